@@ -5,14 +5,14 @@ packages = {
     'name': 'gangway',
     'description': 'Generates stubs that call JNI natives',
     'archives': [stubgen_lib, arch_lib, assembler_lib, abi_lib],
-    'headers': ['stubgen', 'assembler', 'runtime', 'abi'],
+    'headers': ['stubgen', 'assembler', 'abi'],
     'system': [],
   },
   'trace': {
     'name': 'gangway-trace',
     'description': 'Perfetto traces of threads and pauses',
     'archives': [trace_lib, abi_lib],
-    'headers': ['runtime/trace', 'abi'],
+    'headers': ['trace', 'abi'],
     'system': ['-pthread'],
   },
 }
@@ -22,7 +22,7 @@ if is_variable('jit_lib')
       'name': 'gangway-jit',
       'description': 'A code cache for stubs and for functions with inlined downcalls',
       'archives': [jit_lib, stubgen_lib, arch_lib, assembler_lib, trace_lib, abi_lib],
-      'headers': ['runtime/jit', 'runtime/trace', 'stubgen', 'assembler', 'runtime', 'abi'],
+      'headers': ['jit', 'trace', 'stubgen', 'assembler', 'abi'],
       'system': ['-pthread'],
     },
   }
@@ -33,7 +33,7 @@ if is_variable('host_lib')
       'name': 'gangway-host',
       'description': 'A runtime for JNI libraries: threads, safepoints, references and JNIEnv',
       'archives': [host_lib, trace_lib, abi_lib],
-      'headers': ['runtime/host', 'runtime/trace', 'runtime', 'abi'],
+      'headers': ['runtime', 'trace', 'abi'],
       'system': ['-pthread', '-ldl'],
       'system_includes': jni_include_dirs,
     },
@@ -45,7 +45,7 @@ if is_variable('host_jit_lib')
       'name': 'gangway-host-jit',
       'description': 'Profiled call sites over the host runtime and the code cache',
       'archives': [host_jit_lib, host_lib] + packages['jit']['archives'],
-      'headers': ['runtime/jit/host', 'runtime/host'] + packages['jit']['headers'],
+      'headers': ['runtime/call_sites', 'runtime'] + packages['jit']['headers'],
     },
   }
 endif
@@ -55,7 +55,7 @@ if is_variable('c_api_lib')
       'name': 'gangway-c',
       'description': 'The C API of the stub generator and the code cache',
       'archives': [c_api_lib] + packages['jit']['archives'],
-      'headers': ['runtime/c'] + packages['jit']['headers'],
+      'headers': ['capi'] + packages['jit']['headers'],
     },
   }
 endif

@@ -1,9 +1,64 @@
-runtime_dep = declare_dependency(include_directories: 'include', dependencies: abi_dep)
+jdk = get_option('jdk')
+if jdk == ''
+  javac = find_program('javac', native: true, required: get_option('host_runtime'))
+  if javac.found()
+    jdk = fs.parent(fs.parent(run_command('realpath', javac.full_path(), check: true).stdout().strip()))
+  endif
+endif
+host_runtime = get_option('host_runtime').require(
+  host_machine.system() == 'linux' and fs.is_file(jdk / 'include/jni.h'),
+  error_message: 'it needs Linux and jni.h: install a JDK, or name one with -Djdk=FOLDER',
+)
+if host_runtime.disabled()
+  jni_dep = dependency('', required: false)
+  host_dep = dependency('', required: false)
+  host_jit_dep = host_dep
+  subdir_done()
+endif
+
+# jni.h is the same for every Linux architecture, so the build machine's serves cross builds too.
+jni_include_dirs = [jdk / 'include', jdk / 'include/linux']
+jni_dep = declare_dependency(
+  compile_args: ['-isystem' + jni_include_dirs[0], '-isystem' + jni_include_dirs[1]],
+)
+
+host_include = include_directories('include')
+host_dependencies = [abi_dep, trace_dep, jni_dep, threads_dep, dependency('dl')]
+host_sources = files(
+  'classes/class_table.cc',
+  'classes/core_classes.cc',
+  'classes/exceptions.cc',
+  'classes/java_text.cc',
+  'heap/default_heap.cc',
+  'heap/references.cc',
+  'host_runtime.cc',
+  'jni/checked_jni.cc',
+  'jni/jni_arrays.cc',
+  'jni/jni_members.cc',
+  'jni/jni_tables.cc',
+  'linking/c_call.cc',
+  'linking/libraries.cc',
+  'linking/linker.cc',
+  'threads/attach.cc',
+  'threads/entry_points.cc',
+  'threads/host_thread.cc',
+  'threads/monitors.cc',
+  'threads/thread_list.cc',
+)
+host_lib = static_library(
+  'gangway-host',
+  host_sources,
+  # clang cannot see that generated code reads a method record's private fields.
+  cpp_args: cpp.get_supported_arguments('-Wno-unused-private-field'),
+  include_directories: [host_include, '.'],
+  dependencies: host_dependencies,
+  install: true,
+)
+host_dep = declare_dependency(
+  link_with: host_lib,
+  include_directories: host_include,
+  dependencies: host_dependencies,
+)
 install_subdir('include/gangway', install_dir: get_option('includedir'))
 
-subdir('trace')
-subdir('host')
-subdir('jit')
-if jit_dep.found()
-  subdir('c')
-endif
+subdir('call_sites')

@@ -1,12 +1,12 @@
 #include <gangway/generator.h>
 
 #include "assemble.h"
-#include "binder.h"
-#include "call_layout.h"
-#include "inline_call.h"
-#include "profile_check.h"
-#include "stub_assembly.h"
-#include "stub_plan.h"
+#include "downcall/binder.h"
+#include "downcall/stub_assembly.h"
+#include "fragment/fragment_assembly.h"
+#include "plan/call_layout.h"
+#include "plan/stub_plan.h"
+#include "profile/profile_check.h"
 #include "text.h"
 
 namespace gangway {

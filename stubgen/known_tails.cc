@@ -1,6 +1,6 @@
 #include "known_tails.h"
 
-#include "stub_plan.h"
+#include "plan/stub_plan.h"
 
 namespace gangway {
 namespace {

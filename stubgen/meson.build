@@ -1,20 +1,21 @@
 stubgen_include = include_directories('include', '.')
 stubgen_sources = files(
-  'binder.cc',
-  'bundled_profiles.cc',
-  'call_layout.cc',
-  'fragment.cc',
+  'downcall/binder.cc',
+  'downcall/recipe.cc',
+  'downcall/recipe_arguments.cc',
+  'downcall/recipe_results.cc',
+  'downcall/recipe_slow_paths.cc',
+  'downcall/stub_assembly.cc',
+  'fragment/fragment_assembly.cc',
+  'fragment/relocation.cc',
   'generator.cc',
-  'inline_call.cc',
   'known_tails.cc',
-  'profile_check.cc',
-  'recipe.cc',
-  'recipe_arguments.cc',
-  'recipe_results.cc',
-  'recipe_slow_paths.cc',
-  'site_layout.cc',
-  'stub_assembly.cc',
-  'stub_plan.cc',
+  'plan/call_layout.cc',
+  'plan/site_layout.cc',
+  'plan/stub_plan.cc',
+  'profile/bundled_profiles.cc',
+  'profile/profile_check.cc',
+  'profile/profile_schema.cc',
 )
 stubgen_lib = static_library(
   'gangway-stubgen',
@@ -30,7 +31,3 @@ stubgen_dep = declare_dependency(
   dependencies: arch_dep,
 )
 install_subdir('include/gangway', install_dir: get_option('includedir'))
-
-subdir('input')
-subdir('profile_file')
-subdir('output')

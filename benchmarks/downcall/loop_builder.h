@@ -6,7 +6,7 @@
 
 #include <gangway/code_cache.h>
 
-#include "call_layout.h"
+#include "plan/call_layout.h"
 
 namespace gangway::bench {
 

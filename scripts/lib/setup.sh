@@ -112,7 +112,7 @@ ar = '$triple-ar'
 strip = '$triple-strip'
 pkgconfig = 'pkg-config'
 exe_wrapper = [$runner]
-gangway = '$PWD/build/x86_64/stubgen/command/gangway'
+gangway = '$PWD/build/x86_64/command/gangway'
 
 [built-in options]
 cpp_args = ['-isystem', '$root/usr/include', '-isystem', '$root/usr/include/$multiarch', '-Wno-psabi']

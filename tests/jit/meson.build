@@ -29,7 +29,7 @@ jit_test = executable(
   'value_profile_test.cc',
   host_machine.cpu_family().startswith('x86') ? '../output/stepper.cc' : [],
   jit_test_objects,
-  include_directories: ['../../examples/tiny_jit', '../../runtime/jit', '../output'],
+  include_directories: ['../../examples/tiny_jit', '../../jit', '../output'],
   link_with: tiny_assembler,
   link_args: spied_on,
   dependencies: [host_jit_dep, gtest_dep],

@@ -197,7 +197,7 @@ class Options(CommandTest):
         self.assertNotEqual(sections["fast_V_I"], sections["V_I"])
 
     def test_the_manual_has_every_subcommand_and_option(self) -> None:
-        manual = (HERE / "../../stubgen/command/gangway.1").read_text().replace("\\-", "-")
+        manual = (HERE / "../../command/gangway.1").read_text().replace("\\-", "-")
         section = self.gangway("--help").partition("Subcommands:\n")[2].partition("\n\n")[0]
         subcommands = re.findall(r"(?m)^  (\w+)", section)
         self.assertIn("gen", subcommands)

@@ -63,7 +63,7 @@ test(
     'unwind_test.cc',
     output_test_objects,
     link_with: output_test_libraries,
-    dependencies: [stubgen_dep, runtime_dep, gtest_dep],
+    dependencies: [stubgen_dep, gtest_dep],
     override_options: test_options,
   ),
   protocol: 'gtest',

@@ -7,7 +7,7 @@ machine_lib = static_library(
   'machine',
   'machine.cc',
   'machine_switch.S',
-  dependencies: [stubgen_dep, runtime_dep],
+  dependencies: [stubgen_dep],
   override_options: test_options,
 )
 

@@ -1,0 +1,3 @@
+subdir('input')
+subdir('profile')
+subdir('output')

@@ -1,0 +1,103 @@
+#include <gangway/code_cache.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "perf_map.h"
+#include "shared_cache.h"
+
+namespace gangway {
+namespace {
+
+using jit_internal::Cache;
+using jit_internal::Key;
+
+bool IsSound(const UnwindEvent& event, size_t code_size) {
+  if (event.code_offset > code_size) return false;
+  switch (event.kind) {
+    case UnwindEvent::Kind::kFrameSize: return event.value >= 0 && event.value % 4 == 0;
+    case UnwindEvent::Kind::kSaved: return event.value < 0 && event.value % 4 == 0;
+    case UnwindEvent::Kind::kRestored: return true;
+  }
+  return false;
+}
+
+Status Check(const CodeDescription& description) {
+  if (description.size == 0) return Error{"a function cannot be empty"};
+  if (!std::has_single_bit(description.alignment) ||
+      description.alignment > jit_internal::kMaxAlignment) {
+    return Error{"a function's alignment is a power of two up to 64, not " +
+                 std::to_string(description.alignment)};
+  }
+  auto is_sound = [&](const UnwindEvent& event) { return IsSound(event, description.size); };
+  if (!std::ranges::is_sorted(description.unwind, {}, &UnwindEvent::code_offset) ||
+      !std::ranges::all_of(description.unwind, is_sound)) {
+    return Error{
+        "unwind events must be in order and within the code, with sizes and offsets that are "
+        "multiples of 4, and with registers saved below the CFA"};
+  }
+  return {};
+}
+
+Result<Code> FindOrCompile(Cache& cache, const Key& key, const Shape& shape) {
+  if (Code code = cache.Find(key)) [[likely]] {
+    return code;
+  }
+  return cache.Compile(key, shape);
+}
+
+}  // namespace
+
+Code::Code(const Code& other) : record_(other.record_), entry_(other.entry_) {
+  if (record_) record_->shares.fetch_add(1, std::memory_order_relaxed);
+}
+
+void Code::Release() {
+  if (record_->shares.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    record_->owner.FreeUnshared(*record_);
+  }
+}
+
+std::span<const uint8_t> Code::bytes() const {
+  if (!record_) return {};
+  return {record_->address, record_->block.size};
+}
+
+std::span<const Safepoint> Code::safepoints() const {
+  if (!record_) return {};
+  return record_->safepoints;
+}
+
+FrameMap Code::frame() const { return record_ ? record_->frame : FrameMap(); }
+
+Result<CodeCache> CodeCache::Create(const CodeCacheOptions& options) {
+  Result<jit_internal::CodeSpace> space = jit_internal::CodeSpace::Create(options);
+  if (!space) return space.error();
+  if (options.perf_map) {
+    if (const Status writable = jit_internal::CheckPerfMap(); !writable) return writable.error();
+  }
+  return CodeCache(new Cache(options, *std::move(space)));
+}
+
+CodeCache::~CodeCache() {
+  if (cache_) cache_->Close();
+}
+
+Result<Code> CodeCache::Stub(const Generator& generator, const Shape& shape) {
+  return FindOrCompile(*cache_, Key::OfStub(generator, shape), shape);
+}
+
+Result<Code> CodeCache::Binder(const Generator& generator, const Shape& shape) {
+  return FindOrCompile(*cache_, Key::OfBinder(generator, shape), shape);
+}
+
+Result<Code> CodeCache::Install(const CodeDescription& description, const CodeWriter& write) {
+  if (const Status sound = Check(description); !sound) return sound.error();
+  return cache_->Install(description, write);
+}
+
+size_t CodeCache::Trim() { return cache_->Trim(); }
+
+CodeCacheStatistics CodeCache::statistics() const { return cache_->statistics(); }
+
+}  // namespace gangway

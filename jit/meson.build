@@ -1,0 +1,33 @@
+if host_machine.system() != 'linux'
+  jit_dep = dependency('', required: false)
+  subdir_done()
+endif
+
+jit_include = include_directories('include')
+jit_dependencies = [stubgen_dep, trace_dep, threads_dep]
+jit_sources = files(
+  'code_cache.cc',
+  'code_memory.cc',
+  'code_space.cc',
+  'gdb_symbol.cc',
+  'line_allocator.cc',
+  'perf_map.cc',
+  'shared_cache.cc',
+  'stub_table.cc',
+  'value_profile.cc',
+  host_machine.cpu_family() == 'arm' ? 'unwind_index_ehabi.cc' : 'unwind_index_dwarf.cc',
+)
+jit_lib = static_library(
+  'gangway-jit',
+  jit_sources,
+  cpp_args: inlining_args,
+  include_directories: jit_include,
+  dependencies: jit_dependencies,
+  install: true,
+)
+jit_dep = declare_dependency(
+  link_with: jit_lib,
+  include_directories: jit_include,
+  dependencies: jit_dependencies,
+)
+install_subdir('include/gangway', install_dir: get_option('includedir'))

@@ -1,0 +1,201 @@
+#include "host_runtime.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include <gangway/trace.h>
+
+#include "classes/java_text.h"
+#include "threads/host_thread.h"
+
+namespace gangway::host {
+namespace {
+
+// Keeps a runtime that daemon threads still use where a leak checker can see it.
+void Abandon(HostRuntime* runtime) {
+  struct Abandoned {
+    HostRuntime* runtime;
+    Abandoned* next;
+  };
+  static std::atomic<Abandoned*> all = nullptr;
+  auto* node = new Abandoned{runtime, nullptr};
+  node->next = all.exchange(node);
+}
+
+std::atomic_ref<Object*> ReferenceAt(std::byte* address) {
+  return std::atomic_ref(*reinterpret_cast<Object**>(address));
+}
+
+}  // namespace
+
+void Fatal(const std::string& message) {
+  std::fprintf(stderr, "gangway: %s\n", message.c_str());
+  std::abort();
+}
+
+// Acquire and release, so that a thread that races for a reference still finds a whole object.
+Object* Heap::LoadReference(Object* holder, size_t offset) {
+  return ReferenceAt(Data(holder) + offset).load(std::memory_order_acquire);
+}
+
+void Heap::StoreReference(Object* holder, size_t offset, Object* value) {
+  ReferenceAt(Data(holder) + offset).store(value, std::memory_order_release);
+}
+
+HostRuntime::HostRuntime(Options runtime_options)
+    : options(std::move(runtime_options)),
+      java_vm{{&VmFunctions()}, this},
+      classes(*options.heap),
+      core(DefineCoreClasses(classes)),
+      globals(HandleTag::kGlobal, options.checked),
+      weaks(HandleTag::kWeak, options.checked),
+      linker(*this),
+      threads(*this) {}
+
+void HostRuntime::VisitSharedRoots(const RootVisitor& visit) {
+  classes.VisitRoots(visit);
+  linker.VisitRoots(visit);
+  globals.Visit(visit);
+  if (Object* error = out_of_memory) {
+    visit(error);
+    out_of_memory = error;
+  }
+}
+
+const Class* HostRuntime::ClassOfMirror(Object* object) const {
+  if (&heap().ClassOf(object) != core.mirror) return nullptr;
+  return *reinterpret_cast<const Class**>(heap().Data(object));
+}
+
+std::u16string_view HostRuntime::Chars(Object* string) const {
+  return {reinterpret_cast<const char16_t*>(heap().Data(string)),
+          static_cast<size_t>(heap().Length(string))};
+}
+
+Result<std::unique_ptr<Runtime>> Runtime::Create(Options options) {
+  StartTraceFromEnvironment();
+  if (const Status ready = PrepareTransition(options.transition); !ready) return ready.error();
+  if (!options.heap) {
+    options.heap = DefaultHeap::Create({.poison = options.collect_at_every_safepoint});
+  }
+  if (!options.on_misuse) options.on_misuse = Fatal;
+  return std::unique_ptr<Runtime>(new HostRuntime(std::move(options)));
+}
+
+void Runtime::operator delete(Runtime* runtime, std::destroying_delete_t) {
+  runtime->Shutdown();
+  HostRuntime* host = &HostRuntime::From(*runtime);
+  if (host->threads.is_halted()) {
+    Abandon(host);
+  } else {
+    delete host;
+  }
+}
+
+void Runtime::Shutdown() {
+  const Status done = HostRuntime::From(*this).ShutDown();
+  if (!done) Fatal("cannot shut down: " + done.error().message);
+}
+
+Result<Thread*> Runtime::Attach(std::string_view name, bool is_daemon) {
+  const Result<HostThread*> thread = HostRuntime::From(*this).AttachThread(name, is_daemon, false);
+  if (!thread) return thread.error();
+  return *thread;
+}
+
+Status Runtime::Detach() { return HostRuntime::From(*this).DetachThread(); }
+JavaVM* Runtime::vm() { return &HostRuntime::From(*this).java_vm; }
+Heap& Runtime::heap() const { return *HostRuntime::From(*this).options.heap; }
+Transition Runtime::transition() const { return HostRuntime::From(*this).options.transition; }
+
+Status Runtime::AddClass(ClassDescription description) {
+  return HostRuntime::From(*this).classes.Add(std::move(description));
+}
+
+Result<const Class*> Runtime::FindClass(std::string_view name) {
+  return HostRuntime::From(*this).classes.Find(name);
+}
+
+const MethodRecord* Runtime::FindMethod(const Class& type, std::string_view name,
+                                        std::string_view descriptor) {
+  return HostRuntime::From(*this).classes.FindMethod(type, name, descriptor);
+}
+
+Result<const MethodRecord*> Runtime::DefineMethod(const Method& method, ManagedFunction body) {
+  return HostRuntime::From(*this).classes.Define(method, std::move(body));
+}
+
+Result<std::vector<MethodRecord*>> Runtime::Link(Thread& thread, const gangway_table& table) {
+  return HostRuntime::From(*this).linker.Link(HostThread::From(thread), table);
+}
+
+Result<MethodRecord*> Runtime::DeclareNative(Thread& thread, const Method& method,
+                                             gangway_code binder, gangway_code array_stub,
+                                             std::shared_ptr<const void> owner) {
+  return HostRuntime::From(*this).linker.Declare(HostThread::From(thread), method, binder,
+                                                 array_stub, std::move(owner));
+}
+
+Status Runtime::LoadLibrary(Thread& thread, const std::string& path) {
+  return HostRuntime::From(*this).libraries.Load(HostThread::From(thread), path);
+}
+
+void Runtime::Bind(const MethodRecord& method, gangway_code native) {
+  HostRuntime::From(*this).linker.Bind(*HostMethod::From(method).member, native);
+}
+
+void Runtime::SetHooks(Hooks hooks) {
+  HostRuntime::From(*this).linker.FollowTrace();
+  HostRuntime::From(*this).linker.SetHooks(std::move(hooks));
+}
+
+Result<Pause> Runtime::SuspendAll(Thread& thread, std::string_view reason) {
+  return HostRuntime::From(*this).threads.Suspend(HostThread::From(thread), nullptr, reason);
+}
+
+Result<Pause> Runtime::Suspend(Thread& thread, const Thread* target) {
+  if (!target) return Error{"the thread to suspend is null"};
+  return HostRuntime::From(*this).threads.Suspend(HostThread::From(thread), target, "one thread");
+}
+
+Status Runtime::RunCheckpoint(Thread& thread, const std::function<void(Thread&)>& checkpoint) {
+  return HostRuntime::From(*this).threads.RunCheckpoint(HostThread::From(thread), checkpoint);
+}
+
+std::string Runtime::Text(Object* string) const {
+  const HostRuntime& host = HostRuntime::From(*this);
+  if (!string) return "null";
+  const Class& type = heap().ClassOf(string);
+  return &type == host.core.string ? ToUtf8(host.Chars(string)) : WithDots(type.name);
+}
+
+std::string Runtime::Describe(Object* throwable) const {
+  const CoreClasses& core = HostRuntime::From(*this).core;
+  if (!throwable || !heap().ClassOf(throwable).IsSubtypeOf(*core.throwable)) return Text(throwable);
+  Object* message = heap().LoadReference(throwable, core.message_offset);
+  return Text(throwable) + (message ? ": " + Text(message) : "");
+}
+
+Result<GlobalRoot> GlobalRoot::Create(Runtime& runtime, Object* object, Strength strength) {
+  HostRuntime& host = HostRuntime::From(runtime);
+  GlobalTable& table = strength == kStrong ? host.globals : host.weaks;
+  jobject handle = table.Add(object);
+  if (!handle) return Error{"the limit is " + std::to_string(kMaxReferences) + " global roots"};
+  return GlobalRoot(&table, handle, table.Slot(handle));
+}
+
+GlobalRoot::GlobalRoot(GlobalRoot&& other) noexcept
+    : table_(std::exchange(other.table_, nullptr)), handle_(other.handle_), slot_(other.slot_) {}
+
+GlobalRoot& GlobalRoot::operator=(GlobalRoot&& other) noexcept {
+  std::swap(table_, other.table_);
+  std::swap(handle_, other.handle_);
+  std::swap(slot_, other.slot_);
+  return *this;
+}
+
+GlobalRoot::~GlobalRoot() {
+  if (table_) table_->Remove(handle_);
+}
+
+}  // namespace gangway::host

@@ -1,0 +1,19 @@
+// Checked mode. Each check reports what it finds, with the method that did it, and returns false.
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "threads/host_thread.h"
+
+namespace gangway::host {
+
+// Before `owner` is touched in any other way.
+bool CheckThread(HostThread& owner, std::string_view function);
+
+// These need a runnable thread. Null handles pass.
+bool CheckHandle(HostThread& thread, std::string_view user, jobject handle);
+bool CheckCall(HostThread& thread, std::string_view function,
+               std::initializer_list<jobject> handles);
+
+}  // namespace gangway::host

@@ -1,0 +1,88 @@
+// The records that stubs are called with, and the natives that they point to.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include <gangway/host/runtime.h>
+
+#include "classes/class_table.h"
+
+namespace gangway::host {
+
+class HostRuntime;
+class HostThread;
+
+class Libraries {
+ public:
+  ~Libraries();
+
+  Status Load(HostThread& thread, const std::string& path);
+  void UnloadAll(HostThread& thread);
+  bool empty();
+
+  // In the order of loading.
+  gangway_code Find(const std::string& symbol);
+
+ private:
+  std::vector<void*> Snapshot();
+
+  std::recursive_mutex loading_;  // Waited for in the native state. JNI_OnLoad may load more.
+  std::mutex mutex_;
+  std::vector<void*> handles_;
+};
+
+// Whoever holds its lock never suspends.
+class Linker {
+ public:
+  explicit Linker(HostRuntime& runtime) : runtime_(runtime) {}
+
+  Result<std::vector<MethodRecord*>> Link(HostThread& thread, const gangway_table& table);
+  Result<MethodRecord*> Declare(HostThread& thread, const Method& method, gangway_code binder,
+                                gangway_code array_stub, std::shared_ptr<const void> owner);
+  bool Has(const MethodRecord* record);
+
+  void Bind(HostMethod& member, gangway_code native);
+
+  void SetHooks(Hooks hooks);
+  void FollowTrace();                         // Hooks are on too while native calls are traced.
+  const Hooks* HooksFor(HostThread& thread);  // Good until the thread asks again.
+
+  void VisitRoots(const RootVisitor& visit);
+
+ private:
+  struct Code {
+    gangway_code stub;
+    Entry entry;
+    gangway_code binder;
+    gangway_code native;
+    std::shared_ptr<const void> owner;
+  };
+
+  static gangway_code Resolve(MethodRecord* record);
+  Result<MethodRecord*> Add(HostThread& thread, const Method& method, const Code& code);
+  gangway_code LookUp(HostThread& thread, HostMethod& method);
+  void Publish(HostMethod& method) const;
+  void Rehook();
+
+  HostRuntime& runtime_;
+  std::mutex switching_;  // Keeps the flags of threads and the natives of methods in step.
+  std::mutex mutex_;
+  std::deque<HostMethod> records_;
+  std::unordered_set<const MethodRecord*> addresses_;
+  std::shared_ptr<const Hooks> hooks_;
+  std::atomic<uint32_t> hooks_version_ = 0;
+  std::atomic<bool> traces_calls_ = false;
+  bool hides_natives_ = false;
+};
+
+// In entry_points.cc: what a normal or fast native's binder does first. Returns whether to go on.
+bool EnterMethod(HostThread& thread, const HostMethod& method);
+
+bool IsSupportedJniVersion(jint version);
+
+}  // namespace gangway::host

@@ -1,0 +1,128 @@
+// The functions that stubs call. abi/include/gangway/layout.h gives their contracts.
+#include <cstring>
+#include <utility>
+
+#include <gangway/trace.h>
+
+#include "host_runtime.h"
+#include "host_thread.h"
+#include "jni/checked_jni.h"
+
+namespace gangway::host {
+namespace {
+
+// Hooks run in a frame of their own, and do not see the calls that they make.
+class HookScope {
+ public:
+  explicit HookScope(HostThread& thread) : thread_(thread), frame_(thread, nullptr) {
+    thread.in_hook = true;
+  }
+  HookScope(const HookScope&) = delete;
+  HookScope& operator=(const HookScope&) = delete;
+  ~HookScope() { thread_.in_hook = false; }
+
+ private:
+  HostThread& thread_;
+  Frame frame_;
+};
+
+const Hooks* ActiveHooks(HostThread& thread) {
+  return thread.in_hook ? nullptr : thread.host().linker.HooksFor(thread);
+}
+
+void RunExitHook(HostThread& thread, const Hooks& hooks, void* slot, ResultState state) {
+  const MethodRecord& method = **thread.top_frame();
+  const Type type = method.shape().signature().result();
+  Value result;
+  if (state != ResultState::kNone && !thread.exception()) {
+    std::memcpy(&result.bits, slot, SizeOf(type));
+  }
+  result = Normalized(type, result);
+  const HookScope scope(thread);
+  const bool is_root = state == ResultState::kReference;
+  const Frame frame(thread, nullptr, {&result.l, is_root ? 1U : 0U});
+  hooks.exit(thread, method, result);
+  if (is_root) *static_cast<Object**>(slot) = result.l;
+}
+
+// The native's result is a primitive or a handle here, and neither is a root.
+void Suspend(HostThread& thread) { thread.Safepoint(); }
+
+void Leave(HostThread& thread, void* result, ResultState state) {
+  thread.DoLeaveWork();
+  if (const Hooks* hooks = ActiveHooks(thread); hooks && hooks->exit) {
+    RunExitHook(thread, *hooks, result, state);
+  }
+}
+
+void DeliverException(HostThread& thread) {
+  thread.SetTopFrame(nullptr);
+  thread.UnwindToHandler();
+}
+
+Object* DecodeHandle(HostThread& thread, jobject handle) {
+  if (thread.checked() && !CheckHandle(thread, "the result", handle)) return nullptr;
+  return thread.Get(handle);
+}
+
+void LockMonitor(HostThread& thread, Object** slot) { thread.EnterMonitor(slot); }
+void UnlockMonitor(HostThread& thread, Object** slot) { thread.ExitMonitor(*slot); }
+void NativeStart(HostThread& thread) { thread.BecomeNative(); }
+
+uint32_t NativeEnd(HostThread& thread) {
+  thread.AnnounceRunnable();
+  return thread.AnyFlags();
+}
+
+void FastStart(HostThread&) {}
+uint32_t FastEnd(HostThread& thread) { return thread.AnyFlags(); }
+
+template <size_t kSlot>
+void Unimplemented() {
+  Fatal("a stub called the entry point `" + std::string(Name(static_cast<EntryPoint>(kSlot))) +
+        "`, which this runtime does not implement");
+}
+
+template <size_t... kSlots>
+constexpr std::array<gangway_code, kEntryPointCount> Placeholders(std::index_sequence<kSlots...>) {
+  return {Unimplemented<kSlots>...};
+}
+
+}  // namespace
+
+void HostThread::InitEntryPoints() {
+  const ScopedTrace trace("InitTlsEntryPoints");
+  entry_points_ = Placeholders(std::make_index_sequence<kEntryPointCount>());
+  auto set = [this](EntryPoint slot, auto* function) {
+    entry_points_[static_cast<size_t>(slot)] = reinterpret_cast<gangway_code>(function);
+  };
+  // `method_entry` keeps its placeholder: the host's stubs have no hooks of their own.
+  set(EntryPoint::kSuspend, Suspend);
+  set(EntryPoint::kLeave, Leave);
+  set(EntryPoint::kDeliverException, DeliverException);
+  set(EntryPoint::kDecodeHandle, DecodeHandle);
+  set(EntryPoint::kLock, LockMonitor);
+  set(EntryPoint::kUnlock, UnlockMonitor);
+  set(EntryPoint::kNativeStart, NativeStart);
+  set(EntryPoint::kNativeEnd, NativeEnd);
+  set(EntryPoint::kFastStart, FastStart);
+  set(EntryPoint::kFastEnd, FastEnd);
+}
+
+bool EnterMethod(HostThread& thread, const HostMethod& method) {
+  const ScopedRunnable runnable(thread);
+  method.linker->FollowTrace();
+  if (IsTracingNativeCalls()) {
+    BeginTraceSlice(ToString(method.declaration));
+    thread.SetLeaveWork(thread.leave_work() | HostThread::kSliceBit);
+  }
+  if (const Hooks* hooks = ActiveHooks(thread); hooks && hooks->entry) {
+    // The exit must follow even if this thread has yet to see its watched flag.
+    thread.SetLeaveWork(thread.leave_work() | HostThread::kEnteredBit);
+    const HookScope scope(thread);
+    hooks->entry(thread, method);
+  }
+  return !thread.exception();
+}
+
+}  // namespace gangway::host

@@ -1,0 +1,238 @@
+// The whole of a thread's record, of which Thread is the part that stubs and embedders see.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <gangway/host/runtime.h>
+
+#include "classes/class_table.h"
+#include "heap/references.h"
+#include "thread_list.h"
+
+namespace gangway::host {
+
+class HostRuntime;
+
+// What a Try catches.
+struct Handlers {
+  std::initializer_list<Catch> catches;
+  bool has_finally;
+};
+
+class HostThread : public Thread {
+ public:
+  // Stubs test the four flag bytes as one word. Each byte has one writer at a time, so none needs
+  // an atomic read-modify-write.
+  enum Flag : uint8_t {
+    kPollFlag = 0,     // Written under the thread list's lock: kSuspendBit and kCollectBit.
+    kLeaveFlag = 1,    // Written by the thread: the work that its innermost native call has left.
+    kWatchedFlag = 2,  // Written under the thread list's lock: hooks are on, or checked mode.
+  };
+  static constexpr uint8_t kSuspendBit = 1;
+  static constexpr uint8_t kCollectBit = 2;
+  static constexpr uint8_t kLocalsBit = 1;
+  static constexpr uint8_t kSliceBit = 2;
+  static constexpr uint8_t kEnteredBit = 4;
+  static constexpr uint32_t kRunnable = 0;
+  static constexpr uint32_t kNative = 1;
+
+  HostThread(HostRuntime& runtime, std::string name, bool is_daemon, uint32_t lock_id);
+
+  static HostThread& From(const Thread& thread) {
+    return const_cast<HostThread&>(static_cast<const HostThread&>(thread));
+  }
+  static HostThread& From(JNIEnv* env) { return From(Of(env)); }
+  static HostThread* Current() { return static_cast<HostThread*>(Thread::Current()); }
+  static constexpr bool Fits(const Layout& layout);
+
+  HostRuntime& host() const { return runtime_; }
+  Heap& heap() const { return heap_; }
+  bool checked() const { return checked_; }
+  uint32_t lock_id() const { return lock_id_; }
+  int32_t trace_id() const { return trace_id_; }
+  MethodRecord** top_frame() const { return top_frame_.load(std::memory_order_relaxed); }
+  void SetTopFrame(MethodRecord** frame) { top_frame_.store(frame, std::memory_order_relaxed); }
+  bool HasFrames() const { return top_frame() || frame_ || rooted_; }
+
+  // Start-up, in attach.cc and entry_points.cc.
+  void Init();
+  void InitEntryPoints();
+  void FreeSignalStack();
+
+  // Transitions. docs/safepoints.md gives the reason for each ordering.
+  void BecomeNative() { state_.store(kNative, std::memory_order_release); }
+  void AnnounceRunnable() {
+    if (uses_membarrier_) {
+      state_.store(kRunnable, std::memory_order_relaxed);
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+    } else {
+      state_.exchange(kRunnable, std::memory_order_seq_cst);
+    }
+  }
+  void Safepoint() {
+    if (flags_[kPollFlag].load(std::memory_order_seq_cst) != 0) [[unlikely]] {
+      Stop();
+    }
+  }
+  void BecomeRunnable() {
+    AnnounceRunnable();
+    Safepoint();
+  }
+  uint32_t AnyFlags() const {
+    return flags_[kPollFlag].load(std::memory_order_seq_cst) | leave_work() |
+           flags_[kWatchedFlag].load(std::memory_order_relaxed);
+  }
+
+  // For the thread list, under its lock.
+  void SetSuspendFlag(bool up) { flags_[kPollFlag] = (up ? kSuspendBit : 0) | collect_bit_; }
+  void SetWatched(bool watched) { flags_[kWatchedFlag] = watched || checked_; }
+  void SetRunnableUnderLock() { state_.store(kRunnable, std::memory_order_relaxed); }
+  bool IsStopped() const { return state_.load(std::memory_order_seq_cst) == kNative; }
+  const MethodRecord* PeekAtNative() const;  // While the thread runs, so it may be out of date.
+  void RunWithoutSuspending(const Checkpoint& checkpoint, Thread& subject);
+
+  uint8_t leave_work() const { return flags_[kLeaveFlag].load(std::memory_order_relaxed); }
+  void SetLeaveWork(uint8_t work) { flags_[kLeaveFlag].store(work, std::memory_order_relaxed); }
+  void DoLeaveWork();
+
+  // A native's local references get a scope only when it makes the first.
+  LocalTable& OpenLocals() {
+    if (!(leave_work() & kLocalsBit) && top_frame()) {
+      SetLeaveWork(leave_work() | kLocalsBit);
+      locals.Open();
+    }
+    return locals;
+  }
+  template <typename Handle = jobject>
+  Handle AddLocal(Object* object) {
+    if (!object) return nullptr;
+    jobject handle = OpenLocals().Add(object);
+    if (!handle) [[unlikely]] {
+      RaiseTableFull("local");
+    }
+    return static_cast<Handle>(handle);
+  }
+  Object* Get(jobject handle) {
+    if (TagOf(handle) == HandleTag::kSlot) {
+      return handle ? *reinterpret_cast<Object**>(handle) : nullptr;
+    }
+    return TagOf(handle) == HandleTag::kLocal ? locals.Get(handle) : GetShared(handle);
+  }
+  bool IsLive(jobject handle);
+  void RaiseTableFull(std::string_view kind);
+
+  // Frames and roots.
+  void Push(Frame& frame);
+  void Pop(Frame& frame);
+  void Push(Rooted& root) { root.previous_ = std::exchange(rooted_, &root); }
+  void Pop(Rooted& root) { rooted_ = root.previous_; }
+  void Walk(const std::function<bool(const StackFrame&)>& visit);
+  void VisitRoots(const RootVisitor& visit);
+  const MethodRecord* InnermostMethod();
+
+  Object* Allocate(const Class& type, int32_t length);
+  Object* NewString16(std::u16string_view text);
+  Object* NewThrowable(const Class& type, Object* message);
+
+  // Calls and exceptions, in exceptions.cc. Invoke unwinds only if the method does.
+  Value Invoke(HostMethod& method, std::span<Value> arguments);
+  Value InvokeFromNative(HostMethod& method, std::span<Value> arguments);
+  void UnwindToHandler();
+  void Guard(const std::function<void()>& body, const Handlers& handlers);
+
+  // In monitors.cc. `slot` is a root.
+  bool EnterMonitor(Object* const* slot);
+  bool ExitMonitor(Object* object);
+  void ReleaseMonitors();
+
+  const std::string thread_name;
+  const bool daemon;
+  LocalTable locals;
+  Suspension suspension;
+  AllocationBuffer buffer;
+  std::span<const std::byte> stack_bounds;
+  std::vector<Object*> held_monitors;  // Taken by Lock, and released on detaching.
+  void* embedder_data = nullptr;
+  uint64_t visited_frames = 0;
+  int no_suspend_depth = 0;
+  bool in_hook = false;
+  uint32_t hooks_version = 0;
+  std::shared_ptr<const Hooks> hooks;
+
+ private:
+  friend class Thread;
+
+  void Stop();
+  Object* GetShared(jobject handle);
+  Value RunManaged(HostMethod& method, const ManagedBody& body, std::span<Value> arguments);
+  Value RunNative(HostMethod& method, std::span<Value> arguments);
+  void InitStack();
+  void InitSignalStack();
+
+  HostRuntime& runtime_;
+  Heap& heap_;
+  const bool checked_;
+  const bool uses_membarrier_;
+  const uint8_t collect_bit_;
+  const int32_t trace_id_ = TraceThreadId();
+  bool is_collecting_ = false;
+  Frame* frame_ = nullptr;
+  Rooted* rooted_ = nullptr;
+  void* signal_stack_ = nullptr;
+};
+
+constexpr bool HostThread::Fits(const Layout& layout) {
+  for (size_t i = 0; i < kEntryPointCount; ++i) {
+    const size_t offset = offsetof(Thread, entry_points_) + i * sizeof(gangway_code);
+    if (layout.entry_points[i] != static_cast<int32_t>(offset)) return false;
+  }
+  return layout.runnable_state == kRunnable && layout.native_state == kNative &&
+         layout.thread == ThreadLayout{.flags = offsetof(Thread, flags_),
+                                       .state = offsetof(Thread, state_),
+                                       .exception = offsetof(Thread, exception_),
+                                       .top_frame = offsetof(Thread, top_frame_),
+                                       .jni_env = offsetof(Thread, env_),
+                                       .lock_id = offsetof(Thread, lock_id_),
+                                       .errno_address = offsetof(Thread, errno_address_),
+                                       .saved_errno = offsetof(Thread, saved_errno_)};
+}
+
+// Makes a thread in either state runnable for a while.
+class ScopedRunnable {
+ public:
+  explicit ScopedRunnable(HostThread& thread)
+      : thread_(thread), was_native_(!thread.is_runnable()) {
+    if (was_native_) thread.BecomeRunnable();
+  }
+  ScopedRunnable(const ScopedRunnable&) = delete;
+  ScopedRunnable& operator=(const ScopedRunnable&) = delete;
+  ~ScopedRunnable() {
+    if (was_native_) thread_.BecomeNative();
+  }
+
+ private:
+  HostThread& thread_;
+  const bool was_native_;
+};
+
+// For work whose caller may hold references that are not roots. The heap grows instead.
+class ScopedNoSuspend {
+ public:
+  explicit ScopedNoSuspend(HostThread& thread) : thread_(thread) { ++thread.no_suspend_depth; }
+  ScopedNoSuspend(const ScopedNoSuspend&) = delete;
+  ScopedNoSuspend& operator=(const ScopedNoSuspend&) = delete;
+  ~ScopedNoSuspend() { --thread_.no_suspend_depth; }
+
+ private:
+  HostThread& thread_;
+};
+
+// A value with the bits beyond its type extended or cleared, and a boolean made 0 or 1.
+Value Normalized(Type type, Value value);
+
+// Calls a stub that has the `c` entry.
+Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> arguments);
+
+}  // namespace gangway::host

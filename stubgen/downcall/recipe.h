@@ -1,0 +1,141 @@
+// The one recipe for a native call, on every architecture, as a stub or inline.
+#pragma once
+
+#include "jni_macro_assembler.h"
+#include "plan/stub_plan.h"
+
+namespace gangway {
+
+class Recipe {
+ public:
+  // A fragment's ways out, and its way to a native that is known.
+  struct Exits {
+    std::optional<Label> exception;
+    std::optional<Label> direct_call;
+  };
+
+  Recipe(JniMacroAssembler& masm, const StubContext& context, const StubPlan& plan,
+         Exits exits = {});
+
+  void EmitStub();
+  void EmitStubHead();  // Of a normal or fast stub, up to and including the native call.
+
+  // A fragment is these two, with whatever its maker adds around them.
+  void EmitCall();
+  void EmitSlowPaths();
+
+  // Moves a result that is ready for the caller from where a C function returns it.
+  void ReturnCResult();
+  // Everything usable but these registers is scratch from here on.
+  void Keep(RegisterSet live) {
+    if (masm_.zero()) live.Add(*masm_.zero());
+    masm_.SetScratch(plan_.usable - live);
+  }
+  RegisterSet Registers(const Value& value) const { return RegistersOf(masm_.target(), value); }
+  RegisterSet CallerRegisters() const;
+
+ private:
+  // recipe.cc: the fast path, in order.
+  void EmitCriticalCall();
+  void EmitJniHead();
+  void EmitJniTail();
+  void BuildFrame();
+  void PublishInlineFrame();
+  void PushLocalFrame();
+  void EntryHook();
+  void Lock();
+  void EnterNative();
+  void CallNative();
+  void CaptureErrno();
+  void NormalizeResult();
+  void HoldZero();
+  void LeaveNative();
+  void SuspendCheck();
+  void Unlock();
+  void ExceptionPoll();
+  void DecodeResult();
+  void ReturnResult();
+  void PopLocalFrame();
+  void RetractFrame();
+  void RemoveFrame();
+
+  // recipe_arguments.cc
+  void FindMethodAndArray();
+  bool StoresMethodWithArguments() const;
+  void PassArguments();
+  void PassContext();
+  void AddParameterMoves();
+  void PushParameters();
+  void CreateStackHandles();
+  void CreateRegisterHandles();
+  void AddContextMoves(Location method, Location thread);
+  void CompleteContext(Location thread);
+  void SaveArguments();
+  void RestoreArguments();
+  void AddArgumentSaves(bool restore);
+  void LoadMonitorObject(Register to);
+  void PassMonitorHandle();
+  template <typename Visit>
+  void ForEachReference(Visit visit) const;
+
+  // recipe_results.cc
+  Value ResultIn(Location slot, bool decoded) const;
+  Value NativeResult(bool decoded) const;
+  ResultState RawResultState() const;
+  void ParkResult();
+  void UnparkResult();
+  void ConvertResult(const Value& from);
+  void ZeroResultSlot();
+  void ReturnZero();
+  void CallDecodeHandle();
+
+  // recipe_slow_paths.cc
+  void Rejoin(Label after_native);
+  void SlowReturn();
+  void FinishSlowReturn();
+  void DecodeIntoSlot();
+  void DeliverException();
+  void SlowDecode();
+  void SlowUnlock();
+  void SlowLeaveNative();
+  void SlowCallBefore(Label from, Label back, std::string_view phase, EntryPoint entry_point);
+  void CallBefore(EntryPoint entry_point);
+  void CallUnlock();
+  void CallRuntime(EntryPoint entry_point, ResultState result);
+  Location RuntimeArgument(int index) const;
+
+  // Where a slow path starts, and where it rejoins the fast path.
+  struct Detour {
+    Label slow;
+    Label back;
+  };
+  Detour NewDetour() { return {masm_.NewLabel(), masm_.NewLabel()}; }
+
+  JniMacroAssembler& masm_;
+  const StubContext& context_;
+  const StubPlan& plan_;
+  const CallLayout& layout_;
+  const Modifiers& modifiers_;
+  const Exits exits_;
+  const int word_;
+  const RegisterSet argument_registers_;  // The caller's, with the receiver's.
+  const RegisterSet native_registers_;    // Those that carry the descriptor's parameters.
+
+  Location method_;  // Until the arguments have moved.
+  std::vector<Move> moves_;
+
+  const Detour hook_ = NewDetour();
+  const Detour lock_ = NewDetour();
+  const Detour enter_ = NewDetour();
+  const Detour unlock_ = NewDetour();
+  const Detour decode_ = NewDetour();
+  const Detour suspend_ = NewDetour();
+  const Label leave_failed_ = masm_.NewLabel();
+  const Label abandon_ = masm_.NewLabel();       // An exception, and no result or monitor.
+  const Label throw_ = masm_.NewLabel();         // An exception, with the native's result.
+  const Label deliver_ = masm_.NewLabel();       // An exception, with nothing left to undo.
+  const Label result_ready_ = masm_.NewLabel();  // The result is where the caller wants it.
+  const Label locals_popped_ = masm_.NewLabel();
+};
+
+}  // namespace gangway

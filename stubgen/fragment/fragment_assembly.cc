@@ -1,0 +1,220 @@
+// A fragment is the stub's recipe with no prologue, between its guards and their fallback.
+#include "fragment_assembly.h"
+
+#include "assemble.h"
+#include "downcall/recipe.h"
+#include "plan/site_layout.h"
+
+namespace gangway {
+namespace {
+
+using Part = Fragment::Part;
+using Scratch = MacroAssembler::Scratch;
+using Symbol = Fragment::Relocation::Symbol;
+
+class InlineCall {
+ public:
+  // `plan` has the folded arguments, and `given` the caller's own.
+  InlineCall(JniMacroAssembler& masm, const StubContext& context, const StubPlan& plan,
+             const CallerSide& given, const CallSite& site)
+      : masm_(masm),
+        context_(context),
+        plan_(plan),
+        given_(given),
+        site_(site),
+        assumed_(site.specialization),
+        recipe_(masm, context, plan,
+                {site.has_exception_exit ? std::optional(exception_) : std::nullopt,
+                 assumed_.native != 0 ? std::optional(veneer_) : std::nullopt}) {}
+
+  void Emit() {
+    KeepInputs();
+    GuardReceiverClass();
+    GuardNative();
+    for (const Specialization::Argument& argument : assumed_.arguments) GuardArgument(argument);
+    recipe_.EmitCall();
+    masm_.Bind(end_);
+    masm_.BeginSlowPaths();
+    recipe_.EmitSlowPaths();
+    CallSharedStub();
+    EmitVeneer();
+  }
+
+  Fragment Take() {
+    Fragment fragment{
+        .target = context_.target(),
+        .native = assumed_.native,
+        .frame_size = plan_.frame.size,
+        .clobbered = Clobbered(),
+        .method_slot = static_cast<int32_t>(plan_.frame.method.value) + plan_.frame.size,
+        .frame = MapFrame(context_, plan_)};
+    const CodeBlob& blob = masm_.Collect();
+    const uint32_t split = blob.slow_offset;
+    fragment.main.assign(blob.code.begin(), blob.code.begin() + split);
+    fragment.slow.assign(blob.code.begin() + split, blob.code.end());
+    for (const auto& [offset, result] : blob.safepoints) {
+      const bool in_main = offset <= split;
+      fragment.calls.push_back(
+          {in_main ? Part::kMain : Part::kSlow, {in_main ? offset : offset - split, result}});
+    }
+    for (const BranchSite& branch : masm_.branches()) Relocate(branch, split, fragment);
+    return fragment;
+  }
+
+ private:
+  void KeepInputs() {
+    recipe_.Keep(recipe_.CallerRegisters() | RegistersOf(masm_.target(), given_.arguments));
+  }
+
+  // Compares `size` bytes at `offset` in whatever `pointer` points to.
+  void GuardField(Location pointer, int pointer_size, int32_t offset, int size, uint64_t expected,
+                  Label failed) {
+    const Scratch field(masm_);
+    if (!pointer.is_register() || pointer_size < masm_.word()) {
+      masm_.Copy(Move::ZeroExtend(field.location(), pointer, pointer_size, masm_.word()));
+      pointer = field.location();
+    }
+    masm_.Copy(field.location(), Location::At(pointer.reg, offset), size);
+    masm_.JumpIfNotEqual(field, static_cast<int64_t>(expected), size, failed);
+  }
+
+  void GuardReceiverClass() {
+    const auto& guard = assumed_.receiver_class;
+    if (!guard) return;
+    GuardField(given_.arguments[0].location(), context_.layout.reference_size, guard->offset,
+               guard->size, guard->value, dispatch_);
+  }
+
+  // Binding, unbinding and hooks all change this field, so no code ever needs patching.
+  void GuardNative() {
+    if (assumed_.native == 0) return;
+    GuardField(given_.method, masm_.word(), *context_.layout.method.native, masm_.word(),
+               assumed_.native, fallback_);
+  }
+
+  // Compares bits, so a NaN equals itself and the two zeros differ.
+  void GuardArgument(const Specialization::Argument& argument) {
+    Value actual = given_.arguments[argument.index];
+    Value expected = plan_.layout.caller.arguments[argument.index];
+    if (expected.pieces()[0].size > masm_.word()) {
+      masm_.Copy(Value{{plan_.frame.result, 0, 8}}, actual);
+      actual = Value::Pair(plan_.frame.result.Half(0), plan_.frame.result.Half(1));
+      expected = Value::Pair(expected.location().Half(0), expected.location().Half(1));
+    }
+    for (size_t i = 0; i < actual.pieces().size(); ++i) {
+      const Piece& piece = actual.pieces()[i];
+      const auto width = std::max<uint8_t>(piece.size, 4);
+      const Scratch value(masm_);
+      masm_.Copy({value.location(), piece.location, piece.size, width, piece.extension});
+      masm_.JumpIfNotEqual(value, expected.pieces()[i].location.value, width, fallback_);
+    }
+  }
+
+  void CallSharedStub() {
+    if (!masm_.IsUsed(fallback_)) return;
+    masm_.Bind(fallback_);
+    const CallerSide stub = LayOutCEntry(context_, plan_.layout.shape);
+    const Location address = Location::In(context_.abi.method);
+    std::vector<Move> moves = {
+        Move::Copy(plan_.Outgoing(stub.method), given_.method, masm_.word()),
+        Move::Copy(address, Location::Constant(static_cast<int64_t>(assumed_.shared_stub)),
+                   masm_.word())};
+    RegisterSet passed = RegistersOf(context_.target(), stub.method, masm_.word());
+    for (size_t i = 0; i < stub.arguments.size(); ++i) {
+      AppendMoves(plan_.Outgoing(stub.arguments[i]), given_.arguments[i], moves);
+      passed = passed | recipe_.Registers(stub.arguments[i]);
+    }
+    recipe_.Keep({});
+    masm_.Moves(moves);
+    recipe_.Keep(passed | RegisterSet{address.reg});
+    masm_.CopyThread(plan_.Outgoing(stub.thread));
+    masm_.Call(address);
+    masm_.RecordSafepoint(ResultState::kNone);
+    recipe_.ReturnCResult();
+    if (site_.has_exception_exit && !plan_.layout.is_critical()) masm_.ExceptionPoll(exception_);
+    masm_.Jump(end_);
+  }
+
+  // For a native beyond a direct call's reach.
+  void EmitVeneer() {
+    if (!masm_.IsUsed(veneer_)) return;
+    masm_.Bind(veneer_);
+    masm_.SetScratch({});
+    masm_.TailCall(Location::At(plan_.layout.native.method, *context_.layout.method.native));
+  }
+
+  RegisterSet Clobbered() const {
+    const NativeAbi& abi = context_.abi;
+    RegisterSet clobbered = plan_.usable | abi.reserved | recipe_.Registers(given_.result);
+    if (context_.policy().spill_preserved && !plan_.layout.is_critical()) {
+      clobbered = clobbered | abi.callee_saved.core();
+    }
+    return clobbered - RegistersOf(context_.target(), given_.thread_base, abi.word());
+  }
+
+  void Relocate(const BranchSite& branch, uint32_t split, Fragment& fragment) const {
+    const bool from_main = branch.offset < split;
+    auto add = [&](Symbol symbol, uint32_t addend) {
+      fragment.relocations.push_back({from_main ? Part::kMain : Part::kSlow,
+                                      branch.offset - (from_main ? 0 : split), branch.form, symbol,
+                                      addend});
+    };
+    const uint32_t id = branch.label.id;
+    if (id == exception_.id) return add(Symbol::kExceptionExit, 0);
+    if (id == dispatch_.id) return add(Symbol::kDispatchExit, 0);
+    const uint32_t position = masm_.PositionOf(branch.label).value();
+    if (id == veneer_.id) return add(Symbol::kNative, position - split);
+    const bool to_slow = masm_.IsInSlowPaths(branch.label);
+    if (to_slow && from_main) add(Symbol::kSlow, position - split);
+    if (!to_slow && !from_main) add(Symbol::kMain, position);
+  }
+
+  JniMacroAssembler& masm_;
+  const StubContext& context_;
+  const StubPlan& plan_;
+  const CallerSide& given_;
+  const CallSite& site_;
+  const Specialization& assumed_;
+  const Label exception_ = masm_.NewLabel();
+  const Label dispatch_ = masm_.NewLabel();
+  const Label fallback_ = masm_.NewLabel();
+  const Label veneer_ = masm_.NewLabel();
+  const Label end_ = masm_.NewLabel();
+  Recipe recipe_;
+};
+
+// An instance method's binder asks for no register, so one that nothing overwrites will do.
+bool CanCallFromMethodsPlace(const StubContext& context, const Shape& shape, const CallSite& site) {
+  return !shape.modifiers().is_static && site.method.kind == Place::Kind::kRegister &&
+         (context.abi.callee_saved - site.free_registers).Contains(site.method.reg);
+}
+
+}  // namespace
+
+Result<Fragment> GenerateFragment(const StubContext& context, const Shape& shape,
+                                  const CallSite& site) {
+  const Result<CallerSide> given =
+      LayOutSite(context, shape, site, FragmentFrameSize(context, shape));
+  if (!given) return given.error();
+  CallLayout layout{shape, *given, LayOutNative(context, shape)};
+  if (CanCallFromMethodsPlace(context, shape, site)) layout.native.method = site.method.reg;
+  const std::vector<Type> types = ArgumentTypes(shape);
+  for (const auto& [index, bits] : site.specialization.arguments) {
+    layout.caller.arguments[index] = ConstantOf(context, types[index], bits);
+  }
+
+  const BorrowedWorkbench bench = context.BorrowWorkbench();
+  JniMacroAssembler* masm = bench->masm.get();
+  for (int borrowed = 0;
+       const auto plan = PlanFragment(context, layout, site.free_registers, borrowed); ++borrowed) {
+    masm->Restart(plan->frame.size, true);
+    InlineCall call(*masm, context, *plan, *given, site);
+    call.Emit();
+    const MacroAssembler::Fault fault = masm->Finish();
+    if (fault == MacroAssembler::Fault::kNone) return call.Take();
+    if (fault != MacroAssembler::Fault::kOutOfScratch) return CannotEncode(context.target());
+  }
+  return Error{"the call site leaves too few registers: free one more that C functions preserve"};
+}
+
+}  // namespace gangway
