@@ -6,7 +6,6 @@
 
 #include <gangway/trace.h>
 
-#include "downcall/stub_assembly.h"
 #include "perf_map.h"
 
 namespace gangway::jit_internal {
@@ -77,14 +76,8 @@ Result<Code> Cache::Compile(const Key& key, const Shape& shape) {
     annotations.Add("profile", generator.profile().name);
   });
   // Threads generate side by side. If two race for one shape, the first to install it wins.
-  if (key.is_binder()) {
-    const Result<CodeBlob> binder = generator.Binder(shape);
-    return binder ? Add(key, shape, *binder) : binder.error();
-  }
-  const StubContext& context = StubContext::Of(generator);
-  const BorrowedWorkbench bench = context.BorrowWorkbench();
-  const Result<const CodeBlob*> stub = AssembleStub(context, shape, Phases::kOptional, *bench);
-  return stub ? Add(key, shape, **stub) : stub.error();
+  const Result<CodeBlob> blob = key.is_binder() ? generator.Binder(shape) : generator.Stub(shape);
+  return blob ? Add(key, shape, *blob) : blob.error();
 }
 
 Result<Code> Cache::Add(const Key& key, const Shape& shape, const CodeBlob& blob) {

@@ -18,13 +18,14 @@ trace_lib = static_library(
   'gangway-trace',
   trace_sources,
   include_directories: trace_include,
-  dependencies: [abi_dep, threads_dep],
+  dependencies: os_dep,
+  link_whole: os_lib,
   install: true,
 )
 trace_dep = declare_dependency(
   link_with: trace_lib,
   include_directories: trace_include,
-  dependencies: [abi_dep, threads_dep],
+  dependencies: os_dep,
 )
 install_subdir('include/gangway', install_dir: get_option('includedir'))
 

@@ -1,0 +1,16 @@
+# All that differs between operating systems. A header here names no system's types, and each system
+# has a folder of sources. Generating bytes needs none of it.
+os_include = include_directories('.')
+os_dependencies = [abi_dep, threads_dep, dependency('dl')]
+os_sources = files(
+  'linux/system_error.cc',
+)
+
+# It has no archive of its own. gangway-trace holds its objects, as every user of it links that.
+os_lib = static_library(
+  'gangway-os',
+  os_sources,
+  include_directories: os_include,
+  dependencies: os_dependencies,
+)
+os_dep = declare_dependency(include_directories: os_include, dependencies: os_dependencies)
