@@ -1,3 +1,5 @@
+cpp.has_header('utf8cpp/utf8.h', required: true)
+
 abi_include = include_directories('include', '.')
 abi_sources = files(
   'convention.cc',

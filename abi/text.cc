@@ -1,6 +1,10 @@
 #include "text.h"
 
+#include <algorithm>
 #include <bit>
+#include <iterator>
+
+#include <utf8cpp/utf8/unchecked.h>
 
 namespace gangway {
 namespace {
@@ -12,6 +16,13 @@ void AppendPrintable(unsigned char c, std::string& out) {
   } else {
     out += static_cast<char>(c);
   }
+}
+
+// The sequences that Java writes and Unicode forbids (JVM specification, 4.4.7).
+bool IsJavaOnly(std::string_view sequence) {
+  const auto continues = [](char byte) { return (byte & 0xc0) == 0x80; };
+  return sequence == "\xc0\x80" || (sequence.size() == 3 && sequence[0] == '\xed' &&
+                                    continues(sequence[1]) && continues(sequence[2]));
 }
 
 }  // namespace
@@ -41,15 +52,25 @@ std::string OneLine(std::string_view text) {
   return line;
 }
 
-uint32_t TakeCodePoint(std::string_view& text) {
+std::optional<uint32_t> TryTakeCodePoint(std::string_view& text) {
   const auto lead = static_cast<uint8_t>(text.front());
-  const size_t length = std::countl_one(lead);
+  const std::string_view sequence = text.substr(0, std::max(std::countl_one(lead), 1));
+  if (lead >= 0x80 && !utf8::is_valid(sequence.begin(), sequence.end()) && !IsJavaOnly(sequence)) {
+    return std::nullopt;
+  }
+  text.remove_prefix(sequence.size());
+  return utf8::unchecked::peek_next(sequence.begin());
+}
+
+uint32_t TakeCodePoint(std::string_view& text) {
+  if (const std::optional<uint32_t> code_point = TryTakeCodePoint(text)) return *code_point;
+  const auto byte = static_cast<uint8_t>(text.front());
   text.remove_prefix(1);
-  if (length < 2 || length > 4 || text.size() < length - 1) return lead;
-  uint32_t code_point = lead & (0x7f >> length);
-  for (const char c : text.substr(0, length - 1)) code_point = code_point << 6 | (c & 0x3f);
-  text.remove_prefix(length - 1);
-  return code_point;
+  return byte;
+}
+
+void AppendCodePoint(uint32_t code_point, std::string& out) {
+  utf8::unchecked::append(code_point, std::back_inserter(out));
 }
 
 bool IsBlank(uint32_t code_point) {

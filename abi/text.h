@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,8 +17,15 @@ std::string Quoted(std::string_view text);
 // The same without the quotes and never cut, for the name of a file.
 std::string OneLine(std::string_view text);
 
-// Takes one character from the front. Lone surrogates pass, as they do in class files.
+// Takes one character from the front of `text`, which is not empty, or leaves it alone if it is
+// malformed there. Beside UTF-8 it reads Java's two additions: a surrogate, and zero in two bytes.
+std::optional<uint32_t> TryTakeCodePoint(std::string_view& text);
+
+// The same, but a byte that starts no character is taken, and stands for itself.
 uint32_t TakeCodePoint(std::string_view& text);
+
+// Appends UTF-8. A surrogate takes three bytes.
+void AppendCodePoint(uint32_t code_point, std::string& out);
 
 // A character that a reader takes for a space: ASCII's, the no-break space and Unicode's others.
 bool IsBlank(uint32_t code_point);

@@ -1,11 +1,7 @@
 #include "java_text.h"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
-#include <iterator>
-
-#include <utf8cpp/utf8/unchecked.h>
 
 #include "text.h"
 
@@ -24,10 +20,8 @@ void AppendUnit(uint32_t unit, std::string& out) {
       unit = 0x10000 + ((high - 0xd800) << 10) + (unit - 0xdc00);
     }
   }
-  utf8::unchecked::append(unit, std::back_inserter(out));
+  AppendCodePoint(unit, out);
 }
-
-bool IsContinuation(char byte) { return (byte & 0xc0) == 0x80; }
 
 Status CheckName(std::string_view what, std::string_view name, std::string_view forbidden) {
   auto fault = [&](const std::string& cause) {
@@ -53,12 +47,10 @@ std::optional<std::string> DecodeModifiedUtf8(std::string_view bytes) {
   }
   std::string text;
   while (!bytes.empty()) {
-    const size_t ones = std::countl_one(static_cast<uint8_t>(bytes.front()));
-    if (bytes.front() == '\0' || ones == 1 || ones > 3 || ones > bytes.size()) return std::nullopt;
-    if (ones > 0 && !std::ranges::all_of(bytes.substr(1, ones - 1), IsContinuation)) {
-      return std::nullopt;
-    }
-    AppendUnit(TakeCodePoint(bytes), text);
+    if (bytes.front() == '\0') return std::nullopt;
+    const std::optional<uint32_t> unit = TryTakeCodePoint(bytes);
+    if (!unit || *unit > 0xffff) return std::nullopt;
+    AppendUnit(*unit, text);
   }
   return text;
 }

@@ -1,0 +1,29 @@
+// Ways to make an Error that keep its code right.
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <gangway/result.h>
+
+namespace gangway {
+
+// "PLACE: the cause's message", with the cause's code.
+inline Error ErrorIn(std::string_view place, const Error& cause) {
+  return {std::string(place) + ": " + cause.message, cause.code};
+}
+
+// "WHAT: the system's words for `number`", which is a value of errno.
+inline Error ErrnoError(std::string_view what, int number) {
+  const ErrorCode code = number == ENOENT   ? ErrorCode::kNotFound
+                         : number == ENOMEM ? ErrorCode::kOutOfMemory
+                                            : ErrorCode::kSystem;
+  return ErrorIn(what, {std::generic_category().message(number), code});
+}
+
+// The message is short enough to lie inside its string, so that making it allocates nothing.
+inline Error OutOfMemoryError() { return {"out of memory", ErrorCode::kOutOfMemory}; }
+
+}  // namespace gangway
