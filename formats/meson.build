@@ -1,3 +1,4 @@
 subdir('input')
 subdir('profile')
+subdir('object')
 subdir('output')

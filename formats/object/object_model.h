@@ -1,0 +1,116 @@
+// What an object file holds, in the terms of no format. A format's writer chooses the names of the
+// sections, the numbers of the relocations and the encoding of the unwind rules.
+//
+// It is all in this header, so that the code cache can describe code to a debugger with it and link
+// nothing of formats/.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <gangway/code_blob.h>
+
+namespace gangway {
+
+class ObjectModel {
+ public:
+  enum class SymbolId : uint32_t {};
+
+  enum class Scope : uint8_t {
+    kLocal,     // Only this object refers to it, so its name need not be written.
+    kHidden,    // The program or library that the object is linked into sees it.
+    kExported,  // Other libraries see it too.
+    kImported,  // Another object defines it.
+  };
+
+  // A field that the linker sets, and that is zero in the section's bytes.
+  struct Relocation {
+    enum class Kind : uint8_t {
+      kPointer,     // The address, as wide as a pointer. A function's is fit to be called.
+      kRelative32,  // The address minus the field's own.
+    };
+
+    uint32_t offset = 0;
+    Kind kind = Kind::kPointer;
+    SymbolId symbol = {};
+    uint32_t addend = 0;
+  };
+
+  // One function or one constant, which a linker keeps or drops whole: a section in ELF and COFF,
+  // and a subsection in Mach-O.
+  struct Section {
+    SymbolId symbol = {};  // The one that it was added with.
+    uint32_t alignment = 1;
+    const CodeBlob* function = nullptr;  // Its bytes and unwind rules, or null for a constant.
+    std::vector<uint8_t> constant;
+    std::vector<Relocation> relocations;
+    std::optional<uint64_t> address;  // Of code that is in memory already.
+
+    std::span<const uint8_t> bytes() const { return function ? function->code : constant; }
+  };
+
+  // Names a whole section. The name is as C spells it, without any underscore that a format adds.
+  struct Symbol {
+    std::string name;
+    Scope scope = Scope::kLocal;
+    uint32_t section = 0;  // An imported symbol has none.
+  };
+
+  // `signs_returns` promises that all the code signs any return address that it saves.
+  explicit ObjectModel(Target target, bool signs_returns = false)
+      : target_(target), signs_returns_(signs_returns) {}
+
+  // The blob must outlive this object.
+  SymbolId AddFunction(std::string name, Scope scope, const CodeBlob& blob, uint32_t alignment,
+                       std::optional<uint64_t> address = std::nullopt) {
+    return Define(std::move(name), scope,
+                  {.alignment = alignment, .function = &blob, .address = address});
+  }
+
+  SymbolId AddConstant(std::string name, Scope scope, std::vector<uint8_t> bytes,
+                       uint32_t alignment, std::vector<Relocation> relocations = {}) {
+    return Define(std::move(name), scope,
+                  {.alignment = alignment,
+                   .constant = std::move(bytes),
+                   .relocations = std::move(relocations)});
+  }
+
+  // Another name for a function or a constant, with the same scope.
+  SymbolId AddAlias(std::string name, SymbolId original) {
+    return Add({std::move(name), symbol(original).scope, symbol(original).section});
+  }
+
+  SymbolId AddImport(std::string name) { return Add({std::move(name), Scope::kImported}); }
+
+  Target target() const { return target_; }
+  bool signs_returns() const { return signs_returns_; }
+
+  // Both are in the order of adding, so a relocation's symbol comes before its section's.
+  const std::deque<Section>& sections() const { return sections_; }
+  const std::deque<Symbol>& symbols() const { return symbols_; }
+
+  const Symbol& symbol(SymbolId id) const { return symbols_[static_cast<uint32_t>(id)]; }
+
+ private:
+  SymbolId Add(Symbol symbol) {
+    symbols_.push_back(std::move(symbol));
+    return static_cast<SymbolId>(symbols_.size() - 1);
+  }
+
+  SymbolId Define(std::string name, Scope scope, Section section) {
+    section.symbol = Add({std::move(name), scope, static_cast<uint32_t>(sections_.size())});
+    return sections_.emplace_back(std::move(section)).symbol;
+  }
+
+  Target target_;
+  bool signs_returns_;
+  std::deque<Section> sections_;
+  std::deque<Symbol> symbols_;
+};
+
+}  // namespace gangway
