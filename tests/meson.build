@@ -21,6 +21,7 @@ if host_dep.found()
   subdir('host')
 endif
 subdir('c')
+subdir('release')
 if host_dep.found() and not meson.is_cross_build()
   subdir('call')
 endif
