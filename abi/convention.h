@@ -8,6 +8,7 @@
 #include <gangway/method.h>
 
 #include "location.h"
+#include "platform.h"
 
 namespace gangway {
 
@@ -80,7 +81,5 @@ struct NativeAbi {
   int32_t word() const { return PointerSize(c.target); }
   int32_t entry_frame_size() const { return link ? 0 : word(); }
 };
-
-const NativeAbi& AbiOf(Target target);
 
 }  // namespace gangway

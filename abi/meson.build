@@ -8,7 +8,7 @@ abi_sources = files(
   'layout.cc',
   'location.cc',
   'method.cc',
-  'native_abis.cc',
+  'platforms.cc',
   'register.cc',
   'target.cc',
   'text.cc',

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <optional>
 
+#include "platform.h"
 #include "text.h"
 
 namespace gangway {
@@ -52,14 +53,7 @@ Result<Target> ParseTarget(std::string_view name) {
 }
 
 std::string_view Name(Target target) {
-  switch (target) {
-    case Target::kX86: return "x86";
-    case Target::kX86_64: return "x86_64";
-    case Target::kArm: return "arm";
-    case Target::kArmSoftFp: return "arm-softfp";
-    case Target::kArm64: return "arm64";
-  }
-  return "unknown";
+  return static_cast<size_t>(target) < kPlatforms.size() ? PlatformOf(target).name : "unknown";
 }
 
 }  // namespace gangway

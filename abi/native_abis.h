@@ -1,8 +1,10 @@
-// The C ABIs: the i386 and x86-64 System V psABIs, AAPCS32 and AAPCS64.
+// The C ABIs: the i386 and x86-64 System V psABIs, AAPCS32 and AAPCS64. Only platforms.cc reads
+// them.
+#pragma once
+
 #include "convention.h"
 
-namespace gangway {
-namespace {
+namespace gangway::rows {
 
 constexpr Register R(int number) { return Register::Core(number); }
 constexpr Register F(int number) { return Register::Float(number); }
@@ -17,16 +19,16 @@ constexpr std::array<Register, kCount> First(Register (*make)(int)) {
   return registers;
 }
 
-constexpr auto kCore4 = First<4>(R);
-constexpr auto kCore8 = First<8>(R);
-constexpr auto kFloat8 = First<8>(F);
-constexpr auto kFloat16 = First<16>(F);
+inline constexpr auto kCore4 = First<4>(R);
+inline constexpr auto kCore8 = First<8>(R);
+inline constexpr auto kFloat8 = First<8>(F);
+inline constexpr auto kFloat16 = First<16>(F);
 
-constexpr Register kAx = R(0), kCx = R(1), kDx = R(2), kBx = R(3);
-constexpr Register kBp = R(5), kSi = R(6), kDi = R(7);
-constexpr std::array kX86_64Arguments = {kDi, kSi, kDx, kCx, R(8), R(9)};
+inline constexpr Register kAx = R(0), kCx = R(1), kDx = R(2), kBx = R(3);
+inline constexpr Register kBp = R(5), kSi = R(6), kDi = R(7);
+inline constexpr std::array kX86_64Arguments = {kDi, kSi, kDx, kCx, R(8), R(9)};
 
-constexpr NativeAbi kX86 = {
+inline constexpr NativeAbi kX86Abi = {
     .c = {.target = Target::kX86,
           .core_results = {kAx, kDx},
           .float_result = FloatResult::kX87,
@@ -40,7 +42,7 @@ constexpr NativeAbi kX86 = {
     .method = kCx,
 };
 
-constexpr NativeAbi kX86_64 = {
+inline constexpr NativeAbi kX86_64Abi = {
     .c = {.target = Target::kX86_64,
           .core_arguments = kX86_64Arguments,
           .float_arguments = kFloat8,
@@ -78,7 +80,7 @@ constexpr NativeAbi Aapcs(Target target) {
   };
 }
 
-constexpr NativeAbi kArm64 = {
+inline constexpr NativeAbi kArm64Abi = {
     .c = {.target = Target::kArm64,
           .core_arguments = kCore8,
           .float_arguments = kFloat8,
@@ -95,20 +97,7 @@ constexpr NativeAbi kArm64 = {
     .method = R(9),
 };
 
-constexpr std::array kAbis = {kX86, kX86_64, Aapcs(Target::kArm), Aapcs(Target::kArmSoftFp),
-                              kArm64};
+inline constexpr NativeAbi kArmAbi = Aapcs(Target::kArm);
+inline constexpr NativeAbi kArmSoftFpAbi = Aapcs(Target::kArmSoftFp);
 
-constexpr bool IsConsistent(Target target) {
-  const NativeAbi& abi = kAbis[static_cast<size_t>(target)];
-  return abi.c.target == target && (abi.caller_saved & abi.callee_saved).empty() &&
-         abi.callee_saved.Contains(abi.thread) && abi.caller_saved.Contains(abi.method) &&
-         std::ranges::count(abi.c.core_arguments, abi.method) == 0 &&
-         std::ranges::count(abi.c.core_results, abi.method) == 0;
-}
-static_assert(std::ranges::all_of(kTargets, IsConsistent));
-
-}  // namespace
-
-const NativeAbi& AbiOf(Target target) { return kAbis[static_cast<size_t>(target)]; }
-
-}  // namespace gangway
+}  // namespace gangway::rows
