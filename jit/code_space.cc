@@ -12,7 +12,8 @@ constexpr size_t kGrowthUnit = size_t{64} << 10;
 
 Error Full(size_t limit, const Request& request) {
   return Error{"the code cache is full: its limit of " + std::to_string(limit) +
-               " bytes has no room for " + std::to_string(request.size) + " more"};
+                   " bytes has no room for " + std::to_string(request.size) + " more",
+               ErrorCode::kCacheFull};
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ MacroAssembler::Fault AssembleUntilBranchesFit(JniMacroAssembler& masm, Emit emi
 
 inline Error CannotEncode(Target target) {
   return Error{"the " + std::string(Name(target)) +
-               " backend cannot encode this call: please report it with the method and profile"};
+                   " backend cannot encode this call: please report it with the method and profile",
+               ErrorCode::kInternal};
 }
 
 }  // namespace gangway

@@ -44,7 +44,8 @@ Status StubContext::CheckErrnoFields(const Shape& shape) const {
   const ThreadLayout& thread = layout.thread;
   if (!shape.modifiers().captures_errno || (thread.errno_address && thread.saved_errno)) return {};
   return Error{"profile " + Quoted(profile.name) +
-               " cannot capture errno: give its thread `errno_address` and `saved_errno`"};
+                   " cannot capture errno: give its thread `errno_address` and `saved_errno`",
+               ErrorCode::kBadProfile};
 }
 
 Generator::Generator(std::shared_ptr<const StubContext> context) : context_(std::move(context)) {}
@@ -52,17 +53,20 @@ Generator::Generator(std::shared_ptr<const StubContext> context) : context_(std:
 Result<Generator> Generator::Create(const Profile& profile, Target target) {
   const std::string target_name(Name(target));
   const std::string subject = "profile " + Quoted(profile.name);
-  if (!BackendFor(target)) return Error{"this build has no backend for " + target_name};
+  if (!BackendFor(target))
+    return Error{"this build has no backend for " + target_name, ErrorCode::kUnsupported};
   if (const std::optional<ProfileFault> fault = FindFault(profile)) {
-    return Error{subject + ": " + fault->key + ": " + fault->message};
+    return Error{subject + ": " + fault->key + ": " + fault->message, ErrorCode::kBadProfile};
   }
   if (!LayoutFor(profile, target)) {
     return Error{subject + " does not cover " + target_name + ": add a layout" +
-                 std::to_string(PointerSize(target) * 8)};
+                     std::to_string(PointerSize(target) * 8),
+                 ErrorCode::kBadProfile};
   }
   if (profile.entry == Entry::kRegisters && !profile.registers.contains(target)) {
     return Error{subject + " does not cover " + target_name + ": add registers." + target_name +
-                 ", or use the `c` entry"};
+                     ", or use the `c` entry",
+                 ErrorCode::kBadProfile};
   }
   return Generator(std::make_shared<const StubContext>(profile, target));
 }
@@ -81,7 +85,8 @@ Result<CodeBlob> Generator::Stub(const Shape& shape) const {
 Result<CodeBlob> Generator::Binder(const Shape& shape) const {
   if (!layout().method.resolve) {
     return Error{"profile " + Quoted(profile().name) +
-                 " cannot bind lazily: give its method a `resolve` field"};
+                     " cannot bind lazily: give its method a `resolve` field",
+                 ErrorCode::kBadProfile};
   }
   const BorrowedWorkbench bench = context_->BorrowWorkbench();
   JniMacroAssembler* masm = bench->masm.get();

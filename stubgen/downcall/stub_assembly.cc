@@ -48,7 +48,8 @@ Result<const CodeBlob*> AssembleStub(const StubContext& context, const Shape& sh
     return &blob;
   }
   return Error{"profile " + Quoted(context.profile.name) + " leaves too few registers on " +
-               std::string(Name(context.target())) + ": pass fewer arguments in registers"};
+                   std::string(Name(context.target())) + ": pass fewer arguments in registers",
+               ErrorCode::kBadProfile};
 }
 
 }  // namespace gangway

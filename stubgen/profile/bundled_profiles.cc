@@ -119,7 +119,8 @@ Result<Profile> BundledProfile(std::string_view name) {
   if (name == "host") return Host("host", Entry::kC);
   if (name == "host-jit") return Host("host-jit", Entry::kRegisters);
   if (name == "art-like") return ArtLike();
-  return Error{"unknown profile " + Quoted(name) + ": use host, host-jit or art-like"};
+  return Error{"unknown profile " + Quoted(name) + ": use host, host-jit or art-like",
+               ErrorCode::kNotFound};
 }
 
 std::span<const std::string_view> BundledProfileNames() { return kNames; }
