@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "errors.h"
 #include "profile/profile_schema.h"
 #include "text.h"
 
@@ -104,34 +105,46 @@ Result<std::string> AddPart(Profile& profile, std::string_view path) {
   return std::string(kRegisters).append(Name(*target));
 }
 
+// Whether a profile file has the key, but for a table or for the version of its own format.
+bool HasNoValue(Profile profile, std::string_view key) {
+  if (key == "version" || key == "registers") return true;
+  const Result<std::string> path = AddPart(profile, key);
+  if (key.empty() || !path) return false;
+  return std::ranges::count(SectionsOf(profile), *path, &ProfileSection::path) != 0;
+}
+
+Status SetField(const ProfileField& field, Target target, const ProfileValue& value) {
+  const auto* number = std::get_if<int64_t>(&value);
+  const Status set =
+      number ? std::visit(NumberSetter{*number}, field.value)
+             : std::visit(TextSetter{std::get<std::string_view>(value), target}, field.value);
+  return set ? Status() : Error{set.error().message, ErrorCode::kBadProfile};
+}
+
 Status Set(Profile& profile, std::string_view key, const ProfileValue& value) {
+  auto unknown = [&](const std::string& cause) {
+    return Error{HasNoValue(profile, key) ? "it has no value to set" : cause, ErrorCode::kNotFound};
+  };
   const size_t dot = key.rfind('.');
   const Result<std::string> path = AddPart(profile, dot == key.npos ? "" : key.substr(0, dot));
-  if (!path) return path.error();
+  if (!path) return unknown(path.error().message);
   const std::vector<ProfileSection> sections = SectionsOf(profile);
   const auto section = std::ranges::find(sections, *path, &ProfileSection::path);
-  if (section == sections.end()) return Error{"a profile has no table " + Quoted(*path)};
+  if (section == sections.end()) return unknown("a profile has no table " + Quoted(*path));
 
   const std::string_view name = key.substr(dot + 1);
   const auto field = std::ranges::find(section->fields, name, &ProfileField::key);
   if (field == section->fields.end()) {
-    const std::string remedy = UnknownKeyRemedy(*path, name);
-    const bool only_in_files = remedy == "did you mean " + Quoted(name) + "?";
-    return Error{only_in_files ? "it has no value to set" : "unknown key: " + remedy};
+    return unknown("unknown key: " + UnknownKeyRemedy(*path, name));
   }
-  if (const auto* number = std::get_if<int64_t>(&value)) {
-    return std::visit(NumberSetter{*number}, field->value);
-  }
-  return std::visit(TextSetter{std::get<std::string_view>(value), section->target}, field->value);
+  return SetField(*field, section->target, value);
 }
 
 }  // namespace
 
 Status SetProfileKey(Profile& profile, std::string_view key, const ProfileValue& value) {
   Profile changed = profile;
-  if (Status set = Set(changed, key, value); !set) {
-    return Error{Quoted(key) + ": " + set.error().message};
-  }
+  if (Status set = Set(changed, key, value); !set) return ErrorIn(Quoted(key), set.error());
   profile = std::move(changed);
   return {};
 }

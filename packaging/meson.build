@@ -49,16 +49,15 @@ if is_variable('host_jit_lib')
     },
   }
 endif
-if is_variable('c_api_lib')
-  packages += {
-    'c': packages['jit'] + {
-      'name': 'gangway-c',
-      'description': 'The C API of the stub generator and the code cache',
-      'archives': [c_api_lib] + packages['jit']['archives'],
-      'headers': ['capi'] + packages['jit']['headers'],
-    },
-  }
-endif
+under_c_api = packages.get('jit', packages['generator'])
+packages += {
+  'c': under_c_api + {
+    'name': 'gangway-c',
+    'description': 'The C API of the stub generator and the code cache',
+    'archives': [c_api_lib] + under_c_api['archives'],
+    'headers': ['capi'] + under_c_api['headers'],
+  },
+}
 
 vixl_flags = []
 if arch_libraries.length() > 0

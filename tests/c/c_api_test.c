@@ -7,6 +7,7 @@
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define CHECK_REFUSED(call, cause) CHECK(!(call) && strstr(gangway_error(), cause) != NULL)
+#define CHECK_CODE(call, code) CHECK(!(call) && gangway_error_code() == GANGWAY_ERROR_##code)
 
 static void check(bool holds, const char* condition, int line) {
   if (holds) return;
@@ -127,7 +128,7 @@ static void* bind_lazily_and_throw(void* code) {
   CHECK(stub(&thread, &method, 1, 0) == 0);
   CHECK(thread.exception != NULL && thread.deliveries == 1);
 
-  CHECK(strcmp(gangway_error(), "no error") == 0);
+  CHECK(strcmp(gangway_error(), "no error") == 0 && gangway_error_code() == GANGWAY_ERROR_NONE);
   CHECK_REFUSED(gangway_profile_new("on another thread"), "on another thread");
   *(gangway_code*)code = compiled->stub.code;
   gangway_compiled_free(compiled);
@@ -171,6 +172,7 @@ static void test_a_full_cache_refuses_until_code_is_freed(void) {
     held[count] = gangway_compile(small, generator, descriptor, GANGWAY_KIND_FAST, 0);
   } while (held[count++] != NULL);
   CHECK(count > 2 && strstr(gangway_error(), "full") != NULL);
+  CHECK(gangway_error_code() == GANGWAY_ERROR_CACHE_FULL);
   for (int i = 0; i < count; ++i) gangway_compiled_free(held[i]);
   held[0] = gangway_compile(small, generator, descriptor, GANGWAY_KIND_FAST, 0);
   CHECK(held[0] != NULL);
@@ -187,6 +189,8 @@ static void test_bad_keys_change_nothing(void) {
   CHECK_REFUSED(gangway_profile_set_number(profile, "policy.hooks", 2), "0 or 1");
   CHECK_REFUSED(gangway_profile_set_number(profile, "entry", 0), "takes text");
   CHECK_REFUSED(gangway_profile_set_number(profile, "version", 1), "no value");
+  CHECK_REFUSED(gangway_profile_set_number(profile, "layout32.thread", 1), "no value");
+  CHECK_REFUSED(gangway_profile_set_number(profile, "registers.aarch64", 1), "no value");
   CHECK_REFUSED(gangway_profile_set_text(profile, "policy.hooks", "true"), "takes a number");
   CHECK_REFUSED(gangway_profile_set_text(profile, "entry", "stack"), "c, registers, array");
   CHECK_REFUSED(gangway_profile_set_text(profile, "registers.mips.method", "a0"), "mips");
@@ -243,6 +247,19 @@ static void test_bad_arguments(void) {
   gangway_cache_free(NULL);
 }
 
+static void test_failures_have_codes(void) {
+  gangway_profile* profile = describe_runtime();
+  CHECK_CODE(gangway_profile_new("absent"), NOT_FOUND);
+  CHECK_CODE(gangway_profile_set_number(profile, "policy.hooks", 2), BAD_PROFILE);
+  CHECK_CODE(gangway_profile_set_number(profile, "policy.hoax", 1), NOT_FOUND);
+  CHECK_CODE(gangway_generate(generator, "(Q)V", 0, 0), BAD_INPUT);
+  CHECK_CODE(gangway_generate(generator, "()V", 0, GANGWAY_CAPTURES_ERRNO), BAD_PROFILE);
+  CHECK_CODE(gangway_compile(cache, generator, "()V", 0, GANGWAY_CAPTURES_ERRNO), BAD_PROFILE);
+  set_offset(profile, "thread.state", offsetof(struct thread, exception));
+  CHECK_CODE(gangway_generator_new(profile, NULL), BAD_PROFILE);
+  gangway_profile_free(profile);
+}
+
 static void test_code_outlives_its_makers_and_follows_a_moved_object(void) {
   const gangway_compiled* compiled =
       gangway_compile(cache, generator, "(ID)Lt/Box;", GANGWAY_KIND_NORMAL, 0);
@@ -271,6 +288,7 @@ int main(void) {
   test_bad_keys_change_nothing();
   test_register_conventions();
   test_bad_arguments();
+  test_failures_have_codes();
   test_code_outlives_its_makers_and_follows_a_moved_object();
   return 0;
 }

@@ -1,10 +1,57 @@
+c_test_options = test_options + ['c_std=c99']
+
+test(
+  'c_api_bytes_only',
+  executable(
+    'bytes_only_test',
+    'bytes_only_test.c',
+    c_no_cache_source,
+    link_with: c_generator_lib,
+    include_directories: c_api_include,
+    dependencies: stubgen_dep,
+    override_options: c_test_options,
+  ),
+)
+
+# It replaces operator new, so it is in no sanitizer's suite.
+test(
+  'c_api_exceptions',
+  executable(
+    'exceptions_test',
+    'exceptions_test.cc',
+    dependencies: [c_api_dep, threads_dep, gtest_dep],
+    override_options: test_options,
+  ),
+  protocol: 'gtest',
+)
+
+if not jit_dep.found()
+  subdir_done()
+endif
+
 test(
   'c_api',
-  executable(
-    'c_api_test',
-    'c_api_test.c',
-    dependencies: c_api_dep,
-    override_options: test_options + ['c_std=c99'],
-  ),
+  executable('c_api_test', 'c_api_test.c', dependencies: c_api_dep, override_options: c_test_options),
   suite: ['asan', 'tsan'],
 )
+
+# The first block of C in the manual.
+c_examples = []
+foreach profile : ['host', 'hots']
+  c_examples += executable(
+    'example_' + profile,
+    custom_target(
+      input: '../../docs/c-api.md',
+      output: 'example_' + profile + '.c',
+      command: [
+        'sed', '-e', '1,/^```c$/d', '-e', '/^```$/,$d', '-e', 's/"host"/"@0@"/'.format(profile),
+        '@INPUT@',
+      ],
+      capture: true,
+    ),
+    c_args: ['-pedantic', '-Werror'],
+    dependencies: c_api_dep,
+    override_options: c_test_options,
+  )
+endforeach
+test('c_api_example', find_program('example_test.sh'), args: c_examples)

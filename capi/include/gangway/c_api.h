@@ -31,6 +31,22 @@ typedef struct gangway_compiled {
 /* One line on the calling thread's last failure, which stays until its next. Never null. */
 const char* gangway_error(void);
 
+typedef enum gangway_error_kind {
+  GANGWAY_ERROR_NONE = 0,        /* Nothing has failed on this thread. */
+  GANGWAY_ERROR_BAD_INPUT = 1,   /* An argument is null, malformed or past a limit. */
+  GANGWAY_ERROR_BAD_PROFILE = 2, /* The profile is malformed, or lacks what the request needs. */
+  GANGWAY_ERROR_UNSUPPORTED = 3, /* This build, target or system cannot serve the request. */
+  GANGWAY_ERROR_NOT_FOUND = 4,   /* No key or bundled profile has that name. */
+  GANGWAY_ERROR_CACHE_FULL = 5,
+  GANGWAY_ERROR_OUT_OF_MEMORY = 6,
+  GANGWAY_ERROR_SYSTEM = 7,    /* The operating system refused. */
+  GANGWAY_ERROR_BAD_STATE = 8, /* The call is not allowed now. */
+  GANGWAY_ERROR_INTERNAL = 9   /* A fault in Gangway. */
+} gangway_error_kind;
+
+/* The same failure, to branch on. The words of a message can change, and these values cannot. */
+gangway_error_kind gangway_error_code(void);
+
 /* A copy of `host`, `host-jit` or `art-like`. Null gives a profile with only the defaults. */
 gangway_profile* gangway_profile_new(const char* bundled);
 void gangway_profile_free(gangway_profile* profile);
