@@ -15,12 +15,16 @@ inline Error ErrorIn(std::string_view place, const Error& cause) {
   return {std::string(place) + ": " + cause.message, cause.code};
 }
 
-// "WHAT: the system's words for `number`", which is a value of errno.
-inline Error ErrnoError(std::string_view what, int number) {
+// The system's words for `number`, which is a value of errno.
+inline Error ErrnoError(int number) {
   const ErrorCode code = number == ENOENT   ? ErrorCode::kNotFound
                          : number == ENOMEM ? ErrorCode::kOutOfMemory
                                             : ErrorCode::kSystem;
-  return ErrorIn(what, {std::generic_category().message(number), code});
+  return {std::generic_category().message(number), code};
+}
+
+inline Error ErrnoError(std::string_view what, int number) {
+  return ErrorIn(what, ErrnoError(number));
 }
 
 // The message is short enough to lie inside its string, so that making it allocates nothing.

@@ -1,4 +1,6 @@
 // "Resolving Native Method Names", in chapter 2 of the JNI specification.
+#include "jni_names.h"
+
 #include <gangway/method.h>
 
 #include "text.h"
@@ -39,9 +41,28 @@ std::string_view ParameterText(std::string_view descriptor) {
   return {};
 }
 
+// Since Java SE 16, such text has no symbol: the digit and the underscore before it would read as
+// an escape, and `a/1b` would get the native of `a_b`. An underscore also comes before the whole
+// text.
+bool HasDigitLikeAnEscape(std::string_view text) {
+  char previous = '/';
+  for (const char c : text) {
+    if (previous == '/' && c >= '0' && c <= '3') return true;
+    previous = c;
+  }
+  return false;
+}
+
 }  // namespace
 
+std::string JniOverloadSuffix(std::string_view descriptor) {
+  std::string suffix = "__";
+  AppendEscaped(ParameterText(descriptor), suffix);
+  return suffix;
+}
+
 std::string JniShortName(const Method& method) {
+  if (HasDigitLikeAnEscape(method.class_name) || HasDigitLikeAnEscape(method.name)) return {};
   std::string name = "Java_";
   AppendEscaped(method.class_name, name);
   name += '_';
@@ -50,9 +71,9 @@ std::string JniShortName(const Method& method) {
 }
 
 std::string JniLongName(const Method& method) {
-  std::string name = JniShortName(method) + "__";
-  AppendEscaped(ParameterText(method.descriptor), name);
-  return name;
+  const std::string name = JniShortName(method);
+  if (name.empty() || HasDigitLikeAnEscape(ParameterText(method.descriptor))) return {};
+  return name + JniOverloadSuffix(method.descriptor);
 }
 
 }  // namespace gangway

@@ -1,7 +1,12 @@
 #include "common_options.h"
 
-#include <array>
+#include <fcntl.h>
 
+#include <array>
+#include <cerrno>
+
+#include "errors.h"
+#include "files/descriptors.h"
 #include "profile_file.h"
 #include "text.h"
 
@@ -37,6 +42,19 @@ Status CheckTarget(std::string_view name) {
   return target ? Status() : target.error();
 }
 
+std::string TargetHelp() {
+  std::string help;
+  for (const Target target : kTargets) help.append(Name(target)).append(", ");
+  return help + "or a triple (default: " GANGWAY_DEFAULT_TARGET ")";
+}
+
+// Opening /dev/stdin would find what stands in for a closed one, and read it as an empty list.
+Status CheckNotClosed(const std::string& path) {
+  const Result<LinkEnd> end = FollowLinks(path);
+  if (!end || !end->own_descriptor || IsOpenFor(O_RDONLY, *end->own_descriptor)) return {};
+  return ErrnoError(OneLine(path) + ": cannot read it", EBADF);
+}
+
 }  // namespace
 
 const char* const InputOptions::kHelp =
@@ -58,6 +76,9 @@ void InputOptions::Declare(Options& options) {
 }
 
 Result<NativeMethods> InputOptions::Read() const {
+  for (const std::string& path : paths_) {
+    if (Status status = CheckNotClosed(path); !status) return status.error();
+  }
   Result<NativeMethods> natives = ReadMethods(paths_, selection_);
   if (natives) {
     for (const std::string& note : natives->notes) PrintMessage(note);
@@ -66,9 +87,7 @@ Result<NativeMethods> InputOptions::Read() const {
 }
 
 void GeneratorOptions::Declare(Options& options) {
-  options.Add(
-      {"--target", "T", "x86, x86_64, arm, arm-softfp, arm64, or a triple", true, CheckTarget},
-      target_);
+  options.Add({"--target", "T", TargetHelp(), false, CheckTarget}, target_);
   options.Add({"--profile", "P", "host (the default), host-jit, art-like, or a file"}, profile_);
   options.Add(Override("--entry", "ENTRY", kEntries), entry_);
   options.Add(Override("--transition", "POLICY", kTransitions), transition_);
@@ -76,13 +95,15 @@ void GeneratorOptions::Declare(Options& options) {
 }
 
 Result<Generator> GeneratorOptions::Create() const {
+  const Result<Target> target = ParseTarget(target_.empty() ? GANGWAY_DEFAULT_TARGET : target_);
+  if (!target) return ErrorIn("this machine needs --target", target.error());
   Result<Profile> profile = LoadProfile(profile_);
   if (!profile) return profile.error();
   Policy& policy = profile->policy;
   profile->entry = Find(kEntries, entry_).value_or(profile->entry);
   policy.transition = Find(kTransitions, transition_).value_or(policy.transition);
   policy.polls = Find(kPolls, polls_).value_or(policy.polls);
-  return Generator::Create(*profile, *ParseTarget(target_));
+  return Generator::Create(*profile, *target);
 }
 
 std::vector<std::string> GeneratorOptions::files() const {

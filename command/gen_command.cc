@@ -1,7 +1,10 @@
 #include "common_options.h"
+#include "files/depfile.h"
+#include "files/output_files.h"
 #include "header_file.h"
 #include "method_names.h"
 #include "object_file.h"
+#include "stub_object.h"
 #include "subcommand.h"
 
 namespace gangway {
@@ -61,10 +64,13 @@ class GenCommand final : public Subcommand {
       files.push_back(TextFile(depfile_, [text = *rule](TextWriter& out) { out << text; }));
     }
     if (!header_.empty()) {
-      files.push_back(TextFile(header_, [&](TextWriter& out) { WriteHeader(set, out); }));
+      files.push_back(TextFile(header_, [&](TextWriter& out) {
+        WriteHeader(set, [&](std::string_view text) { out << text; });
+      }));
     }
     // Last, so that an object that is up to date means that the others are.
-    files.push_back({object_, [&](int fd) { return WriteObject(set, link_names, fd); }});
+    files.push_back(
+        {object_, [&](int fd) { return WriteObject(StubObject(set, link_names), fd); }});
     return WriteFiles(files, inputs);
   }
 

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "errors.h"
+#include "files/descriptors.h"
 #include "subcommand.h"
 #include "text.h"
 
@@ -33,8 +35,8 @@ constexpr NamedSubcommand kSubcommands[] = {
 
 constexpr const char* kFooter = R"(Examples:
   gangway list lz4-java.jar
-  gangway gen --target arm64 -o stubs.o --header stubs.h lz4-java.jar
-  gangway show --target x86_64 'static fast java/lang/StrictMath.sin(D)D'
+  gangway gen -o stubs.o --header stubs.h lz4-java.jar
+  gangway show 'static fast java/lang/StrictMath.sin(D)D'
 
 `gangway SUBCOMMAND --help` and `man gangway` say more.
 Exit status: 0, 1 for bad input, 2 for bad usage.)";
@@ -97,6 +99,10 @@ int ReportBadUsage(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int Main(int argc, char** argv) {
+  if (const Status reserved = ReserveStandardDescriptors(); !reserved) {
+    PrintMessage(reserved.error().message);
+    return kBadInput;
+  }
   std::signal(SIGXFSZ, SIG_IGN);  // So that a file-size limit is an error like a full disk.
 
   CLI::App app("Generates the stubs that carry calls from a managed runtime into JNI natives.",
@@ -126,7 +132,7 @@ int Main(int argc, char** argv) {
   try {
     return ExitStatus(subcommands[app.get_subcommands().front()]->Run(out), out);
   } catch (const std::bad_alloc&) {
-    return ExitStatus(Error{"out of memory"}, out);
+    return ExitStatus(OutOfMemoryError(), out);
   }
 }
 

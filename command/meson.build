@@ -1,6 +1,17 @@
+# The value of --target for the machine that is being built for.
+gangway_target = {'aarch64': 'arm64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
+if gangway_target == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
+  gangway_target = 'arm-softfp'
+endif
+
+target_argument = '-DGANGWAY_DEFAULT_TARGET="@0@"'.format(gangway_target)
 version_argument = '-DGANGWAY_VERSION="@0@"'.format(meson.project_version())
 generator_command_sources = files(
   'common_options.cc',
+  'files/depfile.cc',
+  'files/descriptors.cc',
+  'files/output_files.cc',
+  'files/text_writer.cc',
   'gen_command.cc',
   'list_command.cc',
   'profile_command.cc',
@@ -31,6 +42,7 @@ command_main_lib = static_library(
 command_exe = executable(
   'gangway',
   command_sources,
+  cpp_args: target_argument,
   link_whole: command_main_lib,
   dependencies: command_requires,
   install: true,
@@ -40,12 +52,6 @@ if not is_disabler(command_exe)
   if not meson.is_cross_build()
     meson.override_find_program('gangway', command_exe)
   endif
-endif
-
-# The value of --target for the machine that is being built for.
-gangway_target = {'aarch64': 'arm64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
-if gangway_target == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
-  gangway_target = 'arm-softfp'
 endif
 
 if meson.is_cross_build() and not find_program('gangway', required: false).found()

@@ -10,7 +10,7 @@ class ShowCommand final : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Describe("Print where a method's arguments go, and its stub's instructions",
-                     "Example:\n  gangway show --target arm64 'static fast "
+                     "Example:\n  gangway show 'static fast "
                      "java/lang/StrictMath.sin(D)D'");
     options.Add({"METHOD", "", "One line of the list format, in quotes", true}, line_);
     generator_.Declare(options);

@@ -9,7 +9,7 @@
 
 #include <gangway/result.h>
 
-#include "output_files.h"
+#include "files/text_writer.h"
 
 namespace CLI {
 class App;

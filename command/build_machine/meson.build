@@ -28,6 +28,7 @@ native_command_exe = executable(
   generator_command_sources,
   '../main.cc',
   cpp_args: [
+    target_argument,
     version_argument,
     '-DGANGWAY_BACKEND_' + native_backend.to_upper(),
     '-DGANGWAY_GENERATOR_ONLY',

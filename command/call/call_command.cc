@@ -41,7 +41,7 @@ void Report(const Status& status) {
 Error WithRemedy(Error error) {
   for (const char* name : {"NoClassDefFoundError", "NoSuchFieldError", "NoSuchMethodError"}) {
     if (error.message.find(name) != std::string::npos) {
-      return {error.message + " (is its jar in --classpath?)"};
+      return {error.message + " (is its jar in --classpath?)", error.code};
     }
   }
   return error;

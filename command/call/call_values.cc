@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 
+#include "errors.h"
 #include "input_limits.h"
 #include "text.h"
 #include "text_file.h"
@@ -80,7 +81,7 @@ Result<CallArgument> ReadBytes(const std::string& path) {
   std::string bytes;
   Result<InputFile> file = InputFile::Open(path);
   const Status read = file ? file->ReadRest(InputLimits().entry_size, bytes) : file.error();
-  if (!read) return Error{Quoted(path) + ": " + read.error().message};
+  if (!read) return ErrorIn(Quoted(path), read.error());
   return CallArgument{BytesArgument{std::move(bytes)}};
 }
 
@@ -159,7 +160,7 @@ Result<std::vector<CallArgument>> ParseCallArguments(const Method& method,
   std::vector<CallArgument> arguments;
   for (size_t i = 0; i < types.size(); ++i) {
     Result<CallArgument> argument = Parse(words[i], types[i]);
-    if (!argument) return Error{fmt::format("argument {}: {}", i + 1, argument.error().message)};
+    if (!argument) return ErrorIn(fmt::format("argument {}", i + 1), argument.error());
     arguments.push_back(*std::move(argument));
   }
   return arguments;

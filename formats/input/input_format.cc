@@ -1,6 +1,7 @@
 #include "input_format.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "class_file.h"
 #include "dex_file.h"
@@ -8,6 +9,44 @@
 
 namespace gangway {
 namespace {
+
+constexpr std::string_view kJmodMagic{"JM\1\0", 4};
+constexpr std::string_view kZipEntry = "PK\3\4";
+constexpr std::string_view kZipEnd = "PK\5\6";
+
+uint64_t NumberAt(std::string_view bytes, size_t offset, size_t size) {
+  uint64_t number = 0;
+  while (size-- > 0) number = number << 8 | static_cast<uint8_t>(bytes[offset + size]);
+  return number;
+}
+
+// Where the "end of central directory record" is, if it and its comment finish the file.
+std::optional<size_t> FindZipEnd(std::string_view tail) {
+  constexpr size_t kSize = 22;
+  if (tail.size() < kSize) return std::nullopt;
+  for (size_t at = tail.size() - kSize; (at = tail.rfind(kZipEnd, at)) != tail.npos; --at) {
+    if (at + kSize + NumberAt(tail, at + 20, 2) == tail.size()) return at;
+    if (at == 0) break;
+  }
+  return std::nullopt;
+}
+
+// libzip counts offsets from the start of what it is given, and Java's tools from the directory's
+// real place, which is just before the end records (APPNOTE.TXT, 4.3.14 to 4.3.16).
+std::optional<uint64_t> StartByEndRecord(const FileEnds& file) {
+  constexpr size_t kZip64Records = 56 + 20;
+  const std::string_view tail = file.tail;
+  const std::optional<size_t> end = FindZipEnd(tail);
+  if (!end) return std::nullopt;
+  const bool is_zip64 =
+      *end >= kZip64Records && tail.substr(*end - kZip64Records).starts_with("PK\6\6");
+  const size_t at = is_zip64 ? *end - kZip64Records : *end;
+  const uint64_t size = is_zip64 ? NumberAt(tail, at + 40, 8) : NumberAt(tail, at + 12, 4);
+  const uint64_t offset = is_zip64 ? NumberAt(tail, at + 48, 8) : NumberAt(tail, at + 16, 4);
+  const uint64_t directory_end = file.size - tail.size() + at;
+  if (size > directory_end || offset > directory_end - size) return std::nullopt;
+  return directory_end - size - offset;
+}
 
 InputFormat FormatByName(std::string_view name) {
   const size_t dot = name.rfind('.');
@@ -31,14 +70,26 @@ bool IsAndroidCode(std::string_view name) {
 
 }  // namespace
 
-InputFormat FormatOf(std::string_view name, std::string_view first_bytes) {
-  if (first_bytes.starts_with(kClassMagic)) return InputFormat::kClass;
-  if (first_bytes.starts_with(kDexMagic)) return InputFormat::kDex;
-  if (first_bytes.starts_with(kJmodMagic)) return InputFormat::kJmod;
-  if (first_bytes.starts_with("PK\3\4") || first_bytes.starts_with("PK\5\6")) {
+FileEnds FileEnds::Of(std::string_view bytes) {
+  return {bytes.substr(0, kHeadSize),
+          bytes.substr(bytes.size() - std::min(bytes.size(), kTailSize)), bytes.size()};
+}
+
+InputFormat FormatOf(std::string_view name, const FileEnds& file) {
+  if (file.head.starts_with(kClassMagic)) return InputFormat::kClass;
+  if (file.head.starts_with(kDexMagic)) return InputFormat::kDex;
+  if (file.head == kJmodMagic) return InputFormat::kJmod;
+  if (file.head == kZipEntry || file.head == kZipEnd || StartByEndRecord(file)) {
     return InputFormat::kZip;
   }
   return FormatByName(name);
+}
+
+uint64_t ArchiveStart(const FileEnds& file) {
+  if (file.head == kJmodMagic) return kJmodMagic.size();
+  // Such a file that is cut short may end with an archive that is stored in it.
+  if (file.head == kZipEntry) return 0;
+  return StartByEndRecord(file).value_or(0);
 }
 
 bool HoldsClasses(std::string_view name) {

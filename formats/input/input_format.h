@@ -11,13 +11,25 @@ namespace gangway {
 
 enum class InputFormat : uint8_t { kClass, kDex, kZip, kJmod, kList };
 
-// A jmod is these bytes and then a zip archive, whose offsets do not count them.
-inline constexpr std::string_view kJmodMagic{"JM\1\0", 4};
-inline constexpr size_t kMagicSize = 4;
+// Enough of a file to tell its format, and where an archive starts in it.
+struct FileEnds {
+  static constexpr size_t kHeadSize = 4;
+  // The records that end a zip archive, with the longest comment.
+  static constexpr size_t kTailSize = 56 + 20 + 22 + 65535;
 
-// The first bytes decide. If they are unknown the name does, so that a damaged jar is reported as
-// one, and a jar that starts with a launcher script is read.
-InputFormat FormatOf(std::string_view name, std::string_view first_bytes);
+  static FileEnds Of(std::string_view bytes);
+
+  std::string_view head;
+  std::string_view tail;
+  uint64_t size = 0;
+};
+
+// The contents decide. If they are unknown the name does, so that a damaged jar is reported as one.
+InputFormat FormatOf(std::string_view name, const FileEnds& file);
+
+// The bytes that an archive's offsets do not count: a jmod's magic, or a launcher that `cat` has
+// put in front of a jar. It is at most the file's size.
+uint64_t ArchiveStart(const FileEnds& file);
 
 // Whether a file in a folder or an archive is read.
 bool HoldsClasses(std::string_view name);

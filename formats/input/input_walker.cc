@@ -7,6 +7,7 @@
 
 #include "class_file.h"
 #include "dex_file.h"
+#include "errors.h"
 #include "input_format.h"
 #include "text.h"
 #include "text_file.h"
@@ -16,9 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Error At(std::string_view place, const Error& error) {
-  return {OneLine(place) + ": " + error.message};
-}
+Error At(std::string_view place, const Error& error) { return ErrorIn(OneLine(place), error); }
 
 Status At(std::string_view place, const Status& status) {
   if (status) return {};
@@ -31,7 +30,7 @@ Result<std::vector<fs::directory_entry>> SortedChildren(const std::string& folde
   for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
     children.push_back(*it);
   }
-  if (error) return Error{"cannot read the folder: " + error.message()};
+  if (error) return ErrnoError("cannot read the folder", error.value());
   std::ranges::sort(children);
   return children;
 }
@@ -65,7 +64,7 @@ Status InputWalker::Walk(const std::string& path) {
 Status InputWalker::WalkFolder(const std::string& path, std::set<std::string>& seen) {
   std::error_code error;
   const fs::path real_path = fs::canonical(path, error);
-  if (error) return At(path, Error{"cannot read the folder: " + error.message()});
+  if (error) return At(path, ErrnoError("cannot read the folder", error.value()));
   if (!seen.insert(real_path.string()).second) return {};
   files_.insert(path);
 
@@ -76,7 +75,7 @@ Status InputWalker::WalkFolder(const std::string& path, std::set<std::string>& s
     const fs::file_status kind = child.status(error);
     // It may be a folder, and to pass over it would lose its methods in silence.
     if (error == std::errc::permission_denied || error == std::errc::filename_too_long) {
-      return At(name, Error{"cannot open it: " + error.message()});
+      return At(name, ErrnoError("cannot open it", error.value()));
     }
     if (!fs::is_directory(kind) && !HoldsClasses(name)) continue;
     // Opening a pipe would wait for ever.
@@ -96,17 +95,17 @@ Status InputWalker::WalkFile(const std::string& path) {
   if (is_on_disk) files_.insert(path);
 
   std::string bytes;
-  if (Status status = file->ReadUpTo(kMagicSize, bytes); !status) return At(place, status);
+  if (Status status = file->ReadUpTo(FileEnds::kHeadSize, bytes); !status) return At(place, status);
   // An archive on disk may be of any size, since only its code is read.
-  const InputFormat format = FormatOf(place, bytes);
-  const bool is_jmod = format == InputFormat::kJmod;
-  if (is_on_disk && !bytes.empty() && (is_jmod || format == InputFormat::kZip)) {
-    Result<ZipArchive> archive = ZipArchive::OpenFile(path, is_jmod ? kJmodMagic.size() : 0);
-    if (!archive && bytes.starts_with("#!")) {
-      return At(place, Error{"bad archive: its offsets do not count the script at its start: "
-                             "mend them with `zip -A`"});
+  if (is_on_disk && !bytes.empty()) {
+    const Result<std::string> tail = file->ReadTail(FileEnds::kTailSize);
+    if (!tail) return At(place, tail.error());
+    const FileEnds ends = {bytes, *tail, file->regular_size().value_or(0)};
+    const InputFormat format = FormatOf(place, ends);
+    if (format == InputFormat::kZip || format == InputFormat::kJmod) {
+      return WalkArchive(ZipArchive::OpenFile(path, ArchiveStart(ends)),
+                         format == InputFormat::kJmod, place, /*depth=*/1);
     }
-    return WalkArchive(std::move(archive), is_jmod, place, /*depth=*/1);
   }
   if (Status status = file->ReadRest(limits_.entry_size, bytes); !status) return At(place, status);
   if (Status status = Spend(bytes.size()); !status) return At(place, status);
@@ -115,7 +114,9 @@ Status InputWalker::WalkFile(const std::string& path) {
 
 // `depth` counts the archives around the bytes.
 Status InputWalker::WalkBytes(std::string_view bytes, const std::string& place, int depth) {
-  switch (FormatOf(place, bytes)) {
+  const FileEnds ends = FileEnds::Of(bytes);
+  const InputFormat format = FormatOf(place, ends);
+  switch (format) {
     case InputFormat::kClass: {
       Result<ClassInfo> info = ParseClassFile(bytes);
       return At(place, info ? VisitClass(*std::move(info), place) : Status(info.error()));
@@ -125,12 +126,12 @@ Status InputWalker::WalkBytes(std::string_view bytes, const std::string& place, 
       return At(place, ParseDexFile(bytes, visit));
     }
     case InputFormat::kZip:
-      if (bytes.empty()) return At(place, Error{"bad archive: it is empty"});
-      return WalkArchive(ZipArchive::OpenBytes(bytes), /*is_jmod=*/false, place, depth + 1);
     case InputFormat::kJmod:
-      bytes.remove_prefix(kJmodMagic.size());
+      if (bytes.empty()) return At(place, Error{"bad archive: it is empty"});
+      bytes.remove_prefix(ArchiveStart(ends));
       if (bytes.empty()) return At(place, Error{"bad archive: it is cut short"});
-      return WalkArchive(ZipArchive::OpenBytes(bytes), /*is_jmod=*/true, place, depth + 1);
+      return WalkArchive(ZipArchive::OpenBytes(bytes), format == InputFormat::kJmod, place,
+                         depth + 1);
     case InputFormat::kList: break;
   }
   return visitor_.on_list(bytes, place);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "errors.h"
 #include "input_walker.h"
 #include "java_text.h"
 #include "method_list.h"
@@ -56,8 +57,7 @@ class NativeCollector {
         continue;
       }
       if (Status status = CheckDeclaration(method, member); !status) {
-        return Error{Quoted(info.name + "." + member.name + member.descriptor) + ": " +
-                     status.error().message};
+        return ErrorIn(Quoted(info.name + "." + member.name + member.descriptor), status.error());
       }
       if (Status status = Add(std::move(method), place, /*line=*/0); !status) return status;
     }

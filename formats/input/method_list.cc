@@ -7,6 +7,7 @@
 
 #include <utf8cpp/utf8/core.h>
 
+#include "errors.h"
 #include "java_text.h"
 #include "text.h"
 #include "text_file.h"
@@ -191,7 +192,7 @@ Status ParseMethodList(std::string_view bytes, std::string_view file_name,
   std::string line_storage;
   for (uint32_t number = 1; !text->empty(); ++number) {
     auto here = [&](const Error& error) {
-      return Error{OneLine(file_name) + ":" + std::to_string(number) + ": " + error.message};
+      return ErrorIn(OneLine(file_name) + ":" + std::to_string(number), error);
     };
     const Result<std::string_view> line = Clean(TakeLine(*text), line_storage);
     if (!line) return here(line.error());

@@ -1,25 +1,20 @@
 #include "text_file.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <iterator>
 #include <optional>
 
 #include <utf8cpp/utf8/checked.h>
 
+#include "errors.h"
 #include "input_limits.h"
 
 namespace gangway {
 namespace {
-
-std::optional<uint64_t> RegularSize(FILE* file) {
-  struct stat status {};
-  if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return status.st_size;
-}
 
 Result<std::string> FromUtf16(std::string_view bytes, bool is_big_endian) {
   const Error malformed{"its UTF-16 is malformed: save it as UTF-8"};
@@ -43,7 +38,7 @@ Result<std::string> FromUtf16(std::string_view bytes, bool is_big_endian) {
 
 Result<InputFile> InputFile::Open(const std::string& path) {
   FILE* const file = std::fopen(path.c_str(), "rbe");
-  if (!file) return Error{std::string("cannot open it: ") + std::strerror(errno)};
+  if (!file) return ErrnoError("cannot open it", errno);
   return InputFile(file, [](FILE* opened) { return std::fclose(opened); });
 }
 
@@ -51,23 +46,35 @@ InputFile InputFile::StandardInput() {
   return {stdin, [](FILE*) { return 0; }};
 }
 
-bool InputFile::is_regular() const { return RegularSize(file_.get()).has_value(); }
+std::optional<uint64_t> InputFile::regular_size() const {
+  struct stat status {};
+  if (fstat(fileno(file_.get()), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+Result<std::string> InputFile::ReadTail(size_t size) const {
+  const uint64_t file_size = regular_size().value_or(0);
+  std::string tail(std::min<uint64_t>(size, file_size), '\0');
+  const auto offset = static_cast<off_t>(file_size - tail.size());
+  const ssize_t count = pread(fileno(file_.get()), tail.data(), tail.size(), offset);
+  if (count < 0) return ErrnoError("cannot read it", errno);
+  tail.resize(count);
+  return tail;
+}
 
 Status InputFile::ReadUpTo(uint64_t size, std::string& bytes) {
   char buffer[1 << 16];
   while (bytes.size() < size && !std::feof(file_.get())) {
     const size_t wanted = std::min<uint64_t>(sizeof buffer, size - bytes.size());
     const size_t count = std::fread(buffer, 1, wanted, file_.get());
-    if (std::ferror(file_.get())) {
-      return Error{std::string("cannot read it: ") + std::strerror(errno)};
-    }
+    if (std::ferror(file_.get())) return ErrnoError("cannot read it", errno);
     bytes.append(buffer, count);
   }
   return {};
 }
 
 Status InputFile::ReadRest(uint64_t limit, std::string& bytes) {
-  if (const uint64_t size = RegularSize(file_.get()).value_or(0); size <= limit) {
+  if (const uint64_t size = regular_size().value_or(0); size <= limit) {
     bytes.reserve(size);
     if (Status status = ReadUpTo(limit, bytes); !status) return status;
     if (bytes.size() <= limit && std::fgetc(file_.get()) == EOF) return {};

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,7 +19,11 @@ class InputFile {
   static InputFile StandardInput();
 
   // False for a pipe or a terminal, which can be read only once.
-  bool is_regular() const;
+  bool is_regular() const { return regular_size().has_value(); }
+  std::optional<uint64_t> regular_size() const;
+
+  // At most `size` bytes from the end of a regular file. It leaves the position alone.
+  Result<std::string> ReadTail(size_t size) const;
 
   // Appends to `bytes` until it has `size` of them or the file ends.
   Status ReadUpTo(uint64_t size, std::string& bytes);

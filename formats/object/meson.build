@@ -3,3 +3,13 @@ object_model_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: assembler_dep,
 )
+
+object_sources = files(
+  'elf/elf_file.cc',
+  'elf/elf_notes.cc',
+  'elf/elf_unwind.cc',
+  'elf/elf_writer.cc',
+  'method_table_writer.cc',
+  'object_file.cc',
+  'stub_object.cc',
+)

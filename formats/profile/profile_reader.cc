@@ -5,6 +5,7 @@
 
 #include <toml++/toml.h>
 
+#include "errors.h"
 #include "profile/profile_check.h"
 #include "profile/profile_schema.h"
 #include "profile_file.h"
@@ -261,9 +262,7 @@ Error SyntaxError(const toml::parse_error& error, std::string_view file_name) {
           "): " + SyntaxRemedy(error.description())};
 }
 
-}  // namespace
-
-Result<Profile> ParseProfile(std::string_view toml, std::string_view file_name) {
+Result<Profile> ReadProfileText(std::string_view toml, std::string_view file_name) {
   std::string storage;
   const Result<std::string_view> text = DecodeText(toml, storage);
   if (!text) return Error{OneLine(file_name) + ": " + text.error().message};
@@ -278,6 +277,14 @@ Result<Profile> ParseProfile(std::string_view toml, std::string_view file_name) 
   }
 }
 
+}  // namespace
+
+Result<Profile> ParseProfile(std::string_view toml, std::string_view file_name) {
+  Result<Profile> profile = ReadProfileText(toml, file_name);
+  if (!profile) return Error{profile.error().message, ErrorCode::kBadProfile};
+  return profile;
+}
+
 bool IsBundledProfile(std::string_view name_or_path) {
   return std::ranges::count(BundledProfileNames(), name_or_path) != 0;
 }
@@ -289,11 +296,12 @@ Result<Profile> LoadProfile(const std::string& name_or_path) {
     std::string names;
     for (const std::string_view name : BundledProfileNames()) names.append(name).append(", ");
     return Error{"profile " + Quoted(name_or_path) + ": " + file.error().message + "; use " +
-                 names + "or the path of a TOML file"};
+                     names + "or the path of a TOML file",
+                 file.error().code};
   }
   std::string bytes;
   if (Status status = file->ReadRest(kLargestFile, bytes); !status) {
-    return Error{OneLine(name_or_path) + ": " + status.error().message};
+    return ErrorIn(OneLine(name_or_path), status.error());
   }
   return ParseProfile(bytes, name_or_path);
 }

@@ -121,6 +121,7 @@ void Libraries::UnloadAll(HostThread& thread) {
 bool Libraries::empty() { return Snapshot().empty(); }
 
 gangway_code Libraries::Find(const std::string& symbol) {
+  if (symbol.empty()) return nullptr;
   for (void* library : Snapshot()) {
     if (gangway_code native = Symbol<void()>(library, symbol.c_str())) return native;
   }

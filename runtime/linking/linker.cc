@@ -75,13 +75,19 @@ gangway_code ZeroFunction(Type result) {
   return reinterpret_cast<gangway_code>(ReturnZero<uint64_t>);
 }
 
+std::string SymbolsTried(const Method& method) {
+  const std::string short_name = JniShortName(method);
+  const std::string long_name = JniLongName(method);
+  if (short_name.empty()) return "its name has no JNI symbol, so only RegisterNatives can bind it";
+  return "tried " + short_name + (long_name.empty() ? "" : " and " + long_name);
+}
+
 void RaiseUnsatisfied(HostThread& thread, const Method& method) {
   const ScopedRunnable runnable(thread);
   // The caller of a critical native does not expect a safepoint.
   const ScopedNoSuspend no_suspend(thread);
   thread.Raise("java/lang/UnsatisfiedLinkError",
-               "no native for " + ToString(method) + ": tried " + JniShortName(method) + " and " +
-                   JniLongName(method) +
+               "no native for " + ToString(method) + ": " + SymbolsTried(method) +
                    (thread.host().libraries.empty() ? ", but no library is loaded" : ""));
 }
 

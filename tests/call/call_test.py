@@ -63,6 +63,16 @@ class Values(CallTest):
             with self.subTest(word):
                 self.assertEqual(self.call("--", echo(descriptor), word), result + "\n")
 
+    def test_a_name_with_no_jni_symbol_does_not_get_that_of_another(self):
+        self.assertEqual(self.call("static critical t/T.is_named()I"), "5\n")
+        self.assert_fails("no JNI symbol", "static critical t/T/is.1named()I")
+
+    def test_no_file_takes_the_place_of_a_closed_standard_stream(self):
+        result = self.attempt("sh", "-c", '"$@" <&- >&- 2>&-', "sh", GANGWAY, "call", "--lib",
+                              LIBRARY, "--trace", "trace", echo(STRING), "the result")
+        self.assertEqual(result.returncode, 1)
+        self.assertNotIn(b"the result", self.read("trace"))
+
     def test_a_file_is_a_byte_array(self):
         (self.folder / "bytes").write_bytes(b"\x00\xff\r\n")
         self.write("empty", "")

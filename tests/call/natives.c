@@ -22,6 +22,9 @@ ECHO(jobject, L)
 
 JNIEXPORT jdouble Java_t_T_critical(jint a, jdouble b) { return a - b; }
 
+/* The native of t/T.is_named, which t/T/is.1named would get if such a name had a symbol. */
+JNIEXPORT jint Java_t_T_is_1named(void) { return 5; }
+
 JNIEXPORT jobject Java_t_T_self(JNIEnv* env, jobject self) {
   (void)env;
   return self;

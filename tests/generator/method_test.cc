@@ -64,6 +64,16 @@ TEST(JniNames, EscapeAsTheSpecificationSays) {
   EXPECT_EQ(JniLongName(method), JniShortName(method) + "___3ILa_b_00029c_2");
 }
 
+TEST(JniNames, AreNotGivenWhereADigitWouldReadAsAnEscape) {
+  for (const Method& method :
+       {Method{"a/1b", "f", "()V"}, Method{"0a", "f", "()V"}, Method{"a/B", "3f", "()V"}}) {
+    EXPECT_EQ(JniShortName(method) + JniLongName(method), "") << ToString(method);
+  }
+  EXPECT_EQ(JniShortName({"a/B", "f", "(La/2b;)V"}), "Java_a_B_f");
+  EXPECT_EQ(JniLongName({"a/B", "f", "(La/2b;)V"}), "");
+  EXPECT_EQ(JniLongName({"a/4b$1", "f_0", "(L0a;)La/1b;"}), "Java_a_4b_000241_f_10__L0a_2");
+}
+
 TEST(Target, TakesAliasesAndTriples) {
   for (const auto& [name, target] :
        std::vector<std::pair<const char*, Target>>{{"i686-linux-gnu", Target::kX86},

@@ -1,4 +1,5 @@
 #include "input_test_support.h"
+#include "profile_file.h"
 
 namespace gangway {
 namespace {
@@ -31,10 +32,31 @@ TEST_F(Archives, MayComeThroughAPipe) {
 }
 
 TEST_F(Archives, AJarMayStartWithALauncher) {
-  Shell(R"((echo '#!/bin/sh' && cat "$F/app.jar") >run.jar)");
-  EXPECT_TRUE(Has(List({"run.jar"}), "mend them with `zip -A`"));
-  Shell("zip -qA run.jar");
-  EXPECT_EQ(List({"run.jar"}), kClassNatives);
+  Write("script", "#!/bin/sh\nexec java -jar \"$0\" \"$@\"\n");
+  Write("program", std::string("MZ\0PK\3\4", 7) + std::string(70'000, 'x'));
+  Shell(R"(cp "$F/app.jar" "$F/zip64.jar" "$F/streamed.jar" . && cp app.jar remarks.jar &&
+           echo 'A comment' | zip -qz remarks.jar)");
+  for (const char* launcher : {"script", "program"}) {
+    for (const char* jar : {"app.jar", "zip64.jar", "streamed.jar", "remarks.jar"}) {
+      SCOPED_TRACE(std::string(launcher) + " and " + jar);
+      Write("run", ReadFile(launcher) + ReadFile(jar));
+      Shell("cp run run.jar && rm -f outer.jar && zip -q outer.jar run.jar");
+      for (const char* input : {"run", "run.jar", "outer.jar"}) {
+        EXPECT_EQ(List({input}), kClassNatives) << input;
+      }
+    }
+  }
+  Shell("cat script app.jar >mended.jar && zip -qA mended.jar && cp mended.jar mended");
+  EXPECT_EQ(List({"mended.jar", "mended"}), kClassNatives);
+}
+
+TEST_F(Archives, OneThatIsCutShortIsNotTakenForTheArchiveInsideIt) {
+  Shell(R"(cp "$F/app.jar" . && zip -q0 outer.jar app.jar)");
+  const std::string outer = ReadFile("outer.jar");
+  Write("cut.jar", outer.substr(0, outer.rfind("PK\1\2")));
+  EXPECT_TRUE(Has(List({"cut.jar"}), "cut.jar: bad archive"));
+  Write("cut.jar", "#!/bin/sh\n" + outer.substr(0, outer.size() - 30));
+  EXPECT_TRUE(Has(List({"cut.jar"}), "cut.jar: bad archive"));
 }
 
 TEST_F(Archives, EveryReleaseOfAMultiReleaseJarCounts) {
@@ -172,6 +194,17 @@ TEST_F(Folders, NameWhatCannotBeRead) {
   EXPECT_EQ(List({"c"}), "note: c: no native methods\n");
   EXPECT_EQ(List({"d"}), "d: cannot open it: No such file or directory");
   EXPECT_EQ(List({""}), "the name of an input is empty");
+}
+
+TEST_F(Folders, AnErrorKeepsItsCode) {
+  Shell("mkdir a && ln -s nowhere a/B.class && echo nonsense >b");
+  auto code = [](const char* path) {
+    return ReadMethods(std::vector<std::string>{path}).error().code;
+  };
+  EXPECT_EQ(code("a"), ErrorCode::kNotFound);
+  EXPECT_EQ(code("b"), ErrorCode::kBadInput);
+  EXPECT_EQ(LoadProfile("b").error().code, ErrorCode::kBadProfile);
+  EXPECT_EQ(LoadProfile("c").error().code, ErrorCode::kNotFound);
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ class Errors(CommandTest):
     def test_bad_usage(self) -> None:
         for cause, arguments in [
             ("unknown target 'mips'", ["gen", "--target", "mips", *ALL_OUTPUTS]),
-            ("--target is required", ["gen", *ALL_OUTPUTS]),
+            ("unknown target ''", ["gen", "--target", "", *ALL_OUTPUTS]),
             ("--output is required", GEN),
             ("'--taget'", ["gen", "--taget", "x86", *ALL_OUTPUTS]),
             ("c, registers or array", [*GEN, *ALL_OUTPUTS, "--entry", "stack"]),
@@ -81,6 +81,16 @@ class Errors(CommandTest):
         self.write("in.list", "a/B.c()I\na/B.c()J\n")
         self.assert_refused(1, "Java_a_B_c__", GANGWAY, *GEN, *ALL_OUTPUTS, "--link-natives",
                             "in.list")
+
+    def test_a_name_with_no_jni_symbol_is_not_linked(self) -> None:
+        gen = [*GEN, *ALL_OUTPUTS, "in.list"]
+        for lines in ["a/1b.c()V\n", "a/B.0c()V\n", "a/B.c(I)V\na/B.c(La/2b;)V\n"]:
+            with self.subTest(lines):
+                self.write("in.list", lines)
+                self.assert_refused(1, "no JNI symbol", GANGWAY, *gen, "--link-natives")
+                self.gangway(*gen)
+                self.assertNotRegex(self.read("out.o"), rb"Java_a_(1b|B_0c|B_c__La_2b)")
+        self.assertIn(b"natives_call_a_B_c__La_2b_2 ", self.read("out.h"))
 
     def test_no_natives_is_said_and_gives_an_empty_table(self) -> None:
         self.write("in.list", "# Nothing yet.\n")
@@ -157,6 +167,12 @@ class Files(CommandTest):
 
 
 class Options(CommandTest):
+    def test_the_target_is_this_machine_by_default(self) -> None:
+        self.gangway("gen", "-o", "default.o", METHODS)
+        self.gangway("gen", "--target", os.environ["TARGET"], "-o", "named.o", METHODS)
+        self.assertEqual(self.read("default.o"), self.read("named.o"))
+        self.assertIn(f"target {os.environ['TARGET']},", self.gangway("show", "a/B.c()V"))
+
     def test_overrides_equal_an_edited_profile(self) -> None:
         original = self.gangway("profile", "host")
         self.gangway(*GEN, "-o", "plain.o", METHODS)

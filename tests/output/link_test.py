@@ -77,6 +77,23 @@ class LinkTest(FolderTest):
                 self.assertEqual(re.findall(r"\bt_\w+", self.quietly("readelf", "-sW", "program")),
                                  ["t_stub_static_fast_V"])
 
+    @unittest.skipUnless("WRITE_MODEL" in os.environ, "a cross build has no ELF library")
+    def test_what_the_model_has_beyond_stub_objects(self) -> None:
+        self.quietly("sh", "-c", '"$@" >model.o', "sh", os.environ["WRITE_MODEL"], TARGET)
+        self.write("main.c", """#include <stdio.h>
+            extern const int distance, other_name;
+            extern int (*const stub)(void* thread, void* method);
+            static int answer(void) { return 42; }
+            int main(void) {
+              struct { void* declaring_class; int (*native)(void); } method = {0, answer};
+              printf("%s %d %d", (const char*)&distance + distance, distance == other_name,
+                     stub(0, &method));
+            }""")
+        for linker in LINKERS:
+            with self.subTest(linker):
+                self.link(linker, "main.c", "model.o", "-o", "program")
+                self.assertEqual(self.run_program("program"), "bc 1 42")
+
     def test_the_object_says_what_it_is_fit_for(self) -> None:
         self.generate("t", HERE / "methods.list")
         self.assertIn(

@@ -76,10 +76,20 @@ output_test_env = {
   'TARGET': gangway_target,
   'CC': '\n'.join(meson.get_compiler('c').cmd_array()),
 }
+output_test_tools = []
+if not meson.is_cross_build()
+  output_test_tools += executable(
+    'write_model',
+    'write_model.cc',
+    dependencies: output_dep,
+    override_options: test_options,
+  )
+  output_test_env += {'WRITE_MODEL': output_test_tools[0].full_path()}
+endif
 # A program among its arguments is what makes Meson tell a script how to run such programs.
 output_test_scripts = {'link': [own_runtime]}
 if not meson.is_cross_build()
-  output_test_scripts += {'command': [], 'header': [], 'listings': []}
+  output_test_scripts += {'command': [], 'header': [], 'listings': [], 'streams': []}
 endif
 foreach name, programs : output_test_scripts
   test(
@@ -87,6 +97,7 @@ foreach name, programs : output_test_scripts
     output_test_python,
     args: [files(name + '_test.py'), programs],
     env: output_test_env,
+    depends: output_test_tools,
     timeout: 300,
   )
 endforeach

@@ -1,26 +1,15 @@
-#include "table_sections.h"
-
-#include <elf.h>
+#include "method_table_writer.h"
 
 #include <utility>
+#include <vector>
 
 #include <gangway/method_table.h>
 
 #include "index_table.h"
+#include "little_endian.h"
 
 namespace gangway {
 namespace {
-
-uint32_t PointerRelocation(Target target) {
-  switch (target) {
-    case Target::kX86: return R_386_32;  // NOLINT(bugprone-branch-clone): equal by chance.
-    case Target::kX86_64: return R_X86_64_64;
-    case Target::kArm:
-    case Target::kArmSoftFp: return R_ARM_ABS32;
-    case Target::kArm64: return R_AARCH64_ABS64;
-  }
-  return 0;
-}
 
 uint16_t Flags(const Modifiers& modifiers) {
   return (modifiers.is_static ? GANGWAY_STATIC : 0) |
@@ -34,52 +23,66 @@ void AppendWords(std::vector<uint8_t>& bytes, std::initializer_list<int64_t> wor
 
 int64_t Count(const auto& container) { return static_cast<int64_t>(container.size()); }
 
-}  // namespace
+class TableWriter {
+ public:
+  using SymbolId = ObjectModel::SymbolId;
 
-TableSections::TableSections(const StubSet& set, std::span<const ElfFile::SymbolId> functions,
-                             std::span<const std::string> natives, ElfFile& file)
-    : set_(set), file_(file), target_(set.generator.target()) {
-  WriteMethods();
-  WriteStubs(functions);
-  WriteNatives(natives);
-  WriteTable();
-}
+  TableWriter(const StubSet& set, ObjectModel& object)
+      : set_(set), object_(object), target_(set.generator.target()) {}
 
-uint32_t TableSections::AddString(std::string_view text) {
+  void WriteMethods();
+  void WriteStubs(std::span<const SymbolId> functions);
+  void WriteNatives(std::span<const std::string> natives);
+  void WriteTable();
+
+ private:
+  struct Data {
+    std::vector<uint8_t> bytes;
+    std::vector<ObjectModel::Relocation> relocations;
+  };
+
+  uint32_t AddString(std::string_view text);
+  void AddPointer(Data& data, SymbolId symbol, uint32_t addend = 0) const;
+  void AddNull(Data& data) const;
+  SymbolId AddConstant(std::string_view name, Data data,
+                       ObjectModel::Scope scope = ObjectModel::Scope::kLocal);
+  void AddPointerToConstant(std::string_view name, Data data);
+
+  const StubSet& set_;
+  ObjectModel& object_;
+  Target target_;
+  Data strings_, methods_, stubs_, natives_, table_;
+};
+
+uint32_t TableWriter::AddString(std::string_view text) {
   const uint32_t offset = strings_.bytes.size();
   strings_.bytes.insert(strings_.bytes.end(), text.begin(), text.end());
   strings_.bytes.push_back(0);
   return offset;
 }
 
-void TableSections::AddPointer(Data& data, ElfFile::SymbolId symbol, uint32_t addend) const {
+void TableWriter::AddPointer(Data& data, SymbolId symbol, uint32_t addend) const {
   const uint32_t offset = data.bytes.size();
-  data.relocations.push_back({offset, PointerRelocation(target_), symbol, addend});
+  data.relocations.push_back({offset, ObjectModel::Relocation::Kind::kPointer, symbol, addend});
   AddNull(data);
 }
 
-void TableSections::AddNull(Data& data) const {
+void TableWriter::AddNull(Data& data) const {
   AppendLittleEndian(data.bytes, 0, PointerSize(target_));
 }
 
-// Pointers go where the loader can relocate them and then make them read-only.
-uint32_t TableSections::AddSection(std::string_view name, Data& data) {
-  const bool has_pointers = !data.relocations.empty();
-  const std::string full_name = (has_pointers ? ".data.rel.ro." : ".rodata.") + set_.Symbol(name);
-  const ElfFile::SectionHeader header = {
-      .name = file_.AddRelocatedName(full_name),
-      .type = SHT_PROGBITS,
-      .flags = static_cast<uint32_t>(has_pointers ? SHF_ALLOC | SHF_WRITE : SHF_ALLOC),
-      .alignment = static_cast<uint32_t>(PointerSize(target_))};
-  return file_.AddSection(header, data.bytes, std::exchange(data.relocations, {}));
+ObjectModel::SymbolId TableWriter::AddConstant(std::string_view name, Data data,
+                                               ObjectModel::Scope scope) {
+  return object_.AddConstant(set_.Symbol(name), scope, std::move(data.bytes), PointerSize(target_),
+                             std::move(data.relocations));
 }
 
-void TableSections::AddPointerToSection(std::string_view name, Data& data) {
+void TableWriter::AddPointerToConstant(std::string_view name, Data data) {
   if (data.bytes.empty()) return AddNull(table_);
-  AddPointer(table_, file_.AddSectionSymbol(AddSection(name, data)));
+  AddPointer(table_, AddConstant(name, std::move(data)));
 }
 
-void TableSections::WriteMethods() {
+void TableWriter::WriteMethods() {
   IndexTable offsets(2 * set_.methods.size());
   auto shared_string = [&](std::string_view text) {
     const uint32_t offset = offsets.FindOrAdd(text, strings_.bytes.size(), [&](uint32_t at) {
@@ -99,15 +102,14 @@ void TableSections::WriteMethods() {
   }
 }
 
-void TableSections::WriteStubs(std::span<const ElfFile::SymbolId> functions) {
+void TableWriter::WriteStubs(std::span<const SymbolId> functions) {
+  Data calls;
   for (const StubSet::Stub& stub : set_.stubs) {
     for (const Safepoint& safepoint : set_.functions[stub.code].blob.safepoints) {
-      AppendWords(safepoints_.bytes,
-                  {safepoint.return_offset, static_cast<uint8_t>(safepoint.result)});
+      AppendWords(calls.bytes, {safepoint.return_offset, static_cast<uint8_t>(safepoint.result)});
     }
   }
-  const ElfFile::SymbolId safepoints =
-      file_.AddSectionSymbol(AddSection("safepoints", safepoints_));
+  const SymbolId safepoints = AddConstant("safepoints", std::move(calls));
 
   uint32_t safepoint_offset = 0;
   for (const StubSet::Stub& stub : set_.stubs) {
@@ -123,13 +125,13 @@ void TableSections::WriteStubs(std::span<const ElfFile::SymbolId> functions) {
   }
 }
 
-void TableSections::WriteNatives(std::span<const std::string> natives) {
+void TableWriter::WriteNatives(std::span<const std::string> natives) {
   for (const std::string& native : natives) {
-    AddPointer(natives_, file_.AddGlobal({.name = file_.AddName(native)}));
+    AddPointer(natives_, object_.AddImport(native));
   }
 }
 
-void TableSections::WriteTable() {
+void TableWriter::WriteTable() {
   const Profile& profile = set_.generator.profile();
   const Layout& layout = set_.generator.layout();
   const uint32_t profile_name = AddString(profile.name);
@@ -140,14 +142,22 @@ void TableSections::WriteTable() {
                        static_cast<uint8_t>(layout.reference_size)});
   AppendWords(table_.bytes, {Fingerprint(layout, profile.policy), profile_name, Count(set_.methods),
                              Count(set_.stubs), Count(strings_.bytes)});
-  AddPointerToSection("strings", strings_);
-  AddPointerToSection("methods", methods_);
-  AddPointerToSection("stubs", stubs_);
-  AddPointerToSection("natives", natives_);
-  file_.AddGlobal({.name = file_.AddName(set_.Symbol("table")),
-                   .section = AddSection("table", table_),
-                   .size = static_cast<uint32_t>(table_.bytes.size()),
-                   .type = STT_OBJECT});
+  AddPointerToConstant("strings", std::move(strings_));
+  AddPointerToConstant("methods", std::move(methods_));
+  AddPointerToConstant("stubs", std::move(stubs_));
+  AddPointerToConstant("natives", std::move(natives_));
+  AddConstant("table", std::move(table_), ObjectModel::Scope::kExported);
+}
+
+}  // namespace
+
+void AddMethodTable(const StubSet& set, std::span<const ObjectModel::SymbolId> functions,
+                    std::span<const std::string> natives, ObjectModel& object) {
+  TableWriter writer(set, object);
+  writer.WriteMethods();
+  writer.WriteStubs(functions);
+  writer.WriteNatives(natives);
+  writer.WriteTable();
 }
 
 }  // namespace gangway

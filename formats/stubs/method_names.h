@@ -17,7 +17,7 @@ std::vector<std::string> HeaderNames(std::span<const Method> methods);
 
 // The symbol that `javac -h` would give each native: the long name for an overload, and else the
 // short one. `left_out` has, by class, the names of natives that were not selected, which make
-// overloads all the same. Refuses methods that would get one symbol.
+// overloads all the same. Refuses methods that would get one symbol, or none.
 Result<std::vector<std::string>> LinkNames(
     std::span<const Method> methods, const std::map<std::string, std::set<std::string>>& left_out);
 

@@ -7,7 +7,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <gangway/result.h>
 #include <gangway/target.h>
@@ -50,6 +49,8 @@ class ElfFile {
 
   explicit ElfFile(Target target);
 
+  Target target() const { return target_; }
+
   // Sections and symbols share one string table. The result plus n names the text from byte n on.
   uint32_t AddName(std::string_view name);
 
@@ -61,7 +62,7 @@ class ElfFile {
   std::span<uint8_t> Copy(std::span<const uint8_t> bytes);
 
   // Returns the section's index. The bytes must last until Write has returned.
-  uint32_t AddSection(const SectionHeader& header, std::span<uint8_t> bytes,
+  uint32_t AddSection(const SectionHeader& header, std::span<const uint8_t> bytes,
                       std::span<const Relocation> relocations = {});
 
   SymbolId AddLocal(const Symbol& symbol);
@@ -76,7 +77,7 @@ class ElfFile {
 
   struct Section {
     SectionHeader header;
-    void* contents = nullptr;  // Bytes, or for a relocation section Relocations.
+    const void* contents = nullptr;  // Bytes, or for a relocation section Relocations.
     size_t count = 0;
   };
 
@@ -90,15 +91,5 @@ class ElfFile {
   std::deque<Symbol> locals_;
   std::deque<Symbol> globals_;
 };
-
-// Whatever the byte order of the machine that runs the generator.
-inline void StoreLittleEndian(uint8_t* at, uint64_t value, size_t size = 4) {
-  for (size_t i = 0; i < size; ++i) at[i] = static_cast<uint8_t>(value >> (8 * i));
-}
-
-inline void AppendLittleEndian(std::vector<uint8_t>& bytes, uint64_t value, size_t size = 4) {
-  bytes.resize(bytes.size() + size);
-  StoreLittleEndian(&bytes[bytes.size() - size], value, size);
-}
 
 }  // namespace gangway

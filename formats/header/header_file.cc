@@ -6,6 +6,7 @@
 
 #include "method_names.h"
 #include "method_table_text.h"
+#include "platform.h"
 
 namespace gangway {
 namespace {
@@ -29,9 +30,9 @@ extern const gangway_table {prefix}_table;
 
 )";
 
-// A hard-float compiler must be told the other convention.
-constexpr std::string_view kSoftFpAttributes = R"(#ifdef __arm__
-#define {prefix}_attributes __attribute__((__visibility__("hidden"), __pcs__("aapcs")))
+// For a convention that the compiler may not have by default.
+constexpr std::string_view kConventionAttributes = R"(#ifdef {macro}
+#define {prefix}_attributes __attribute__((__visibility__("hidden"), {convention}))
 #else
 #define {prefix}_attributes
 #endif
@@ -88,9 +89,18 @@ std::vector<Type> ArgumentTypes(const Shape& shape) {
   return types;
 }
 
+struct TextSink {
+  const std::function<void(std::string_view)>& write;
+
+  const TextSink& operator<<(std::string_view text) const {
+    write(text);
+    return *this;
+  }
+};
+
 class HeaderWriter {
  public:
-  HeaderWriter(const StubSet& set, TextWriter& out)
+  HeaderWriter(const StubSet& set, TextSink out)
       : set_(set), out_(out), entry_(set.generator.profile().entry) {}
 
   void Write() {
@@ -125,15 +135,18 @@ class HeaderWriter {
   }
 
   void WriteOpening() {
-    const Target target = set_.generator.target();
+    const Platform& platform = PlatformOf(set_.generator.target());
     auto prefix = [this] { return fmt::arg("prefix", set_.prefix); };
-    out_ << fmt::format(kOpening, prefix(), fmt::arg("target", Name(target)),
+    out_ << fmt::format(kOpening, prefix(), fmt::arg("target", platform.name),
                         fmt::arg("profile", CommentText(set_.generator.profile().name)),
                         fmt::arg("entry", Name(entry_)), fmt::arg("table", kMethodTableText),
                         fmt::arg("version", GANGWAY_TABLE_VERSION),
                         fmt::arg("count", set_.methods.size()));
-    out_ << (target == Target::kArmSoftFp ? fmt::format(kSoftFpAttributes, prefix())
-                                          : fmt::format(kAttributes, prefix()));
+    out_ << (platform.convention_attribute.empty()
+                 ? fmt::format(kAttributes, prefix())
+                 : fmt::format(kConventionAttributes, prefix(),
+                               fmt::arg("macro", platform.compiler_macro),
+                               fmt::arg("convention", platform.convention_attribute)));
     if (entry_ == Entry::kArray) {
       out_ << fmt::format(kValueUnion, prefix(), fmt::arg("reference", CType(Type::kReference)));
     }
@@ -189,12 +202,14 @@ class HeaderWriter {
   }
 
   const StubSet& set_;
-  TextWriter& out_;
+  TextSink out_;
   Entry entry_;
 };
 
 }  // namespace
 
-void WriteHeader(const StubSet& set, TextWriter& out) { HeaderWriter(set, out).Write(); }
+void WriteHeader(const StubSet& set, const std::function<void(std::string_view)>& write) {
+  HeaderWriter(set, {write}).Write();
+}
 
 }  // namespace gangway

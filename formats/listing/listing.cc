@@ -1,63 +1,17 @@
 #include "listing.h"
 
-#include <capstone.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <vector>
 
+#include "convention.h"
+#include "disassembler.h"
+#include "platform.h"
+
 namespace gangway {
 namespace {
-
-struct Instruction {
-  uint32_t offset = 0;
-  std::string mnemonic;
-  std::string operands;
-};
-
-cs_err OpenCapstone(Target target, csh* handle) {
-  switch (target) {
-    case Target::kX86: return cs_open(CS_ARCH_X86, CS_MODE_32, handle);
-    case Target::kX86_64: return cs_open(CS_ARCH_X86, CS_MODE_64, handle);
-    case Target::kArm:
-    case Target::kArmSoftFp: return cs_open(CS_ARCH_ARM, CS_MODE_THUMB, handle);
-    case Target::kArm64: return cs_open(CS_ARCH_ARM64, CS_MODE_ARM, handle);
-  }
-  return CS_ERR_ARCH;
-}
-
-Instruction FromCapstone(const cs_insn& from) {
-  Instruction instruction = {static_cast<uint32_t>(from.address), from.mnemonic, from.op_str};
-  // Capstone 4 is older than BTI.
-  if (instruction.mnemonic == "hint" && instruction.operands == "#0x22") {
-    return {instruction.offset, "bti", "c"};
-  }
-  return instruction;
-}
-
-Result<std::vector<Instruction>> Decode(const CodeBlob& blob) {
-  csh handle = 0;
-  if (const cs_err error = OpenCapstone(blob.target, &handle); error != CS_ERR_OK) {
-    return Error{std::string("cannot disassemble: ") + cs_strerror(error)};
-  }
-  // Registers by their numbers, as profiles spell them: r12, not ip.
-  if (IsThumb(blob.target)) cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_NOREGNAME);
-  cs_insn* decoded = nullptr;
-  const size_t count = cs_disasm(handle, blob.code.data(), blob.code.size(), 0, 0, &decoded);
-  std::vector<Instruction> instructions;
-  size_t end = 0;
-  for (const cs_insn& instruction : std::span(decoded, count)) {
-    instructions.push_back(FromCapstone(instruction));
-    end += instruction.size;
-  }
-  cs_free(decoded, count);
-  cs_close(&handle);
-  if (end != blob.code.size()) {
-    return Error{fmt::format("cannot disassemble the instruction at offset {:#x}", end)};
-  }
-  return instructions;
-}
 
 std::string_view Describe(ResultState state) {
   switch (state) {
@@ -72,10 +26,10 @@ std::string_view Describe(ResultState state) {
 // Replays unwind events into the rows of an unwind table.
 class UnwindRows {
  public:
-  explicit UnwindRows(const CodeBlob& blob) : target_(blob.target), events_(blob.unwind) {
-    const bool call_pushes = target_ == Target::kX86 || target_ == Target::kX86_64;
-    frame_size_ = call_pushes ? PointerSize(target_) : 0;
-  }
+  explicit UnwindRows(const CodeBlob& blob)
+      : target_(blob.target),
+        events_(blob.unwind),
+        frame_size_(AbiOf(target_).entry_frame_size()) {}
 
   // A line for the row that is in force at `offset`, or nothing if that has not changed.
   std::string AdvanceTo(uint32_t offset) {
@@ -101,13 +55,14 @@ class UnwindRows {
 
   std::string NameOf(int index) const {
     const Register reg = index < 32 ? Register::Core(index) : Register::Float(index);
-    if (reg.is_float() && IsThumb(target_)) return fmt::format("d{}", reg.number() / 2);
+    if (reg.is_float() && IsaOf(target_).has_paired_floats)
+      return fmt::format("d{}", reg.number() / 2);
     return Name(target_, reg);
   }
 
   Target target_;
   std::span<const UnwindEvent> events_;
-  int32_t frame_size_ = 0;
+  int32_t frame_size_;
   std::map<int, int32_t> saved_;
   std::string last_row_;
 };
@@ -146,7 +101,7 @@ std::string DescribeFrame(const CodeBlob& blob) {
 }  // namespace
 
 Result<std::string> Disassemble(const CodeBlob& blob) {
-  const Result<std::vector<Instruction>> instructions = Decode(blob);
+  const Result<std::vector<Instruction>> instructions = DecodeInstructions(blob);
   if (!instructions) return instructions.error();
   std::string text;
   UnwindRows rows(blob);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "index_table.h"
+#include "jni_names.h"
 #include "text.h"
 
 namespace gangway {
@@ -37,7 +38,7 @@ std::string ReadableName(const Method& method, bool is_overload) {
   AppendReadable(method.class_name, name);
   name += '_';
   AppendReadable(method.name, name);
-  if (is_overload) name += JniLongName(method).substr(JniShortName(method).size());
+  if (is_overload) name += JniOverloadSuffix(method.descriptor);
   return name;
 }
 
@@ -84,6 +85,11 @@ Result<std::vector<std::string>> LinkNames(
     const bool is_overload = HasOverloadBeside(methods, i) ||
                              (others != left_out.end() && others->second.contains(method.name));
     names.push_back(is_overload ? JniLongName(method) : JniShortName(method));
+    if (names.back().empty()) {
+      return Error{Quoted(ToString(method)) +
+                   " has no JNI symbol, as a part of a name starts with a digit from 0 to 3: "
+                   "exclude it, or bind it at run time"};
+    }
     const size_t owner =
         owners.FindOrAdd(names[i], i, [&](uint32_t other) { return names[other] == names[i]; });
     if (owner != i) {

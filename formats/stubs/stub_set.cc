@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "errors.h"
 #include "index_table.h"
 #include "text.h"
 
@@ -103,7 +104,7 @@ Result<StubSet> GenerateStubs(const Generator& generator, std::span<const Method
   StubSetBuilder builder(set);
   for (const Method& method : methods) {
     if (Status status = builder.Add(method); !status) {
-      return Error{Quoted(ToString(method)) + ": " + status.error().message};
+      return ErrorIn(Quoted(ToString(method)), status.error());
     }
   }
   return set;

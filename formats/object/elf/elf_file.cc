@@ -7,6 +7,10 @@
 #include <cstring>
 #include <memory>
 
+#include "errors.h"
+#include "little_endian.h"
+#include "platform.h"
+
 namespace gangway {
 namespace {
 
@@ -17,17 +21,6 @@ constexpr uint32_t kFirstAddedSection = 3;
 
 // Offsets in the string table, in relocations and in the method table have 32 bits.
 constexpr uint64_t kLargestFile = uint64_t{1} << 31;
-
-uint16_t Machine(Target target) {
-  switch (target) {
-    case Target::kX86: return EM_386;
-    case Target::kX86_64: return EM_X86_64;
-    case Target::kArm:
-    case Target::kArmSoftFp: return EM_ARM;
-    case Target::kArm64: return EM_AARCH64;
-  }
-  return EM_NONE;
-}
 
 }  // namespace
 
@@ -70,9 +63,9 @@ class LibelfWriter {
     if (gelf_getehdr(elf_, &header) == nullptr) return false;
     header.e_ident[EI_DATA] = ELFDATA2LSB;
     header.e_type = ET_REL;
-    header.e_machine = Machine(file_.target_);
+    header.e_machine = PlatformOf(file_.target_).elf.machine;
     header.e_version = EV_CURRENT;
-    header.e_flags = IsThumb(file_.target_) ? EF_ARM_EABI_VER5 : 0;
+    header.e_flags = PlatformOf(file_.target_).elf.flags;
     header.e_shstrndx = kStringSection;
     return gelf_update_ehdr(elf_, &header) != 0;
   }
@@ -104,7 +97,9 @@ class LibelfWriter {
   bool WriteSection(const ElfFile::Section& section) {
     const uint32_t type = section.header.type;
     if (type != SHT_REL && type != SHT_RELA) {
-      return NewSection(section.header, section.contents, section.count) != nullptr;
+      // libelf only reads a section's bytes, though it does not say so in its types.
+      void* const bytes = const_cast<void*>(section.contents);
+      return NewSection(section.header, bytes, section.count) != nullptr;
     }
     Elf_Data* data =
         NewTable(section.header, type == SHT_REL ? ELF_T_REL : ELF_T_RELA, section.count);
@@ -172,17 +167,20 @@ std::span<uint8_t> ElfFile::Copy(std::span<const uint8_t> bytes) {
   return copy;
 }
 
-uint32_t ElfFile::AddSection(const SectionHeader& header, std::span<uint8_t> bytes,
+uint32_t ElfFile::AddSection(const SectionHeader& header, std::span<const uint8_t> bytes,
                              std::span<const Relocation> relocations) {
   const uint32_t index = kFirstAddedSection + sections_.size();
+  if (!is_64_bit() && std::ranges::any_of(relocations, [](auto& r) { return r.addend != 0; })) {
+    const std::span<uint8_t> with_addends = Copy(bytes);
+    for (const Relocation& relocation : relocations) {
+      if (relocation.addend == 0) continue;
+      StoreLittleEndian(&with_addends[relocation.offset], relocation.addend);
+    }
+    bytes = with_addends;
+  }
   sections_.push_back({header, bytes.data(), bytes.size()});
   if (relocations.empty()) return index;
 
-  for (const Relocation& relocation : relocations) {
-    if (!is_64_bit() && relocation.addend != 0) {
-      StoreLittleEndian(&bytes[relocation.offset], relocation.addend);
-    }
-  }
   auto* copy = reinterpret_cast<Relocation*>(Allocate(relocations.size_bytes()).data());
   std::uninitialized_copy(relocations.begin(), relocations.end(), copy);
   sections_.push_back({{.name = static_cast<uint32_t>(header.name - relocation_prefix().size()),
@@ -219,7 +217,7 @@ Status ElfFile::Write(int fd) && {
   const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_begin(fd, ELF_C_WRITE, nullptr), elf_end);
   errno = 0;
   if (elf != nullptr && LibelfWriter(*this, elf.get()).Write()) return {};
-  return Error{errno != 0 ? std::strerror(errno) : elf_errmsg(-1)};
+  return errno != 0 ? ErrnoError(errno) : Error{elf_errmsg(-1), ErrorCode::kInternal};
 }
 
 }  // namespace gangway

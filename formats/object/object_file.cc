@@ -1,0 +1,15 @@
+#include "object_file.h"
+
+#include "elf/elf_writer.h"
+#include "platform.h"
+
+namespace gangway {
+
+Status WriteObject(const ObjectModel& object, int fd) {
+  switch (PlatformOf(object.target()).object_format) {
+    case ObjectFormat::kElf: return WriteElf(object, fd);
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace gangway
