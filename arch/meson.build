@@ -1,5 +1,5 @@
 arch_include = include_directories('.')
-arch_sources = files('backends.cc')
+arch_sources = files('backends.cc', 'trampolines.cc')
 arch_args = []
 arch_libraries = []
 

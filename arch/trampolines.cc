@@ -1,0 +1,102 @@
+// They are a few fixed instructions, so they are encoded here and need no backend.
+#include "trampolines.h"
+
+#include <initializer_list>
+
+#include "convention.h"
+#include "platform.h"
+
+namespace gangway {
+namespace {
+
+class TrampolineWriter {
+ public:
+  explicit TrampolineWriter(Target target) : method_(AbiOf(target).method.number()) {
+    out_.blob.target = target;
+  }
+
+  // x86 has no address relative to the instruction. A call of the next one gives that, and is the
+  // one call that neither the return predictor nor the shadow stack records.
+  void X86() {
+    Emit(1, {0xf3, 0x0f, 0x1e, 0xfb});  // endbr32
+    Emit(1, {0xe8, 0, 0, 0, 0});        // call 1f
+    SetFrameSize(8);
+    Emit(1, {0x58 | method_});  // 1: pop method
+    SetFrameSize(4);
+    Emit(1, {0x81, 0xc0 | method_});  // add method, record - 1b
+    EmitField(3);
+    Emit(1, {0xff, 0x20 | method_});  // jmp [method]
+  }
+
+  void X86_64() {
+    const uint32_t high = method_ >> 3;
+    const uint32_t low = method_ & 7;
+    Emit(1, {0xf3, 0x0f, 0x1e, 0xfa});                   // endbr64
+    Emit(1, {0x48 | high << 2, 0x8d, 0x05 | low << 3});  // lea method, [rip + record]
+    EmitField(-4);
+    Emit(1, {0x40 | high, 0xff, 0x20 | low});  // jmp [method]
+  }
+
+  void Thumb2() {
+    Emit(2, {0xf8df, method_ << 12 | 8});                    // ldr.w method, 2f
+    Emit(2, {0x4478 | (method_ & 8) << 4 | (method_ & 7)});  // 1: add method, pc
+    Emit(2, {0xf8d0 | method_, 0xf000});                     // ldr.w pc, [method]
+    Emit(2, {0xbf00});                                       // nop
+    EmitField(4);                                            // 2: .word record - (1b + 4)
+    out_.field_is_data = true;
+  }
+
+  // Only x16 and x17 may branch to the landing pad of a function.
+  void Aarch64() {
+    Emit(4, {0xd503245f});                           // bti c
+    Emit(4, {0x100000a0 | method_});                 // adr method, 1f
+    Emit(4, {0xb9800010 | method_ << 5});            // ldrsw x16, [method]
+    Emit(4, {0x8b100000 | method_ << 5 | method_});  // add method, method, x16
+    Emit(4, {0xf9400010 | method_ << 5});            // ldr x16, [method]
+    Emit(4, {0xd61f0200});                           // br x16
+    EmitField(0);                                    // 1: .word record - 1b
+    out_.field_is_data = true;
+  }
+
+  RelativeTrampoline Finish() {
+    out_.blob.slow_offset = offset();
+    return out_;
+  }
+
+ private:
+  uint32_t offset() const { return out_.blob.code.size(); }
+
+  void Emit(int unit_size, std::initializer_list<uint32_t> units) {
+    for (const uint32_t unit : units) {
+      for (int i = 0; i < unit_size; ++i) out_.blob.code.push_back(unit >> 8 * i);
+    }
+  }
+
+  void EmitField(int32_t addend) {
+    out_.field = offset();
+    out_.addend = addend;
+    Emit(4, {0});
+  }
+
+  void SetFrameSize(int32_t size) {
+    out_.blob.unwind.push_back({offset(), UnwindEvent::Kind::kFrameSize, {}, size});
+  }
+
+  const uint32_t method_;
+  RelativeTrampoline out_;
+};
+
+}  // namespace
+
+RelativeTrampoline MakeRelativeTrampoline(Target target) {
+  TrampolineWriter writer(target);
+  switch (IsaOf(target).id) {
+    case Isa::kX86: writer.X86(); break;
+    case Isa::kX86_64: writer.X86_64(); break;
+    case Isa::kThumb2: writer.Thumb2(); break;
+    case Isa::kAarch64: writer.Aarch64(); break;
+  }
+  return writer.Finish();
+}
+
+}  // namespace gangway
