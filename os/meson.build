@@ -3,7 +3,14 @@
 os_include = include_directories('.')
 os_dependencies = [abi_dep, threads_dep, dependency('dl')]
 os_sources = files(
+  'linux/condition.cc',
+  'linux/exits.cc',
+  'linux/fork_hooks.cc',
+  'linux/library.cc',
+  'linux/no_cancellation.cc',
+  'linux/process_barrier.cc',
   'linux/system_error.cc',
+  'linux/thread_stack.cc',
 )
 
 # It has no archive of its own. gangway-trace holds its objects, as every user of it links that.

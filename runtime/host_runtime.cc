@@ -6,20 +6,16 @@
 #include <gangway/trace.h>
 
 #include "classes/java_text.h"
+#include "no_cancellation.h"
+#include "process/fork.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {
 namespace {
 
-// Keeps a runtime that daemon threads still use where a leak checker can see it.
-void Abandon(HostRuntime* runtime) {
-  struct Abandoned {
-    HostRuntime* runtime;
-    Abandoned* next;
-  };
-  static std::atomic<Abandoned*> all = nullptr;
-  auto* node = new Abandoned{runtime, nullptr};
-  node->next = all.exchange(node);
+void PrintMessage(std::string_view message) {
+  const os::NoCancellation no_cancellation;
+  std::fprintf(stderr, "gangway: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
 std::atomic_ref<Object*> ReferenceAt(std::byte* address) {
@@ -28,8 +24,8 @@ std::atomic_ref<Object*> ReferenceAt(std::byte* address) {
 
 }  // namespace
 
-void Fatal(const std::string& message) {
-  std::fprintf(stderr, "gangway: %s\n", message.c_str());
+void Fatal(std::string_view message) {
+  PrintMessage(message);
   std::abort();
 }
 
@@ -44,13 +40,13 @@ void Heap::StoreReference(Object* holder, size_t offset, Object* value) {
 
 HostRuntime::HostRuntime(Options runtime_options)
     : options(std::move(runtime_options)),
-      java_vm{{&VmFunctions()}, this},
       classes(*options.heap),
       core(DefineCoreClasses(classes)),
       globals(HandleTag::kGlobal, options.checked),
       weaks(HandleTag::kWeak, options.checked),
       linker(*this),
-      threads(*this) {}
+      threads(*this),
+      java_vm(HostVm::Create(*this)) {}
 
 void HostRuntime::VisitSharedRoots(const RootVisitor& visit) {
   classes.VisitRoots(visit);
@@ -73,47 +69,46 @@ std::u16string_view HostRuntime::Chars(Object* string) const {
 }
 
 Result<std::unique_ptr<Runtime>> Runtime::Create(Options options) {
-  StartTraceFromEnvironment();
-  if (const Status ready = PrepareTransition(options.transition); !ready) return ready.error();
-  if (!options.heap) {
-    options.heap = DefaultHeap::Create({.poison = options.collect_at_every_safepoint});
-  }
-  if (!options.on_misuse) options.on_misuse = Fatal;
-  return std::unique_ptr<Runtime>(new HostRuntime(std::move(options)));
-}
-
-void Runtime::operator delete(Runtime* runtime, std::destroying_delete_t) {
-  runtime->Shutdown();
-  HostRuntime* host = &HostRuntime::From(*runtime);
-  if (host->threads.is_halted()) {
-    Abandon(host);
-  } else {
-    delete host;
-  }
-}
-
-void Runtime::Shutdown() {
-  const Status done = HostRuntime::From(*this).ShutDown();
-  if (!done) Fatal("cannot shut down: " + done.error().message);
+  const os::NoCancellation no_cancellation;
+  return ErrorIfNoMemory([&]() -> Result<std::unique_ptr<Runtime>> {
+    StartTraceFromEnvironment();
+    if (const Status ready = PrepareTransition(options.transition); !ready) return ready.error();
+    if (const Status watching = WatchForForks(); !watching) return watching.error();
+    if (!options.heap) {
+      options.heap = DefaultHeap::Create({.poison = options.collect_at_every_safepoint});
+    }
+    if (!options.on_misuse) options.on_misuse = Fatal;
+    if (!options.on_warning) options.on_warning = PrintMessage;
+    auto* const runtime = new HostRuntime(std::move(options));
+    AddToForks(*runtime);
+    return std::unique_ptr<Runtime>(runtime);
+  });
 }
 
 Result<Thread*> Runtime::Attach(std::string_view name, bool is_daemon) {
-  const Result<HostThread*> thread = HostRuntime::From(*this).AttachThread(name, is_daemon, false);
-  if (!thread) return thread.error();
-  return *thread;
+  return ErrorIfNoMemory([&]() -> Result<Thread*> {
+    const Result<HostThread*> thread =
+        HostRuntime::From(*this).AttachThread(name, is_daemon, false);
+    if (!thread) return thread.error();
+    return *thread;
+  });
 }
 
-Status Runtime::Detach() { return HostRuntime::From(*this).DetachThread(); }
+Status Runtime::Detach() {
+  return ErrorIfNoMemory([&] { return HostRuntime::From(*this).DetachThread(); });
+}
+
 JavaVM* Runtime::vm() { return &HostRuntime::From(*this).java_vm; }
 Heap& Runtime::heap() const { return *HostRuntime::From(*this).options.heap; }
 Transition Runtime::transition() const { return HostRuntime::From(*this).options.transition; }
 
 Status Runtime::AddClass(ClassDescription description) {
-  return HostRuntime::From(*this).classes.Add(std::move(description));
+  return ErrorIfNoMemory(
+      [&] { return HostRuntime::From(*this).classes.Add(std::move(description)); });
 }
 
 Result<const Class*> Runtime::FindClass(std::string_view name) {
-  return HostRuntime::From(*this).classes.Find(name);
+  return ErrorIfNoMemory([&] { return HostRuntime::From(*this).classes.Find(name); });
 }
 
 const MethodRecord* Runtime::FindMethod(const Class& type, std::string_view name,
@@ -122,22 +117,27 @@ const MethodRecord* Runtime::FindMethod(const Class& type, std::string_view name
 }
 
 Result<const MethodRecord*> Runtime::DefineMethod(const Method& method, ManagedFunction body) {
-  return HostRuntime::From(*this).classes.Define(method, std::move(body));
+  return ErrorIfNoMemory(
+      [&] { return HostRuntime::From(*this).classes.Define(method, std::move(body)); });
 }
 
 Result<std::vector<MethodRecord*>> Runtime::Link(Thread& thread, const gangway_table& table) {
-  return HostRuntime::From(*this).linker.Link(HostThread::From(thread), table);
+  return ErrorIfNoMemory(
+      [&] { return HostRuntime::From(*this).linker.Link(HostThread::From(thread), table); });
 }
 
 Result<MethodRecord*> Runtime::DeclareNative(Thread& thread, const Method& method,
                                              gangway_code binder, gangway_code array_stub,
                                              std::shared_ptr<const void> owner) {
-  return HostRuntime::From(*this).linker.Declare(HostThread::From(thread), method, binder,
-                                                 array_stub, std::move(owner));
+  return ErrorIfNoMemory([&] {
+    return HostRuntime::From(*this).linker.Declare(HostThread::From(thread), method, binder,
+                                                   array_stub, std::move(owner));
+  });
 }
 
 Status Runtime::LoadLibrary(Thread& thread, const std::string& path) {
-  return HostRuntime::From(*this).libraries.Load(HostThread::From(thread), path);
+  return ErrorIfNoMemory(
+      [&] { return HostRuntime::From(*this).libraries.Load(HostThread::From(thread), path); });
 }
 
 void Runtime::Bind(const MethodRecord& method, gangway_code native) {
@@ -150,16 +150,22 @@ void Runtime::SetHooks(Hooks hooks) {
 }
 
 Result<Pause> Runtime::SuspendAll(Thread& thread, std::string_view reason) {
-  return HostRuntime::From(*this).threads.Suspend(HostThread::From(thread), nullptr, reason);
+  return ErrorIfNoMemory([&] {
+    return HostRuntime::From(*this).threads.Suspend(HostThread::From(thread), nullptr, reason);
+  });
 }
 
 Result<Pause> Runtime::Suspend(Thread& thread, const Thread* target) {
-  if (!target) return Error{"the thread to suspend is null"};
-  return HostRuntime::From(*this).threads.Suspend(HostThread::From(thread), target, "one thread");
+  return ErrorIfNoMemory([&]() -> Result<Pause> {
+    if (!target) return Error{"the thread to suspend is null"};
+    return HostRuntime::From(*this).threads.Suspend(HostThread::From(thread), target, "one thread");
+  });
 }
 
 Status Runtime::RunCheckpoint(Thread& thread, const std::function<void(Thread&)>& checkpoint) {
-  return HostRuntime::From(*this).threads.RunCheckpoint(HostThread::From(thread), checkpoint);
+  return ErrorIfNoMemory([&] {
+    return HostRuntime::From(*this).threads.RunCheckpoint(HostThread::From(thread), checkpoint);
+  });
 }
 
 std::string Runtime::Text(Object* string) const {
@@ -179,9 +185,11 @@ std::string Runtime::Describe(Object* throwable) const {
 Result<GlobalRoot> GlobalRoot::Create(Runtime& runtime, Object* object, Strength strength) {
   HostRuntime& host = HostRuntime::From(runtime);
   GlobalTable& table = strength == kStrong ? host.globals : host.weaks;
-  jobject handle = table.Add(object);
-  if (!handle) return Error{"the limit is " + std::to_string(kMaxReferences) + " global roots"};
-  return GlobalRoot(&table, handle, table.Slot(handle));
+  return ErrorIfNoMemory([&]() -> Result<GlobalRoot> {
+    if (jobject handle = table.Add(object)) return GlobalRoot(&table, handle, table.Slot(handle));
+    return Error{"the limit is " + std::to_string(kMaxReferences) + " global roots",
+                 ErrorCode::kOutOfMemory};
+  });
 }
 
 GlobalRoot::GlobalRoot(GlobalRoot&& other) noexcept

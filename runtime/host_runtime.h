@@ -1,36 +1,22 @@
-// The parts of a runtime. Locks are taken in this order: threads, heap, then any one of the rest.
+// The parts of a runtime. ForkSafeMutex::Rank gives the order in which their locks are taken.
 #pragma once
 
-#include <array>
-#include <condition_variable>
-#include <mutex>
+#include <atomic>
 #include <string>
+#include <string_view>
 
 #include <gangway/host/runtime.h>
 
 #include "classes/class_table.h"
+#include "failures.h"
 #include "heap/references.h"
+#include "jni/java_vm.h"
+#include "linking/libraries.h"
 #include "linking/linker.h"
+#include "threads/monitors.h"
 #include "threads/thread_list.h"
 
 namespace gangway::host {
-
-// For faults that no caller could handle.
-[[noreturn]] void Fatal(const std::string& message);
-
-// Where threads wait for a monitor. Objects move, so the key is the monitor's owner.
-struct MonitorQueue {
-  std::mutex mutex;
-  std::condition_variable released;
-  uint64_t releases = 0;
-};
-
-struct HostVm : JavaVM {
-  HostRuntime* runtime;
-};
-
-const JNINativeInterface_& JniFunctions();
-const JNIInvokeInterface_& VmFunctions();
 
 class HostRuntime : public Runtime {
  public:
@@ -47,28 +33,36 @@ class HostRuntime : public Runtime {
   // In attach.cc.
   Result<HostThread*> AttachThread(std::string_view name, bool is_daemon, bool even_if_closed);
   Status DetachThread();
+  HostThread* AttachedThread() const;  // The calling thread, if it is attached to this runtime.
+
+  // In shutdown.cc.
   Status ShutDown();
 
   void VisitSharedRoots(const RootVisitor& visit);
   const Class* ClassOfMirror(Object* object) const;  // Null if it is no mirror.
   std::u16string_view Chars(Object* string) const;
 
+  // A handle that takes no room in any table.
+  jobject OutOfMemoryHandle() { return reinterpret_cast<jobject>(&out_of_memory); }
+
   const Options options;
-  HostVm java_vm;
   ClassTable classes;
   const CoreClasses core;
   GlobalTable globals;
   GlobalTable weaks;
   Libraries libraries;
   Linker linker;
+  Monitors monitors;
   ThreadList threads;
-  std::array<MonitorQueue, 16> monitor_queues;
   std::atomic<Object*> out_of_memory = nullptr;  // Made by the first thread, while there is room.
+  HostRuntime* next_in_process = nullptr;
+  HostVm& java_vm;  // Last, as it cannot be taken back.
 
  private:
+  Result<HostThread*> AddThread(std::string_view name, bool is_daemon, bool even_if_closed);
   bool PrepareOutOfMemory(HostThread& thread);
-
-  std::once_flag shut_down_;
+  bool StopIfExiting();
+  void UnloadLibraries();
 };
 
 }  // namespace gangway::host

@@ -1,5 +1,7 @@
 #include <gangway/host/jit.h>
 
+#include "failures.h"
+
 namespace gangway::host {
 namespace {
 
@@ -14,7 +16,9 @@ ValueProfile::NewRoot RootsIn(Runtime& runtime, GlobalRoot::Strength strength) {
   return [&runtime, strength](void* object) -> std::shared_ptr<void* const> {
     Result<GlobalRoot> root = GlobalRoot::Create(runtime, static_cast<Object*>(object), strength);
     if (!root) return nullptr;
-    const auto owner = std::make_shared<GlobalRoot>(*std::move(root));
+    std::shared_ptr<GlobalRoot> owner;
+    if (!IfMemoryAllows([&] { owner = std::make_shared<GlobalRoot>(*std::move(root)); }))
+      return nullptr;
     return {owner, reinterpret_cast<void* const*>(owner->slot())};
   };
 }
@@ -28,27 +32,31 @@ Jit::Jit(Runtime& runtime, CodeCache cache, Generator c_entry, Generator array_e
       array_entry_(std::move(array_entry)) {}
 
 Result<std::unique_ptr<Jit>> Jit::Create(Runtime& runtime, const CodeCacheOptions& options) {
-  const Result<Generator> c_entry = HostGenerator(Entry::kC, runtime.transition());
-  if (!c_entry) return c_entry.error();
-  const Result<Generator> array_entry = HostGenerator(Entry::kArray, runtime.transition());
-  if (!array_entry) return array_entry.error();
-  Result<CodeCache> cache = CodeCache::Create(options);
-  if (!cache) return cache.error();
-  return std::unique_ptr<Jit>(new Jit(runtime, *std::move(cache), *c_entry, *array_entry));
+  return ErrorIfNoMemory([&]() -> Result<std::unique_ptr<Jit>> {
+    const Result<Generator> c_entry = HostGenerator(Entry::kC, runtime.transition());
+    if (!c_entry) return c_entry.error();
+    const Result<Generator> array_entry = HostGenerator(Entry::kArray, runtime.transition());
+    if (!array_entry) return array_entry.error();
+    Result<CodeCache> cache = CodeCache::Create(options);
+    if (!cache) return cache.error();
+    return std::unique_ptr<Jit>(new Jit(runtime, *std::move(cache), *c_entry, *array_entry));
+  });
 }
 
 Result<const MethodRecord*> Jit::DeclareNative(Thread& thread, const Method& method) {
-  const Result<Shape> shape = Shape::Of(method);
-  if (!shape) return shape.error();
-  const Result<Code> binder = cache_.Binder(c_entry_, *shape);
-  if (!binder) return binder.error();
-  const Result<Code> stub = cache_.Stub(array_entry_, *shape);
-  if (!stub) return stub.error();
-  const Result<MethodRecord*> record =
-      runtime_.DeclareNative(thread, method, binder->As<void()>(), stub->As<void()>(),
-                             std::make_shared<std::pair<Code, Code>>(*binder, *stub));
-  if (!record) return record.error();
-  return *record;
+  return ErrorIfNoMemory([&]() -> Result<const MethodRecord*> {
+    const Result<Shape> shape = Shape::Of(method);
+    if (!shape) return shape.error();
+    const Result<Code> binder = cache_.Binder(c_entry_, *shape);
+    if (!binder) return binder.error();
+    const Result<Code> stub = cache_.Stub(array_entry_, *shape);
+    if (!stub) return stub.error();
+    const Result<MethodRecord*> record =
+        runtime_.DeclareNative(thread, method, binder->As<void()>(), stub->As<void()>(),
+                               std::make_shared<std::pair<Code, Code>>(*binder, *stub));
+    if (!record) return record.error();
+    return *record;
+  });
 }
 
 std::shared_ptr<ValueProfile> CreateClassProfile(Runtime& runtime) {

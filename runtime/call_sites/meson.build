@@ -8,7 +8,7 @@ host_jit_lib = static_library(
   'gangway-host-jit',
   'jit.cc',
   'profiled_site.cc',
-  include_directories: host_jit_include,
+  include_directories: [host_jit_include, '..'],
   dependencies: [jit_dep, host_dep],
   install: true,
 )

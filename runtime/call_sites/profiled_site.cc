@@ -1,6 +1,8 @@
 #include <gangway/host/jit.h>
 #include <gangway/trace.h>
 
+#include "host_runtime.h"
+
 namespace gangway::host {
 namespace {
 
@@ -33,7 +35,9 @@ bool InlinedCall::IsCurrent() const {
 ProfiledSite::ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispatch)
     : jit_(jit), method_(method), native_(ValueProfile::CreateIdentityProfile()) {
   if (!method.shape().modifiers().is_static) {
-    if (dispatch == Dispatch::kVirtual) receiver_class_ = CreateClassProfile(jit.runtime());
+    if (dispatch == Dispatch::kVirtual && HostMethod::From(method).is_virtual()) {
+      receiver_class_ = CreateClassProfile(jit.runtime());
+    }
     arguments_.emplace_back();
   }
   for (const Type type : method.shape().signature().parameters()) {
@@ -58,13 +62,8 @@ Value ProfiledSite::Call(Thread& thread, std::span<Value> arguments) {
 }
 
 const MethodRecord* ProfiledSite::Override(const Class& receiver) const {
-  if (&receiver == &method_.owner()) return &method_;
   if (!receiver.IsSubtypeOf(method_.owner())) return nullptr;
-  const Method& named = method_.method();
-  const MethodRecord* found = jit_.runtime().FindMethod(receiver, named.name, named.descriptor);
-  const bool overrides =
-      found && &found->owner() != &method_.owner() && !found->method().modifiers.is_static;
-  return overrides ? found : &method_;
+  return &HostRuntime::From(jit_.runtime()).classes.Select(HostMethod::From(method_), receiver);
 }
 
 // The binder stands for "unbound" or "hooked", and is not a second target.
@@ -92,6 +91,11 @@ const MethodRecord* ProfiledSite::PredictTarget(Specialization& assumed) const {
 
 Result<std::optional<InlinedCall>> ProfiledSite::Specialize(CallSite places,
                                                             Speculation speculation) {
+  return ErrorIfNoMemory([&] { return Generate(places, speculation); });
+}
+
+Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
+                                                          Speculation speculation) {
   const ScopedTrace trace("SpecializeCallSite", [&](TraceAnnotations& annotations) {
     annotations.Add("method", ToString(method_.method()));
   });

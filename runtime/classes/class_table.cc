@@ -1,8 +1,11 @@
 #include "class_table.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
+#include "errors.h"
+#include "no_cancellation.h"
 #include "text.h"
 
 namespace gangway::host {
@@ -11,11 +14,6 @@ namespace {
 constexpr std::string_view kObject = "java/lang/Object";
 constexpr int kMaxDepth = 512;  // Of inheritance, and well above an array's 255 dimensions.
 constexpr uint32_t kMaxFieldsSize = 1U << 24;
-
-// A member's name cannot hold a dot.
-std::string Key(std::string_view name, std::string_view descriptor) {
-  return std::string(name).append(".").append(descriptor);
-}
 
 Result<Type> FieldType(std::string_view descriptor) {
   const Result<Signature> signature = Signature::Parse("()" + std::string(descriptor));
@@ -42,7 +40,7 @@ Status AddField(const FieldDescription& field, HostClass& type) {
     type.fields_size = offset + size;
     if (*field_type == Type::kReference) type.reference_offsets.push_back(offset);
   }
-  type.fields.emplace(Key(field.name, field.descriptor),
+  type.fields.emplace(std::pair(field.name, field.descriptor),
                       Field{&type, *field_type, field.is_static, offset, {}});
   return {};
 }
@@ -52,7 +50,7 @@ Status AddFields(std::vector<FieldDescription> fields, HostClass& type) {
                            [](const FieldDescription& f) { return f.offset.value_or(UINT32_MAX); });
   for (const FieldDescription& field : fields) {
     if (const Status added = AddField(field, type); !added) {
-      return Error{"field " + Quoted(field.name) + ": " + added.error().message};
+      return ErrorIn("field " + Quoted(field.name), added.error());
     }
   }
   return {};
@@ -62,9 +60,9 @@ Result<HostMethod*> AddMethod(Method method, HostClass& type) {
   method.modifiers = {.is_static = method.modifiers.is_static,
                       .is_synchronized = method.modifiers.is_synchronized};
   const Result<Shape> shape = Shape::Of(method);
-  if (!shape) return Error{"method " + Quoted(method.name) + ": " + shape.error().message};
+  if (!shape) return ErrorIn("method " + Quoted(method.name), shape.error());
   HostMethod& member =
-      type.methods.try_emplace(Key(method.name, method.descriptor), method, *shape, type)
+      type.methods.try_emplace({method.name, method.descriptor}, method, *shape, type)
           .first->second;
   if (member.declaration.modifiers.is_static != method.modifiers.is_static) {
     return Error{Quoted(ToString(method)) + " is already known as " +
@@ -86,12 +84,12 @@ Status AddMethods(const std::vector<MethodDescription>& methods, HostClass& type
 }
 
 // Super classes come before interfaces. `interfaces` is already closed under inheritance.
-template <typename Members>
-auto* FindMember(const Class& type, Members HostClass::*members, const std::string& key) {
+template <typename Members, typename Accept>
+auto* FindMember(const Class& type, Members HostClass::*members, MemberName key, Accept accept) {
   auto declared_in = [&](const Class* holder) {
     Members& declared = HostClass::From(*holder).*members;
     const auto found = declared.find(key);
-    return found == declared.end() ? nullptr : &found->second;
+    return found == declared.end() || !accept(found->second) ? nullptr : &found->second;
   };
   for (const Class* holder = &type; holder; holder = holder->super_class) {
     if (auto* member = declared_in(holder)) return member;
@@ -162,7 +160,8 @@ Status ClassTable::Add(ClassDescription description) {
   const std::lock_guard lock(mutex_);
   if (!descriptions_.contains(description.name) && classes_.contains(description.name)) {
     return Error{"class " + Quoted(description.name) +
-                 " is already loaded: add classes before linking or defining their methods"};
+                     " is already loaded: add classes before linking or defining their methods",
+                 ErrorCode::kBadState};
   }
   const auto [entry, is_first] = descriptions_.try_emplace(description.name);
   if (is_first) entry->second = std::move(description);
@@ -190,9 +189,12 @@ Result<HostClass*> ClassTable::Load(std::string_view name, IfUnknown if_unknown,
   if (const auto found = descriptions_.find(name); found != descriptions_.end()) {
     return Build(found->second, depth);
   }
+  const os::NoCancellation no_cancellation;  // The heap may read a file, under this table's lock.
   std::optional<ClassDescription> description = heap_.DescribeClass(name);
   if (!description) {
-    if (if_unknown == IfUnknown::kFail) return Error{"no class " + Quoted(name) + " is known"};
+    if (if_unknown == IfUnknown::kFail) {
+      return Error{"no class " + Quoted(name) + " is known", ErrorCode::kNotFound};
+    }
     const bool is_interface = if_unknown == IfUnknown::kBlankInterface;
     description = {.super_class = is_interface ? "" : GuessSuperClass(name),
                    .is_interface = is_interface};
@@ -246,22 +248,35 @@ Result<HostClass*> ClassTable::Build(const ClassDescription& description, int de
   }
   Status added = AddFields(description.fields, *type);
   if (added) added = AddMethods(description.methods, *type);
-  if (!added) return Error{"class " + Quoted(type->name) + ": " + added.error().message};
+  if (!added) return ErrorIn("class " + Quoted(type->name), added.error());
   return classes_.emplace(description.name, std::move(type)).first->second.get();
 }
 
 Field* ClassTable::FindField(const Class& type, std::string_view name,
                              std::string_view descriptor) {
-  return FindMember(type, &HostClass::fields, Key(name, descriptor));
+  return FindMember(type, &HostClass::fields, {name, descriptor},
+                    [](const Field&) { return true; });
 }
 
 HostMethod* ClassTable::FindMethod(const Class& type, std::string_view name,
                                    std::string_view descriptor) {
-  const std::string key = Key(name, descriptor);
   const std::lock_guard lock(mutex_);
-  HostMethod* method = FindMember(type, &HostClass::methods, key);
+  HostMethod* method = FindMember(type, &HostClass::methods, {name, descriptor},
+                                  [](const HostMethod&) { return true; });
   // Constructors are not inherited.
   return method && name.starts_with('<') && &method->holder != &type ? nullptr : method;
+}
+
+// JVMS 5.4.6. A private or static method of the same name is passed over, and hides nothing.
+HostMethod& ClassTable::Select(HostMethod& method, const Class& receiver) {
+  if (&receiver == &method.holder || !method.is_virtual() || !receiver.IsSubtypeOf(method.holder)) {
+    return method;
+  }
+  const std::lock_guard lock(mutex_);
+  HostMethod* found = FindMember(receiver, &HostClass::methods,
+                                 {method.declaration.name, method.declaration.descriptor},
+                                 std::mem_fn(&HostMethod::is_virtual));
+  return found && found != method.member ? *found : method;
 }
 
 std::vector<HostMethod*> ClassTable::NativesOf(const Class& type) {

@@ -6,9 +6,13 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <gangway/host/runtime.h>
+
+#include "process/fork.h"
 
 namespace gangway::host {
 
@@ -24,7 +28,7 @@ struct Field {
   Type type;
   bool is_static;
   uint32_t offset;
-  alignas(8) Value static_value;  // On x86 a long is atomic only if it is aligned.
+  alignas(8) Value static_value;  // A long is atomic only if it is aligned.
 };
 
 struct ManagedBody {
@@ -45,6 +49,12 @@ class HostMethod : public MethodRecord {
     return layout == MethodLayout{.declaring_class = offsetof(MethodRecord, declaring_class_),
                                   .native = offsetof(MethodRecord, native_),
                                   .resolve = offsetof(MethodRecord, resolve_)};
+  }
+
+  // Whether it can override, and be overridden.
+  bool is_virtual() const {
+    return !member->is_private && !declaration.modifiers.is_static &&
+           !declaration.name.starts_with('<');
   }
 
   using MethodRecord::declaring_class_;
@@ -75,14 +85,23 @@ class HostMethod : public MethodRecord {
   std::atomic<gangway_code> target = nullptr;  // The native itself, even while hooks hide it.
 };
 
+// A name and a descriptor. Looking one up allocates nothing.
+using MemberName = std::pair<std::string_view, std::string_view>;
+struct ByMemberName {
+  using is_transparent = void;
+  bool operator()(MemberName a, MemberName b) const { return a < b; }
+};
+template <typename Member>
+using MemberMap = std::map<std::pair<std::string, std::string>, Member, ByMemberName>;
+
 struct HostClass : Class {
   static HostClass& From(const Class& type) {
     return const_cast<HostClass&>(static_cast<const HostClass&>(type));
   }
 
-  // By name and descriptor. Fields are fixed at loading; methods are guarded by the class table.
-  std::map<std::string, Field, std::less<>> fields;
-  std::map<std::string, HostMethod, std::less<>> methods;
+  // Fields are fixed at loading; methods are guarded by the class table.
+  MemberMap<Field> fields;
+  MemberMap<HostMethod> methods;
   Object* mirror = nullptr;  // Made when it is first asked for.
 };
 
@@ -97,6 +116,10 @@ class ClassTable {
 
   Field* FindField(const Class& type, std::string_view name, std::string_view descriptor);
   HostMethod* FindMethod(const Class& type, std::string_view name, std::string_view descriptor);
+
+  // What a virtual call of `method` reaches on an instance of `receiver`: an override, or else
+  // `method` itself.
+  HostMethod& Select(HostMethod& method, const Class& receiver);
 
   std::vector<HostMethod*> NativesOf(const Class& type);
 
@@ -114,7 +137,7 @@ class ClassTable {
   Result<HostClass*> Build(const ClassDescription& description, int depth);
 
   Heap& heap_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::map<std::string, ClassDescription, std::less<>> descriptions_;
   std::map<std::string, std::unique_ptr<HostClass>, std::less<>> classes_;
   std::forward_list<ManagedBody> bodies_;  // A replaced one may still be running.

@@ -1,6 +1,7 @@
 #include "references.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace gangway::host {
 namespace {
@@ -8,6 +9,15 @@ namespace {
 bool Matches(const ReferenceEntry& entry, HandleTag tag, jobject handle) {
   return entry.next_free == ReferenceEntry::kInUse &&
          MakeHandle(tag, IndexOf(handle), entry.serial) == handle;
+}
+
+void SetBit(uint64_t& bits, uint32_t position, bool value) {
+  bits = (bits & ~(uint64_t{1} << position)) | uint64_t{value} << position;
+}
+
+template <typename Visit>
+void ForEachBit(uint64_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
 }
 
 }  // namespace
@@ -34,7 +44,9 @@ bool LocalTable::Reserve(uint32_t count) {
   if (count > kMaxReferences - top_) return false;
   if (top_ + count > entries_.size()) {
     const size_t doubled = std::clamp<size_t>(entries_.size() * 2, 32, kMaxReferences);
-    entries_.resize(std::max<size_t>(top_ + count, doubled));
+    const size_t size = std::max<size_t>(top_ + count, doubled);
+    groups_.resize(size / kGroupSize + 1);
+    entries_.resize(size);
   }
   return true;
 }
@@ -46,8 +58,16 @@ void LocalTable::Pop() {
 }
 
 void LocalTable::Visit(const RootVisitor& visit) {
-  for (ReferenceEntry& entry : std::span(entries_).first(top_)) {
-    if (entry.object) visit(entry.object);
+  for (uint32_t first = 0; first < top_; first += kGroupSize) {
+    Group& group = groups_[first / kGroupSize];
+    if (!group.may_be_used) continue;
+    bool is_used = false;
+    for (ReferenceEntry& entry : std::span(&entries_[first], std::min(kGroupSize, top_ - first))) {
+      if (!entry.object) continue;
+      is_used = true;
+      visit(entry.object);
+    }
+    if (!is_used) group.may_be_used = false;
   }
 }
 
@@ -61,9 +81,17 @@ jobject GlobalTable::Add(Object* object) {
     if (top_ % kChunkSize == 0) chunks_[top_ / kChunkSize] = std::make_unique<Chunk>();
     index = top_++;
   }
-  const uint32_t serial = checked_ ? NextSerial() : 0;
+  const uint32_t serial = checked_ ? NextSerial() : serial_;
   At(index) = {object, serial, ReferenceEntry::kInUse};
+  SetUsed(index, true);
   return MakeHandle(tag_, index, serial);
+}
+
+void GlobalTable::SetUsed(uint32_t index, bool is_used) {
+  const uint32_t word = index % kChunkSize / 64;
+  uint64_t& used = chunks_[index / kChunkSize]->used[word];
+  SetBit(used, index % 64, is_used);
+  SetBit(used_words_[index / kChunkSize], word, used != 0);
 }
 
 bool GlobalTable::IsLiveLocked(jobject handle) {
@@ -80,12 +108,18 @@ void GlobalTable::Remove(jobject handle) {
   if (!IsLiveLocked(handle)) return;
   At(IndexOf(handle)) = {.next_free = first_free_};
   first_free_ = IndexOf(handle);
+  SetUsed(first_free_, false);
 }
 
 void GlobalTable::Visit(const RootVisitor& visit) {
   const std::lock_guard lock(mutex_);
-  for (uint32_t i = 0; i < top_; ++i) {
-    if (Object*& object = At(i).object) visit(object);
+  for (uint32_t i = 0; i * kChunkSize < top_; ++i) {
+    Chunk& chunk = *chunks_[i];
+    ForEachBit(used_words_[i], [&](int word) {
+      ForEachBit(chunk.used[word], [&](int bit) {
+        if (Object*& object = chunk.entries[word * 64 + bit].object) visit(object);
+      });
+    });
   }
 }
 

@@ -9,10 +9,12 @@
 
 #include <gangway/host/runtime.h>
 
+#include "process/fork.h"
+
 namespace gangway::host {
 
 // A handle is the address of a root in a stub's frame or a method record, or else it is
-// serial : index : tag. Serials are zero outside checked mode.
+// serial : index : tag. Outside checked mode, a table gives all its handles one serial.
 enum class HandleTag : uint8_t { kSlot = 0, kGlobal = 1, kWeak = 2, kLocal = 3 };
 
 inline constexpr int kHandleTagBits = 2;
@@ -49,7 +51,7 @@ class LocalTable {
  public:
   explicit LocalTable(bool checked) : checked_(checked) { Open(); }
 
-  // Null if the table is full.
+  // Null if the table has reached its limit.
   jobject Add(Object* object) {
     uint32_t index = scopes_.back().first_free;
     if (index != kNoEntry) {
@@ -60,6 +62,7 @@ class LocalTable {
       return nullptr;
     }
     const uint32_t serial = checked_ ? NextSerial() : 0;
+    groups_[index / kGroupSize].may_be_used = true;
     entries_[index] = {object, serial, ReferenceEntry::kInUse};
     return MakeHandle(HandleTag::kLocal, index, serial);
   }
@@ -94,7 +97,14 @@ class LocalTable {
     uint32_t outer_floor;
   };
 
+  // Lets a collection pass over long runs of deleted entries.
+  static constexpr uint32_t kGroupSize = 256;
+  struct Group {
+    bool may_be_used = false;
+  };
+
   std::vector<ReferenceEntry> entries_;
+  std::vector<Group> groups_;
   std::vector<Scope> scopes_;
   uint32_t top_ = 0;
   uint32_t floor_ = 0;  // The number of scopes up to and including the innermost opened one.
@@ -106,7 +116,7 @@ class GlobalTable {
  public:
   GlobalTable(HandleTag tag, bool checked) : tag_(tag), checked_(checked) {}
 
-  jobject Add(Object* object);  // Null if the table is full.
+  jobject Add(Object* object);  // Null if the table has reached its limit.
   Object** Slot(jobject handle) { return &At(IndexOf(handle)).object; }
   bool IsLive(jobject handle);
   void Remove(jobject handle);
@@ -114,17 +124,27 @@ class GlobalTable {
 
  private:
   static constexpr uint32_t kChunkSize = 4096;
-  using Chunk = std::array<ReferenceEntry, kChunkSize>;
 
-  ReferenceEntry& At(uint32_t index) { return (*chunks_[index / kChunkSize])[index % kChunkSize]; }
+  // The bits lead a collection straight to the entries that are in use.
+  struct Chunk {
+    std::array<ReferenceEntry, kChunkSize> entries;
+    std::array<uint64_t, kChunkSize / 64> used{};
+  };
+
+  ReferenceEntry& At(uint32_t index) {
+    return chunks_[index / kChunkSize]->entries[index % kChunkSize];
+  }
+  void SetUsed(uint32_t index, bool is_used);
   bool IsLiveLocked(jobject handle);
 
   const HandleTag tag_;
   const bool checked_;
-  std::mutex mutex_;
+  const uint32_t serial_ = NextSerial();  // So that a handle of an earlier runtime deletes nothing.
+  ForkSafeMutex mutex_;
   uint32_t top_ = 0;
   uint32_t first_free_ = kNoEntry;
   std::array<std::unique_ptr<Chunk>, kMaxReferences / kChunkSize> chunks_;
+  std::array<uint64_t, kMaxReferences / kChunkSize> used_words_{};  // Of each chunk's `used`.
 };
 
 }  // namespace gangway::host

@@ -41,8 +41,14 @@ const char* DescribeStale(HandleTag tag) {
 }  // namespace
 
 bool CheckThread(HostThread& owner, std::string_view function) {
-  return &owner == HostThread::Current() ||
-         Report(owner.host(), function, "was given the JNIEnv of thread " + Quoted(owner.name()));
+  if (&owner == HostThread::Current()) return true;
+  // There is no thread on which to raise an OutOfMemoryError, and this message needs no memory.
+  if (!IfMemoryAllows([&] {
+        Report(owner.host(), function, "was given the JNIEnv of thread " + Quoted(owner.name()));
+      })) {
+    owner.host().options.on_misuse("JNI misuse");
+  }
+  return false;
 }
 
 bool CheckHandle(HostThread& thread, std::string_view user, jobject handle) {

@@ -49,7 +49,7 @@ bool CheckRange(HostThread& thread, Object* object, jsize start, jsize count, co
 void* CopyOut(HostThread& thread, const void* bytes, size_t size, jboolean* is_copy) {
   auto* copy = static_cast<char*>(std::malloc(size + 2));
   if (!copy) {
-    thread.SetException(thread.host().out_of_memory);
+    thread.RaiseOutOfMemory();
     return nullptr;
   }
   std::memcpy(copy, bytes, size);
@@ -283,7 +283,7 @@ jlong GetDirectBufferCapacity(HostThread& thread, jobject handle) {
   GANGWAY_JNI_AS(Get##Name##ArrayRegion, PrimitiveArray<T, T##Array, type>::GetRegion);     \
   GANGWAY_JNI_AS(Set##Name##ArrayRegion, PrimitiveArray<T, T##Array, type>::SetRegion)
 
-void AddArrayFunctions(JNINativeInterface_& table) {
+void AddArrayFunctions(JniTables& tables) {
   GANGWAY_EACH_PRIMITIVE(GANGWAY_ARRAY_FUNCTIONS);
   GANGWAY_JNI(GetArrayLength);
   GANGWAY_JNI(NewObjectArray);

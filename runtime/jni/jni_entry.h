@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <new>
+#include <string_view>
 #include <type_traits>
 
 #include "checked_jni.h"
 #include "host_runtime.h"
+#include "jni_tables.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {
@@ -25,6 +28,26 @@ jobject HandleOrNull(T argument) {
   }
 }
 
+// For these, zero means success.
+constexpr bool ReturnsStatus(std::string_view function) {
+  constexpr std::string_view kNames[] = {
+      "EnsureLocalCapacity", "GetJavaVM", "MonitorEnter", "MonitorExit",      "PushLocalFrame",
+      "RegisterNatives",     "Throw",     "ThrowNew",     "UnregisterNatives"};
+  return std::ranges::find(kNames, function) != std::end(kNames);
+}
+
+// A slot of the detached table.
+template <bool kReturnsStatus, typename R, typename... Args>
+R DoNothing(Args...) {
+  if constexpr (kReturnsStatus) return JNI_ERR;
+  return R();
+}
+
+template <bool kReturnsStatus, typename R, typename... Args>
+R DoNothing(Args..., ...) {
+  return R();
+}
+
 // Turns a function of a runnable thread into a slot of the JNIEnv table.
 template <JniName kName, auto kFunction>
 struct JniEntry;
@@ -37,14 +60,24 @@ struct JniEntry<kName, kFunction> {
       return R();
     }
     const ScopedRunnable runnable(thread);
-    if (thread.checked() && !CheckCall(thread, kName.text, {HandleOrNull(args)...})) [[unlikely]] {
+    try {
+      if (thread.checked() && !CheckCall(thread, kName.text, {HandleOrNull(args)...}))
+          [[unlikely]] {
+        return R();
+      }
+      return kFunction(thread, args...);
+    } catch (const std::bad_alloc&) {
+      thread.RaiseOutOfMemory();
+      if constexpr (ReturnsStatus(kName.text)) return JNI_ENOMEM;
       return R();
     }
-    return kFunction(thread, args...);
   }
 };
 
-#define GANGWAY_JNI_AS(name, ...) table.name = JniEntry<#name, __VA_ARGS__>::Call
+#define GANGWAY_JNI_SLOT(name, ...)   \
+  tables.attached.name = __VA_ARGS__; \
+  tables.detached.name = DoNothing<ReturnsStatus(#name)>
+#define GANGWAY_JNI_AS(name, ...) GANGWAY_JNI_SLOT(name, JniEntry<#name, __VA_ARGS__>::Call)
 #define GANGWAY_JNI(name) GANGWAY_JNI_AS(name, name)
 
 // The name in function names, the C type and the Type.
@@ -62,8 +95,5 @@ struct JniEntry<kName, kFunction> {
 Object* RequireObject(HostThread& thread, jobject handle);
 const Class* RequireClass(HostThread& thread, jclass handle);
 std::nullptr_t RaiseWrongType(HostThread& thread, Object* object, std::string_view wanted);
-
-void AddArrayFunctions(JNINativeInterface_& table);
-void AddMemberFunctions(JNINativeInterface_& table);
 
 }  // namespace gangway::host

@@ -54,6 +54,7 @@ jmethodID GetMethodId(HostThread& thread, jclass handle, const char* name, const
 Field* RequireField(HostThread& thread, jfieldID id, Type type, bool is_static) {
   auto* field = reinterpret_cast<Field*>(id);
   if (field && field->type == type && field->is_static == is_static) return field;
+  if (!field && thread.exception()) return nullptr;  // The look-up's exception says more.
   thread.Raise(kIllegalArgument, std::string("the jfieldID is not that of ") +
                                      (is_static ? "a static" : "an instance") + " field of type " +
                                      static_cast<char>(type));
@@ -167,23 +168,11 @@ const char* FindMismatch(const Upcall& call, const HostMethod* method) {
   return call.wants_reference && !gives_reference ? "a method that returns no object" : nullptr;
 }
 
-HostMethod& Override(HostThread& thread, HostMethod& method, Object* receiver) {
-  const Class& type = thread.heap().ClassOf(receiver);
-  if (&type == &method.holder || method.is_private || !type.IsSubtypeOf(method.holder)) {
-    return method;
-  }
-  HostMethod* found = thread.host().classes.FindMethod(type, method.declaration.name,
-                                                       method.declaration.descriptor);
-  return found && !found->is_private && !found->declaration.modifiers.is_static ? *found : method;
-}
-
 // A reference result comes back as a local reference's bits.
-Value Perform(JNIEnv* env, const Upcall& call) {
-  HostThread& thread = HostThread::From(env);
-  if (thread.checked() && !CheckThread(thread, call.function)) return {};
-  const ScopedRunnable runnable(thread);
+Value PerformRunnable(HostThread& thread, const Upcall& call) {
   if (thread.checked() && !CheckCall(thread, call.function, {call.receiver, call.type})) return {};
   auto* method = reinterpret_cast<HostMethod*>(call.id);
+  if (!method && thread.exception()) return {};  // The look-up's exception says more.
   if (const char* mismatch = FindMismatch(call, method)) {
     thread.Raise(kIllegalArgument, std::string(call.function) + " was given " + mismatch);
     return {};
@@ -195,7 +184,7 @@ Value Perform(JNIEnv* env, const Upcall& call) {
     receiver.slot() = type ? thread.NewObject(*type) : nullptr;
     if (!receiver.get()) return {};
   } else if (call.dispatch == Dispatch::kVirtual && receiver.get()) {
-    method = &Override(thread, *method, receiver.get());
+    method = &thread.host().classes.Select(*method, thread.heap().ClassOf(receiver.get()));
   }
 
   // Exactly as much stack as the arguments need, since upcalls recurse.
@@ -209,6 +198,13 @@ Value Perform(JNIEnv* env, const Upcall& call) {
   if (!call.wants_reference) return result;
   if (call.dispatch == Dispatch::kConstructor && !thread.exception()) result.l = receiver.get();
   return {reinterpret_cast<uintptr_t>(thread.AddLocal(result.l))};
+}
+
+Value Perform(JNIEnv* env, const Upcall& call) {
+  HostThread& thread = HostThread::From(env);
+  if (thread.checked() && !CheckThread(thread, call.function)) return {};
+  const ScopedRunnable runnable(thread);
+  return thread.RaiseIfNoMemory([&] { return PerformRunnable(thread, call); });
 }
 
 // `Subject` is what comes between the JNIEnv and the method: an object, a class, or both.
@@ -248,10 +244,10 @@ struct Calls {
 
 }  // namespace
 
-#define GANGWAY_CALL_FORMS(name, ...)                  \
-  table.name = Calls<#name, __VA_ARGS__>::WithDots;    \
-  table.name##V = Calls<#name, __VA_ARGS__>::WithList; \
-  table.name##A = Calls<#name, __VA_ARGS__>::WithArray
+#define GANGWAY_CALL_FORMS(name, ...)                             \
+  GANGWAY_JNI_SLOT(name, Calls<#name, __VA_ARGS__>::WithDots);    \
+  GANGWAY_JNI_SLOT(name##V, Calls<#name, __VA_ARGS__>::WithList); \
+  GANGWAY_JNI_SLOT(name##A, Calls<#name, __VA_ARGS__>::WithArray)
 
 #define GANGWAY_CALL_FUNCTIONS(Name, T, type)                                                  \
   GANGWAY_CALL_FORMS(Call##Name##Method, T, Dispatch::kVirtual, jobject);                      \
@@ -264,7 +260,7 @@ struct Calls {
   GANGWAY_JNI_AS(GetStatic##Name##Field, PrimitiveField<T, type, jclass>::Get); \
   GANGWAY_JNI_AS(SetStatic##Name##Field, PrimitiveField<T, type, jclass>::Set)
 
-void AddMemberFunctions(JNINativeInterface_& table) {
+void AddMemberFunctions(JniTables& tables) {
   GANGWAY_JNI_AS(GetFieldID, GetFieldId<false>);
   GANGWAY_JNI_AS(GetStaticFieldID, GetFieldId<true>);
   GANGWAY_EACH_PRIMITIVE(GANGWAY_FIELD_FUNCTIONS);

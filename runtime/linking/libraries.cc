@@ -1,12 +1,14 @@
-#include <dlfcn.h>
+#include "libraries.h"
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include <gangway/trace.h>
 
 #include "host_runtime.h"
-#include "linker.h"
+#include "library.h"
+#include "no_cancellation.h"
 #include "text.h"
 #include "threads/host_thread.h"
 
@@ -15,46 +17,58 @@ namespace {
 
 template <typename Function>
 Function* Symbol(void* library, const char* name) {
-  return reinterpret_cast<Function*>(dlsym(library, name));
+  return reinterpret_cast<Function*>(os::FindSymbol(library, name));
 }
 
 // A library keeps IDs and references in its static variables, so it serves one runtime at a time.
 // It stays mapped after that, since a thread that it started may still be running its code, until
 // another runtime asks for it and needs those variables afresh.
+//
+// Opening and closing run the library's own code, which may fork or exit, so they hold no lock.
 class Owners {
  public:
-  static Owners& OfProcess() {
-    static auto* const owners = new Owners;  // A runtime may be a static variable too.
-    return *owners;
-  }
-
-  Result<void*> Open(const std::string& path, const Libraries& owner) {
-    if (path.empty()) return dlopen(nullptr, RTLD_LAZY);
-    const std::lock_guard lock(mutex_);
-    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (const auto known = owners_.find(library); known != owners_.end()) {
-      dlclose(library);
-      if (known->second == &owner) return library;
-      if (known->second) return Error{"another runtime in this process has it loaded"};
-      owners_.erase(known);
-      dlclose(library);
-      library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  static Result<void*> Open(const std::string& path, const Libraries& owner) {
+    for (;;) {
+      Result<void*> library = os::OpenLibrary(path);
+      if (!library || path.empty()) return library;
+      Claim claim = Claim::kTaken;
+      const bool had_memory = IfMemoryAllows([&] { claim = ClaimFor(owner, *library); });
+      if (claim == Claim::kNew) return library;
+      os::CloseLibrary(*library);
+      if (!had_memory) return OutOfMemoryError();
+      if (claim == Claim::kOwn) return library;
+      if (claim == Claim::kTaken) {
+        return Error{"another runtime in this process has it loaded", ErrorCode::kBadState};
+      }
+      os::CloseLibrary(*library);
+      const std::lock_guard lock(ProcessMutex());
+      owners_->erase(*library);
     }
-    if (!library) return Error{dlerror()};
-    owners_[library] = &owner;
-    return library;
   }
 
-  void Disown(const Libraries& gone) {
-    const std::lock_guard lock(mutex_);
-    for (auto& [library, owner] : owners_) {
+  static void Disown(const Libraries& gone) {
+    const std::lock_guard lock(ProcessMutex());
+    if (!owners_) return;
+    for (auto& [library, owner] : *owners_) {
       if (owner == &gone) owner = nullptr;
     }
   }
 
  private:
-  std::mutex mutex_;
-  std::map<void*, const Libraries*> owners_;
+  enum class Claim : uint8_t { kNew, kOwn, kTaken, kLeftOver };
+
+  static Claim ClaimFor(const Libraries& owner, void* library) {
+    const std::lock_guard lock(ProcessMutex());
+    if (!owners_) owners_ = new std::map<void*, const Libraries*>;
+    const auto [entry, is_new] = owners_->try_emplace(library, &owner);
+    if (is_new) return Claim::kNew;
+    if (entry->second) return entry->second == &owner ? Claim::kOwn : Claim::kTaken;
+    entry->second = &owner;
+    return Claim::kLeftOver;
+  }
+
+  // Never destroyed, as a runtime may be a static variable too.
+  static constinit inline std::map<void*, const Libraries*>* owners_ = nullptr;
 };
 
 // The thread is in the native state.
@@ -65,51 +79,90 @@ Status RunOnLoad(HostThread& thread, void* library) {
   const ScopedRunnable runnable(thread);
   if (Object* exception = thread.exception()) {
     thread.SetException(nullptr);
-    return Error{"its JNI_OnLoad threw " + thread.host().Describe(exception)};
+    return Error{
+        "its JNI_OnLoad threw " + thread.host().Describe(exception),
+        exception == thread.host().out_of_memory ? ErrorCode::kOutOfMemory : ErrorCode::kBadInput};
   }
   if (IsSupportedJniVersion(version)) return {};
-  return Error{version < 0
-                   ? "its JNI_OnLoad failed with " + std::to_string(version)
-                   : "it asks for the unknown JNI version " + std::to_string(version >> 16) + "." +
-                         std::to_string(version & 0xffff)};
+  if (version < 0) return Error{"its JNI_OnLoad failed with " + std::to_string(version)};
+  return Error{"it asks for the unknown JNI version " + std::to_string(version >> 16) + "." +
+                   std::to_string(version & 0xffff),
+               ErrorCode::kUnsupported};
 }
 
 }  // namespace
 
-Libraries::~Libraries() { Owners::OfProcess().Disown(*this); }
+Libraries::~Libraries() { Owners::Disown(*this); }
 
 Status Libraries::Load(HostThread& thread, const std::string& path) {
+  // The system's loader cannot be left half way.
+  const os::NoCancellation no_cancellation;
   const ScopedTrace trace("LoadLibrary", [&](TraceAnnotations& a) { a.Add("path", path); });
-  auto failure = [&](const std::string& cause) {
-    return Error{"cannot load " + Quoted(path) + ": " + cause};
-  };
-  if (thread.exception()) return failure("an exception is pending");
-  if (path.find('\0') != std::string::npos) return failure("the path has a zero byte in it");
+  const Status loaded = OpenAndStart(thread, path);
+  if (!loaded) return ErrorIn("cannot load " + Quoted(path), loaded.error());
+  return {};
+}
+
+Status Libraries::OpenAndStart(HostThread& thread, const std::string& path) {
+  if (thread.exception()) return Error{"an exception is pending", ErrorCode::kBadState};
+  if (path.find('\0') != std::string::npos) return Error{"the path has a zero byte in it"};
   const Frame frame(thread, nullptr);
   const ScopedNative native(thread);
-  const std::lock_guard one_at_a_time(loading_);
-  const Result<void*> opened = Owners::OfProcess().Open(path, *this);
-  if (!opened) return failure(opened.error().message);
-  void* library = *opened;
-  if (std::ranges::count(Snapshot(), library) != 0) return {};
+  BeginLoad(thread);
+  const ScopeExit end([&] { EndLoad(); });
+  const Result<void*> library = Owners::Open(path, *this);
+  if (!library) return library.error();
   {
     // JNI_OnLoad may call the library's own natives.
     const std::lock_guard lock(mutex_);
-    handles_.push_back(library);
+    if (std::ranges::count(handles_, *library) != 0) return {};
+    handles_.push_back(*library);
   }
-  const Status started = RunOnLoad(thread, library);
-  if (started) return {};
+  bool is_started = false;
   // It stays mapped, as methods may have been bound to it already.
+  const ScopeExit undo([&] {
+    const std::lock_guard lock(mutex_);
+    if (!is_started) std::erase(handles_, *library);
+  });
+  Status started = RunOnLoad(thread, *library);
+  is_started = static_cast<bool>(started);
+  return started;
+}
+
+void Libraries::BeginLoad(const HostThread& thread) {
+  std::unique_lock<std::mutex> lock(mutex_);
+  loaded_.Wait(lock, [&] { return !loader_ || loader_ == &thread; });
+  loader_ = &thread;
+  ++load_depth_;
+}
+
+void Libraries::EndLoad() {
   const std::lock_guard lock(mutex_);
-  std::erase(handles_, library);
-  return failure(started.error().message);
+  if (--load_depth_ > 0) return;
+  loader_ = nullptr;
+  loaded_.NotifyAll();
+}
+
+void Libraries::Forget(const HostThread& thread) {
+  const std::lock_guard lock(mutex_);
+  if (loader_ != &thread) return;
+  loader_ = nullptr;
+  load_depth_ = 0;
+  loaded_.NotifyAll();
+}
+
+void Libraries::KeepOnly(const HostThread* survivor) {
+  loaded_.ForgetWaiters();
+  if (loader_ == survivor) return;
+  loader_ = nullptr;
+  load_depth_ = 0;
 }
 
 void Libraries::UnloadAll(HostThread& thread) {
-  std::vector<void*> libraries = Snapshot();
-  std::ranges::reverse(libraries);
-  for (void* library : libraries) {
-    if (auto* on_unload = Symbol<void(JavaVM*, void*)>(library, "JNI_OnUnload")) {
+  size_t count = 0;
+  while (At(count)) ++count;
+  while (count-- > 0) {
+    if (auto* on_unload = Symbol<void(JavaVM*, void*)>(At(count), "JNI_OnUnload")) {
       const Frame frame(thread, nullptr);
       const ScopedNative native(thread);
       on_unload(thread.host().vm(), nullptr);
@@ -118,19 +171,21 @@ void Libraries::UnloadAll(HostThread& thread) {
   }
 }
 
-bool Libraries::empty() { return Snapshot().empty(); }
-
+// A load that fails takes its library out of the list, so this searches a copy.
 gangway_code Libraries::Find(const std::string& symbol) {
   if (symbol.empty()) return nullptr;
-  for (void* library : Snapshot()) {
+  std::unique_lock lock(mutex_);
+  const std::vector<void*> libraries = handles_;
+  lock.unlock();
+  for (void* library : libraries) {
     if (gangway_code native = Symbol<void()>(library, symbol.c_str())) return native;
   }
   return nullptr;
 }
 
-std::vector<void*> Libraries::Snapshot() {
+void* Libraries::At(size_t index) {
   const std::lock_guard lock(mutex_);
-  return handles_;
+  return index < handles_.size() ? handles_[index] : nullptr;
 }
 
 }  // namespace gangway::host

@@ -15,12 +15,14 @@ Status CheckHeader(const gangway_table& table, Transition transition) {
   if (table.magic != GANGWAY_TABLE_MAGIC) return Error{"this is not a Gangway method table"};
   if (table.version != GANGWAY_TABLE_VERSION) {
     return Error{"the method table has version " + std::to_string(table.version) +
-                 ", and this runtime reads version " + std::to_string(GANGWAY_TABLE_VERSION) +
-                 ": generate the stubs again"};
+                     ", and this runtime reads version " + std::to_string(GANGWAY_TABLE_VERSION) +
+                     ": generate the stubs again",
+                 ErrorCode::kUnsupported};
   }
   if (static_cast<Target>(table.target) != kHostTarget) {
     return Error{"the stubs are for " + std::string(Name(static_cast<Target>(table.target))) +
-                 ": generate them with --target " + std::string(Name(kHostTarget))};
+                     ": generate them with --target " + std::string(Name(kHostTarget)),
+                 ErrorCode::kUnsupported};
   }
   if (table.profile_name >= table.strings_size || table.strings[table.strings_size - 1] != '\0' ||
       table.entry > static_cast<uint8_t>(Entry::kArray) ||
@@ -28,16 +30,19 @@ Status CheckHeader(const gangway_table& table, Transition transition) {
     return Error{"the method table is damaged"};
   }
   if (table.fingerprint != Fingerprint(HostLayout(sizeof(void*)), kHostPolicy)) {
-    return Error{"the stubs are for profile " + Quoted(table.strings + table.profile_name) +
-                 ", whose layout or policies are not this runtime's: generate them with --profile "
-                 "host"};
+    return Error{
+        "the stubs are for profile " + Quoted(table.strings + table.profile_name) +
+            ", whose layout or policies are not this runtime's: generate them with --profile "
+            "host",
+        ErrorCode::kBadProfile};
   }
   if (static_cast<Transition>(table.transition) == Transition::kMembarrier &&
       transition != Transition::kMembarrier) {
     return Error{
         "the stubs rely on membarrier, which this runtime does not call: generate them "
         "with --transition " +
-        std::string(Name(transition))};
+            std::string(Name(transition)),
+        ErrorCode::kBadProfile};
   }
   return {};
 }
@@ -136,7 +141,8 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
   Object* mirror = thread.Mirror(member.holder);
   if (!mirror) {
     thread.SetException(nullptr);
-    return Error{"the heap has no room for class " + Quoted(method.class_name)};
+    return Error{"the heap has no room for class " + Quoted(method.class_name),
+                 ErrorCode::kOutOfMemory};
   }
 
   const std::lock_guard lock(mutex_);
@@ -146,7 +152,12 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
       return known;
     }
   }
+  member.linked.reserve(member.linked.size() + 1);
   HostMethod& record = records_.emplace_back(method, *shape, member.holder);
+  if (!IfMemoryAllows([&] { addresses_.insert(&record); })) {
+    records_.pop_back();
+    return OutOfMemoryError();
+  }
   record.declaring_class_ = mirror;
   record.resolve_ = Resolve;
   record.member = &member;
@@ -158,9 +169,9 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
   record.link_time_native = code.native;
   record.target = member.registered ? member.registered : code.native;
   Publish(record);
-  addresses_.insert(&record);
   member.linked.push_back(&record);
   member.is_native = true;
+  if (method.modifiers.is_synchronized) has_synchronized_natives_ = true;
   if (code.stub && code.entry != Entry::kRegisters && !member.callable) member.callable = &record;
   return &record;
 }
@@ -202,17 +213,25 @@ gangway_code Linker::LookUp(HostThread& thread, HostMethod& method) {
   return method.target;
 }
 
+// The entry comes first, since the exit is reported even if there is no native.
+gangway_code Linker::Enter(HostThread& thread, HostMethod& method) {
+  const bool is_critical = method.declaration.modifiers.kind == Kind::kCritical;
+  if (!is_critical && !EnterMethod(thread, method)) return nullptr;
+  gangway_code native = method.target;
+  if (!native) native = LookUp(thread, method);
+  if (!native) RaiseUnsatisfied(thread, method.declaration);
+  return native;
+}
+
 gangway_code Linker::Resolve(MethodRecord* record) {
   HostMethod& method = HostMethod::From(*record);
   HostThread* thread = HostThread::Current();
   if (!thread) Fatal(ToString(method.declaration) + " was called by a thread that is not attached");
   const int saved_errno = errno;
   gangway_code native = nullptr;
-  // The entry comes first, since the exit is reported even if there is no native.
-  if (method.declaration.modifiers.kind == Kind::kCritical || EnterMethod(*thread, method)) {
-    native = method.target;
-    if (!native) native = method.linker->LookUp(*thread, method);
-    if (!native) RaiseUnsatisfied(*thread, method.declaration);
+  if (!IfMemoryAllows([&] { native = method.linker->Enter(*thread, method); })) {
+    const ScopedRunnable runnable(*thread);
+    thread->RaiseOutOfMemory();
   }
   errno = saved_errno;
   return native ? native : ZeroFunction(method.call_shape.signature().result());

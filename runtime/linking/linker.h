@@ -11,30 +11,12 @@
 #include <gangway/host/runtime.h>
 
 #include "classes/class_table.h"
+#include "process/fork.h"
 
 namespace gangway::host {
 
 class HostRuntime;
 class HostThread;
-
-class Libraries {
- public:
-  ~Libraries();
-
-  Status Load(HostThread& thread, const std::string& path);
-  void UnloadAll(HostThread& thread);
-  bool empty();
-
-  // In the order of loading.
-  gangway_code Find(const std::string& symbol);
-
- private:
-  std::vector<void*> Snapshot();
-
-  std::recursive_mutex loading_;  // Waited for in the native state. JNI_OnLoad may load more.
-  std::mutex mutex_;
-  std::vector<void*> handles_;
-};
 
 // Whoever holds its lock never suspends.
 class Linker {
@@ -45,6 +27,7 @@ class Linker {
   Result<MethodRecord*> Declare(HostThread& thread, const Method& method, gangway_code binder,
                                 gangway_code array_stub, std::shared_ptr<const void> owner);
   bool Has(const MethodRecord* record);
+  bool has_synchronized_natives() const { return has_synchronized_natives_; }
 
   void Bind(HostMethod& member, gangway_code native);
 
@@ -65,24 +48,25 @@ class Linker {
 
   static gangway_code Resolve(MethodRecord* record);
   Result<MethodRecord*> Add(HostThread& thread, const Method& method, const Code& code);
+  gangway_code Enter(HostThread& thread, HostMethod& method);
   gangway_code LookUp(HostThread& thread, HostMethod& method);
   void Publish(HostMethod& method) const;
   void Rehook();
 
   HostRuntime& runtime_;
-  std::mutex switching_;  // Keeps the flags of threads and the natives of methods in step.
-  std::mutex mutex_;
+  // Keeps the flags of threads and the natives of methods in step.
+  ForkSafeMutex switching_{ForkSafeMutex::kHookSwitch};
+  ForkSafeMutex mutex_;
   std::deque<HostMethod> records_;
   std::unordered_set<const MethodRecord*> addresses_;
   std::shared_ptr<const Hooks> hooks_;
   std::atomic<uint32_t> hooks_version_ = 0;
   std::atomic<bool> traces_calls_ = false;
+  std::atomic<bool> has_synchronized_natives_ = false;
   bool hides_natives_ = false;
 };
 
 // In entry_points.cc: what a normal or fast native's binder does first. Returns whether to go on.
 bool EnterMethod(HostThread& thread, const HostMethod& method);
-
-bool IsSupportedJniVersion(jint version);
 
 }  // namespace gangway::host

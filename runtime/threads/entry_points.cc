@@ -51,7 +51,7 @@ void Suspend(HostThread& thread) { thread.Safepoint(); }
 void Leave(HostThread& thread, void* result, ResultState state) {
   thread.DoLeaveWork();
   if (const Hooks* hooks = ActiveHooks(thread); hooks && hooks->exit) {
-    RunExitHook(thread, *hooks, result, state);
+    thread.RaiseIfNoMemory([&] { RunExitHook(thread, *hooks, result, state); });
   }
 }
 
@@ -61,7 +61,8 @@ void DeliverException(HostThread& thread) {
 }
 
 Object* DecodeHandle(HostThread& thread, jobject handle) {
-  if (thread.checked() && !CheckHandle(thread, "the result", handle)) return nullptr;
+  auto is_live = [&] { return CheckHandle(thread, "the result", handle); };
+  if (thread.checked() && !thread.RaiseIfNoMemory(is_live)) return nullptr;
   return thread.Get(handle);
 }
 
@@ -112,8 +113,8 @@ void HostThread::InitEntryPoints() {
 bool EnterMethod(HostThread& thread, const HostMethod& method) {
   const ScopedRunnable runnable(thread);
   method.linker->FollowTrace();
-  if (IsTracingNativeCalls()) {
-    BeginTraceSlice(ToString(method.declaration));
+  if (IsTracingNativeCalls() &&
+      IfMemoryAllows([&] { BeginTraceSlice(ToString(method.declaration)); })) {
     thread.SetLeaveWork(thread.leave_work() | HostThread::kSliceBit);
   }
   if (const Hooks* hooks = ActiveHooks(thread); hooks && hooks->entry) {

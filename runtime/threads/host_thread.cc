@@ -1,4 +1,4 @@
-// A thread's safepoints, frames, roots and allocations.
+// A thread's safepoints, references and allocations.
 #include "host_thread.h"
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include "classes/java_text.h"
 #include "host_layout.h"
 #include "host_runtime.h"
+#include "no_cancellation.h"
 
 namespace gangway::host {
 namespace {
@@ -23,40 +24,20 @@ static_assert(kHostPolicy.local_frames == LocalFrames::kLazy && !kHostPolicy.hoo
               !kHostPolicy.spill_preserved);
 static_assert(sizeof(Value) == sizeof(jvalue));
 
-Object** RootOf(MethodRecord** stub_frame, int index) {
-  return reinterpret_cast<Object**>(stub_frame) - (index + 1);
-}
-
-void AppendArgumentRoots(const Shape& shape, Value* argument, std::vector<Object**>& roots) {
-  if (!shape.modifiers().is_static) roots.push_back(&argument++->l);
-  for (const Type type : shape.signature().parameters()) {
-    if (type == Type::kReference) roots.push_back(&argument->l);
-    ++argument;
-  }
-}
-
-// The frame may be gone and its slot reused, so the caller checks what this returns.
-__attribute__((no_sanitize("address", "thread"), noinline)) const MethodRecord* ReadRacily(
-    MethodRecord* const volatile* slot) {
-  return *slot;
-}
-
 }  // namespace
 
 void HostThread::Stop() {
   const int saved_errno = errno;
   if (flags_[kPollFlag] & kSuspendBit) runtime_.threads.Park(*this);
   if (collect_bit_ != 0 && may_suspend() && !std::exchange(is_collecting_, true)) {
-    if (const Status collected = heap_.Collect(*this); !collected) Fatal(collected.error().message);
+    const os::NoCancellation no_cancellation;  // The caller may be a destructor.
+    const Status collected = heap_.Collect(*this);
+    if (!collected && collected.error().code != ErrorCode::kOutOfMemory) {
+      Fatal(collected.error().message);
+    }
     is_collecting_ = false;
   }
   errno = saved_errno;
-}
-
-const MethodRecord* HostThread::PeekAtNative() const {
-  MethodRecord** frame = top_frame();
-  const MethodRecord* method = frame ? ReadRacily(frame) : nullptr;
-  return method && runtime_.linker.Has(method) ? method : nullptr;
 }
 
 void HostThread::RunWithoutSuspending(const Checkpoint& checkpoint, Thread& subject) {
@@ -82,15 +63,11 @@ bool HostThread::IsLive(jobject handle) {
     case HandleTag::kLocal: return locals.IsLive(handle);
     case HandleTag::kSlot: break;
   }
-  auto* const slot = reinterpret_cast<Object**>(handle);
-  bool found = false;
-  Walk([&](const StackFrame& frame) {
-    found = frame.is_native && (slot == &HostMethod::From(*frame.method).declaring_class_ ||
-                                std::ranges::find(frame.roots, slot) != frame.roots.end());
-    return !found;
-  });
-  return found;
+  return handle == runtime_.OutOfMemoryHandle() ||
+         IsArgumentSlot(reinterpret_cast<Object**>(handle));
 }
+
+void HostThread::RaiseOutOfMemory() { exception_ = runtime_.out_of_memory; }
 
 void HostThread::RaiseTableFull(std::string_view kind) {
   const ScopedNoSuspend scope(*this);
@@ -98,74 +75,17 @@ void HostThread::RaiseTableFull(std::string_view kind) {
         "the limit is " + std::to_string(kMaxReferences) + " " + std::string(kind) + " references");
 }
 
-// Stubs only publish their frames. Linking them is left to this, the one way in which they nest.
-void HostThread::Push(Frame& frame) {
-  frame.caller_ = std::exchange(frame_, &frame);
-  frame.stub_frame_ = top_frame();
-  frame.leave_work_ = leave_work();
-  frame.tries_ = frame.caller_ && !frame.stub_frame_ ? frame.caller_->tries_ : 0;
-  SetTopFrame(nullptr);
-  SetLeaveWork(0);
-  locals.Open();
-}
-
-void HostThread::Pop(Frame& frame) {
-  // There is work only if an embedder's own C++ exception has passed through a stub.
-  if (leave_work() != 0) DoLeaveWork();
-  locals.Close();
-  SetLeaveWork(frame.leave_work_);
-  SetTopFrame(frame.stub_frame_);
-  frame_ = frame.caller_;
-}
-
-void HostThread::Walk(const std::function<bool(const StackFrame&)>& visit) {
-  std::vector<Object**> roots;
-  MethodRecord** stub_frame = top_frame();
-  for (Frame* frame = frame_;; stub_frame = frame->stub_frame_, frame = frame->caller_) {
-    if (stub_frame) {
-      const HostMethod& method = HostMethod::From(**stub_frame);
-      roots.clear();
-      for (int i = 0; i < method.root_count; ++i) roots.push_back(RootOf(stub_frame, i));
-      if (!visit({&method, true, roots})) return;
-    }
-    if (!frame) return;
-    roots.clear();
-    if (frame->arguments_) AppendArgumentRoots(frame->method_->shape(), frame->arguments_, roots);
-    for (Object*& root : frame->roots_) roots.push_back(&root);
-    if ((frame->method_ || !roots.empty()) && !visit({frame->method_, false, roots})) return;
-  }
-}
-
-void HostThread::VisitRoots(const RootVisitor& visit) {
-  auto visit_slot = [&](Object*& root) {
-    if (root) visit(root);
-  };
-  Walk([&](const StackFrame& frame) {
-    for (Object** root : frame.roots) visit_slot(*root);
-    return true;
-  });
-  for (Rooted* root = rooted_; root; root = root->previous_) visit_slot(root->object_);
-  std::ranges::for_each(held_monitors, visit_slot);
-  visit_slot(exception_);
-  locals.Visit(visit);
-}
-
-const MethodRecord* HostThread::InnermostMethod() {
-  const MethodRecord* method = nullptr;
-  Walk([&](const StackFrame& frame) { return (method = frame.method) == nullptr; });
-  return method;
-}
-
 Object* HostThread::Allocate(const Class& type, int32_t length) {
   Poll();
-  Object* object = heap_.Allocate(*this, type, length);
-  if (!object) exception_ = runtime_.out_of_memory;
+  Object* object = nullptr;
+  IfMemoryAllows([&] { object = heap_.Allocate(*this, type, length); });
+  if (!object) RaiseOutOfMemory();
   return object;
 }
 
 Object* HostThread::NewString16(std::u16string_view text) {
   if (text.size() > INT32_MAX) {
-    exception_ = runtime_.out_of_memory;
+    RaiseOutOfMemory();
     return nullptr;
   }
   Object* string = Allocate(*runtime_.core.string, static_cast<int32_t>(text.size()));
@@ -181,38 +101,40 @@ void*& Thread::user_data() { return HostThread::From(*this).embedder_data; }
 uint64_t Thread::frames_visited() const { return HostThread::From(*this).visited_frames; }
 bool Thread::may_suspend() const { return HostThread::From(*this).no_suspend_depth == 0; }
 AllocationBuffer& Thread::allocation_buffer() { return HostThread::From(*this).buffer; }
-jobject Thread::NewLocal(Object* object) { return HostThread::From(*this).AddLocal(object); }
 Object* Thread::Decode(jobject handle) { return HostThread::From(*this).Get(handle); }
+
+jobject Thread::NewLocal(Object* object) {
+  HostThread& self = HostThread::From(*this);
+  return self.RaiseIfNoMemory([&] { return self.AddLocal(object); });
+}
 
 void Thread::PollSlowly() {
   if (may_suspend()) HostThread::From(*this).Stop();
 }
 
-void Thread::WalkStack(const std::function<bool(const StackFrame&)>& visit) {
-  HostThread::From(*this).Walk(visit);
-}
-
 Object* Thread::NewObject(const Class& type) {
   if (type.is_abstract || type.name.starts_with('[')) {
-    Raise("java/lang/InstantiationException", WithDots(type.name));
+    HostThread::From(*this).RaiseIfNoMemory(
+        [&] { Raise("java/lang/InstantiationException", WithDots(type.name)); });
     return nullptr;
   }
   return HostThread::From(*this).Allocate(type, 0);
 }
 
 Object* Thread::NewArray(const Class& array_type, int32_t length) {
-  if (!array_type.name.starts_with('[')) {
+  HostThread& self = HostThread::From(*this);
+  const bool is_array = array_type.name.starts_with('[');
+  if (is_array && length >= 0) return self.Allocate(array_type, length);
+  self.RaiseIfNoMemory([&] {
+    if (is_array) return Raise("java/lang/NegativeArraySizeException", std::to_string(length));
     Raise("java/lang/IllegalArgumentException", array_type.name + " is not an array class");
-  } else if (length < 0) {
-    Raise("java/lang/NegativeArraySizeException", std::to_string(length));
-  } else {
-    return HostThread::From(*this).Allocate(array_type, length);
-  }
+  });
   return nullptr;
 }
 
 Object* Thread::NewString(std::string_view text) {
-  return HostThread::From(*this).NewString16(ToUtf16(text));
+  HostThread& self = HostThread::From(*this);
+  return self.RaiseIfNoMemory([&] { return self.NewString16(ToUtf16(text)); });
 }
 
 Object* Thread::Mirror(const Class& type) {
@@ -233,18 +155,5 @@ ScopedNative::ScopedNative(Thread& thread) : thread_(thread), was_runnable_(thre
 ScopedNative::~ScopedNative() {
   if (was_runnable_) HostThread::From(thread_).BecomeRunnable();
 }
-
-Rooted::Rooted(Thread& thread, Object* object) : thread_(thread), object_(object) {
-  HostThread::From(thread).Push(*this);
-}
-
-Rooted::~Rooted() { HostThread::From(thread_).Pop(*this); }
-
-Frame::Frame(Thread& thread, const MethodRecord* method, std::span<Object*> roots)
-    : thread_(thread), method_(method), roots_(roots) {
-  HostThread::From(thread).Push(*this);
-}
-
-Frame::~Frame() { HostThread::From(thread_).Pop(*this); }
 
 }  // namespace gangway::host

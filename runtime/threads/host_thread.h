@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <new>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <gangway/host/runtime.h>
@@ -10,6 +12,7 @@
 #include "classes/class_table.h"
 #include "heap/references.h"
 #include "thread_list.h"
+#include "thread_stack.h"
 
 namespace gangway::host {
 
@@ -40,6 +43,10 @@ class HostThread : public Thread {
 
   HostThread(HostRuntime& runtime, std::string name, bool is_daemon, uint32_t lock_id);
 
+  // In thread_memory.cc.
+  static void* operator new(size_t size, std::align_val_t alignment);
+  static void operator delete(void* memory, std::align_val_t alignment);
+
   static HostThread& From(const Thread& thread) {
     return const_cast<HostThread&>(static_cast<const HostThread&>(thread));
   }
@@ -54,12 +61,16 @@ class HostThread : public Thread {
   int32_t trace_id() const { return trace_id_; }
   MethodRecord** top_frame() const { return top_frame_.load(std::memory_order_relaxed); }
   void SetTopFrame(MethodRecord** frame) { top_frame_.store(frame, std::memory_order_relaxed); }
-  bool HasFrames() const { return top_frame() || frame_ || rooted_; }
+  bool CanDetach() const {
+    return !top_frame() && !frame_ && !rooted_ && no_suspend_depth == 0 && !is_detaching;
+  }
 
-  // Start-up, in attach.cc and entry_points.cc.
+  // In attach.cc and entry_points.cc.
+  static void SetCurrent(HostThread* thread);
   void Init();
   void InitEntryPoints();
-  void FreeSignalStack();
+  void LeaveHaltedRuntime();
+  void ResumeInChild();
 
   // Transitions. docs/safepoints.md gives the reason for each ordering.
   void BecomeNative() { state_.store(kNative, std::memory_order_release); }
@@ -97,11 +108,15 @@ class HostThread : public Thread {
   void SetLeaveWork(uint8_t work) { flags_[kLeaveFlag].store(work, std::memory_order_relaxed); }
   void DoLeaveWork();
 
-  // A native's local references get a scope only when it makes the first.
+  // The local references of a native or a Frame get a scope only when it makes the first.
   LocalTable& OpenLocals() {
-    if (!(leave_work() & kLocalsBit) && top_frame()) {
-      SetLeaveWork(leave_work() | kLocalsBit);
+    if (leave_work() & kLocalsBit) return locals;
+    if (top_frame()) {
       locals.Open();
+      SetLeaveWork(leave_work() | kLocalsBit);
+    } else if (!frame_has_scope_) {
+      locals.Open();
+      frame_has_scope_ = true;
     }
     return locals;
   }
@@ -123,22 +138,43 @@ class HostThread : public Thread {
   bool IsLive(jobject handle);
   void RaiseTableFull(std::string_view kind);
 
-  // Frames and roots.
+  // If `work` runs out of memory, the result is zero and an OutOfMemoryError is pending.
+  template <typename Work>
+  auto RaiseIfNoMemory(Work work) -> decltype(work()) {
+    try {
+      return work();
+    } catch (const std::bad_alloc&) {
+      RaiseOutOfMemory();
+      return decltype(work())();
+    }
+  }
+  void RaiseOutOfMemory();
+
+  // Frames and roots, in frames.cc.
   void Push(Frame& frame);
   void Pop(Frame& frame);
   void Push(Rooted& root) { root.previous_ = std::exchange(rooted_, &root); }
-  void Pop(Rooted& root) { rooted_ = root.previous_; }
+  void Pop(Rooted& root) {
+    if (rooted_ != &root || !is_runnable()) [[unlikely]] {
+      return PopSlowly(root);
+    }
+    rooted_ = root.previous_;
+  }
+  void RetractUnwoundStub();  // After an exception or the thread's end has passed through it.
+  void DiscardFrames();       // For a thread that has ended.
   void Walk(const std::function<bool(const StackFrame&)>& visit);
   void VisitRoots(const RootVisitor& visit);
-  const MethodRecord* InnermostMethod();
+  const MethodRecord* InnermostMethod() const;
 
   Object* Allocate(const Class& type, int32_t length);
   Object* NewString16(std::u16string_view text);
   Object* NewThrowable(const Class& type, Object* message);
 
-  // Calls and exceptions, in exceptions.cc. Invoke unwinds only if the method does.
+  // In calls.cc. Invoke unwinds only if the method does.
   Value Invoke(HostMethod& method, std::span<Value> arguments);
   Value InvokeFromNative(HostMethod& method, std::span<Value> arguments);
+
+  // In exceptions.cc.
   void UnwindToHandler();
   void Guard(const std::function<void()>& body, const Handlers& handlers);
 
@@ -153,7 +189,10 @@ class HostThread : public Thread {
   Suspension suspension;
   AllocationBuffer buffer;
   std::span<const std::byte> stack_bounds;
+  os::SignalStack signal_stack;
   std::vector<Object*> held_monitors;  // Taken by Lock, and released on detaching.
+  bool may_hold_unknown_monitors = false;
+  bool is_detaching = false;
   void* embedder_data = nullptr;
   uint64_t visited_frames = 0;
   int no_suspend_depth = 0;
@@ -168,19 +207,24 @@ class HostThread : public Thread {
   Object* GetShared(jobject handle);
   Value RunManaged(HostMethod& method, const ManagedBody& body, std::span<Value> arguments);
   Value RunNative(HostMethod& method, std::span<Value> arguments);
-  void InitStack();
-  void InitSignalStack();
+  Value RunMethod(HostMethod& method, std::span<Value> arguments);
+  void PopSlowly(Rooted& root);
+  const HostMethod* MethodOf(MethodRecord** stub_frame) const;  // Null if the frame is dead.
+  bool IsArgumentSlot(Object** slot) const;
+  void VisitStubRoots(MethodRecord** stub_frame, const RootVisitor& visit);
+  template <typename Visit>
+  static void ForEachRootOf(const Frame& frame, Visit visit);
 
   HostRuntime& runtime_;
   Heap& heap_;
   const bool checked_;
   const bool uses_membarrier_;
   const uint8_t collect_bit_;
-  const int32_t trace_id_ = TraceThreadId();
+  int32_t trace_id_ = TraceThreadId();
   bool is_collecting_ = false;
+  bool frame_has_scope_ = true;  // With no frame, the table's first.
   Frame* frame_ = nullptr;
   Rooted* rooted_ = nullptr;
-  void* signal_stack_ = nullptr;
 };
 
 constexpr bool HostThread::Fits(const Layout& layout) {

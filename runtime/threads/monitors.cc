@@ -1,6 +1,10 @@
-// Monitors live in the lock word alone: nested entries : contended : owner's lock id. Stubs swap
-// between zero and a bare id, so either of the other two sends them here.
+// A lock word is nested entries : contended : owner's lock id. Stubs swap between zero and a bare
+// id, so either of the other two sends them here.
+#include "monitors.h"
+
 #include <algorithm>
+#include <bit>
+#include <memory>
 
 #include "host_runtime.h"
 #include "host_thread.h"
@@ -8,29 +12,63 @@
 namespace gangway::host {
 namespace {
 
-constexpr uint32_t kOwnerMask = ThreadList::kMaxThreads;
+constexpr uint32_t kOwnerMask = kMaxThreads;
 constexpr uint32_t kContended = kOwnerMask + 1;
 constexpr uint32_t kOneEntry = kContended << 1;
 constexpr uint32_t kMaxNested = UINT32_MAX / kOneEntry;
 
-MonitorQueue& QueueOf(HostRuntime& runtime, uint32_t word) {
-  return runtime.monitor_queues[(word & kOwnerMask) % runtime.monitor_queues.size()];
+}  // namespace
+
+uint32_t Monitors::EntriesOf(const HostThread& thread, const Object* object) {
+  const uint32_t word = object->lock_word.load(std::memory_order_relaxed);
+  return (word & kOwnerMask) == thread.lock_id() ? 1 + word / kOneEntry : 0;
 }
 
-// Returns once the owner has released some contended monitor, or at once if the word has changed.
-void AwaitRelease(HostThread& thread, Object* object, uint32_t word) {
-  MonitorQueue& queue = QueueOf(thread.host(), word);
+void Monitors::AwaitRelease(HostThread& thread, Object* object, uint32_t word) {
+  Queue& queue = QueueOf(word & kOwnerMask);
   std::unique_lock marking(queue.mutex);
+  if (ReleaseIfOrphaned(object)) return;
   if (!object->lock_word.compare_exchange_strong(word, word | kContended)) return;
   const uint64_t releases = queue.releases;
   marking.unlock();
 
   const ScopedNative blocked(thread);
   std::unique_lock waiting(queue.mutex);
-  queue.released.wait(waiting, [&] { return queue.releases != releases; });
+  while (queue.releases == releases) queue.released.WaitOrEnd(waiting);
 }
 
-}  // namespace
+void Monitors::WakeWaitersOf(uint32_t owner) {
+  Queue& queue = QueueOf(owner);
+  const std::lock_guard lock(queue.mutex);
+  ++queue.releases;
+  queue.released.NotifyAll();
+}
+
+// A waiter looks for the bit under the queue's lock, so it sees the bit or else is woken.
+void Monitors::Orphan(uint32_t lock_id) {
+  orphans_[lock_id / 32] |= 1U << lock_id % 32;
+  ++orphan_count_;
+  WakeWaitersOf(lock_id);
+}
+
+bool Monitors::ReleaseIfOrphaned(Object* object) const {
+  uint32_t word = object->lock_word.load(std::memory_order_relaxed);
+  return IsOrphan(word & kOwnerMask) && object->lock_word.compare_exchange_strong(word, 0);
+}
+
+void Monitors::TakeOrphans(std::vector<uint32_t>& lock_ids) {
+  for (uint32_t i = 0; i < orphans_.size(); ++i) {
+    for (uint32_t bits = orphans_[i].exchange(0); bits != 0; bits &= bits - 1) {
+      lock_ids.push_back(i * 32 + std::countr_zero(bits));
+    }
+  }
+  orphan_count_ = 0;
+}
+
+// A queue holds nothing that the child needs, so the fork does not wait for its lock.
+void Monitors::ForgetWaiters() {
+  for (Queue& queue : queues_) std::construct_at(&queue);
+}
 
 bool HostThread::EnterMonitor(Object* const* slot) {
   for (;;) {
@@ -38,7 +76,7 @@ bool HostThread::EnterMonitor(Object* const* slot) {
     uint32_t word = 0;
     if (lock_word.compare_exchange_strong(word, lock_id_, std::memory_order_acquire)) return true;
     if ((word & kOwnerMask) != lock_id_) {
-      AwaitRelease(*this, *slot, word);
+      runtime_.monitors.AwaitRelease(*this, *slot, word);
     } else if (word / kOneEntry == kMaxNested) {
       Raise("java/lang/IllegalMonitorStateException", "a monitor can be entered 65,536 times");
       return false;
@@ -60,10 +98,7 @@ bool HostThread::ExitMonitor(Object* object) {
   if (word >= kOneEntry) {
     object->lock_word.fetch_sub(kOneEntry, std::memory_order_relaxed);
   } else if (object->lock_word.exchange(0, std::memory_order_release) & kContended) {
-    MonitorQueue& queue = QueueOf(runtime_, word);
-    const std::lock_guard lock(queue.mutex);
-    ++queue.releases;
-    queue.released.notify_all();
+    runtime_.monitors.WakeWaitersOf(lock_id_);
   }
   return true;
 }
@@ -78,10 +113,15 @@ bool Thread::Lock(Object* object) {
     return false;
   }
   HostThread& self = HostThread::From(*this);
-  Rooted root(*this, object);
-  if (!self.EnterMonitor(&root.slot())) return false;
-  self.held_monitors.push_back(root.get());
-  return true;
+  return self.RaiseIfNoMemory([&] {
+    std::vector<Object*>& held = self.held_monitors;
+    // Before the monitor is taken, so that nothing can fail after.
+    if (held.size() == held.capacity()) held.reserve(2 * held.size() + 4);
+    Rooted root(*this, object);
+    if (!self.EnterMonitor(&root.slot())) return false;
+    held.push_back(root.get());
+    return true;
+  });
 }
 
 // JNI does not let MonitorExit release what a synchronized method took.

@@ -83,6 +83,58 @@ foreach name, selection : {
   )
 endforeach
 
+host_guest_test = executable(
+  'host_guest_test',
+  'collection_test.cc',
+  'process_test.cc',
+  'thread_end_test.cc',
+  cpp_args: '-DGANGWAY_TEST_LIBRARY="@0@"'.format(jni_library.full_path()),
+  dependencies: [test_vm_dep, gtest_dep],
+  override_options: test_options,
+)
+
+# Sanitizers cannot follow a thread that is unwound by force, a switch of stacks or a fork among
+# threads, and they need more address space than a cap leaves.
+foreach name, selection : {
+  'host lifetimes': {'filter': 'Collections.*:Leftovers.*', 'suite': ['asan', 'tsan']},
+  'host exit': {'filter': 'Exit*', 'suite': ['asan']},
+  'host guest': {'filter': '-Collections.*:Leftovers.*:Exit*', 'suite': []},
+}
+  test(
+    name,
+    host_guest_test,
+    args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
+    depends: jni_library,
+    suite: selection['suite'],
+    protocol: 'gtest',
+    timeout: 600,
+  )
+endforeach
+
+test(
+  'host no memory',
+  executable(
+    'host_no_memory_test',
+    'failing_allocator.cc',
+    'no_memory_test.cc',
+    custom_target(
+      output: 'scenario.o',
+      command: [
+        find_program('gangway'), 'gen', '--target', gangway_target, '--prefix', 'scenario',
+        '-o', '@OUTPUT@', files('scenario.list'),
+      ],
+    ),
+    cpp_args: '-DGANGWAY_TEST_LIBRARY="@0@"'.format(jni_library.full_path()),
+    link_args: ['-Wl,--wrap=malloc', '-Wl,--wrap=calloc'],
+    dependencies: [test_vm_dep, gtest_dep],
+    override_options: test_options,
+  ),
+  args: '--gtest_brief=1',
+  depends: jni_library,
+  protocol: 'gtest',
+  timeout: 600,
+)
+
 host_stress_test = executable(
   'host_stress_test',
   'stress_test.cc',

@@ -2,11 +2,14 @@
 #include <sys/syscall.h>
 
 #include <csignal>
+#include <latch>
 #include <map>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "host_test.h"
+#include "worker.h"
 
 namespace {
 
@@ -29,59 +32,6 @@ extern "C" long __wrap_syscall(long number, long a, long b, long c, long d) {
 
 namespace gangway::host {
 namespace {
-
-void SpinUntil(const std::function<bool()>& condition) {
-  while (!condition()) std::this_thread::sleep_for(std::chrono::microseconds(50));
-}
-
-void Await(const std::function<bool()>& condition) {
-  const ScopedNative waiting(*Thread::Current());
-  SpinUntil(condition);
-}
-
-// An attached thread that repeats `step` until it is destroyed, at least once.
-class Worker {
- public:
-  Worker(const TestVm& vm, const char* name, const std::function<void(Worker&)>& step)
-      : runner_([=, this, &vm] {
-          thread = Must(vm.runtime->Attach(name));
-          do {
-            step(*this);
-            ++steps;
-          } while (!is_done);
-          Must(vm.runtime->Detach());
-        }) {
-    Await([&] { return thread != nullptr; });
-  }
-  ~Worker() {
-    is_done = true;
-    const ScopedNative waiting(*Thread::Current());
-    runner_.join();
-  }
-
-  void AwaitSteps(int count) const {
-    Await([&, goal = steps + count] { return steps >= goal; });
-  }
-
-  // Stays inside a native until the worker is destroyed or let go.
-  void Block(const TestVm& vm, const char* owner) {
-    vm.RunNative(owner, [&](JNIEnv*) {
-      is_blocked = true;
-      SpinUntil([&] { return is_done.load(); });
-    });
-  }
-  void AwaitBlocked() const {
-    Await([&] { return is_blocked.load(); });
-  }
-
-  std::atomic<Thread*> thread = nullptr;
-  std::atomic<int> steps = 0;
-  std::atomic<bool> is_done = false;
-  std::atomic<bool> is_blocked = false;
-
- private:
-  std::thread runner_;
-};
 
 class Safepoints : public testing::TestWithParam<const char*> {
  protected:
@@ -323,6 +273,29 @@ int MembarriersInAPause(const char* stubs) {
 
 TEST(Membarrier, APauseCallsItToSuspendAndToResume) {
   EXPECT_EQ(MembarriersInAPause("membarrier"), 2);
+}
+
+TEST(Membarrier, ThreadsThatFillTheHeapTogetherShareOnePause) {
+  constexpr int kThreads = 16;
+  const TestVm vm({}, StubsNamed("membarrier"), {.collect_after = 64 << 10});
+  const Class& bytes = vm.ClassNamed("[B");
+  std::latch attached(kThreads);
+  membarriers = 0;
+  {
+    const ScopedNative waiting(vm.thread);
+    std::vector<std::jthread> threads(kThreads);
+    for (std::jthread& runner : threads) {
+      runner = std::jthread([&] {
+        Thread& thread = *Must(vm.runtime->Attach());
+        {
+          const ScopedNative starting(thread);
+          attached.arrive_and_wait();
+        }
+        while (vm.heap->collections() < 10) thread.NewArray(bytes, 8 << 10);
+      });
+    }
+  }
+  EXPECT_EQ(membarriers, 2 * vm.heap->collections());
 }
 
 TEST(Membarrier, WhereItIsRefusedStartUpSaysWhatWorks) {

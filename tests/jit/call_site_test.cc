@@ -227,6 +227,26 @@ TEST_F(Sites, AVirtualCallIsInlinedForOneClass) {
   EXPECT_EQ(Compiled(*jit, direct, 3)(thread, {New("t/Override"), I(2), I(3)}), 1023);
 }
 
+TEST_F(Sites, APrivateMethodNeitherOverridesNorIsOverridden) {
+  auto add = [&](const char* type, const char* parent, bool is_private, gangway_code native) {
+    const MethodDescription f = {"f", "(II)I", false, false, true, is_private};
+    Must(runtime->AddClass({.name = type, .super_class = parent, .methods = {f}}));
+    return &Declare(type, {}, native);
+  };
+  const MethodRecord* hidden = add("t/Top", "", true, CodeOf(Marked<1>));
+  const MethodRecord* open = add("t/Upper", "t/Top", false, CodeOf(Marked<2>));
+  add("t/Lower", "t/Upper", false, CodeOf(Marked<3>));
+  add("t/Bottom", "t/Lower", true, CodeOf(Marked<4>));
+  JNIEnv* env = thread.env();
+  for (const auto& [method, expected] : {std::pair{hidden, 1023}, {open, 3023}}) {
+    ProfiledSite site(*jit, *method, Dispatch::kVirtual);
+    EXPECT_EQ(Interpret(site, thread, {New("t/Bottom"), I(2), I(3)}), expected);
+    EXPECT_EQ(Compiled(*jit, site, 3)(thread, {New("t/Bottom"), I(2), I(3)}), expected);
+    jmethodID id = env->GetMethodID(env->FindClass(method->owner().name.c_str()), "f", "(II)I");
+    EXPECT_EQ(env->CallIntMethod(thread.NewLocal(New("t/Bottom").l), id, 2, 3), expected);
+  }
+}
+
 TEST_F(Sites, AnExceptionUnwindsThroughAnInlinedCallAndThroughItsFallback) {
   const auto raise = +[](JNIEnv* env, jclass, jint, jint) {
     return env->ThrowNew(env->FindClass("java/lang/IllegalStateException"), "no");

@@ -42,6 +42,10 @@ class Heap {
   // If every object holds its `const Class*` at one offset, that offset, for guards in machine
   // code.
   virtual std::optional<int32_t> class_offset() const { return {}; }
+
+  // Asked by Pause::VisitRoots of each reference in a stub's frame, which is passed over if this is
+  // false. A thread that is ending inside a native may have written anything there.
+  virtual bool MayBeObject(const void* /*address*/) const { return true; }
 };
 
 struct DefaultHeapOptions {

@@ -39,6 +39,10 @@ struct Options {
   // Run on each thread as it attaches, before it may touch objects, and as it detaches.
   std::function<void(Thread&)> on_attach;
   std::function<void(Thread&)> on_detach;
+
+  // Told of trouble that no caller is told of, such as a collection whose pause timed out. It must
+  // not call the runtime. By default the message goes to standard error.
+  std::function<void(const std::string& message)> on_warning;
 };
 
 // Run around normal and fast natives, runnable, and not around the natives that they call
@@ -52,7 +56,8 @@ struct Hooks {
 
 using RootVisitor = std::function<void(Object*& root)>;
 
-// Keeps threads suspended until it is destroyed, by the thread that asked for it.
+// Keeps threads suspended until it is destroyed, by the thread that asked for it, or until that
+// thread detaches.
 class Pause {
  public:
   Pause(Pause&& other) noexcept;
@@ -75,23 +80,28 @@ class Pause {
 };
 
 // Functions that take a Thread want the calling thread, runnable, and are safepoints. Any thread,
-// attached or not, may call the others.
+// attached or not, may call the others. When memory runs out, those that return a Result fail with
+// ErrorCode::kOutOfMemory, and SetHooks, Text and Describe throw std::bad_alloc.
 class Runtime {
  public:
   static Result<std::unique_ptr<Runtime>> Create(Options options = {});
 
-  // Deleting a runtime shuts it down. Its memory stays if daemon threads are still attached.
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+
+  // Deleting a runtime shuts it down. Its memory stays if threads are still attached.
   void operator delete(Runtime* runtime, std::destroying_delete_t);
 
   // Refuses new threads, detaches the caller and waits for the threads that are not daemons. Then
   // it runs JNI_OnUnload or, if daemons are left, stops them for good at their next safepoint.
+  // Inside `exit` it waits for no thread, and the caller may be inside a native.
   void Shutdown();
 
   // Leaves the calling thread runnable. A thread that ends while attached is detached.
   Result<Thread*> Attach(std::string_view name = {}, bool is_daemon = false);
   Status Detach();
 
-  JavaVM* vm();
+  JavaVM* vm();  // It outlives the runtime, and then refuses every call.
   Heap& heap() const;
   Transition transition() const;
 
@@ -129,7 +139,7 @@ class Runtime {
   void SetHooks(Hooks hooks);
 
   // Requests nest, and competing ones take turns. Threads in normal natives are not waited for.
-  // A time-out names the threads that held it up, and their natives.
+  // A time-out names the threads that held it up, and their natives. Both are cancellation points.
   Result<Pause> SuspendAll(Thread& thread, std::string_view reason = "pause");
   Result<Pause> Suspend(Thread& thread, const Thread* target);
 

@@ -44,7 +44,8 @@ struct AllocationBuffer {
 // It is runnable, and may touch objects, except inside a normal native or a ScopedNative. Every
 // pause waits for a runnable thread, so one that runs long must Poll, and one that blocks must
 // use ScopedNative. Unless they say otherwise, the functions are for the thread itself while it
-// is runnable. Those marked "safepoint" can move objects.
+// is runnable. Those marked "safepoint" can move objects. Those that can leave an exception pending
+// leave an OutOfMemoryError when any memory runs out.
 class alignas(128) Thread {
  public:
   Thread(const Thread&) = delete;
@@ -164,7 +165,8 @@ class Rooted {
 
 // A frame of managed code, as a local variable of a runnable thread: an interpreter or a JIT keeps
 // its references in `roots`. Local references made inside it end with it. A native or a hook that
-// calls a stub directly needs one around the call.
+// calls a stub directly needs one around the call. A thread's frames end innermost first, so a
+// fibre must not yield inside one.
 class Frame {
  public:
   Frame(Thread& thread, const MethodRecord* method, std::span<Object*> roots = {});

@@ -67,7 +67,7 @@ enum class Dispatch : uint8_t { kDirect, kVirtual };
 // One call in a program. Any number of threads may use it. It must not outlive its Jit.
 class ProfiledSite {
  public:
-  // A static method is called directly, whatever `dispatch` says.
+  // A static or private method, or a constructor, is called directly, whatever `dispatch` says.
   ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispatch = Dispatch::kDirect);
 
   // Safepoint: for interpreters, and for dispatch exits. As Thread::Call, with dispatch, and it
@@ -84,6 +84,7 @@ class ProfiledSite {
   Result<std::optional<InlinedCall>> Specialize(CallSite places, Speculation speculation = {});
 
  private:
+  Result<std::optional<InlinedCall>> Generate(CallSite& places, Speculation speculation);
   const MethodRecord* Override(const Class& receiver) const;
   const MethodRecord* PredictTarget(Specialization& assumed) const;
   void RecordNative(const MethodRecord& target);

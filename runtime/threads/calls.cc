@@ -1,28 +1,17 @@
-// Calls into methods, and the exceptions that come out of them.
+// Calls into methods, managed and native.
 #include <algorithm>
-
-#include <gangway/trace.h>
+#include <array>
+#include <optional>
+#include <vector>
 
 #include "host_runtime.h"
-#include "java_text.h"
-#include "threads/host_thread.h"
+#include "host_thread.h"
 
 namespace gangway::host {
 namespace {
 
 // Enough for a native, the error and the unwinder.
 constexpr size_t kStackReserve = 128 << 10;
-
-// The handler is named by how many Trys lie above it, so nothing below it is ever looked at.
-struct Unwind {
-  size_t depth;
-};
-
-const Catch* FindCatch(std::initializer_list<Catch> catches, const Class& thrown) {
-  const Catch* found = std::ranges::find_if(
-      catches, [&](const Catch& c) { return !c.type || thrown.IsSubtypeOf(*c.type); });
-  return found == catches.end() ? nullptr : found;
-}
 
 class HeldMonitor {
  public:
@@ -33,6 +22,10 @@ class HeldMonitor {
   HeldMonitor(const HeldMonitor&) = delete;
   HeldMonitor& operator=(const HeldMonitor&) = delete;
   ~HeldMonitor() {
+    if (thread_.top_frame()) [[unlikely]] {
+      thread_.RetractUnwoundStub();
+      thread_.may_hold_unknown_monitors = true;
+    }
     if (held_) thread_.ExitMonitor(root_.get());
   }
 
@@ -42,6 +35,37 @@ class HeldMonitor {
   HostThread& thread_;
   Rooted root_;
   const bool held_;
+};
+
+// Does what is left of a stub's work if an exception, or the end of the thread, passes through it.
+class StubCall {
+ public:
+  StubCall(HostThread& thread, const HostMethod& method, std::span<Value> arguments)
+      : thread_(thread) {
+    const Modifiers& modifiers = method.declaration.modifiers;
+    if (!modifiers.is_synchronized) return;
+    monitor_.emplace(thread, modifiers.is_static ? method.declaring_class_ : arguments[0].l);
+    entries_before_ = Monitors::EntriesOf(thread, monitor_->get());
+  }
+  StubCall(const StubCall&) = delete;
+  StubCall& operator=(const StubCall&) = delete;
+  ~StubCall() {
+    if (thread_.top_frame()) [[unlikely]] {
+      Recover();
+    }
+  }
+
+ private:
+  void Recover() {
+    thread_.RetractUnwoundStub();
+    if (monitor_ && Monitors::EntriesOf(thread_, monitor_->get()) > entries_before_) {
+      thread_.ExitMonitor(monitor_->get());
+    }
+  }
+
+  HostThread& thread_;
+  std::optional<Rooted> monitor_;
+  uint32_t entries_before_ = 0;
 };
 
 bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Value> arguments) {
@@ -79,12 +103,13 @@ Value HostThread::RunManaged(HostMethod& method, const ManagedBody& body,
 Value HostThread::RunNative(HostMethod& method, std::span<Value> arguments) {
   Frame frame(*this, nullptr);
   frame.tries_ = 0;  // The caller delivers, so the stub need not be unwound.
+  const StubCall call(*this, method, arguments);
   if (method.stub_entry == Entry::kC) return CallCStub(*this, method, arguments);
   using ArrayStub = uint64_t(Thread*, MethodRecord*, const Value*);
   return {reinterpret_cast<ArrayStub*>(method.stub_code)(this, &method, arguments.data())};
 }
 
-Value HostThread::Invoke(HostMethod& method, std::span<Value> arguments) {
+Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
   if (!CheckArguments(*this, method, arguments) || !CheckStack()) return {};
   const HostMethod& member = *method.member;
   HostMethod* native = method.stub_code && method.stub_entry != Entry::kRegisters
@@ -107,6 +132,11 @@ Value HostThread::Invoke(HostMethod& method, std::span<Value> arguments) {
   return exception_ ? Value{} : Normalized(method.call_shape.signature().result(), result);
 }
 
+// A managed method's own std::bad_alloc becomes an OutOfMemoryError too.
+Value HostThread::Invoke(HostMethod& method, std::span<Value> arguments) {
+  return RaiseIfNoMemory([&] { return RunMethod(method, arguments); });
+}
+
 // No exception unwinds through native code. One that the native has not cleared outlasts the call.
 Value HostThread::InvokeFromNative(HostMethod& method, std::span<Value> arguments) {
   const Rooted earlier(*this, std::exchange(exception_, nullptr));
@@ -115,41 +145,6 @@ Value HostThread::InvokeFromNative(HostMethod& method, std::span<Value> argument
   const Value result = Invoke(method, arguments);
   if (!exception_) exception_ = earlier.get();
   return result;
-}
-
-Object* HostThread::NewThrowable(const Class& type, Object* message) {
-  const Rooted text(*this, message);
-  Object* throwable = Allocate(type, 0);
-  if (throwable) heap_.StoreReference(throwable, runtime_.core.message_offset, text.get());
-  return throwable;
-}
-
-// The search ends at the outermost Try at the latest, which keeps an uncaught exception pending.
-void HostThread::UnwindToHandler() {
-  const Class& thrown = heap_.ClassOf(exception_);
-  const ScopedTrace trace("DeliverException",
-                          [&](TraceAnnotations& a) { a.Add("class", thrown.name); });
-  if (!frame_ || frame_->tries_ == 0) return;
-  size_t depth = 0;
-  for (const Frame* frame = frame_;; frame = frame->caller_) {
-    ++visited_frames;
-    const Handlers* handlers = frame->handlers_;
-    if (!handlers) continue;
-    if (frame->tries_ == 1 || handlers->has_finally || FindCatch(handlers->catches, thrown)) break;
-    ++depth;
-  }
-  throw Unwind{depth};
-}
-
-void HostThread::Guard(const std::function<void()>& body, const Handlers& handlers) {
-  Frame frame(*this, nullptr);
-  frame.handlers_ = &handlers;
-  ++frame.tries_;
-  try {
-    body();
-  } catch (Unwind& unwind) {
-    if (unwind.depth-- != 0) throw;
-  }
 }
 
 Value Thread::Call(const MethodRecord& method, std::span<Value> arguments) {
@@ -162,45 +157,12 @@ Value Thread::Call(const MethodRecord& method, std::span<Value> arguments) {
 Value Thread::Call(const MethodRecord& method, std::initializer_list<Value> arguments) {
   std::array<Value, 8> few;
   if (arguments.size() > few.size()) {
-    std::vector<Value> many(arguments);
+    std::vector<Value> many;
+    HostThread::From(*this).RaiseIfNoMemory([&] { many = arguments; });
     return Call(method, std::span(many));
   }
   std::ranges::copy(arguments, few.begin());
   return Call(method, std::span(few).first(arguments.size()));
-}
-
-void Thread::Raise(std::string_view class_name, std::string_view message) {
-  HostThread& self = HostThread::From(*this);
-  const Result<const Class*> type = self.host().classes.Find(class_name);
-  if (!type) return Raise("java/lang/NoClassDefFoundError", type.error().message);
-  if (!(*type)->IsSubtypeOf(*self.host().core.throwable)) {
-    return Raise("java/lang/IllegalArgumentException", (*type)->name + " is not a Throwable");
-  }
-  Object* text = NewString(message);
-  if (Object* throwable = text ? self.NewThrowable(**type, text) : nullptr) exception_ = throwable;
-}
-
-void Thread::Deliver() {
-  HostThread& self = HostThread::From(*this);
-  if (exception_ && !self.top_frame()) self.UnwindToHandler();
-}
-
-void Thread::Try(const std::function<void()>& body, std::initializer_list<Catch> handlers,
-                 const std::function<void()>& finally) {
-  HostThread& self = HostThread::From(*this);
-  const bool has_finally = finally != nullptr;
-  if (!exception_) self.Guard(body, {handlers, has_finally});
-  if (const Catch* found =
-          exception_ ? FindCatch(handlers, self.heap().ClassOf(exception_)) : nullptr) {
-    Rooted caught(*this, std::exchange(exception_, nullptr));
-    if (found->handler) self.Guard([&] { found->handler(caught.slot()); }, {{}, has_finally});
-  }
-  if (has_finally) {
-    const Rooted uncaught(*this, std::exchange(exception_, nullptr));
-    self.Guard(finally, {{}, false});
-    if (!exception_) exception_ = uncaught.get();
-  }
-  Deliver();
 }
 
 bool Thread::CheckStack() {
@@ -208,8 +170,10 @@ bool Thread::CheckStack() {
   const uintptr_t room = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) -
                          reinterpret_cast<uintptr_t>(stack().data());
   if (room >= std::min(kStackReserve, stack().size() / 2)) return true;
-  Raise("java/lang/StackOverflowError", "thread " + name() + " has used its " +
-                                            std::to_string(stack().size() >> 10) + " KiB stack");
+  HostThread::From(*this).RaiseIfNoMemory([&] {
+    Raise("java/lang/StackOverflowError", "thread " + name() + " has used its " +
+                                              std::to_string(stack().size() >> 10) + " KiB stack");
+  });
   return false;
 }
 

@@ -1,0 +1,17 @@
+// Shared libraries, through the system's loader.
+#pragma once
+
+#include <string>
+
+#include <gangway/result.h>
+
+namespace gangway::os {
+
+// An empty path means the program itself. A library that is open already gives the same handle, and
+// is unloaded when it has been closed as often as it was opened.
+Result<void*> OpenLibrary(const std::string& path);
+void CloseLibrary(void* library);
+
+void* FindSymbol(void* library, const char* name);  // Null if there is none.
+
+}  // namespace gangway::os

@@ -1,0 +1,59 @@
+#include "thread_stack.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <utility>
+
+namespace gangway::os {
+namespace {
+
+constexpr size_t kSignalStackSize = 64 << 10;
+
+size_t StackGuardSize() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+
+}  // namespace
+
+std::span<const std::byte> ThreadStack() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* low = nullptr;
+  size_t size = 0;
+  const bool is_known = pthread_attr_getstack(&attributes, &low, &size) == 0;
+  pthread_attr_destroy(&attributes);
+  return {static_cast<const std::byte*>(low), is_known ? size : 0};
+}
+
+std::span<const std::byte> ActiveSignalStack() {
+  stack_t stack{};
+  if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_ONSTACK)) return {};
+  return {static_cast<const std::byte*>(stack.ss_sp), stack.ss_size};
+}
+
+void SignalStack::Install() {
+  stack_t stack{};
+  if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return;
+  void* mapping = mmap(nullptr, StackGuardSize() + kSignalStackSize, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  if (mapping == MAP_FAILED) return;
+  memory_ = static_cast<std::byte*>(mapping) + StackGuardSize();
+  stack = {.ss_sp = memory_, .ss_flags = 0, .ss_size = kSignalStackSize};
+  if (mprotect(memory_, kSignalStackSize, PROT_READ | PROT_WRITE) == 0) {
+    sigaltstack(&stack, nullptr);
+  }
+}
+
+void SignalStack::Remove() {
+  std::byte* const memory = std::exchange(memory_, nullptr);
+  if (!memory) return;
+  stack_t stack{};
+  if (sigaltstack(nullptr, &stack) == 0 && stack.ss_sp == memory) {
+    stack.ss_flags = SS_DISABLE;
+    if (sigaltstack(&stack, nullptr) != 0) return;  // A handler is running on it.
+  }
+  munmap(memory - StackGuardSize(), StackGuardSize() + kSignalStackSize);
+}
+
+}  // namespace gangway::os

@@ -1,0 +1,105 @@
+// JNI's exceptions.
+#include <cstdio>
+#include <string>
+
+#include "classes/java_text.h"
+#include "jni_entry.h"
+#include "no_cancellation.h"
+
+namespace gangway::host {
+namespace {
+
+jint Throw(HostThread& thread, jthrowable handle) {
+  Object* object = RequireObject(thread, handle);
+  if (!object) return JNI_ERR;
+  if (!thread.heap().ClassOf(object).IsSubtypeOf(*thread.host().core.throwable)) {
+    RaiseWrongType(thread, object, "java/lang/Throwable");
+    return JNI_ERR;
+  }
+  thread.SetException(object);
+  return JNI_OK;
+}
+
+// A class whose constructor is only bytecode still gets its message.
+jint ThrowNew(HostThread& thread, jclass handle, const char* message) {
+  const Class* type = RequireClass(thread, handle);
+  if (!type) return JNI_ERR;
+  if (!type->IsSubtypeOf(*thread.host().core.throwable)) {
+    thread.Raise("java/lang/IllegalArgumentException", type->name + " is not a Throwable");
+    return JNI_ERR;
+  }
+  thread.SetException(nullptr);
+  const Rooted text(thread, message ? thread.NewString(message) : nullptr);
+  if (thread.exception()) return JNI_ERR;
+  const Rooted throwable(thread, thread.NewThrowable(*type, text.get()));
+  HostMethod* constructor =
+      thread.host().classes.FindMethod(*type, "<init>", "(Ljava/lang/String;)V");
+  if (throwable.get() && constructor && constructor->body) {
+    Value arguments[] = {{.l = throwable.get()}, {.l = text.get()}};
+    thread.InvokeFromNative(*constructor, arguments);
+  }
+  if (thread.exception()) return JNI_ERR;
+  thread.SetException(throwable.get());
+  return JNI_OK;
+}
+
+// Null would say that there is none.
+jthrowable ExceptionOccurred(HostThread& thread) {
+  jobject handle = nullptr;
+  if (!IfMemoryAllows([&] { handle = thread.AddLocal(thread.exception()); })) {
+    thread.RaiseOutOfMemory();
+    handle = thread.host().OutOfMemoryHandle();
+  }
+  return static_cast<jthrowable>(handle);
+}
+
+jboolean ExceptionCheck(HostThread& thread) { return thread.exception() != nullptr; }
+void ExceptionClear(HostThread& thread) { thread.SetException(nullptr); }
+
+std::string DescribePending(HostThread& thread) {
+  std::string text = "Exception in thread \"" + thread.name() + "\" " +
+                     thread.host().Describe(thread.exception()) + "\n";
+  thread.Walk([&](const StackFrame& frame) {
+    if (frame.method) text += "\tseen in " + ToString(frame.method->method()) + "\n";
+    return true;
+  });
+  return text;
+}
+
+void ExceptionDescribe(HostThread& thread) {
+  if (!thread.exception()) return;
+  std::string described;
+  const std::string_view text = IfMemoryAllows([&] { described = DescribePending(thread); })
+                                    ? std::string_view(described)
+                                    : "Exception, with no memory to describe it\n";
+  thread.SetException(nullptr);
+  const ScopedNative writing(thread);
+  const os::NoCancellation no_cancellation;
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void FatalError(HostThread& thread, const char* message) {
+  IfMemoryAllows([&] {
+    const MethodRecord* method = thread.InnermostMethod();
+    Fatal("fatal error" + (method ? " in " + ToString(method->method()) : "") + ": " +
+          FromJniName(message));
+  });
+  Fatal(message ? message : "fatal error");
+}
+
+}  // namespace
+
+void AddExceptionFunctions(JniTables& tables) {
+  GANGWAY_JNI(Throw);
+  GANGWAY_JNI(ThrowNew);
+  GANGWAY_JNI(ExceptionOccurred);
+  GANGWAY_JNI(ExceptionCheck);
+  GANGWAY_JNI(ExceptionClear);
+  GANGWAY_JNI(ExceptionDescribe);
+  GANGWAY_JNI(FatalError);
+  tables.detached.FatalError = [](JNIEnv*, const char* text) {
+    Fatal(text ? text : "fatal error");
+  };
+}
+
+}  // namespace gangway::host
