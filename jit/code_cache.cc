@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <new>
+#include <string>
 
-#include "perf_map.h"
-#include "shared_cache.h"
+#include <gangway/trace.h>
+
+#include "cache_state.h"
+#include "errors.h"
 
 namespace gangway {
 namespace {
@@ -39,11 +43,42 @@ Status Check(const CodeDescription& description) {
   return {};
 }
 
+template <typename Action>
+auto OrOutOfMemory(Action action) -> decltype(action()) {
+  try {
+    return action();
+  } catch (const std::bad_alloc&) {
+    return OutOfMemoryError();
+  }
+}
+
+std::string SymbolOf(const Key& key, const Shape& shape) {
+  return key.is_binder() ? "gangway_binder" : "gangway_stub_" + Name(shape);
+}
+
+// Threads generate side by side. If two race for one shape, the first to install it wins.
+Result<Code> Compile(Cache& cache, const Key& key, const Shape& shape) {
+  const Generator& generator = key.generator();
+  if (generator.target() != kHostTarget) {
+    return Error{"code for " + std::string(Name(generator.target())) +
+                     " cannot run in this process, whose target is " +
+                     std::string(Name(kHostTarget)),
+                 ErrorCode::kUnsupported};
+  }
+  const ScopedTrace trace("CompileStub", [&](TraceAnnotations& annotations) {
+    annotations.Add("stub", SymbolOf(key, shape));
+    annotations.Add("profile", generator.profile().name);
+  });
+  Result<CodeBlob> blob = key.is_binder() ? generator.Binder(shape) : generator.Stub(shape);
+  if (!blob) return blob.error();
+  return cache.Add(key, *std::move(blob), cache.wants_names() ? SymbolOf(key, shape) : "");
+}
+
 Result<Code> FindOrCompile(Cache& cache, const Key& key, const Shape& shape) {
   if (Code code = cache.Find(key)) [[likely]] {
     return code;
   }
-  return cache.Compile(key, shape);
+  return OrOutOfMemory([&] { return Compile(cache, key, shape); });
 }
 
 }  // namespace
@@ -60,7 +95,7 @@ void Code::Release() {
 
 std::span<const uint8_t> Code::bytes() const {
   if (!record_) return {};
-  return {record_->address, record_->block.size};
+  return record_->code;
 }
 
 std::span<const Safepoint> Code::safepoints() const {
@@ -71,12 +106,11 @@ std::span<const Safepoint> Code::safepoints() const {
 FrameMap Code::frame() const { return record_ ? record_->frame : FrameMap(); }
 
 Result<CodeCache> CodeCache::Create(const CodeCacheOptions& options) {
-  Result<jit_internal::CodeSpace> space = jit_internal::CodeSpace::Create(options);
-  if (!space) return space.error();
-  if (options.perf_map) {
-    if (const Status writable = jit_internal::CheckPerfMap(); !writable) return writable.error();
-  }
-  return CodeCache(new Cache(options, *std::move(space)));
+  return OrOutOfMemory([&]() -> Result<CodeCache> {
+    const Result<Cache*> cache = Cache::Create(options);
+    if (!cache) return cache.error();
+    return CodeCache(*cache);
+  });
 }
 
 CodeCache::~CodeCache() {
@@ -92,8 +126,10 @@ Result<Code> CodeCache::Binder(const Generator& generator, const Shape& shape) {
 }
 
 Result<Code> CodeCache::Install(const CodeDescription& description, const CodeWriter& write) {
-  if (const Status sound = Check(description); !sound) return sound.error();
-  return cache_->Install(description, write);
+  return OrOutOfMemory([&]() -> Result<Code> {
+    if (const Status sound = Check(description); !sound) return sound.error();
+    return cache_->Install(description, write);
+  });
 }
 
 size_t CodeCache::Trim() { return cache_->Trim(); }

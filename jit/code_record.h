@@ -11,8 +11,8 @@
 
 #include <gangway/code_cache.h>
 
+#include "code_space.h"
 #include "gdb_symbol.h"
-#include "line_allocator.h"
 
 namespace gangway::jit_internal {
 
@@ -91,11 +91,12 @@ struct CodeRecord {
 
   std::atomic<uint32_t> shares = 0;  // The table has one. Zero while the record is not in use.
   uint32_t hash = 0;
-  const uint8_t* address = nullptr;
+  uintptr_t entry = 0;
   std::optional<StoredKey> key;
 
   Cache& owner;
-  Block block;
+  Room room;
+  std::span<const uint8_t> code;
   std::vector<Safepoint> safepoints;
   FrameMap frame;
   std::unique_ptr<GdbSymbol> gdb_symbol;

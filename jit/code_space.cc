@@ -7,102 +7,102 @@ namespace gangway::jit_internal {
 namespace {
 
 constexpr size_t kLimitUnit = size_t{4} << 10;
-constexpr size_t kMaxLimit = size_t{512} << 20;  // Unwind tables hold 31-bit distances.
 constexpr size_t kGrowthUnit = size_t{64} << 10;
 
-Error Full(size_t limit, const Request& request) {
-  return Error{"the code cache is full: its limit of " + std::to_string(limit) +
-                   " bytes has no room for " + std::to_string(request.size) + " more",
-               ErrorCode::kCacheFull};
+// Rules are seldom as long as their code, and room that they do not use is only address space.
+size_t RulesLimit(size_t code_limit) {
+  return std::min(2 * code_limit + (size_t{1} << 20), os::CodeRange::kMostRules);
 }
 
 }  // namespace
 
-Result<CodeSpace> CodeSpace::Create(CodeCacheOptions options) {
-  if (options.limit < kLimitUnit || options.limit > kMaxLimit) {
+Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
+  if (options.limit < kLimitUnit || options.limit > os::CodeRange::kMostCode) {
     return Error{"a code cache's limit is 4 KiB to 512 MiB, not " + std::to_string(options.limit) +
                  " bytes"};
   }
-  options.limit -= options.limit % kLimitUnit;
-  auto memory = CodeMemory::Reserve(options, UnwindIndex::TableSize(options.limit));
+  const size_t limit = options.limit - options.limit % kLimitUnit;
+  auto range = os::CodeRange::Reserve(limit, RulesLimit(limit), options.near);
+  if (!range) return range.error();
+  auto memory = os::CodeMemory::Create(
+      (*range)->code(),
+      {.takes_breakpoints = options.gdb, .enforces_landing_pads = options.enforce_bti});
   if (!memory) return memory.error();
-  CodeSpace space(options.limit, *std::move(memory));
-  if (const Status grown = space.Grow(0); !grown) return grown.error();
+  CodeSpace space(limit, *std::move(range), *std::move(memory));
+  for (Area* area : {&space.code_, &space.rules_}) {
+    if (const Status grown = space.Grow(*area, 0); !grown) return grown.error();
+  }
   return space;
 }
 
-CodeSpace::CodeSpace(size_t limit, std::unique_ptr<CodeMemory> memory)
-    : limit_(limit),
+CodeSpace::CodeSpace(size_t limit, std::unique_ptr<os::CodeRange> range,
+                     std::unique_ptr<os::CodeMemory> memory)
+    : range_(std::move(range)),
       memory_(std::move(memory)),
-      unwind_(UnwindIndex::Create(memory_->tables(), memory_->code())) {}
+      code_{limit, "limit"},
+      rules_{RulesLimit(limit), "limit for unwind rules"} {}
 
-Result<Block> CodeSpace::Allocate(const Request& request, std::span<const UnwindEvent> unwind) {
-  if (const Status owned = CheckOwned(); !owned) return owned.error();
-  if (request.size > limit_) return Full(limit_, request);
-  for (;;) {
-    Result<Block> block = FindRoom(request);
-    if (!block || unwind_->Add(*block, unwind)) return block;
-    lines_.Free(*block);
-    lines_.AbandonLine();
-    if (block->offset % kLineSize == 0) {
-      return Error{"the function has too many unwind events within 512 bytes of code"};
-    }
+Result<Room> CodeSpace::Allocate(Request request, std::span<const uint8_t> unwind_rules) {
+  request.alignment = std::max(request.alignment, os::CodeRange::kGranule);
+  const Result<Block> code = FindRoom(code_, request);
+  if (!code) return code.error();
+  Room room = {*code};
+  if (!unwind_rules.empty()) {
+    const Result<Block> rules = FindRoom(rules_, {.size = unwind_rules.size()});
+    if (!rules) return rules.error();
+    rules_.lines.Take(room.rules = *rules);
+    range_->SetRules(code->offset, code->size, rules->offset, unwind_rules);
   }
+  code_.lines.Take(room.code);
+  return room;
+}
+
+void CodeSpace::Free(const Room& room) {
+  memory_->FillWithTraps(room.code.offset, room.code.size);
+  code_.lines.Free(room.code);
+  if (room.rules.size == 0) return;
+  range_->ClearRules(room.code.offset, room.code.size);
+  rules_.lines.Free(room.rules);
 }
 
 // Recycling and growing each take system calls, so each is done in proportion to the size.
-Result<Block> CodeSpace::FindRoom(const Request& request) {
-  for (;;) {
-    if (const std::optional<Block> block = lines_.Allocate(request)) return *block;
-    const bool can_grow = lines_.size() < limit_;
-    if (!can_grow && lines_.dead_bytes() == 0) return Full(limit_, request);
-    Status made;
-    if (can_grow && lines_.dead_bytes() < lines_.size() / 4) {
-      made = Grow(request.size);
-      if (made) continue;
-      if (lines_.dead_bytes() == 0) return made.error();
+Result<Block> CodeSpace::FindRoom(Area& area, const Request& request) {
+  LineAllocator& lines = area.lines;
+  while (request.size <= area.limit) {
+    if (const std::optional<Block> block = lines.Find(request)) return *block;
+    const bool can_grow = lines.size() < area.limit;
+    if (!can_grow && lines.dead_bytes() == 0) break;
+    if (can_grow && lines.dead_bytes() < lines.size() / 4) {
+      const Status grown = Grow(area, request.size);
+      if (grown) continue;
+      if (lines.dead_bytes() == 0) return grown.error();
     }
-    if (made = Recycle(); !made) return made.error();
+    Recycle(area);
   }
+  return Error{std::string("the code cache is full: its ") + area.limit_name + " of " +
+                   std::to_string(area.limit) + " bytes has no room for " +
+                   std::to_string(request.size) + " more",
+               ErrorCode::kCacheFull};
 }
 
-Status CodeSpace::Grow(size_t at_least) {
-  const size_t step = std::max(at_least, lines_.size() / 4) / kGrowthUnit * kGrowthUnit;
-  const size_t size = std::min(limit_, lines_.size() + step + kGrowthUnit);
-  if (Status backed = memory_->Commit(size, UnwindIndex::TableSize(size)); !backed) return backed;
-  lines_.GrowTo(size);
-  unwind_->GrowTo(size);
+Status CodeSpace::Grow(Area& area, size_t at_least) {
+  const size_t step = std::max(at_least, area.lines.size() / 4) / kGrowthUnit * kGrowthUnit;
+  const size_t size = std::min(area.limit, area.lines.size() + step + kGrowthUnit);
+  if (Status backed = Commit(area, size); !backed) return backed;
+  area.lines.GrowTo(size);
   return {};
 }
 
-Status CodeSpace::Recycle() {
-  const std::vector<size_t> dead = lines_.DeadLines();
-  Status forgotten = memory_->Forget(dead.front() * kLineSize, (dead.back() + 1) * kLineSize);
-  if (!forgotten) return forgotten;
-  for (const size_t line : dead) unwind_->Clear(line);
-  lines_.Revive(dead);
-  return {};
+Status CodeSpace::Commit(const Area& area, size_t size) {
+  if (&area == &rules_) return range_->CommitRules(size);
+  if (Status backed = memory_->Commit(size); !backed) return backed;
+  return range_->CommitIndex(size);
 }
 
-void CodeSpace::Free(const Block& block) {
-  if (!shared_with_parent_ && !shared_with_child_) memory_->FillWithTraps(block.offset, block.size);
-  lines_.Free(block);
+void CodeSpace::Recycle(Area& area) {
+  area.lines.ReviveDeadLines([&](size_t offset) {
+    if (&area == &code_) memory_->Retire(offset, kLineSize);
+  });
 }
-
-Status CodeSpace::CheckOwned() const {
-  if (!shared_with_parent_) return {};
-  return Error{"the code cache could not be copied when this process forked, and takes no more"};
-}
-
-// Without a copy the child keeps running the parent's code, which must then stay as it is.
-void CodeSpace::BeforeFork() {
-  if (shared_with_parent_ || memory_->CopyForChild()) return;
-  lines_.PinUsedLines();
-  shared_with_child_ = true;
-}
-
-void CodeSpace::AfterForkInParent() { memory_->CloseCopy(); }
-
-void CodeSpace::AfterForkInChild() { shared_with_parent_ = !memory_->SwitchToCopy(); }
 
 }  // namespace gangway::jit_internal

@@ -2,50 +2,59 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 
 #include <gangway/code_cache.h>
 
 #include "code_memory.h"
+#include "code_range.h"
 #include "line_allocator.h"
-#include "unwind_index.h"
 
 namespace gangway::jit_internal {
 
-// The caller keeps calls apart with a lock.
+// Where one function's code and its unwind rules are.
+struct Room {
+  Block code;
+  Block rules;  // Empty if it has none.
+};
+
+// The caller keeps calls apart with a lock, and holds none while it creates or destroys a space. A
+// call that fails, or runs out of memory, leaves every block as it was.
 class CodeSpace {
  public:
-  static Result<CodeSpace> Create(CodeCacheOptions options);
+  static Result<CodeSpace> Create(const CodeCacheOptions& options);
 
-  size_t committed_bytes() const { return lines_.size(); }
-  const uint8_t* AddressOf(const Block& block) const { return memory_->code() + block.offset; }
+  size_t limit() const { return code_.limit; }
+  size_t committed_bytes() const { return code_.lines.size(); }
+  const uint8_t* AddressOf(const Room& room) const { return &range_->code()[room.code.offset]; }
 
-  Result<Block> Allocate(const Request& request, std::span<const UnwindEvent> unwind);
-  void Write(const Block& block, std::span<const uint8_t> code) {
-    memory_->Write(block.offset, code);
+  Result<Room> Allocate(Request request, std::span<const uint8_t> unwind_rules);
+  Status Write(const Room& room, std::span<const uint8_t> code) {
+    return memory_->Write(room.code.offset, code);
   }
-  void Free(const Block& block);
+  void Free(const Room& room);
 
-  // Fails in the child of a fork that could not copy the memory. Nothing may be written then.
-  Status CheckOwned() const;
-
-  void BeforeFork();
-  void AfterForkInParent();
-  void AfterForkInChild();
+  void PrepareForFork() { memory_->PrepareForFork(); }
 
  private:
-  CodeSpace(size_t limit, std::unique_ptr<CodeMemory> memory);
-  Result<Block> FindRoom(const Request& request);
-  Status Grow(size_t at_least);
-  Status Recycle();
+  // The code, or the rules.
+  struct Area {
+    size_t limit;
+    const char* limit_name;
+    LineAllocator lines;
+  };
 
-  size_t limit_;
-  std::unique_ptr<CodeMemory> memory_;
-  std::unique_ptr<UnwindIndex> unwind_;
-  LineAllocator lines_;
-  bool shared_with_parent_ = false;
-  bool shared_with_child_ = false;
+  CodeSpace(size_t limit, std::unique_ptr<os::CodeRange> range,
+            std::unique_ptr<os::CodeMemory> memory);
+  Result<Block> FindRoom(Area& area, const Request& request);
+  Status Grow(Area& area, size_t at_least);
+  Status Commit(const Area& area, size_t size);
+  void Recycle(Area& area);
+
+  std::unique_ptr<os::CodeRange> range_;
+  std::unique_ptr<os::CodeMemory> memory_;
+  Area code_;
+  Area rules_;
 };
 
 }  // namespace gangway::jit_internal

@@ -12,7 +12,7 @@ size_t AlignUp(size_t value, size_t alignment) {
 }
 
 Block PlaceAt(size_t cursor, const Request& request) {
-  size_t offset = AlignUp(cursor, std::max(request.alignment, kMinAlignment));
+  size_t offset = AlignUp(cursor, request.alignment);
   const size_t hot_size = std::max<size_t>(request.hot_size, 1);
   if (offset % kCacheLine + hot_size > AlignUp(hot_size, kCacheLine)) {
     offset = AlignUp(offset, kCacheLine);
@@ -24,66 +24,36 @@ Block PlaceAt(size_t cursor, const Request& request) {
 
 }  // namespace
 
-std::optional<Block> LineAllocator::Allocate(const Request& request) {
-  const size_t start = cursor_;
-  std::optional<Block> block = Search(request);
-  if (!block) {
-    // A large request may have stepped over gaps that this one fits.
-    cursor_ = 0;
-    block = Search(request);
-  }
-  cursor_ = block ? block->end() : start;
-  if (block) Take(*block);
-  return block;
+std::optional<Block> LineAllocator::Find(const Request& request) const {
+  if (const std::optional<Block> block = FindFrom(cursor_, request)) return block;
+  return FindFrom(0, request);  // A large request may have stepped over gaps that this one fits.
 }
 
-std::optional<Block> LineAllocator::Search(const Request& request) {
+std::optional<Block> LineAllocator::FindFrom(size_t cursor, const Request& request) const {
   for (;;) {
-    const Block block = PlaceAt(cursor_, request);
+    const Block block = PlaceAt(cursor, request);
     if (block.end() > size()) return std::nullopt;
-    size_t line = AlignUp(cursor_, kLineSize) / kLineSize;
+    size_t line = AlignUp(cursor, kLineSize) / kLineSize;
     while (line < block.end_line() && !lines_[line].used) ++line;
     if (line == block.end_line()) return block;
-    cursor_ = (line + 1) * kLineSize;
+    cursor = (line + 1) * kLineSize;
   }
 }
 
 void LineAllocator::Take(const Block& block) {
   for (size_t i = block.first_line(); i < block.end_line(); ++i) {
     Line& line = lines_[i];
-    if (line.used && line.blocks == 0) --dead_lines_;
+    if (line.is_dead()) --dead_lines_;
     line.used = true;
     ++line.blocks;
   }
+  cursor_ = block.end();
 }
 
 void LineAllocator::Free(const Block& block) {
   for (size_t i = block.first_line(); i < block.end_line(); ++i) {
     if (--lines_[i].blocks == 0) ++dead_lines_;
   }
-}
-
-void LineAllocator::AbandonLine() { cursor_ = AlignUp(cursor_, kLineSize); }
-
-std::vector<size_t> LineAllocator::DeadLines() const {
-  std::vector<size_t> dead;
-  dead.reserve(dead_lines_);
-  for (size_t i = 0; i < lines_.size(); ++i) {
-    if (lines_[i].used && lines_[i].blocks == 0) dead.push_back(i);
-  }
-  return dead;
-}
-
-void LineAllocator::Revive(const std::vector<size_t>& dead_lines) {
-  for (const size_t line : dead_lines) lines_[line].used = false;
-  dead_lines_ -= dead_lines.size();
-  cursor_ = 0;
-}
-
-void LineAllocator::PinUsedLines() {
-  constexpr uint16_t kPinned = 0x8000;  // More blocks than a line can hold.
-  for (Line& line : lines_) line.blocks |= line.used ? kPinned : 0;
-  dead_lines_ = 0;
 }
 
 }  // namespace gangway::jit_internal

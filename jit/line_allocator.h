@@ -1,4 +1,4 @@
-// Decides where code goes. It works on offsets, and keeps no records in the code's pages.
+// Decides where code, or its unwind rules, go. It works on offsets, and keeps no records there.
 #pragma once
 
 #include <cstddef>
@@ -8,15 +8,15 @@
 
 namespace gangway::jit_internal {
 
-// Code is packed end to end across lines, and a line is used again only once all the code in it
-// has gone. So whatever describes a line only ever grows while another thread may be reading it.
+// Blocks are packed end to end across lines. A line whose blocks have all gone is dead, and is used
+// again only once it has been revived. So the cost of making processors forget old code is paid
+// once for many lines.
 inline constexpr size_t kLineSize = 512;
-inline constexpr size_t kMinAlignment = 16;
 inline constexpr size_t kMaxAlignment = 64;
 
 struct Request {
   size_t size = 0;
-  size_t alignment = kMinAlignment;
+  size_t alignment = 8;
   size_t hot_size = 0;  // The first bytes, to be kept in as few cache lines as they fit.
 };
 
@@ -30,6 +30,7 @@ struct Block {
   uint32_t padding = 0;  // Before `offset`, in the same line.
 };
 
+// Only GrowTo allocates.
 class LineAllocator {
  public:
   size_t size() const { return lines_.size() * kLineSize; }
@@ -37,28 +38,32 @@ class LineAllocator {
 
   void GrowTo(size_t size) { lines_.resize(size / kLineSize); }
 
-  // A block's padding starts where the last block in its line ended.
-  std::optional<Block> Allocate(const Request& request);
+  // A block is free until it is taken, which must be before any other is.
+  std::optional<Block> Find(const Request& request) const;
+  void Take(const Block& block);
   void Free(const Block& block);
 
-  // The next block starts in a line of its own.
-  void AbandonLine();
-
-  // The lines that were used and are now empty. Allocate passes over them until they are revived.
-  std::vector<size_t> DeadLines() const;
-  void Revive(const std::vector<size_t>& dead_lines);
-
-  // No line that has been used is ever revived.
-  void PinUsedLines();
+  // Tells `on_line` the offset of each.
+  template <typename OnLine>
+  void ReviveDeadLines(OnLine on_line) {
+    for (size_t i = 0; i < lines_.size(); ++i) {
+      if (!lines_[i].is_dead()) continue;
+      lines_[i].used = false;
+      on_line(i * kLineSize);
+    }
+    dead_lines_ = 0;
+    cursor_ = 0;
+  }
 
  private:
   struct Line {
-    uint16_t blocks = 0;
+    bool is_dead() const { return used && blocks == 0; }
+
+    uint8_t blocks = 0;
     bool used = false;
   };
 
-  std::optional<Block> Search(const Request& request);
-  void Take(const Block& block);
+  std::optional<Block> FindFrom(size_t cursor, const Request& request) const;
 
   std::vector<Line> lines_;
   size_t dead_lines_ = 0;

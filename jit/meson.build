@@ -6,23 +6,23 @@ endif
 jit_include = include_directories('include')
 jit_dependencies = [stubgen_dep, trace_dep, threads_dep]
 jit_sources = files(
+  'cache_state.cc',
   'code_cache.cc',
-  'code_memory.cc',
   'code_space.cc',
+  'fork_guard.cc',
   'gdb_symbol.cc',
   'line_allocator.cc',
-  'perf_map.cc',
-  'shared_cache.cc',
   'stub_table.cc',
+  'symbol_file.cc',
+  'unwind_rules.cc',
   'value_profile.cc',
-  host_machine.cpu_family() == 'arm' ? 'unwind_index_ehabi.cc' : 'unwind_index_dwarf.cc',
 )
 jit_lib = static_library(
   'gangway-jit',
   jit_sources,
   cpp_args: inlining_args,
   include_directories: jit_include,
-  dependencies: jit_dependencies,
+  dependencies: [jit_dependencies, object_model_dep],
   install: true,
 )
 jit_dep = declare_dependency(

@@ -22,16 +22,18 @@ void StubTable::Resize(uint32_t capacity) {
   current_.store(&slots(), std::memory_order_release);
 }
 
+void StubTable::MakeRoomForOne() {
+  if (count_ >= slots().mask() / 2) Resize(2 * (slots().mask() + 1));
+}
+
 void StubTable::Insert(CodeRecord& record) {
-  if (++count_ > slots().mask() / 2) Resize(2 * (slots().mask() + 1));
   slots().Put(&record, record.hash);
+  ++count_;
 }
 
 // Later records close the gap, so there are no tombstones to pile up.
-void StubTable::Remove(const CodeRecord& record) {
+void StubTable::RemoveAt(uint32_t gap) {
   Slots& table = slots();
-  uint32_t gap = record.hash;
-  while (table.RecordAt(gap) != &record) ++gap;
   for (uint32_t i = gap + 1; table.HashAt(i) != kEmpty; ++i) {
     if (((i - table.HashAt(i)) & table.mask()) < i - gap) continue;
     table.Set(gap, table.RecordAt(i), table.HashAt(i));
@@ -39,15 +41,6 @@ void StubTable::Remove(const CodeRecord& record) {
   }
   table.Clear(gap);
   --count_;
-}
-
-std::vector<CodeRecord*> StubTable::Records() const {
-  std::vector<CodeRecord*> records;
-  records.reserve(count_);
-  for (uint32_t i = 0; i <= slots().mask(); ++i) {
-    if (slots().HashAt(i) != kEmpty) records.push_back(slots().RecordAt(i));
-  }
-  return records;
 }
 
 }  // namespace gangway::jit_internal

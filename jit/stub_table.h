@@ -24,14 +24,24 @@ class StubTable {
     const Slots& current = *current_.load(std::memory_order_acquire);
     for (uint32_t i = hash;; ++i) {
       const uint32_t found = current.HashAt(i);
-      if (found == kEmpty) return current.PrefetchForInsert(i);
+      if (found == kEmpty) return;
       if (found == hash && accept(*current.RecordAt(i))) return;
     }
   }
 
+  // Only this allocates, and it must come before each Insert.
+  void MakeRoomForOne();
   void Insert(CodeRecord& record);
-  void Remove(const CodeRecord& record);
-  std::vector<CodeRecord*> Records() const;
+
+  // Returns how many went. `goes` may be asked twice about a record that stays.
+  template <typename Predicate>
+  size_t RemoveIf(Predicate goes) {
+    const uint32_t before = count_;
+    for (uint32_t i = 0; i <= slots().mask(); ++i) {
+      while (slots().HashAt(i) != kEmpty && goes(*slots().RecordAt(i))) RemoveAt(i);
+    }
+    return before - count_;
+  }
 
  private:
   // The hashes lie apart, so that a miss reads little memory. A slot's record is set before its
@@ -46,7 +56,6 @@ class StubTable {
     CodeRecord* RecordAt(uint32_t i) const {
       return records_[i & mask_].load(std::memory_order_acquire);
     }
-    void PrefetchForInsert(uint32_t i) const { __builtin_prefetch(&records_[i & mask_]); }
     void Set(uint32_t i, CodeRecord* record, uint32_t hash);
     void Clear(uint32_t i) { hashes_[i & mask_].store(kEmpty, std::memory_order_release); }
     void Put(CodeRecord* record, uint32_t hash);
@@ -59,6 +68,7 @@ class StubTable {
 
   Slots& slots() const { return *generations_.back(); }
   void Resize(uint32_t capacity);
+  void RemoveAt(uint32_t gap);
 
   std::atomic<const Slots*> current_ = nullptr;
   // The last is current. A search may still be in the others, which together are smaller.

@@ -1,5 +1,9 @@
 #include <gangway/value_profile.h>
 
+#include <cstddef>
+#include <new>
+#include <string>
+
 namespace gangway {
 namespace {
 
@@ -26,7 +30,8 @@ bool IsProfilingEnabled() { return Settle(true); }
 Status SetProfilingEnabled(bool enabled) {
   if (Settle(enabled) == enabled) return {};
   return Error{std::string("profiling is already ") + (enabled ? "off" : "on") +
-               ": set it once, before the first profile is created"};
+                   ": set it once, before the first profile is created",
+               ErrorCode::kBadState};
 }
 
 // It never changes once it is published, and lasts as long as its profile.
@@ -46,14 +51,20 @@ ValueProfile::ValueProfile(std::unique_ptr<const Rules> rules, bool generic)
 
 ValueProfile::~ValueProfile() { delete first_.load(); }
 
+// A profile only predicts, so one that knows nothing serves when there is no memory for another.
 std::shared_ptr<ValueProfile> ValueProfile::Create(Rules rules) {
-  if (!IsProfilingEnabled()) {
-    static auto* const disabled = new ValueProfile(nullptr, /*generic=*/true);
-    return {std::shared_ptr<void>(), disabled};  // It has no count for threads to contend on.
+  try {
+    if (IsProfilingEnabled()) {
+      const bool has_rules = rules.class_of || rules.equals || rules.new_root;
+      return std::shared_ptr<ValueProfile>(new ValueProfile(
+          has_rules ? std::make_unique<Rules>(std::move(rules)) : nullptr, /*generic=*/false));
+    }
+  } catch (const std::bad_alloc&) {
   }
-  const bool has_rules = rules.class_of || rules.equals || rules.new_root;
-  return std::shared_ptr<ValueProfile>(new ValueProfile(
-      has_rules ? std::make_unique<Rules>(std::move(rules)) : nullptr, /*generic=*/false));
+  // It is never destroyed, and has no count for threads to contend on.
+  alignas(ValueProfile) static std::byte storage[sizeof(ValueProfile)];
+  static auto* const always_generic = new (storage) ValueProfile(nullptr, /*generic=*/true);
+  return {std::shared_ptr<void>(), always_generic};
 }
 
 std::shared_ptr<ValueProfile> ValueProfile::CreateClassProfile(ClassOf class_of) {
@@ -79,8 +90,9 @@ void ValueProfile::Compare(uint64_t value) {
   if (!first || !Matches(*first, value)) generic_.store(true, std::memory_order_relaxed);
 }
 
-// Returns the sample of whichever thread was first, so that no thread's value goes uncompared.
-const ValueProfile::Sample* ValueProfile::OfferFirst(uint64_t value) {
+// Returns the sample of whichever thread was first, so that no thread's value goes uncompared. Null
+// if there is no root or no memory for one.
+const ValueProfile::Sample* ValueProfile::OfferFirst(uint64_t value) try {
   auto sample = std::make_unique<Sample>();
   if (rules_ && rules_->new_root && value != 0) {
     sample->root = rules_->new_root(AsObject(value));
@@ -90,6 +102,8 @@ const ValueProfile::Sample* ValueProfile::OfferFirst(uint64_t value) {
   }
   const Sample* rival = nullptr;
   return first_.compare_exchange_strong(rival, sample.get()) ? sample.release() : rival;
+} catch (const std::bad_alloc&) {
+  return nullptr;
 }
 
 bool ValueProfile::Matches(const Sample& sample, uint64_t value) const {

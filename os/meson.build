@@ -3,12 +3,20 @@
 os_include = include_directories('.')
 os_dependencies = [abi_dep, threads_dep, dependency('dl')]
 os_sources = files(
+  'linux/brief_file.cc',
+  'linux/code_memory.cc',
+  'linux/code_range.cc',
   'linux/condition.cc',
+  'linux/empty_object.cc',
   'linux/exits.cc',
   'linux/fork_hooks.cc',
+  'linux/instruction_cache.cc',
+  'linux/jit_dump.cc',
   'linux/library.cc',
+  'linux/loaded_range.cc',
   'linux/no_cancellation.cc',
   'linux/process_barrier.cc',
+  'linux/profiler_log.cc',
   'linux/system_error.cc',
   'linux/thread_stack.cc',
 )

@@ -23,7 +23,7 @@ if is_variable('jit_lib')
       'description': 'A code cache for stubs and for functions with inlined downcalls',
       'archives': [jit_lib, stubgen_lib, arch_lib, assembler_lib, trace_lib, abi_lib],
       'headers': ['jit', 'trace', 'stubgen', 'assembler', 'abi'],
-      'system': ['-pthread'],
+      'system': ['-pthread', '-ldl'],
     },
   }
 endif

@@ -21,6 +21,8 @@ TEST_PACKAGES=(
   libxerial-sqlite-jdbc-java libxerial-sqlite-jdbc-jni libsmali-java zip
   # Independent judges of stubs, objects, traces and the suspend protocol.
   clang-16 lld-16 gdb protobuf-compiler spin
+  # What the code cache must work under. The unwinder is LLVM's.
+  linux-perf valgrind libunwind-14
   # For the test of installation.
   cmake make git xz-utils
 )

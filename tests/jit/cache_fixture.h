@@ -1,6 +1,7 @@
 // Stubs that can be called with no runtime, and functions of a JIT's own.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <string>
@@ -52,6 +53,10 @@ inline Result<Code> InstallBytes(CodeCache& cache, const CodeDescription& descri
   });
 }
 
+inline Result<Code> InstallMachine(CodeCache& cache, const tiny::Machine& machine) {
+  return InstallBytes(cache, {.size = machine.code.size(), .unwind = machine.unwind}, machine.code);
+}
+
 // A function of at least `size` bytes that returns `value`.
 inline Result<Code> InstallConstant(CodeCache& cache, int value, size_t size = 0) {
   tiny::Machine machine;
@@ -64,6 +69,14 @@ inline Result<Code> InstallConstant(CodeCache& cache, int value, size_t size = 0
 
 inline int ValueOf(const Code& constant) {
   return constant.As<int(void*, void*)>()(nullptr, nullptr);
+}
+
+// Installs, runs and frees enough functions to use all of a small cache several times.
+inline bool Churn(CodeCache& cache, int value) {
+  for (int i = 0; i < 100; ++i) {
+    if (ValueOf(Must(InstallConstant(cache, value, 600))) != value) return false;
+  }
+  return true;
 }
 
 }  // namespace gangway::test

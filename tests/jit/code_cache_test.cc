@@ -153,6 +153,7 @@ TEST(Cache, AFullCacheIsAnErrorUntilCodeIsReleased) {
   Result<Code> next = cache.Stub(Host(), NthShape(0));
   for (; next; next = cache.Stub(Host(), NthShape(held.size()))) held.push_back(*std::move(next));
   EXPECT_TRUE(next.error().message.starts_with("the code cache is full: its limit of 8192 bytes"));
+  EXPECT_EQ(next.error().code, ErrorCode::kCacheFull);
   EXPECT_GT(cache.statistics().code_bytes, 7 * kKiB);
   EXPECT_LE(cache.statistics().code_bytes, 8 * kKiB);
   held.resize(1);
@@ -294,6 +295,20 @@ TEST(Threads, CompileCallRebindAndFreeAtOnce) {
   EXPECT_GT(cache.statistics().compilations, 2U * kShapes);
   cache.Trim();
   EXPECT_EQ(cache.statistics().functions, 0U);
+}
+
+// With the `gdb` option each install replaces the pages that the other threads are running in.
+TEST(Threads, RunOnWhileTheirPagesAreReplaced) {
+  CodeCache cache = Must(CodeCache::Create({.limit = 16 * kKiB, .gdb = true}));
+  const Code stub = Must(cache.Stub(Host(), NthShape(0)));
+  std::atomic<bool> done = false;
+  InThreads(3, [&](int index) {
+    if (index == 0) {
+      EXPECT_TRUE(Churn(cache, 7));
+      done = true;
+    }
+    for (int i = 0; !done; ++i) ASSERT_EQ(CallStub(stub, i & 0xff, 1), (i & 0xff) + 1);
+  });
 }
 
 TEST(Threads, ThatRaceForAShapeGetOneStub) {

@@ -15,7 +15,10 @@ foreach name, options : {
 endforeach
 
 spied_on = []
-foreach symbol : ['_Znwm', '_Znwj', 'pthread_mutex_lock', 'mmap64', 'memfd_create', 'fallocate64', 'syscall']
+foreach symbol : [
+  '_Znwm', '_Znwj', 'pthread_mutex_lock', 'syscall',
+  'mmap64', 'mprotect', 'mremap', 'memfd_create', 'mkostemp64',
+]
   spied_on += '-Wl,--wrap=' + symbol
 endforeach
 
@@ -24,8 +27,11 @@ jit_test = executable(
   'jit_test',
   'call_site_test.cc',
   'code_cache_test.cc',
+  'out_of_memory_test.cc',
+  'process_test.cc',
   'spy.cc',
   'system_test.cc',
+  'unwinding_test.cc',
   'value_profile_test.cc',
   host_machine.cpu_family().startswith('x86') ? '../output/stepper.cc' : [],
   jit_test_objects,
@@ -52,11 +58,47 @@ foreach name, part : {
   )
 endforeach
 
+jit_test_python = find_program('python3', native: true)
 foreach name : meson.is_cross_build() ? ['tiny_jit'] : ['tiny_jit', 'gdb']
   test(
     name,
-    find_program('python3', native: true),
+    jit_test_python,
     args: [files(name + '_test.py'), tiny_jit, files('../../examples/tiny_jit/demo.tiny')],
     timeout: 300,
   )
 endforeach
+
+# A cache in a library that a program with no Gangway of its own loads, under the real tools.
+guest = shared_module(
+  'guest',
+  'guest/guest.cc',
+  cpp_args: '-fno-omit-frame-pointer',
+  dependencies: jit_dep,
+  override_options: test_options,
+)
+guest_loader = executable(
+  'guest_loader',
+  'guest/loader.cc',
+  export_dynamic: true,
+  dependencies: dependency('dl'),
+  override_options: test_options,
+)
+guest_tests = ['Unwinders']
+if host_machine.cpu_family().startswith('x86')
+  guest_tests += ['Gdb', 'Perf']
+endif
+guest_env = {}
+guest_needs = []
+if not meson.is_cross_build()
+  guest_tests += ['LlvmUnwinder', 'Valgrind', 'GdbInTheCommand']
+  guest_env = {'GANGWAY': command_exe.full_path(), 'LIBRARY': call_natives.full_path()}
+  guest_needs = [command_exe, call_natives]
+endif
+test(
+  'jit_tools',
+  jit_test_python,
+  args: [files('guest/tools_test.py'), guest_loader, guest, guest_tests],
+  env: guest_env,
+  depends: guest_needs,
+  timeout: 300,
+)

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include <cerrno>
+#include <new>
 
 namespace gangway::test {
 
@@ -20,6 +21,26 @@ namespace {
 int Refuse(int error) {
   errno = error;
   return -1;
+}
+
+bool RequestFails() {
+  Spy& spy = ThisThreadsSpy();
+  return ++spy.requests >= spy.first_failure && spy.requests <= spy.last_failure;
+}
+
+// The reason to refuse a change to a mapping, or zero.
+int ObjectionTo(int protection) {
+  Spy& spy = ThisThreadsSpy();
+  if ((protection & PROT_EXEC) != 0) {
+    if (spy.refuses_executable_memory) return EACCES;
+    if ((protection & PROT_WRITE) != 0) ++spy.writable_and_executable;
+  }
+  return RequestFails() || spy.refuses_pages ? ENOMEM : 0;
+}
+
+int Noted(int descriptor) {
+  if (descriptor >= 0 && descriptor <= 2) ++ThisThreadsSpy().files_as_streams;
+  return descriptor;
 }
 
 }  // namespace
@@ -36,6 +57,7 @@ extern "C" {
 void* OPERATOR_NEW(__real_)(size_t size);
 void* OPERATOR_NEW(__wrap_)(size_t size) {
   ++ThisThreadsSpy().allocations;
+  if (RequestFails()) throw std::bad_alloc();
   return OPERATOR_NEW(__real_)(size);
 }
 
@@ -47,23 +69,33 @@ int __wrap_pthread_mutex_lock(pthread_mutex_t* mutex) {
 
 void* __real_mmap64(void* at, size_t size, int protection, int flags, int file, off64_t offset);
 void* __wrap_mmap64(void* at, size_t size, int protection, int flags, int file, off64_t offset) {
-  Spy& spy = ThisThreadsSpy();
-  if ((protection & PROT_EXEC) != 0) {
-    if (spy.refuses_executable_memory) return Refuse(EACCES), MAP_FAILED;
-    if ((protection & PROT_WRITE) != 0) ++spy.writable_and_executable;
-  }
+  if (const int error = ObjectionTo(protection)) return Refuse(error), MAP_FAILED;
   return __real_mmap64(at, size, protection, flags, file, offset);
+}
+
+int __real_mprotect(void* at, size_t size, int protection);
+int __wrap_mprotect(void* at, size_t size, int protection) {
+  if (const int error = ObjectionTo(protection)) return Refuse(error);
+  return __real_mprotect(at, size, protection);
+}
+
+void* __real_mremap(void* from, size_t old_size, size_t size, int flags, ...);
+void* __wrap_mremap(void* from, size_t old_size, size_t size, int flags, void* to) {
+  if (old_size == 0 && ThisThreadsSpy().refuses_second_views) return Refuse(EINVAL), MAP_FAILED;
+  if (const int error = ObjectionTo(PROT_NONE)) return Refuse(error), MAP_FAILED;
+  return __real_mremap(from, old_size, size, flags, to);
 }
 
 int __real_memfd_create(const char* name, unsigned flags);
 int __wrap_memfd_create(const char* name, unsigned flags) {
-  return ThisThreadsSpy().refuses_files ? Refuse(EMFILE) : __real_memfd_create(name, flags);
+  if (ThisThreadsSpy().refuses_memory_files) return Refuse(EMFILE);
+  return Noted(__real_memfd_create(name, flags));
 }
 
-int __real_fallocate64(int file, int mode, off64_t offset, off64_t size);
-int __wrap_fallocate64(int file, int mode, off64_t offset, off64_t size) {
-  return ThisThreadsSpy().refuses_pages ? Refuse(ENOMEM)
-                                        : __real_fallocate64(file, mode, offset, size);
+int __real_mkostemp64(char* path, int flags);
+int __wrap_mkostemp64(char* path, int flags) {
+  if (ThisThreadsSpy().refuses_temporary_files) return Refuse(EROFS);
+  return Noted(__real_mkostemp64(path, flags));
 }
 
 long __real_syscall(long number, long a, long b, long c, long d, long e, long f);

@@ -1,0 +1,113 @@
+#include "symbol_file.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "platform.h"
+#include "unwind_tables.h"
+
+namespace gangway::jit_internal {
+namespace {
+
+constexpr bool kIsElf64 = sizeof(void*) == 8;
+using FileHeader = std::conditional_t<kIsElf64, Elf64_Ehdr, Elf32_Ehdr>;
+using SectionHeader = std::conditional_t<kIsElf64, Elf64_Shdr, Elf32_Shdr>;
+using SymbolEntry = std::conditional_t<kIsElf64, Elf64_Sym, Elf32_Sym>;
+
+enum SectionIndex : uint8_t { kNull, kText, kEhFrame, kSymbols, kStrings, kSectionCount };
+
+FileHeader HeaderOfFile(const ElfNumbers& elf, size_t sections_offset) {
+  return {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, kIsElf64 ? ELFCLASS64 : ELFCLASS32,
+                      ELFDATA2LSB, EV_CURRENT},
+          .e_type = ET_EXEC,
+          .e_machine = elf.machine,
+          .e_version = EV_CURRENT,
+          .e_shoff = sections_offset,
+          .e_flags = elf.flags,
+          .e_ehsize = sizeof(FileHeader),
+          .e_shentsize = sizeof(SectionHeader),
+          .e_shnum = kSectionCount,
+          .e_shstrndx = kStrings};
+}
+
+// For a section at the code's own address. Where there is none, gdb reads the prologue.
+std::vector<uint8_t> EhFrameAtCode(const CodeBlob& function) {
+  std::vector<uint8_t> eh_frame;
+  if (PlatformOf(function.target).unwind_format != UnwindFormat::kDwarf) return eh_frame;
+  if (function.unwind.empty()) return eh_frame;
+  AppendCie(function.target, eh_frame);
+  const size_t field = AppendFde(function, 0, eh_frame);
+  const int32_t distance = -static_cast<int32_t>(field);
+  std::memcpy(&eh_frame[field], &distance, sizeof(distance));
+  return eh_frame;
+}
+
+// Each returns the offset of what it adds.
+struct FileParts {
+  template <typename Items>
+  size_t Append(const Items& items) {
+    const auto added = std::as_bytes(std::span(items));
+    const size_t offset = (bytes.size() + 7) & ~size_t{7};
+    bytes.resize(offset + added.size());
+    std::ranges::copy(added, reinterpret_cast<std::byte*>(bytes.data() + offset));
+    return offset;
+  }
+
+  uint32_t Intern(std::string_view text) {
+    const auto offset = static_cast<uint32_t>(strings.size());
+    strings.append(text).push_back('\0');
+    return offset;
+  }
+
+  std::vector<uint8_t> bytes = std::vector<uint8_t>(sizeof(FileHeader));
+  std::string strings = std::string(1, '\0');
+};
+
+}  // namespace
+
+std::vector<uint8_t> WriteSymbolFile(const ObjectModel& model) {
+  const Platform& platform = PlatformOf(model.target());
+  const ObjectModel::Section& text = model.sections().front();
+  const auto address = static_cast<uintptr_t>(text.address.value());
+  const size_t size = text.bytes().size();
+  FileParts file;
+
+  std::array<SymbolEntry, 2> symbols{};
+  symbols[1].st_name = file.Intern(model.symbol(text.symbol).name);
+  symbols[1].st_info = ELF32_ST_INFO(STB_GLOBAL, STT_FUNC);
+  symbols[1].st_shndx = kText;
+  symbols[1].st_value = address + platform.isa.code_address_bit;
+  symbols[1].st_size = size;
+
+  const std::vector<uint8_t> eh_frame = EhFrameAtCode(*text.function);
+  std::array<SectionHeader, kSectionCount> sections{};
+  sections[kText] = {file.Intern(".text"), SHT_NOBITS, SHF_ALLOC | SHF_EXECINSTR, address, 0, size};
+  sections[kEhFrame] = {.sh_name = file.Intern(".eh_frame"),
+                        .sh_type = SHT_PROGBITS,
+                        .sh_addr = address,
+                        .sh_offset = file.Append(eh_frame),
+                        .sh_size = eh_frame.size()};
+  sections[kSymbols] = {.sh_name = file.Intern(".symtab"),
+                        .sh_type = SHT_SYMTAB,
+                        .sh_offset = file.Append(symbols),
+                        .sh_size = sizeof(symbols),
+                        .sh_link = kStrings,
+                        .sh_info = 1,
+                        .sh_entsize = sizeof(SymbolEntry)};
+  sections[kStrings] = {.sh_name = file.Intern(".strtab"),
+                        .sh_type = SHT_STRTAB,
+                        .sh_offset = file.Append(file.strings),
+                        .sh_size = file.strings.size()};
+  const FileHeader header = HeaderOfFile(platform.elf, file.Append(sections));
+  std::memcpy(file.bytes.data(), &header, sizeof(header));
+  return std::move(file.bytes);
+}
+
+}  // namespace gangway::jit_internal

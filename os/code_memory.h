@@ -1,0 +1,43 @@
+// The memory behind generated code. No mapping of it is ever both writable and executable, and it
+// keeps no file open.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include <gangway/result.h>
+
+namespace gangway::os {
+
+// The caller keeps calls apart with a lock. A call that fails leaves all earlier code running, and
+// may be tried again.
+class CodeMemory {
+ public:
+  struct Options {
+    bool takes_breakpoints = false;  // A debugger can write to the code. Write is slower.
+    bool enforces_landing_pads = false;
+  };
+
+  // `range` is reserved already, and outlives the result.
+  static Result<std::unique_ptr<CodeMemory>> Create(std::span<uint8_t> range, Options options);
+  virtual ~CodeMemory() = default;
+
+  // Backs the first `size` bytes with memory.
+  virtual Status Commit(size_t size) = 0;
+
+  // Afterwards every thread can run the bytes. They must be unused since Commit or Retire.
+  virtual Status Write(size_t offset, std::span<const uint8_t> bytes) = 0;
+
+  // Makes freed code trap, where that costs no more than the stores.
+  virtual void FillWithTraps(size_t offset, size_t size) = 0;
+
+  // Before the next Write here, processors and emulators will drop what they have decoded.
+  virtual void Retire(size_t offset, size_t size) = 0;
+
+  // Neither process will change the code that the other sees. It cannot fail.
+  virtual void PrepareForFork() = 0;
+};
+
+}  // namespace gangway::os

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include <gangway/result.h>
+
+namespace gangway::os {
+
+// Address space that the dynamic loader takes for a shared object. Unwinders ask the loader which
+// object has an address, and where that object's index is, so they all find what is put here.
+class LoadedRange {
+ public:
+  struct Request {
+    size_t size = 0;  // Whole pages.
+    // The part that is the unwind index: .eh_frame_hdr, or .ARM.exidx.
+    size_t index_offset = 0;
+    size_t index_size = 0;
+    const void* near = nullptr;  // It should end a little below this, unless that is null.
+  };
+
+  // The bytes start as read-only zeros, and the caller may map what it likes over them.
+  static Result<LoadedRange> Load(const Request& request);
+
+  LoadedRange(LoadedRange&&) noexcept = default;
+  ~LoadedRange();
+
+  std::span<uint8_t> bytes() const { return bytes_; }
+
+ private:
+  struct Unload {
+    void operator()(void* handle) const;
+  };
+  using Handle = std::unique_ptr<void, Unload>;
+
+  LoadedRange(Handle handle, std::span<uint8_t> bytes)
+      : handle_(std::move(handle)), bytes_(bytes) {}
+  static Result<LoadedRange> LoadAt(uintptr_t address, const Request& request);
+
+  Handle handle_;
+  std::span<uint8_t> bytes_;
+};
+
+}  // namespace gangway::os
