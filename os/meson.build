@@ -3,21 +3,28 @@
 os_include = include_directories('.')
 os_dependencies = [abi_dep, threads_dep, dependency('dl')]
 os_sources = files(
+  'linux/background_thread.cc',
   'linux/brief_file.cc',
   'linux/code_memory.cc',
   'linux/code_range.cc',
   'linux/condition.cc',
   'linux/empty_object.cc',
+  'linux/event_count.cc',
   'linux/exits.cc',
   'linux/fork_hooks.cc',
   'linux/instruction_cache.cc',
   'linux/jit_dump.cc',
+  'linux/lazy_pages.cc',
   'linux/library.cc',
   'linux/loaded_range.cc',
   'linux/no_cancellation.cc',
+  'linux/private_file.cc',
   'linux/process_barrier.cc',
   'linux/profiler_log.cc',
+  'linux/scheduler_counts.cc',
   'linux/system_error.cc',
+  'linux/this_process.cc',
+  'linux/thread_farewell.cc',
   'linux/thread_stack.cc',
 )
 

@@ -34,9 +34,9 @@ int32_t Jank(const FrameRecord& frame) {
   return jank != 0 ? jank : perfetto::kJankUnknown;
 }
 
-std::string LayerName(const ThreadRecord& thread) {
-  if (thread.native.empty()) return thread.name;
-  return thread.name + (thread.in_native_from_start ? " in " : " before ") + thread.native;
+bool IsNativeToBlame(const FrameRecord& frame, const ThreadRecord& thread) {
+  return Jank(frame, thread) == perfetto::kJankAppDeadline && thread.in_native_from_start &&
+         !thread.native.empty();
 }
 
 size_t SizeInMemory(const FrameRecord& frame) {

@@ -14,6 +14,7 @@ struct ThreadRecord {
   bool in_native_from_start = true;
   uint64_t wait = 0;  // From the frame's start until the thread arrived.
   uint64_t own = 0;   // The part of `wait` in which it is known to have run or slept.
+  int32_t id = 0;
 };
 
 struct FrameRecord {
@@ -32,7 +33,8 @@ uint64_t LongestWait(const FrameRecord& frame);
 int32_t Jank(const FrameRecord& frame);
 int32_t Jank(const FrameRecord& frame, const ThreadRecord& thread);
 
-std::string LayerName(const ThreadRecord& thread);
+// Whether the native that the thread was in is what made it late.
+bool IsNativeToBlame(const FrameRecord& frame, const ThreadRecord& thread);
 
 size_t SizeInMemory(const FrameRecord& frame);
 

@@ -5,8 +5,11 @@ cpp.has_header('utf8cpp/utf8.h', required: true)
 trace_include = include_directories('include')
 trace_sources = files(
   'frame_record.cc',
+  'frame_timeline.cc',
+  'packet_writer.cc',
   'thread_buffer.cc',
   'thread_recorder.cc',
+  'thread_track.cc',
   'thread_usage.cc',
   'trace.cc',
   'trace_encoder.cc',

@@ -78,6 +78,7 @@ inline constexpr int32_t kPredictionValid = 1;
 
 // Bits of a frame's jank type.
 inline constexpr int32_t kJankNone = 1;
+inline constexpr int32_t kJankPredictionError = 4;
 inline constexpr int32_t kJankCompositorCpuDeadline = 16;
 inline constexpr int32_t kJankAppDeadline = 64;
 inline constexpr int32_t kJankUnknown = 256;
@@ -85,7 +86,7 @@ inline constexpr int32_t kJankUnknown = 256;
 }  // namespace gangway::perfetto
 
 // Instant events that carry what Perfetto's own messages have no field for. The summary reads
-// them, and docs/tracing.md lists their annotations.
+// them.
 namespace gangway::trace_marks {
 
 inline constexpr uint64_t kVersion = 1;

@@ -1,11 +1,10 @@
 #include "thread_buffer.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
+#include <new>
 #include <utility>
 
-#include "errno_keeper.h"
+#include "unless_out_of_memory.h"
 
 namespace gangway::trace_internal {
 
@@ -18,30 +17,20 @@ Record PopRecord(std::string_view& records) {
   return record;
 }
 
-// The ring is mapped, so a thread that records little pays for only the pages that it touches.
-std::shared_ptr<ThreadBuffer> ThreadBuffer::Create(size_t capacity,
-                                                   std::function<void()> wake_writer) {
-  void* ring = mmap(nullptr, capacity + kOverhang, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (ring == MAP_FAILED) return nullptr;
-  return std::make_shared<ThreadBuffer>(static_cast<char*>(ring), capacity, std::move(wake_writer));
-}
-
-ThreadBuffer::ThreadBuffer(char* ring, size_t capacity, std::function<void()> wake_writer)
-    : ring_(ring), capacity_(capacity), wake_writer_(std::move(wake_writer)) {}
-
-ThreadBuffer::~ThreadBuffer() {
-  if (ring_ != nullptr) munmap(ring_, capacity_ + kOverhang);
+ThreadBuffer::ThreadBuffer(size_t capacity, std::string_view name,
+                           std::function<void()> wake_writer)
+    : ring_(capacity + kOverhang),
+      capacity_(capacity),
+      wake_writer_(std::move(wake_writer)),
+      new_name_(name) {
+  if (ring_.data() == nullptr) throw std::bad_alloc();
 }
 
 // Credit comes a quarter of the ring at a time, so the writer is woken well before it is full.
 bool ThreadBuffer::RenewCredit(size_t size) {
   const size_t quarter = capacity_ / 4;
   const size_t used = head_.load(std::memory_order_relaxed) - tail_.load(std::memory_order_acquire);
-  if (used >= quarter / 2) {
-    const ErrnoKeeper errno_keeper;
-    wake_writer_();
-  }
+  if (used >= quarter / 2) wake_writer_();
   credit_ = std::min(quarter, capacity_ - used - depth_ * sizeof(Header));
   return size <= credit_;
 }
@@ -59,51 +48,92 @@ void ThreadBuffer::Annotate(Record annotation) {
 
 // The last frame to be let in may pass the limit, so that no number of threads is too many.
 void ThreadBuffer::AddFrame(FrameRecord frame) {
+  const size_t size = SizeInMemory(frame);
   const std::lock_guard lock(mutex_);
-  if (pending_frame_bytes_ >= capacity_) return CountLoss();
-  pending_frame_bytes_ += SizeInMemory(frame);
-  pending_.frames.push_back(std::move(frame));
-  if (pending_frame_bytes_ >= capacity_ / 4) wake_writer_();
+  if (frame_bytes_ >= capacity_ ||
+      !UnlessOutOfMemory([&] { frames_.push_back(std::move(frame)); })) {
+    return CountLoss();
+  }
+  frame_bytes_ += size;
+  if (frame_bytes_ >= capacity_ / 4) wake_writer_();
 }
 
 void ThreadBuffer::SetName(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  pending_.new_name = name;
+  if (!UnlessOutOfMemory([&] { new_name_ = name; })) CountLoss();
 }
 
 size_t ThreadBuffer::Exit() {
   const std::lock_guard lock(mutex_);
-  MoveRingTo(pending_.records);
-  munmap(std::exchange(ring_, nullptr), capacity_ + kOverhang);
-  pending_.exit_time = TraceNow();
-  return sizeof(*this) + pending_.records.size() + pending_frame_bytes_;
+  exit_time_ = TraceNow();
+  const size_t size = RingBytes();
+  if (UnlessOutOfMemory([&] { last_records_.reserve(size); })) {
+    CopyRingTo(last_records_, size);
+    ring_.Free();
+  }
+  return sizeof(*this) + frame_bytes_ + (ring_.data() != nullptr ? capacity_ : size);
 }
 
-void ThreadBuffer::Take(Batch& batch) {
+std::vector<FrameRecord> ThreadBuffer::TakeFrames() {
   const std::lock_guard lock(mutex_);
-  batch.records = pending_.records;
-  if (ring_ != nullptr) MoveRingTo(batch.records);
-  batch.frames = std::move(pending_.frames);
-  batch.new_name = std::move(pending_.new_name);
-  batch.exit_time = pending_.exit_time;
-  batch.lost = lost_.exchange(0, std::memory_order_relaxed);
-  pending_ = {};
-  pending_frame_bytes_ = 0;
+  frame_bytes_ = 0;
+  return std::exchange(frames_, {});
+}
+
+std::optional<std::string> ThreadBuffer::TakeName() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(new_name_, std::nullopt);
+}
+
+bool ThreadBuffer::TakeRecords(std::string& records) {
+  const std::lock_guard lock(mutex_);
+  const bool has_ring = ring_.data() != nullptr;
+  const size_t waiting = has_ring ? RingBytes() : last_records_.size() - last_records_taken_;
+  const size_t size = std::min(waiting, records.capacity());
+  if (has_ring) {
+    CopyRingTo(records, size);
+  } else {
+    records.assign(last_records_, last_records_taken_, size);
+  }
+  if (size < waiting) records.resize(WholeRecordBytes(records));
+  if (has_ring) {
+    tail_.fetch_add(records.size(), std::memory_order_release);
+  } else {
+    last_records_taken_ += records.size();
+  }
+  return size < waiting;
+}
+
+std::optional<uint64_t> ThreadBuffer::exit_time() {
+  const std::lock_guard lock(mutex_);
+  return exit_time_;
 }
 
 void ThreadBuffer::Abandon() {
   const std::lock_guard lock(mutex_);
-  if (ring_ != nullptr) madvise(ring_, capacity_ + kOverhang, MADV_DONTNEED);
+  ring_.Discard();
 }
 
-void ThreadBuffer::MoveRingTo(std::string& records) {
-  const size_t head = head_.load(std::memory_order_acquire);
-  const size_t tail = tail_.load(std::memory_order_relaxed);
-  const size_t offset = tail & (capacity_ - 1);
-  const size_t before_the_end = std::min(head - tail, capacity_ - offset);
-  records.append(ring_ + offset, before_the_end);
-  records.append(ring_, head - tail - before_the_end);
-  tail_.store(head, std::memory_order_release);
+size_t ThreadBuffer::WholeRecordBytes(std::string_view bytes) {
+  size_t whole = 0;
+  for (Header header; bytes.size() - whole >= sizeof(header);) {
+    std::memcpy(&header, bytes.data() + whole, sizeof(header));
+    const size_t end = whole + sizeof(header) + header.name_size + header.text_size;
+    if (end > bytes.size()) break;
+    whole = end;
+  }
+  return whole;
+}
+
+size_t ThreadBuffer::RingBytes() const {
+  return head_.load(std::memory_order_acquire) - tail_.load(std::memory_order_relaxed);
+}
+
+void ThreadBuffer::CopyRingTo(std::string& records, size_t size) const {
+  const size_t offset = tail_.load(std::memory_order_relaxed) & (capacity_ - 1);
+  const size_t before_the_end = std::min(size, capacity_ - offset);
+  records.assign(ring_.data() + offset, before_the_end);
+  records.append(ring_.data(), size - before_the_end);
 }
 
 }  // namespace gangway::trace_internal

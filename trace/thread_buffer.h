@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -17,6 +16,7 @@
 
 #include "frame_record.h"
 #include "gangway/trace.h"
+#include "lazy_pages.h"
 
 namespace gangway::trace_internal {
 
@@ -45,22 +45,11 @@ struct Record {
 // Removes the first record from `records`, which came from a ThreadBuffer.
 Record PopRecord(std::string_view& records);
 
-// What a thread has recorded since the writer last looked.
-struct Batch {
-  std::string records;
-  std::vector<FrameRecord> frames;
-  std::optional<std::string> new_name;
-  uint64_t lost = 0;
-  std::optional<uint64_t> exit_time;
-};
-
+// Only the constructor throws. Without memory, an event is counted as lost.
 class ThreadBuffer {
  public:
-  // Null if there is no memory. `capacity` is a power of two. `wake_writer` is called as the ring
-  // fills, and must not block.
-  static std::shared_ptr<ThreadBuffer> Create(size_t capacity, std::function<void()> wake_writer);
-  ThreadBuffer(char* ring, size_t capacity, std::function<void()> wake_writer);
-  ~ThreadBuffer();
+  // `capacity` is a power of two. `wake_writer` is called as the ring fills, and must not block.
+  ThreadBuffer(size_t capacity, std::string_view name, std::function<void()> wake_writer);
 
   // For the owning thread. A slice is kept or lost whole, with all that is inside it: there is
   // always room for the ends of the slices that are open.
@@ -85,11 +74,17 @@ class ThreadBuffer {
   void Annotate(Record annotation);
   void AddFrame(FrameRecord frame);
   void SetName(std::string_view name);
-  // The thread's last call. Trades the ring for a copy of what is in it, and returns that size.
+  void CountLoss() { lost_.fetch_add(1, std::memory_order_relaxed); }
+  // The thread's last call. Trades the ring for a copy of what is in it, and returns its own size.
   size_t Exit();
 
-  // For the writer. Reuses the memory of `batch`.
-  void Take(Batch& batch);
+  // For the writer: what the thread has recorded since the last call. They allocate nothing.
+  std::vector<FrameRecord> TakeFrames();
+  std::optional<std::string> TakeName();
+  uint64_t TakeLosses() { return lost_.exchange(0, std::memory_order_relaxed); }
+  // Replaces `records` with as many as its capacity holds, and says whether any are left.
+  bool TakeRecords(std::string& records);
+  std::optional<uint64_t> exit_time();
   // Gives the ring's pages back while leaving it safe to write, as its thread may still do.
   void Abandon();
 
@@ -106,6 +101,8 @@ class ThreadBuffer {
   // is copied to the start.
   static constexpr size_t kOverhang = sizeof(Header) + 2 * kLongestText;
 
+  static size_t WholeRecordBytes(std::string_view bytes);
+
   bool Claim(size_t size) {
     if (size > credit_ && !RenewCredit(size)) [[unlikely]] {
       return false;
@@ -120,21 +117,22 @@ class ThreadBuffer {
                         static_cast<uint16_t>(record.text.size())};
     const size_t head = head_.load(std::memory_order_relaxed);
     const size_t offset = head & (capacity_ - 1);
-    char* const out = ring_ + offset;
+    char* const ring = ring_.data();
+    char* const out = ring + offset;
     std::memcpy(out, &header, sizeof(header));
     // gcc turns a memcpy that it knows to be this short into `rep movs`, which starts slowly.
     char* const text = std::ranges::copy(record.name, out + sizeof(header)).out;
     const size_t size = std::ranges::copy(record.text, text).out - out;
     if (offset + size > capacity_) [[unlikely]] {
-      std::memcpy(ring_, ring_ + capacity_, offset + size - capacity_);
+      std::memcpy(ring, ring + capacity_, offset + size - capacity_);
     }
     head_.store(head + size, std::memory_order_release);
   }
 
-  void CountLoss() { lost_.fetch_add(1, std::memory_order_relaxed); }
-  void MoveRingTo(std::string& records);
+  size_t RingBytes() const;
+  void CopyRingTo(std::string& records, size_t size) const;
 
-  char* ring_;
+  os::LazyPages ring_;
   const size_t capacity_;
   const std::function<void()> wake_writer_;
   size_t credit_ = 0;  // Bytes that may be claimed without a look at `tail_`.
@@ -145,8 +143,12 @@ class ThreadBuffer {
   std::atomic<size_t> lost_ = 0;
 
   std::mutex mutex_;  // Held only to copy, never across a write to the file.
-  Batch pending_;
-  size_t pending_frame_bytes_ = 0;
+  std::optional<std::string> new_name_;
+  std::vector<FrameRecord> frames_;
+  size_t frame_bytes_ = 0;
+  std::optional<uint64_t> exit_time_;
+  std::string last_records_;  // What the ring held at the exit.
+  size_t last_records_taken_ = 0;
 };
 
 }  // namespace gangway::trace_internal

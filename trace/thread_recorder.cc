@@ -1,31 +1,30 @@
 // The trace points: each finds the calling thread's buffer and adds to it.
 #include "thread_recorder.h"
 
-#include <pthread.h>
-#include <sys/prctl.h>
-
-#include <array>
 #include <bit>
-#include <climits>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "errno_keeper.h"
 #include "gangway/trace.h"
+#include "this_process.h"
 #include "thread_buffer.h"
+#include "thread_farewell.h"
 #include "trace_session.h"
+#include "unless_out_of_memory.h"
 
 namespace gangway {
 namespace trace_internal {
 namespace {
 
-// What a thread owns. A pthread key frees it, and not thread_local, whose destructors run before
-// those of the keys and static objects in which runtimes detach threads and shut down.
+// What a thread owns. It is not thread_local, whose destructors run before those of the keys and
+// static objects in which runtimes detach threads and shut down.
 struct ThreadState {
   std::string name;
   std::shared_ptr<TraceSession> session;
   std::shared_ptr<ThreadBuffer> buffer;
-  int exit_rounds = 0;
+  os::ThreadFarewell farewell;
 };
 
 struct ThreadCache {
@@ -40,56 +39,39 @@ ThreadBuffer* JoinedBuffer() {
   return cache.state == state.load(std::memory_order_relaxed) ? cache.buffer : nullptr;
 }
 
-void OnThreadExit(void* owned);
-
-pthread_key_t ExitKey() {
-  static const pthread_key_t key = [] {
-    // No key has this value, so if none is left the state is merely never freed.
-    auto created = static_cast<pthread_key_t>(-1);
-    pthread_key_create(&created, OnThreadExit);
-    return created;
-  }();
-  return key;
+void OnThreadExit() {
+  if (ThreadBuffer* buffer = JoinedBuffer()) cache.owned->session->RemoveThread(*buffer);
+  delete std::exchange(cache, {}).owned;
 }
 
-void OnThreadExit(void* owned) {
-  auto* thread = static_cast<ThreadState*>(owned);
-  // The destructors of other keys may still record: a runtime detaches a thread in the second
-  // round, after its libraries' own. The last round is left to the sanitizers.
-  if (++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
-    pthread_setspecific(ExitKey(), thread);
-    return;
+// Null if there is no memory.
+ThreadState* OwnState() {
+  if (cache.owned == nullptr && UnlessOutOfMemory([] { cache.owned = new ThreadState; })) {
+    cache.owned->farewell.run = OnThreadExit;
+    os::SetThreadFarewell(cache.owned->farewell);
   }
-  if (JoinedBuffer() != nullptr) thread->session->RemoveThread(*thread->buffer);
-  cache = {};
-  delete thread;
+  return cache.owned;
 }
 
-ThreadState& OwnState() {
-  if (cache.owned == nullptr) {
-    cache.owned = new ThreadState;
-    pthread_setspecific(ExitKey(), cache.owned);
-  }
-  return *cache.owned;
-}
-
-std::string TrackName(const ThreadState& thread) {
-  if (!thread.name.empty()) return thread.name;
-  std::array<char, 17> kernel_name{};
-  prctl(PR_GET_NAME, kernel_name.data());
-  return kernel_name.data();
-}
-
+// Without memory for a buffer, the event that needed it is counted as lost.
 [[gnu::noinline]] ThreadBuffer* JoinTrace() {
   const ErrnoKeeper errno_keeper;
   CurrentSession current = GetCurrentSession();
-  if (current.session == nullptr) return nullptr;
-  ThreadState& thread = OwnState();
+  if (current.state == 0) return nullptr;
   if (cache.state == current.state) return cache.buffer;
-  thread.buffer = current.session->AddThread(TrackName(thread));
-  thread.session = std::move(current.session);
-  cache.buffer = thread.buffer.get();
-  cache.state = cache.buffer != nullptr ? current.state : 0;
+  ThreadState* thread = OwnState();
+  std::shared_ptr<ThreadBuffer> buffer;
+  if (thread != nullptr) {
+    buffer = current.session->AddThread(thread->name.empty() ? os::ThreadName().data()
+                                                             : std::string_view(thread->name));
+  }
+  if (buffer == nullptr) {
+    current.session->CountLossWithoutBuffer();
+    return nullptr;
+  }
+  cache = {current.state, buffer.get(), thread};
+  thread->buffer = std::move(buffer);
+  thread->session = std::move(current.session);
   return cache.buffer;
 }
 
@@ -112,6 +94,14 @@ void End() {
   if (ThreadBuffer* buffer = JoinedBuffer()) buffer->End();
 }
 
+void CountLoss() {
+  if (ThreadBuffer* buffer = JoinedBuffer()) return buffer->CountLoss();
+  if (state.load(std::memory_order_relaxed) == 0) return;
+  if (const CurrentSession current = GetCurrentSession(); current.state != 0) {
+    current.session->CountLossWithoutBuffer();
+  }
+}
+
 void RecordFrame(FrameRecord frame, uint32_t state_at_start) {
   if (state.load(std::memory_order_relaxed) != state_at_start) return;
   ThreadBuffer* buffer = Buffer();
@@ -124,9 +114,14 @@ using trace_internal::Annotate;
 using trace_internal::RecordKind;
 
 void SetTraceThreadName(std::string_view name) {
-  trace_internal::ThreadState& thread = trace_internal::OwnState();
-  thread.name = trace_internal::Clipped(name);
-  if (auto* buffer = trace_internal::JoinedBuffer()) buffer->SetName(TrackName(thread));
+  using namespace trace_internal;
+  const ErrnoKeeper errno_keeper;
+  name = Clipped(name);
+  ThreadState* thread = OwnState();
+  if (thread == nullptr || !UnlessOutOfMemory([&] { thread->name = name; })) return CountLoss();
+  if (ThreadBuffer* buffer = JoinedBuffer()) {
+    buffer->SetName(name.empty() ? os::ThreadName().data() : name);
+  }
 }
 
 void TraceAnnotations::Add(std::string_view key, std::string_view text) {

@@ -17,9 +17,6 @@ struct ThreadUsage {
 
 ThreadUsage ReadThreadUsage(int32_t thread_id);
 
-// Only the `queued` part, which is cheaper.
-std::optional<uint64_t> ReadQueuedTime(int32_t thread_id);
-
 // How much of the time from `before` until `arrival` the thread spent running or sleeping. `after`
 // was read some time after `arrival`. Where the figures leave doubt, the result is too small.
 uint64_t OwnTime(const ThreadUsage& before, const ThreadUsage& after, uint64_t arrival);

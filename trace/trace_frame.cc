@@ -2,23 +2,26 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string>
 #include <unordered_map>
 #include <utility>
 
 #include "errno_keeper.h"
 #include "frame_record.h"
 #include "gangway/trace.h"
+#include "scheduler_counts.h"
 #include "thread_buffer.h"
 #include "thread_recorder.h"
 #include "thread_usage.h"
+#include "unless_out_of_memory.h"
 
 namespace gangway {
 
 using trace_internal::Clipped;
 using trace_internal::ErrnoKeeper;
 using trace_internal::Excess;
-using trace_internal::ReadQueuedTime;
 using trace_internal::ReadThreadUsage;
+using trace_internal::UnlessOutOfMemory;
 
 struct trace_internal::OpenFrame {
   struct Awaited {
@@ -32,37 +35,32 @@ struct trace_internal::OpenFrame {
   std::unordered_map<int32_t, Awaited> awaited;
 };
 
-void TraceFrame::Open(std::string_view name, std::chrono::nanoseconds budget) {
-  // Perfetto drops times near the top of the range, where "no budget" would put the expected end.
-  constexpr std::chrono::nanoseconds kLongestBudget = std::chrono::hours(24);
-  const uint32_t state = trace_internal::state.load(std::memory_order_relaxed);
-  if (state == 0) return;
-  const ErrnoKeeper errno_keeper;
-  frame_ = new trace_internal::OpenFrame{state};
-  frame_->record.name = Clipped(name);
-  frame_->record.budget = std::clamp(budget, {}, kLongestBudget).count();
-  frame_->owner_queued = ReadQueuedTime(TraceThreadId());
-  frame_->record.start = TraceNow();
-}
+namespace {
 
-void TraceFrame::Await(int32_t thread_id, bool in_native) {
-  if (frame_ == nullptr) return;
+using trace_internal::OpenFrame;
+using trace_internal::ThreadRecord;
+
+// Without memory the whole frame is lost, as a part of it would put the blame in the wrong place.
+template <typename Work>
+void AddToFrame(OpenFrame*& frame, Work work) {
+  if (frame == nullptr) return;
   const ErrnoKeeper errno_keeper;
   const uint64_t entered = TraceNow();
-  frame_->awaited[thread_id] = {ReadThreadUsage(thread_id), in_native};
-  frame_->record.excused += TraceNow() - entered;
+  if (UnlessOutOfMemory([&] { work(entered); })) {
+    frame->record.excused += TraceNow() - entered;
+  } else {
+    delete std::exchange(frame, nullptr);
+    trace_internal::CountLoss();
+  }
 }
 
-void TraceFrame::Arrive(const TraceArrival& arrival) {
-  if (frame_ == nullptr) return;
-  const ErrnoKeeper errno_keeper;
-  const uint64_t entered = TraceNow();
-  const uint64_t time = std::min(arrival.time, entered);
-  trace_internal::ThreadRecord thread{.name = std::string(Clipped(arrival.thread_name)),
-                                      .native = std::string(Clipped(arrival.native)),
-                                      .wait = Excess(time, frame_->record.start)};
+ThreadRecord Measure(const OpenFrame& frame, const TraceArrival& arrival, uint64_t time) {
+  ThreadRecord thread{.name = std::string(Clipped(arrival.thread_name)),
+                      .native = std::string(Clipped(arrival.native)),
+                      .wait = Excess(time, frame.record.start),
+                      .id = arrival.thread_id};
   if (thread.name.empty()) thread.name = "thread " + std::to_string(arrival.thread_id);
-  if (const auto found = frame_->awaited.find(arrival.thread_id); found != frame_->awaited.end()) {
+  if (const auto found = frame.awaited.find(arrival.thread_id); found != frame.awaited.end()) {
     const auto& [before, in_native] = found->second;
     // A thread that had arrived before it was looked at gave no sign of where it had been.
     if (time > before.time) {
@@ -70,17 +68,44 @@ void TraceFrame::Arrive(const TraceArrival& arrival) {
       thread.own = OwnTime(before, ReadThreadUsage(arrival.thread_id), time);
     }
   }
-  frame_->record.threads.push_back(std::move(thread));
-  frame_->record.excused += TraceNow() - entered;
+  return thread;
+}
+
+}  // namespace
+
+void TraceFrame::Open(std::string_view name, std::chrono::nanoseconds budget) {
+  // Perfetto drops times near the top of the range, where "no budget" would put the expected end.
+  constexpr std::chrono::nanoseconds kLongestBudget = std::chrono::hours(24);
+  const uint32_t state = trace_internal::state.load(std::memory_order_relaxed);
+  if (state == 0) return;
+  const ErrnoKeeper errno_keeper;
+  if (!UnlessOutOfMemory([&] { frame_ = new OpenFrame{state, {std::string(Clipped(name))}}; })) {
+    return trace_internal::CountLoss();
+  }
+  frame_->record.budget = std::clamp(budget, {}, kLongestBudget).count();
+  frame_->owner_queued = os::QueuedTime(TraceThreadId());
+  frame_->record.start = TraceNow();
+}
+
+void TraceFrame::Await(int32_t thread_id, bool in_native) {
+  AddToFrame(frame_, [&](uint64_t) {
+    frame_->awaited[thread_id] = {ReadThreadUsage(thread_id), in_native};
+  });
+}
+
+void TraceFrame::Arrive(const TraceArrival& arrival) {
+  AddToFrame(frame_, [&](uint64_t now) {
+    frame_->record.threads.push_back(Measure(*frame_, arrival, std::min(arrival.time, now)));
+  });
 }
 
 void TraceFrame::Close() {
   const ErrnoKeeper errno_keeper;
-  const std::unique_ptr<trace_internal::OpenFrame> frame(std::exchange(frame_, nullptr));
+  const std::unique_ptr<OpenFrame> frame(std::exchange(frame_, nullptr));
   trace_internal::FrameRecord& record = frame->record;
   record.duration = TraceNow() - record.start;
   if (record.duration > record.budget && frame->owner_queued) {
-    record.excused += Excess(ReadQueuedTime(TraceThreadId()).value_or(0), *frame->owner_queued);
+    record.excused += Excess(os::QueuedTime(TraceThreadId()).value_or(0), *frame->owner_queued);
   }
   RecordFrame(std::move(record), frame->state_at_start);
 }

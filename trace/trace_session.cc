@@ -1,80 +1,93 @@
 #include "trace_session.h"
 
-#include <unistd.h>
-
 #include <bit>
-#include <cerrno>
 #include <chrono>
-#include <csignal>
-#include <system_error>
+#include <iterator>
+#include <type_traits>
 #include <utility>
+
+#include "errors.h"
+#include "this_process.h"
+#include "unless_out_of_memory.h"
 
 namespace gangway::trace_internal {
 namespace {
 
 // About the most that a crash takes with it.
 constexpr std::chrono::milliseconds kDrainPeriod{50};
-constexpr size_t kWriteBytes = size_t{64} << 10;
+constexpr size_t kRecordBytesAtOnce = size_t{64} << 10;
 // Without this, threads that come and go while the file is stalled could fill the memory.
 constexpr size_t kMostExitedBytes = size_t{64} << 20;
+// An exit waits for 5 s with no progress. It counts naps, so that being stopped does not use it up.
+constexpr std::chrono::milliseconds kExitNap{500};
+constexpr int kExitNaps = 10;
+constexpr unsigned kOwnThreads = 2;  // The writer, and the file's keeper.
 
 }  // namespace
 
 TraceSession::TraceSession(const TraceOptions& options)
-    : buffer_bytes_(std::bit_floor(options.buffer_bytes)),
-      file_(options.path),
-      encoder_(getpid(), program_invocation_short_name, TraceNow()) {}
+    : buffer_bytes_(std::bit_floor(options.buffer_bytes)), file_(options.path) {
+  records_.reserve(kRecordBytesAtOnce);
+  encoder_.emplace(os::ProcessId(), os::ProcessName(), TraceNow(), [this](std::string_view bytes) {
+    file_.Write(bytes);
+    ++writes_;
+  });
+}
 
-// The writer blocks every signal. So it takes none that is meant for the program, and a closed
-// pipe or a limit on file size is a failed write and not the end of the process.
 Status TraceSession::Start() {
-  if (!file_.status()) return file_.status();
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  const auto run = [](void* session) -> void* {
-    pthread_setname_np(pthread_self(), "gangway-trace");
-    static_cast<TraceSession*>(session)->RunWriter();
-    return nullptr;
-  };
-  const int error = pthread_create(&writer_, nullptr, run, this);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (error == 0) return {};
-  return Error{"cannot start the trace's writer: " + std::generic_category().message(error)};
+  file_.Open();
+  if (Status opened = file_.status(); !opened) return opened;
+  const auto run = [](void* session) { static_cast<TraceSession*>(session)->RunWriter(); };
+  const int failure = writer_.Start("gangway-trace", run, this);
+  if (failure == 0) return {};
+  Error error = OutOfMemoryError();
+  UnlessOutOfMemory([&] { error = ErrnoError("cannot start the trace's writer", failure); });
+  return error;
 }
 
 Status TraceSession::Flush() {
-  std::unique_lock lock(mutex_);
-  flush_wanted_ = true;
-  wake_.notify_one();
-  flushed_.wait(lock, [&] { return !flush_wanted_; });
-  return flush_status_;
-}
-
-Status TraceSession::Stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stop_wanted_ = true;
-    wake_.notify_one();
-  }
-  pthread_join(writer_, nullptr);
+  const size_t ticket = ++flushes_wanted_;
+  WakeWriter();
+  progress_.Await([&] {
+    return static_cast<std::make_signed_t<size_t>>(flushes_done_ - ticket) >= 0 || IsOver();
+  });
   return file_.status();
 }
 
+Status TraceSession::Stop() {
+  AskToStop();
+  progress_.Await([&] { return IsOver(); });
+  if (finished_) writer_.Join();
+  return file_.status();
+}
+
+// The file may be a pipe that nobody reads. Or the exit may come from a signal handler, whose
+// thread holds a lock that the writer needs, such as the allocator's.
+Status TraceSession::StopAtExit() {
+  AskToStop();
+  for (int idle_naps = 0; !IsOver();) {
+    const size_t before = writes_;
+    progress_.AwaitFor(kExitNap, [&] { return IsOver(); });
+    idle_naps = writes_ == before ? idle_naps + 1 : 0;
+    if (idle_naps < kExitNaps) continue;
+    file_.GiveUp();
+    given_up_ = true;
+    progress_.Announce();
+  }
+  return Stop();
+}
+
 std::shared_ptr<ThreadBuffer> TraceSession::AddThread(std::string_view name) {
+  if (exited_bytes_ >= kMostExitedBytes) return nullptr;
   std::shared_ptr<ThreadBuffer> buffer;
-  if (exited_bytes_ < kMostExitedBytes) {
-    buffer = ThreadBuffer::Create(buffer_bytes_, [this] { WakeWriter(); });
-  }
-  if (buffer == nullptr) {
-    ++lost_without_buffer_;
-    return nullptr;
-  }
-  buffer->SetName(name);
-  Source source{buffer, {.thread_id = TraceThreadId()}};
+  std::list<Source> added;
+  const bool allocated = UnlessOutOfMemory([&] {
+    buffer = std::make_shared<ThreadBuffer>(buffer_bytes_, name, [this] { WakeWriter(); });
+    added.push_back({buffer, os::ThreadId()});
+  });
+  if (!allocated) return nullptr;
   const std::lock_guard lock(mutex_);
-  if (!stop_wanted_) new_sources_.push_back(std::move(source));
+  new_sources_.splice(new_sources_.end(), added);
   return buffer;
 }
 
@@ -83,66 +96,78 @@ void TraceSession::RemoveThread(ThreadBuffer& buffer) {
   if (exited >= buffer_bytes_) WakeWriter();
 }
 
-// Takes no lock, so a call can be missed. The next call, or the period, makes up for that.
 void TraceSession::WakeWriter() {
-  writer_wanted_.store(true, std::memory_order_relaxed);
-  wake_.notify_one();
+  if (!drain_wanted_.exchange(true)) wanted_.Announce();
 }
 
+void TraceSession::AskToStop() {
+  stop_wanted_ = true;
+  WakeWriter();
+}
+
+// A process ends with its last thread, so the writer must not outlive the program's own.
 void TraceSession::RunWriter() {
-  std::unique_lock lock(mutex_);
   for (bool stopping = false; !stopping;) {
-    wake_.wait_for(lock, kDrainPeriod, [&] {
-      return writer_wanted_.exchange(false, std::memory_order_relaxed) || flush_wanted_ ||
-             stop_wanted_;
-    });
-    stopping = stop_wanted_;
-    const bool flushing = flush_wanted_;
-    for (Source& source : std::exchange(new_sources_, {})) sources_.push_back(std::move(source));
-    lock.unlock();
+    const bool asked =
+        wanted_.AwaitFor(kDrainPeriod, [&] { return drain_wanted_.exchange(false); });
+    stopping = stop_wanted_ || (!asked && os::BackgroundThread::AreAllThatIsLeft(kOwnThreads));
+    const size_t flushes = flushes_wanted_;
     Drain();
-    if (stopping) Finish();
-    lock.lock();
-    if (flushing) {
-      flush_wanted_ = false;
-      flush_status_ = file_.status();
-      flushed_.notify_one();
-    }
+    flushes_done_ = flushes;
+    progress_.Announce();
   }
+  Finish();
+  finished_ = true;
+  progress_.Announce();
 }
 
+// Frames go first, since they put slices among those of the threads that were late for them.
 void TraceSession::Drain() {
+  {
+    const std::lock_guard lock(mutex_);
+    sources_.splice(sources_.end(), new_sources_);
+  }
   exited_bytes_ = 0;
   for (Source& source : sources_) {
-    source.buffer->Take(batch_);
-    if (file_.status()) encoder_.AddBatch(source.track, batch_);
-    if (batch_.exit_time) source.buffer = nullptr;
-    if (encoder_.output().size() >= kWriteBytes) WriteOutput();
+    source.exit_time = source.buffer->exit_time();
+    for (const FrameRecord& frame : source.buffer->TakeFrames()) encoder_->AddFrame(frame);
   }
-  std::erase_if(sources_, [](const Source& source) { return source.buffer == nullptr; });
-  encoder_.AddLoss("threads with no buffer", lost_without_buffer_.exchange(0));
-  WriteOutput();
+  for (auto source = sources_.begin(); source != sources_.end();) {
+    source->has_track = DrainSlices(*source);
+    source = source->has_track && source->exit_time ? sources_.erase(source) : std::next(source);
+  }
+  encoder_->AddLoss("threads with no buffer", lost_without_buffer_.exchange(0));
+  encoder_->Flush();
+}
+
+// False if there is no memory for the thread's track. Its slices then wait for the next drain.
+bool TraceSession::DrainSlices(const Source& source) {
+  ThreadTrack* track = encoder_->TrackOf(source.thread_id);
+  if (track == nullptr) return false;
+  ThreadBuffer& buffer = *source.buffer;
+  if (std::optional<std::string> name = buffer.TakeName()) track->SetName(*std::move(name));
+  // One buffer's worth at most, so that a busy thread cannot starve the others.
+  for (size_t taken = 0; taken < buffer_bytes_ || source.exit_time; taken += records_.size()) {
+    const bool has_more = buffer.TakeRecords(records_);
+    track->AddRecords(records_);
+    if (!has_more) break;
+  }
+  track->CountLosses(buffer.TakeLosses());
+  if (source.exit_time) encoder_->EndTrack(*track, *source.exit_time);
+  return true;
 }
 
 // A thread that has not yet seen the trace stop may go on writing to its buffer. Nothing reads it.
 void TraceSession::Finish() {
-  const uint64_t now = TraceNow();
-  for (Source& source : std::exchange(sources_, {})) {
-    encoder_.EndOpenSlices(source.track, now);
+  for (const Source& source : std::exchange(sources_, {})) {
+    if (!source.has_track) encoder_->AddLoss("a thread with no track", 1);
     source.buffer->Abandon();
   }
-  encoder_.AddEndOfTrace(now);
-  WriteOutput();
+  encoder_->EndTrace(TraceNow());
   file_.Close();
   // Idle threads keep the session alive, so it must not stay large.
-  std::string().swap(batch_.records);
-  batch_.frames.clear();
-  encoder_.output().shrink_to_fit();
-}
-
-void TraceSession::WriteOutput() {
-  file_.Write(encoder_.output());
-  encoder_.output().clear();
+  encoder_.reset();
+  std::string().swap(records_);
 }
 
 }  // namespace gangway::trace_internal

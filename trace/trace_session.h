@@ -1,17 +1,18 @@
 // One trace from start to stop: the threads' buffers, and the thread that writes them out.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <string_view>
-#include <vector>
 
+#include "background_thread.h"
+#include "event_count.h"
 #include "gangway/trace.h"
 #include "thread_buffer.h"
 #include "trace_encoder.h"
@@ -19,54 +20,72 @@
 
 namespace gangway::trace_internal {
 
+// Only the constructor throws. It takes all the memory that the writer needs to end the trace.
 class TraceSession {
  public:
   explicit TraceSession(const TraceOptions& options);
 
-  // One thread at a time calls these. A session that has started must be stopped.
+  // A session that has started must be stopped.
   Status Start();
+
+  // Any number of threads may call these at once. They hold no lock while they wait, so a signal
+  // handler that exits from inside one can call another.
   Status Flush();
   Status Stop();
+  // Gives up on a writer that has stalled, and then the session must never be destroyed.
+  Status StopAtExit();
 
   // A buffer for the calling thread, which must keep the session alive while it has it. Null if
-  // memory is short, and then the event that needed it is counted as lost.
+  // memory is short.
   std::shared_ptr<ThreadBuffer> AddThread(std::string_view name);
   void RemoveThread(ThreadBuffer& buffer);
+  void CountLossWithoutBuffer() { ++lost_without_buffer_; }
 
  private:
   struct Source {
     std::shared_ptr<ThreadBuffer> buffer;
-    ThreadTrack track;
+    int32_t thread_id = 0;
+    std::optional<uint64_t> exit_time;
+    bool has_track = false;
   };
 
   void WakeWriter();
+  void AskToStop();
+  bool IsOver() const { return finished_ || given_up_; }
+
   void RunWriter();
   void Drain();
+  bool DrainSlices(const Source& source);
   void Finish();
-  void WriteOutput();
 
   const size_t buffer_bytes_;
-  pthread_t writer_{};
-  std::atomic<bool> writer_wanted_ = true;
+  os::BackgroundThread writer_;
   std::atomic<size_t> exited_bytes_ = 0;  // Left by threads that exited since the last drain.
   std::atomic<size_t> lost_without_buffer_ = 0;
 
-  std::mutex mutex_;  // Never held across a write to the file.
-  std::condition_variable wake_;
-  std::condition_variable flushed_;
-  std::vector<Source> new_sources_;
-  bool flush_wanted_ = false;
-  bool stop_wanted_ = false;
-  Status flush_status_;
+  os::EventCount wanted_;  // To the writer.
+  std::atomic<bool> drain_wanted_ = true;
+  std::atomic<bool> stop_wanted_ = false;
+  std::atomic<size_t> flushes_wanted_ = 0;
+
+  os::EventCount progress_;  // From the writer.
+  std::atomic<size_t> flushes_done_ = 0;
+  std::atomic<size_t> writes_ = 0;
+  std::atomic<bool> finished_ = false;
+  std::atomic<bool> given_up_ = false;
+
+  std::mutex mutex_;  // Held only to move a node of `new_sources_`.
+  std::list<Source> new_sources_;
 
   // The writer's alone while it runs.
   TraceFile file_;
-  TraceEncoder encoder_;
-  std::vector<Source> sources_;
-  Batch batch_;
+  std::optional<TraceEncoder> encoder_;
+  std::list<Source> sources_;
+  std::string records_;
 };
 
-// The running trace, or null, and the value of `state` that goes with it.
+// The latest trace until it has stopped, and the value of `state` that goes with it, which is 0
+// once it is stopping.
 struct CurrentSession {
   std::shared_ptr<TraceSession> session;
   uint32_t state = 0;

@@ -81,7 +81,8 @@ class Pairer {
     for (auto& [uuid, thread] : threads_) {
       EXPECT_TRUE(thread.open.empty()) << "a slice has no end";
       EXPECT_LE(thread.last_time, ended_at_);
-      trace_.threads.push_back(std::move(thread.track));
+      const bool is_child = thread.track.parent_thread_id != 0;
+      (is_child ? trace_.child_tracks : trace_.threads).push_back(std::move(thread.track));
     }
     for (const auto& [cookie, span] : cookies_) EXPECT_EQ(span, nullptr) << "a frame has no end";
     for (auto& [token, surface] : surfaces_) {
@@ -125,6 +126,11 @@ class Pairer {
 
   void AddTrack(const Node& descriptor) {
     if (const Node* process = descriptor.Find("process")) pid_ = process->Text("pid");
+    if (descriptor.Find("parent_uuid") && threads_.contains(descriptor.Number("parent_uuid"))) {
+      Track& child = threads_[descriptor.Number("uuid")].track;
+      child.parent_thread_id = threads_[descriptor.Number("parent_uuid")].track.thread_id;
+      child.name = descriptor.Text("name");
+    }
     const Node* thread = descriptor.Find("thread");
     if (thread == nullptr) return;
     EXPECT_EQ(thread->Text("pid"), pid_);

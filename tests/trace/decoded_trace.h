@@ -22,6 +22,7 @@ struct Slice {
 
 struct Track {
   int32_t thread_id = 0;
+  int32_t parent_thread_id = 0;  // Of a track under a thread's.
   std::string name;
   std::vector<Slice> slices;  // In order of their starts.
 
@@ -50,6 +51,7 @@ struct DisplayFrame : Timelines {
 
 struct DecodedTrace {
   std::vector<Track> threads;
+  std::vector<Track> child_tracks;
   std::vector<DisplayFrame> frames;
   uint64_t lost = 0;
 

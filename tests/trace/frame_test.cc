@@ -18,6 +18,7 @@ using trace_internal::ThreadUsage;
 using Frames = TraceTest;
 
 constexpr int kOnTime = 1;
+constexpr int kPredictionError = 4;
 constexpr int kWork = 16;
 constexpr int kThread = 64;
 constexpr int kUnknown = 256;
@@ -115,10 +116,11 @@ void Compute(std::chrono::nanoseconds length) {
 }
 
 // A pause in which one thread does `on_its_way` between being awaited and arriving.
-void PauseFor(const std::function<void()>& on_its_way, bool await = true) {
+void PauseFor(const std::function<void()>& on_its_way, bool await = true,
+              std::string_view native = {}) {
   enum Stage { kStarting, kRunning, kAsked, kArrived, kResumed };
   std::atomic<Stage> stage = kStarting;
-  TraceArrival arrival{.thread_name = "worker"};
+  TraceArrival arrival{.thread_name = "worker", .native = native};
   const auto wait_for = [&](Stage wanted) {
     while (stage != wanted) std::this_thread::yield();
   };
@@ -156,6 +158,74 @@ TEST_F(Frames, BlameAThreadThatComputesOrSleepsButNotOneOfWhichNothingIsKnown) {
   EXPECT_EQ(trace.frames[1].surfaces.at(0).jank(), kThread);
   EXPECT_EQ(trace.frames[2].surfaces.at(0).jank(), kUnknown);
   EXPECT_EQ(trace.frames[2].jank() & kThread, 0);
+}
+
+// Perfetto's importer marks a display frame as janky for these bits alone.
+TEST_F(Frames, ThatAreLateLookLateInPerfetto) {
+  constexpr int kDrawnRed = 2 | kPredictionError | 8 | kWork | 32;
+  Start();
+  PauseFor([] { Compute(50ms); });
+  PauseFor([] { Compute(5ms); }, false);
+  TraceFrame("on time", 1h).End();
+  const DecodedTrace trace = StopAndDecode();
+  EXPECT_NE(trace.frames.at(0).jank() & kDrawnRed, 0);
+  EXPECT_NE(trace.frames.at(1).jank() & kDrawnRed, 0);
+  EXPECT_EQ(trace.frames.at(2).jank(), kOnTime);
+}
+
+constexpr const char* kSlowNative = "static fast a/B.slow(La/C;)V";
+constexpr const char* kSlowSlice = "slow: static fast a/B.slow(La/C;)V";
+
+TEST_F(Frames, PutTheNativeOnTheTrackOfALateThreadThatRecordedNothing) {
+  Start();
+  PauseFor([] { Compute(50ms); }, true, kSlowNative);
+  const DecodedTrace trace = StopAndDecode();
+  const Span& wait = trace.frames.at(0).surfaces.at(0).actual;
+  ASSERT_EQ(trace.child_tracks.size(), 1U);
+  EXPECT_EQ(trace.child_tracks[0].name, "Late in B.slow");
+  EXPECT_EQ(trace.child_tracks[0].parent_thread_id, trace.Thread("worker").thread_id);
+  for (const Track& track : {trace.Thread("worker"), trace.child_tracks[0]}) {
+    ASSERT_EQ(track.Paths(), std::vector<std::string>{kSlowSlice});
+    EXPECT_EQ(track.slices[0].start, wait.start);
+    EXPECT_EQ(track.slices[0].end, wait.end);
+  }
+}
+
+TEST_F(Frames, NestTheNativeAmongTheSlicesOfALateThread) {
+  Start();
+  {
+    const ScopedTrace around("around");
+    BeginTraceSlice("ends during the wait");
+    TraceFrame pause("pause", 1ms);
+    pause.Await(TraceThreadId());
+    EndTraceSlice();
+    ASSERT_TRUE(FlushTrace());
+    Compute(50ms);
+    pause.Arrive({TraceThreadId(), "another name", TraceNow(), kSlowNative});
+  }
+  const DecodedTrace trace = StopAndDecode();
+  const Span& wait = trace.frames.at(0).surfaces.at(0).actual;
+  const Track& main = trace.Thread("main");
+  ASSERT_EQ(main.Paths(), (std::vector<std::string>{"around", "around/ends during the wait",
+                                                    std::string("around/") + kSlowSlice}));
+  EXPECT_EQ(main.slices[2].start, main.slices[1].end);
+  EXPECT_EQ(main.slices[2].end, wait.end);
+  EXPECT_EQ(trace.child_tracks.at(0).slices.at(0).start, wait.start);
+}
+
+TEST_F(Frames, NameNoCulpritWhereTheNativeIsNotToBlame) {
+  Start();
+  PauseFor([] { Compute(50ms); });
+  PauseFor([] { Compute(5ms); }, false, kSlowNative);
+  const DecodedTrace trace = StopAndDecode();
+  std::vector<std::string> names;
+  for (const Track& thread : trace.threads) {
+    for (const Slice& slice : thread.slices) names.push_back(slice.name);
+  }
+  EXPECT_EQ(names, (std::vector<std::string>{
+                       "Late outside any known native",
+                       std::string("Late for an unknown cause, in ") + kSlowNative}));
+  EXPECT_TRUE(trace.child_tracks.empty());
 }
 
 TEST_F(Frames, BlameTheWorkInside) {

@@ -131,6 +131,10 @@ TEST_F(LateSafepoint, BlamesTheSlowNativeAlone) {
   }
   ASSERT_FALSE(blamed.empty());
   EXPECT_EQ(blamed, Names(blamed.size(), "filter in static fast demo/Images.blur(I)I"));
+  EXPECT_TRUE(Has(trace.Thread("filter"), "blur: static fast demo/Images.blur(I)I"));
+  ASSERT_EQ(trace.child_tracks.size(), 1U);
+  EXPECT_EQ(trace.child_tracks[0].name, "Late in Images.blur");
+  EXPECT_EQ(trace.child_tracks[0].slices.size(), blamed.size());
 }
 
 TEST_F(LateSafepoint, BlamesNothingOnceItIsNormal) {

@@ -36,6 +36,36 @@ foreach name, part : {
   )
 endforeach
 
+# These replace operator new and fork among threads, so they are in no sanitizer's suite.
+tracing_plugin = shared_module(
+  'tracing_plugin',
+  'plugin.cc',
+  dependencies: trace_dep,
+  # A library that exports one of the C++ library's unique symbols can never be unloaded.
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: '-Wl,--exclude-libs,ALL',
+  override_options: test_options,
+)
+test(
+  'trace_guest',
+  executable(
+    'trace_guest_test',
+    'descriptor_test.cc',
+    'interference.cc',
+    'lifetime_test.cc',
+    'memory_test.cc',
+    link_with: decoded_trace_lib,
+    link_args: '-Wl,--wrap=mmap64,--wrap=open64,--wrap=pthread_create,--wrap=syscall',
+    dependencies: [trace_dep, gtest_dep],
+    override_options: test_options,
+  ),
+  args: host_machine.cpu_family().startswith('x86') ? [] : '--gtest_filter=-Unemulated.*',
+  env: trace_test_environment + {'TRACING_PLUGIN': tracing_plugin.full_path()},
+  depends: tracing_plugin,
+  protocol: 'gtest',
+  timeout: 600,
+)
+
 if not host_dep.found()
   subdir_done()
 endif

@@ -206,6 +206,17 @@ TEST_F(Slices, NestedDeeperThanTheBufferStillAllEnd) {
   EXPECT_EQ(trace.Thread("main").slices.back().path, "after");
 }
 
+TEST_F(Slices, OfAThreadThatHasGoneAreAllWrittenHoweverMany) {
+  constexpr size_t kSlices = 300;
+  Start();
+  std::thread([] {
+    for (size_t i = 0; i < kSlices; ++i) const ScopedTrace trace(std::string(700 + i, 'x'));
+  }).join();
+  const Track thread = StopAndDecode().threads.at(0);
+  ASSERT_EQ(thread.slices.size(), kSlices);
+  for (size_t i = 0; i < kSlices; ++i) EXPECT_EQ(thread.slices[i].name.size(), 700 + i);
+}
+
 TEST_F(Slices, LeaveErrnoAlone) {
   Start();
   errno = EDOM;
@@ -286,7 +297,8 @@ TEST_F(Threads, EightAtOnceKeepEverythingInOrder) {
   const DecodedTrace trace = StopAndDecode();
   EXPECT_EQ(trace.frames.size(), 8U * kRounds / 50);
   ASSERT_EQ(trace.threads.size(), 8U);
-  for (const Track& thread : trace.threads) {
+  for (Track thread : trace.threads) {
+    std::erase_if(thread.slices, [](const Slice& slice) { return slice.name.starts_with("Late"); });
     ASSERT_EQ(thread.slices.size(), 2U * kRounds);
     for (int round = 0; round < kRounds; ++round) {
       EXPECT_EQ(thread.slices[2 * round].annotations.at("round"), "int " + std::to_string(round));

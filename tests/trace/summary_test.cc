@@ -8,10 +8,8 @@
 namespace gangway {
 namespace {
 
-using trace_internal::Batch;
 using trace_internal::FrameRecord;
 using trace_internal::ThreadRecord;
-using trace_internal::ThreadTrack;
 using trace_internal::TraceEncoder;
 using Ending = TraceDigest::Ending;
 
@@ -21,12 +19,20 @@ constexpr const char* kSlow = "static fast a/B.slow()V";
 class Summary : public TraceTest {
  protected:
   // The encoder takes times as they are given, so the whole summary is known.
-  static std::string TraceOf(std::vector<FrameRecord> frames) {
-    TraceEncoder encoder(1, "app", 0);
-    ThreadTrack track{.thread_id = 1};
-    encoder.AddBatch(track, Batch{.frames = std::move(frames), .new_name = "main"});
-    encoder.AddEndOfTrace(2000 * kMs);
-    return encoder.output();
+  template <typename Add>
+  static std::string Encoded(Add add) {
+    std::string bytes;
+    TraceEncoder encoder(1, "app", 0, [&](std::string_view packets) { bytes += packets; });
+    add(encoder);
+    encoder.Flush();
+    return bytes;
+  }
+  static std::string TraceOf(const std::vector<FrameRecord>& frames) {
+    return Encoded([&](TraceEncoder& encoder) {
+      encoder.TrackOf(1)->SetName("main");
+      for (const FrameRecord& frame : frames) encoder.AddFrame(frame);
+      encoder.EndTrace(2000 * kMs);
+    });
   }
   static FrameRecord Pause(uint64_t ms, std::vector<ThreadRecord> threads = {}) {
     return {"pause", 0, 5 * kMs, ms * kMs, 0, std::move(threads)};
@@ -139,15 +145,16 @@ TEST_F(Summary, GroupsStartUpByPhaseAndCountsLosses) {
                                               "InitStackHwm 3", "InitInterpreterTls 1"}));
   EXPECT_HAS(Summarize(*digest), "s      InitInterpreterTls\n\nThere was no pause.\n");
 
-  TraceEncoder encoder(1, "app", 0);
-  encoder.AddLoss("one", 3);
-  encoder.AddLoss("two", 4);
-  EXPECT_HAS(Text(encoder.output()), "lost 7 events");
+  const std::string lossy = Encoded([](TraceEncoder& encoder) {
+    encoder.AddLoss("one", 3);
+    encoder.AddLoss("two", 4);
+  });
+  EXPECT_HAS(Text(lossy), "lost 7 events");
 }
 
 TEST_F(Summary, ReadsAFileCutAtAnyByteAsFarAsItGoes) {
   const std::string whole = TraceOf({Pause(9, {Late("t", kSlow, 8)}), Pause(1)});
-  const size_t start = TraceEncoder(1, "app", 0).output().size();
+  const size_t start = Encoded([](TraceEncoder&) {}).size();
   size_t pauses = 0;
   for (size_t size = 0; size < whole.size(); ++size) {
     Result<TraceDigest> digest = Read(whole.substr(0, size));

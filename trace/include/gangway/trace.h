@@ -3,15 +3,16 @@
 // Traces that open in Perfetto: slices on thread tracks, and a timeline of pauses and frames.
 //
 // Any thread may call anything here, whether a trace is running or not, but a signal handler may
-// not. Text is copied, may hold any bytes, and is cut at 1,024 of them. Recording never waits for
-// the file: each thread fills a bounded buffer of its own, and what does not fit is counted in the
-// trace as lost.
+// not. Nothing here throws, or is a cancellation point. Text is copied, may hold any bytes, and is
+// cut at 1,024 of them. Recording never waits for the file: each thread fills a bounded buffer of
+// its own, and what does not fit, or finds no memory, is counted in the trace as lost.
 
 #include <atomic>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -28,6 +29,7 @@ inline constexpr uint32_t kNativeCalls = 2;
 extern std::atomic<uint32_t> state;
 void Begin(std::string_view name);
 void End();
+void CountLoss();
 }  // namespace trace_internal
 
 struct TraceOptions {
@@ -120,12 +122,21 @@ class ScopedTrace {
     }
   }
 
-  // Call it while this is the thread's innermost slice.
+  // Call it while this is the thread's innermost slice. If `annotate` runs out of memory, what it
+  // had yet to add is lost.
   template <std::invocable<TraceAnnotations&> F>
   void Annotate(F&& annotate) const {
     if (begun_) [[unlikely]] {
       TraceAnnotations annotations;
+#ifdef __cpp_exceptions
+      try {
+        annotate(annotations);
+      } catch (const std::bad_alloc&) {
+        trace_internal::CountLoss();
+      }
+#else
       annotate(annotations);
+#endif
     }
   }
 
@@ -156,7 +167,8 @@ struct TraceArrival {
 };
 
 // A pause, or one of the embedder's own frames, from here to End or the end of the scope. One
-// thread owns it. With no trace running it does nothing and tests false.
+// thread owns it. With no trace running, or once memory has run out, it does nothing and tests
+// false.
 //
 //   TraceFrame pause("pause", budget);  // Then raise the suspend flags.
 //   if (pause) for (each thread that is still runnable) pause.Await(id);

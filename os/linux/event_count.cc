@@ -1,0 +1,46 @@
+#include "event_count.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+
+namespace gangway::os {
+namespace {
+
+// <linux/futex.h> comes with the kernel's headers, which not every C library brings.
+constexpr int kPrivateFutexWait = 128;
+constexpr int kPrivateFutexWake = 129;
+
+// What SYS_futex takes, whichever width the C library gives time_t.
+struct FutexTimeout {
+  long seconds;
+  long nanoseconds;
+};
+
+}  // namespace
+
+void EventCount::Announce() {
+  ++count_;
+  const int saved = errno;
+  syscall(SYS_futex, &count_, kPrivateFutexWake, INT_MAX);
+  errno = saved;
+}
+
+// A signal restarts the wait with what is left of it, so a profiler's timer cannot make it endless.
+bool EventCount::Sleep(uint32_t seen, std::chrono::milliseconds limit) {
+  using Clock = std::chrono::steady_clock;
+  const int saved = errno;
+  const Clock::time_point end = Clock::now() + limit;
+  for (std::chrono::nanoseconds left = limit; left.count() > 0 && count_.load() == seen;
+       left = end - Clock::now()) {
+    const FutexTimeout timeout = {static_cast<long>(left.count() / 1'000'000'000),
+                                  static_cast<long>(left.count() % 1'000'000'000)};
+    syscall(SYS_futex, &count_, kPrivateFutexWait, seen, &timeout);
+  }
+  errno = saved;
+  return count_.load() != seen;
+}
+
+}  // namespace gangway::os
