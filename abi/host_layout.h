@@ -24,6 +24,10 @@ constexpr Layout HostLayout(int pointer_size) {
   layout.thread.saved_errno = field(4);
   layout.thread.errno_address = field(pointer_size);
   for (Offset& entry_point : layout.entry_points) entry_point = field(pointer_size);
+  layout.upcalls = {.top_upcall = field(pointer_size),
+                    .stack_limit = field(pointer_size),
+                    .stack_overflow = field(pointer_size),
+                    .uncaught = field(pointer_size)};
 
   layout.method = {.declaring_class = 0, .native = pointer_size, .resolve = 2 * pointer_size};
   layout.lock_word = 0;
@@ -35,5 +39,17 @@ constexpr Layout HostLayout(int pointer_size) {
 // Hooks cost the host's stubs nothing: the runtime points a method at its binder to see entries,
 // and raises a flag to see exits.
 inline constexpr Policy kHostPolicy = {};
+
+// The host reads no return address, so it runs stubs with any of the policies that change one.
+inline bool IsHostFingerprint(uint32_t fingerprint,
+                              uint32_t (*of)(const Layout&, const Policy&) = Fingerprint) {
+  Policy policy = kHostPolicy;
+  for (int choices = 0; choices < 4; ++choices) {
+    policy.frame_records = (choices & 1) != 0;
+    policy.sign_returns = (choices & 2) != 0;
+    if (fingerprint == of(HostLayout(sizeof(void*)), policy)) return true;
+  }
+  return false;
+}
 
 }  // namespace gangway

@@ -36,7 +36,7 @@ class Hash {
 
 }  // namespace
 
-std::string_view Name(Entry entry) { return Pick(entry, "c", "registers", "array"); }
+std::string_view Name(Entry entry) { return Pick(entry, "c", "registers", "array", "pointers"); }
 std::string_view Name(Polls polls) { return Pick(polls, "inline", "call"); }
 std::string_view Name(LocalFrames local_frames) { return Pick(local_frames, "lazy", "eager"); }
 
@@ -66,6 +66,16 @@ uint32_t Fingerprint(const Layout& layout, const Policy& policy) {
         uint32_t{policy.spill_preserved}, uint32_t{policy.hooks}}) {
     hash.Add(tag++, word);
   }
+  if (policy.frame_records) hash.Add(160, 1);
+  if (policy.sign_returns) hash.Add(161, 1);
+  return hash.value();
+}
+
+uint32_t UpcallFingerprint(const Layout& layout, const Policy& policy) {
+  Hash hash;
+  const UpcallLayout& u = layout.upcalls;
+  hash.AddPresent(0, {u.top_upcall, u.stack_limit, u.stack_overflow, u.uncaught});
+  hash.Add(128, Fingerprint(layout, policy));
   return hash.value();
 }
 

@@ -7,6 +7,21 @@ std::string Bracketed(const std::string& base, int64_t offset) {
   return '[' + base + (offset < 0 ? "" : "+") + std::to_string(offset) + ']';
 }
 
+std::string_view Verb(const Binding& binding) {
+  switch (binding.op) {
+    case Binding::Op::kCopy: return "copy";
+    case Binding::Op::kAddress: return "address";
+    case Binding::Op::kHandle: return "handle";
+    case Binding::Op::kMove: break;
+  }
+  if (binding.extension == Extension::kNone) return "move";
+  return binding.extension == Extension::kSign ? "sign-extend" : "zero-extend";
+}
+
+bool IsPointer(const Binding& binding) {
+  return binding.op == Binding::Op::kAddress || binding.op == Binding::Op::kHandle;
+}
+
 }  // namespace
 
 std::string ToString(Target target, const Location& location, int size) {
@@ -19,20 +34,32 @@ std::string ToString(Target target, const Location& location, int size) {
     case Location::Kind::kMemory: return Bracketed(Name(target, location.reg), location.value);
     case Location::Kind::kFs: return "fs:";
     case Location::Kind::kGs: return "gs:";
+    case Location::Kind::kIndirect:
+      return Bracketed(ToString(target, location.pointer(), 0), location.beyond_pointer);
     case Location::Kind::kConstant: return '#' + std::to_string(location.value);
     case Location::Kind::kX87: return "st0";
   }
   return "-";
 }
 
-std::string ToString(Target target, const Value& value) {
-  std::string text;
-  for (const Piece& piece : value.pieces()) {
-    if (!text.empty()) text += ':';
-    text += ToString(target, piece.location, piece.size);
-    if (piece.location.is_memory()) break;  // The rest follows it.
+std::string ToString(Target target, const Binding& binding) {
+  std::string text = std::string(Verb(binding)) + ' ';
+  if (!IsPointer(binding)) {
+    text += std::to_string(binding.offset) + ".." + std::to_string(binding.offset + binding.size);
+    text += ' ';
   }
-  return text.empty() ? "-" : text;
+  return text + ToString(target, binding.location, binding.size);
+}
+
+std::string ToString(Target target, const Value& value) {
+  if (value.empty()) return "-";
+  std::string text;
+  for (const Binding& binding : value.bindings()) {
+    if (!text.empty()) text += ':';
+    text += ToString(target, binding.location, binding.size);
+    if (binding.location.is_memory()) break;  // The rest follows it.
+  }
+  return IsPointer(value.front()) ? text.append(" (").append(Verb(value.front())) + ')' : text;
 }
 
 }  // namespace gangway

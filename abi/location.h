@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 
 #include <gangway/register.h>
+
+#include "platform.h"
 
 namespace gangway {
 
@@ -20,9 +23,14 @@ struct Location {
     kMemory,    // `value` bytes from `reg`.
     kFs,        // `value` bytes into an x86 segment.
     kGs,        // Likewise.
+    kIndirect,  // Memory whose address is itself in memory, or a constant: see Through.
     kConstant,  // `value` itself.
     kX87,       // The top of the x87 stack. Reading pops it, and writing pushes.
   };
+
+  constexpr Location() = default;
+  constexpr Location(Kind of_kind, Register base = {}, int64_t number = 0)
+      : kind(of_kind), reg(base), value(number) {}
 
   static constexpr Location In(Register reg) { return {Kind::kRegister, reg}; }
   static constexpr Location Stack(int64_t offset) { return {Kind::kStack, {}, offset}; }
@@ -30,16 +38,30 @@ struct Location {
     return {Kind::kMemory, base, offset};
   }
   static constexpr Location Constant(int64_t bits) { return {Kind::kConstant, {}, bits}; }
+  // The memory that `pointer` holds the address of. The pointer is not itself indirect.
+  static constexpr Location Through(Location pointer) {
+    if (pointer.is_register()) return At(pointer.reg, 0);
+    pointer.pointer_kind = std::exchange(pointer.kind, Kind::kIndirect);
+    return pointer;
+  }
 
   constexpr bool is_none() const { return kind == Kind::kNone; }
   constexpr bool is_register() const { return kind == Kind::kRegister; }
   constexpr bool is_float_register() const { return is_register() && reg.is_float(); }
   constexpr bool is_stack() const { return kind == Kind::kStack; }
-  constexpr bool is_memory() const { return kind >= Kind::kStack && kind <= Kind::kGs; }
+  constexpr bool is_memory() const { return kind >= Kind::kStack && kind <= Kind::kIndirect; }
+  constexpr bool is_indirect() const { return kind == Kind::kIndirect; }
   constexpr bool is_constant() const { return kind == Kind::kConstant; }
   constexpr bool is_x87() const { return kind == Kind::kX87; }
 
-  constexpr Location Plus(int64_t bytes) const { return {kind, reg, value + bytes}; }
+  // Of an indirect location, which lies `beyond_pointer` bytes from where this points.
+  constexpr Location pointer() const { return {pointer_kind, reg, value}; }
+
+  constexpr Location Plus(int64_t bytes) const {
+    Location moved = *this;
+    is_indirect() ? moved.beyond_pointer += static_cast<int32_t>(bytes) : moved.value += bytes;
+    return moved;
+  }
 
   // The low (0) or high (1) word of an 8-byte value in memory, a constant or an ARM d register.
   constexpr Location Half(int half) const {
@@ -51,6 +73,8 @@ struct Location {
 
   Kind kind = Kind::kNone;
   Register reg;
+  Kind pointer_kind = Kind::kNone;
+  int32_t beyond_pointer = 0;
   int64_t value = 0;
 };
 
@@ -63,62 +87,101 @@ enum class Extension : uint8_t {
   kSignBits,  // The high word of a 32-bit value's sign extension.
 };
 
-// A part of a value that has one location.
-struct Piece {
-  Location location;
-  uint8_t offset = 0;  // Within the value.
-  uint8_t size = 0;    // The bytes that carry information.
-  Extension extension = Extension::kNone;
+// One step in passing a value. Read one way it calls a function, and the other way it receives.
+struct Binding {
+  enum class Op : uint8_t {
+    kMove,     // These bytes of the value are at the location, extended if need be.
+    kCopy,     // They are a block of memory that starts there.
+    kAddress,  // The location has the address of the value, or of a copy that the callee may
+               // change.
+    kHandle,   // It has the address of a root that holds the reference, or null.
+  };
 
-  friend constexpr bool operator==(const Piece&, const Piece&) = default;
+  constexpr Binding() = default;
+  constexpr Binding(Location at, int from_byte, int bytes, Extension how = Extension::kNone,
+                    Op operation = Op::kMove)
+      : location(at),
+        size(bytes),
+        offset(static_cast<uint8_t>(from_byte)),
+        extension(how),
+        op(operation) {}
+
+  friend constexpr bool operator==(const Binding&, const Binding&) = default;
+
+  Location location;
+  int32_t size = 0;    // The bytes that carry information: of an address or a handle, a word.
+  uint8_t offset = 0;  // Within the value. Only registers come before a value's last binding.
+  Extension extension = Extension::kNone;
+  Op op = Op::kMove;
 };
 
-// An argument or a result: a list of pieces, empty for void.
+// Where one argument or result is: its bindings in the order of their offsets, and none for void.
 class Value {
  public:
   constexpr Value() = default;
-  constexpr Value(std::initializer_list<Piece> pieces) {
-    for (const Piece& piece : pieces) pieces_[count_++] = piece;
+  constexpr Value(std::initializer_list<Binding> bindings) {
+    for (const Binding& binding : bindings) Add(binding);
   }
-  explicit constexpr Value(const Piece& only) : pieces_{only}, count_(1) {}
-  static constexpr Value Pair(Location low, Location high) { return {{low, 0, 4}, {high, 4, 4}}; }
+  static constexpr Value Pair(Location low, Location high) {
+    return {Binding(low, 0, 4), Binding(high, 4, 4)};
+  }
+  static constexpr Value Block(Location at, int size) {
+    return {Binding(at, 0, size, Extension::kNone, Binding::Op::kCopy)};
+  }
+  static constexpr Value X87Extended() { return {Binding({Location::Kind::kX87}, 0, 10)}; }
+  static constexpr Value Address(Location pointer, int word) {
+    return {Binding(pointer, 0, word, Extension::kNone, Binding::Op::kAddress)};
+  }
 
-  constexpr std::span<const Piece> pieces() const { return {pieces_.data(), count_}; }
-  constexpr std::span<Piece> pieces() { return {pieces_.data(), count_}; }
+  constexpr void Add(const Binding& binding) { bindings_.at(count_++) = binding; }
+
+  constexpr std::span<const Binding> bindings() const { return {bindings_.data(), count_}; }
+  constexpr std::span<Binding> bindings() { return {bindings_.data(), count_}; }
   constexpr bool empty() const { return count_ == 0; }
-  constexpr const Location& location() const { return pieces_[0].location; }
+  constexpr const Binding& front() const { return bindings_[0]; }
+  constexpr const Location& location() const { return front().location; }
+  constexpr bool is_address() const { return front().op == Binding::Op::kAddress; }
+  // Whether all its bytes lie together in memory, and if so where.
+  constexpr bool is_in_memory() const { return is_address() || location().is_memory(); }
+  constexpr Location bytes() const {
+    return is_address() ? Location::Through(location()) : location();
+  }
 
-  friend constexpr RegisterSet RegistersOf(Target target, const Value& value);
   friend constexpr bool operator==(const Value&, const Value&) = default;
 
  private:
-  std::array<Piece, 2> pieces_;
+  std::array<Binding, 5> bindings_;  // AAPCS32 needs the most: four registers and the stack.
   uint8_t count_ = 0;
 };
 
 // The registers that hold, or address, `size` bytes at `location`.
-constexpr RegisterSet RegistersOf(Target target, const Location& location, int size) {
-  if (IsThumb(target) && location.is_float_register() && size == 8) {
+inline RegisterSet RegistersOf(Target target, const Location& location, int size) {
+  if (location.is_float_register() && size == 8 && IsaOf(target).has_paired_floats) {
     return {location.reg, location.Half(1).reg};
   }
-  const bool has_register = location.is_register() || location.kind == Location::Kind::kMemory;
+  const bool has_register = location.is_register() || location.kind == Location::Kind::kMemory ||
+                            location.pointer_kind == Location::Kind::kMemory;
   return has_register ? RegisterSet{location.reg} : RegisterSet();
 }
 
-// A piece that is not in use is nowhere.
-constexpr RegisterSet RegistersOf(Target target, const Value& value) {
-  const auto& [low, high] = value.pieces_;
-  return RegistersOf(target, low.location, low.size) |
-         RegistersOf(target, high.location, high.size);
+inline RegisterSet RegistersOf(Target target, const Value& value) {
+  RegisterSet registers;
+  for (const Binding& binding : value.bindings()) {
+    registers = registers | RegistersOf(target, binding.location, binding.size);
+  }
+  return registers;
 }
 
-constexpr RegisterSet RegistersOf(Target target, std::span<const Value> values) {
+inline RegisterSet RegistersOf(Target target, std::span<const Value> values) {
   RegisterSet registers;
   for (const Value& value : values) registers = registers | RegistersOf(target, value);
   return registers;
 }
 
 std::string ToString(Target target, const Location& location, int size);
+// Such as `sign-extend 0..1 rdi` or `copy 0..24 [stack+8]`.
+std::string ToString(Target target, const Binding& binding);
+// Only the places, such as `r2:r3` or `x8 (address)`.
 std::string ToString(Target target, const Value& value);
 
 }  // namespace gangway

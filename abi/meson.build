@@ -2,12 +2,21 @@ cpp.has_header('utf8cpp/utf8.h', required: true)
 
 abi_include = include_directories('include', '.')
 abi_sources = files(
-  'convention.cc',
+  'c_shape.cc',
+  'c_syntax.cc',
+  'c_type.cc',
+  'call_description.cc',
+  'classifier.cc',
+  'classifiers/aapcs.cc',
+  'classifiers/by_address.cc',
+  'classifiers/i386.cc',
+  'classifiers/system_v64.cc',
   'descriptor.cc',
   'jni_names.cc',
   'layout.cc',
   'location.cc',
   'method.cc',
+  'placement.cc',
   'platforms.cc',
   'register.cc',
   'target.cc',

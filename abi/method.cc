@@ -1,3 +1,4 @@
+#include <gangway/c_function.h>
 #include <gangway/method.h>
 
 #include "text.h"
@@ -36,6 +37,14 @@ void AppendListText(std::string_view text, bool is_name, std::string& line) {
   }
 }
 
+std::string CFunctionLine(const Method& method) {
+  Modifiers modifiers = method.modifiers;
+  modifiers.is_static = false;
+  std::string line = (modifiers.is_upcall ? "upcall " : "c ") + ModifierWords(modifiers, ' ');
+  AppendListText(method.name, /*is_name=*/true, line);
+  return line + OneLine(method.descriptor);
+}
+
 const char* BrokenCriticalRule(const Shape& shape) {
   if (!shape.modifiers().is_static) return "a critical method must be static";
   if (shape.modifiers().is_synchronized) return "a critical method cannot be synchronized";
@@ -58,6 +67,7 @@ std::string_view Name(Kind kind) {
 }
 
 std::string ToString(const Method& method) {
+  if (IsCFunction(method)) return CFunctionLine(method);
   std::string line = ModifierWords(method.modifiers, ' ');
   AppendListText(method.class_name, /*is_name=*/true, line);
   line += '.';
@@ -75,6 +85,7 @@ Result<Shape> Shape::Of(std::string_view descriptor, Modifiers modifiers) {
   }
   const Shape shape(*signature, modifiers);
   if (modifiers.kind > Kind::kCritical) return Error{"a method is normal, fast or critical"};
+  if (modifiers.is_upcall) return Error{"only a C function can be an upcall"};
   if (modifiers.kind == Kind::kCritical) {
     if (const char* rule = BrokenCriticalRule(shape)) return Error{rule};
   }

@@ -30,9 +30,13 @@ inline constexpr std::array kX86_64Arguments = {kDi, kSi, kDx, kCx, R(8), R(9)};
 
 inline constexpr NativeAbi kX86Abi = {
     .c = {.target = Target::kX86,
+          .family = &kI386Family,
           .core_results = {kAx, kDx},
           .float_result = FloatResult::kX87,
-          .stack_slot_size = 4},
+          .stack_slot_size = 4,
+          .returns_result_address = true,
+          .pops_result_address = true},
+    .data_model = {4, 4, 12, 4},
     .stack_alignment = 16,
     .push_alignment = 4,
     .caller_saved = Span(kAx, kDx) | Span(F(0), F(7)),
@@ -44,10 +48,14 @@ inline constexpr NativeAbi kX86Abi = {
 
 inline constexpr NativeAbi kX86_64Abi = {
     .c = {.target = Target::kX86_64,
+          .family = &kSystemV64Family,
           .core_arguments = kX86_64Arguments,
           .float_arguments = kFloat8,
           .core_results = {kAx, kDx},
-          .stack_slot_size = 8},
+          .stack_slot_size = 8,
+          .returns_result_address = true,
+          .vector_count = kAx},
+    .data_model = {8, 8, 16, 16},
     .stack_alignment = 16,
     .push_alignment = 8,
     .caller_saved = Span(kAx, kDx) | Span(kSi, R(11)) | Span(F(0), F(15)),
@@ -57,18 +65,28 @@ inline constexpr NativeAbi kX86_64Abi = {
     .method = R(11),
 };
 
-constexpr NativeAbi Aapcs(Target target) {
-  const bool soft = target == Target::kArmSoftFp;
+constexpr Convention AapcsConvention(Target target, const Convention* base_standard) {
+  const bool soft = !base_standard;
+  return {.target = target,
+          .family = &kAapcs32Family,
+          .core_arguments = kCore4,
+          .float_arguments = std::span(kFloat16).first(soft ? 0 : 16),
+          .core_results = {R(0), R(1)},
+          .float_result = soft ? FloatResult::kCore : FloatResult::kRegister,
+          .stack_slot_size = 4,
+          .floats_in_core = soft,
+          .even_register_pairs = true,
+          .natural_stack_alignment = true,
+          .variadic = base_standard};
+}
+
+// A variadic function uses no VFP register, even for its fixed arguments and its result.
+inline constexpr Convention kArmVariadic = AapcsConvention(Target::kArm, nullptr);
+
+constexpr NativeAbi Aapcs(const Convention& convention) {
   return {
-      .c = {.target = target,
-            .core_arguments = kCore4,
-            .float_arguments = std::span(kFloat16).first(soft ? 0 : 16),
-            .core_results = {R(0), R(1)},
-            .float_result = soft ? FloatResult::kCore : FloatResult::kRegister,
-            .stack_slot_size = 4,
-            .floats_in_core = soft,
-            .even_register_pairs = true,
-            .natural_stack_alignment = true},
+      .c = convention,
+      .data_model = {8, 4, 8, 8},
       .stack_alignment = 8,
       .push_alignment = 4,
       .caller_saved = Span(R(0), R(3)) | RegisterSet{R(12)} | Span(F(0), F(15)),
@@ -82,10 +100,13 @@ constexpr NativeAbi Aapcs(Target target) {
 
 inline constexpr NativeAbi kArm64Abi = {
     .c = {.target = Target::kArm64,
+          .family = &kAapcs64Family,
           .core_arguments = kCore8,
           .float_arguments = kFloat8,
           .core_results = {R(0), R(1)},
-          .stack_slot_size = 8},
+          .stack_slot_size = 8,
+          .result_address = R(8)},
+    .data_model = {8, 8, 16, 16},
     .stack_alignment = 16,
     .push_alignment = 16,
     .caller_saved = Span(R(0), R(17)) | Span(F(0), F(7)) | Span(F(16), F(31)),
@@ -97,7 +118,7 @@ inline constexpr NativeAbi kArm64Abi = {
     .method = R(9),
 };
 
-inline constexpr NativeAbi kArmAbi = Aapcs(Target::kArm);
-inline constexpr NativeAbi kArmSoftFpAbi = Aapcs(Target::kArmSoftFp);
+inline constexpr NativeAbi kArmAbi = Aapcs(AapcsConvention(Target::kArm, &kArmVariadic));
+inline constexpr NativeAbi kArmSoftFpAbi = Aapcs(AapcsConvention(Target::kArmSoftFp, nullptr));
 
 }  // namespace gangway::rows

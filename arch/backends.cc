@@ -2,19 +2,42 @@
 
 namespace gangway {
 
-AssemblerFactory BackendFor([[maybe_unused]] Target target) {
-#ifdef GANGWAY_BACKEND_X86
-  if (target == Target::kX86) return NewX86Assembler;
+namespace {
+
+#ifndef GANGWAY_BACKEND_X86
+constexpr AssemblerFactory kX86Backend = nullptr;
+#else
+constexpr AssemblerFactory kX86Backend = NewX86Assembler;
 #endif
-#ifdef GANGWAY_BACKEND_X86_64
-  if (target == Target::kX86_64) return NewX86_64Assembler;
+#ifndef GANGWAY_BACKEND_X86_64
+constexpr AssemblerFactory kX86_64Backend = nullptr;
+#else
+constexpr AssemblerFactory kX86_64Backend = NewX86_64Assembler;
 #endif
-#ifdef GANGWAY_BACKEND_ARM
-  if (IsThumb(target)) return NewArmAssembler;
+#ifndef GANGWAY_BACKEND_ARM
+constexpr AssemblerFactory kThumb2Backend = nullptr;
+#else
+constexpr AssemblerFactory kThumb2Backend = NewArmAssembler;
 #endif
-#ifdef GANGWAY_BACKEND_ARM64
-  if (target == Target::kArm64) return NewArm64Assembler;
+#ifndef GANGWAY_BACKEND_ARM64
+constexpr AssemblerFactory kAarch64Backend = nullptr;
+#else
+constexpr AssemblerFactory kAarch64Backend = NewArm64Assembler;
 #endif
+
+}  // namespace
+
+// An instruction set with no backend must stop the build, whatever the warning flags.
+#pragma GCC diagnostic error "-Wswitch"
+
+AssemblerFactory BackendFor(Target target) {
+  if (static_cast<size_t>(target) >= kPlatforms.size()) return nullptr;
+  switch (IsaOf(target).id) {
+    case Isa::kX86: return kX86Backend;  // NOLINT(bugprone-branch-clone): null if left out.
+    case Isa::kX86_64: return kX86_64Backend;
+    case Isa::kThumb2: return kThumb2Backend;
+    case Isa::kAarch64: return kAarch64Backend;
+  }
   return nullptr;
 }
 

@@ -12,6 +12,7 @@ enum Opcode : uint8_t {
   kNop = 0x00,
   kAdvance1 = 0x02,
   kAdvance2 = 0x03,
+  kAdvance4 = 0x04,
   kOffsetExtended = 0x05,
   kRestoreExtended = 0x06,
   kUndefined = 0x07,
@@ -19,6 +20,7 @@ enum Opcode : uint8_t {
   kRestoreState = 0x0b,
   kDefineCfa = 0x0c,
   kDefineCfaOffset = 0x0e,
+  kToggleReturnSigned = 0x2d,  // DW_CFA_AARCH64_negate_ra_state
   kAdvance = 0x40,
   kOffset = 0x80,
   kRestore = 0xc0,
@@ -27,51 +29,31 @@ enum Opcode : uint8_t {
 constexpr uint8_t kPcRelativeSigned4 = 0x1b;
 constexpr int kDataFactor = -4;
 
-// The register numbers of each psABI.
-struct Numbering {
-  uint8_t stack_pointer;
-  uint8_t return_address;
-  uint8_t first_float;
-};
-
-Numbering NumberingOf(Target target) {
-  if (target == Target::kX86) return {4, 8, 21};
-  return target == Target::kX86_64 ? Numbering{7, 16, 17} : Numbering{31, 30, 64};
-}
-
 uint8_t DwarfNumber(Target target, Register reg) {
-  constexpr std::array<uint8_t, 8> kX86_64Low = {0, 2, 1, 3, 7, 6, 4, 5};
-  if (reg.is_float()) return NumberingOf(target).first_float + reg.number();
-  return target == Target::kX86_64 && reg.number() < 8 ? kX86_64Low[reg.number()] : reg.number();
+  const DwarfNumbers& numbers = IsaOf(target).dwarf;
+  if (reg.is_float()) return numbers.first_float + reg.number();
+  return reg.number() < 8 ? numbers.low_core[reg.number()] : reg.number();
 }
 
-constexpr size_t kMostPerEvent = 10;  // An advance, an opcode, a register and a 32-bit number.
-constexpr size_t kMostBesides = 32;
-
-// Makes room once for all that `event_count` events can take, and gives back the rest at the end.
 class Writer {
  public:
-  Writer(Target target, size_t event_count, std::vector<uint8_t>& out)
-      : target_(target), out_(out) {
-    const size_t used = out.size();
-    out.resize(used + kMostBesides + event_count * kMostPerEvent);
-    next_ = &out[used];
-  }
-  ~Writer() { out_.resize(size()); }
+  Writer(Target target, std::vector<uint8_t>& out) : target_(target), out_(out) {}
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
 
-  size_t size() const { return next_ - out_.data(); }
-  void Bytes(auto... bytes) { ((*next_++ = static_cast<uint8_t>(bytes)), ...); }
+  size_t size() const { return out_.size(); }
+  void Bytes(auto... bytes) { (out_.push_back(static_cast<uint8_t>(bytes)), ...); }
   void Word(size_t value) { Bytes(value, value >> 8, value >> 16, value >> 24); }
   void Uleb(int value) {
     for (; value >= 0x80; value >>= 7) Bytes(value | 0x80);
     Bytes(value);
   }
 
-  // No code is as long as 64 KB.
   void Advance(int bytes) {
-    if (bytes >= 0x100) {
+    if (bytes >= 0x10000) {
+      Bytes(kAdvance4);
+      Word(bytes);
+    } else if (bytes >= 0x100) {
       Bytes(kAdvance2, bytes, bytes >> 8);
     } else if (bytes >= 0x40) {
       Bytes(kAdvance1, bytes);
@@ -101,20 +83,19 @@ class Writer {
       case UnwindEvent::Kind::kRestored:
         RegisterRule(kRestore, kRestoreExtended, DwarfNumber(target_, event.reg));
         break;
+      case UnwindEvent::Kind::kReturnSigned: Bytes(kToggleReturnSigned); break;
     }
   }
 
  protected:
   const Target target_;
   std::vector<uint8_t>& out_;
-  uint8_t* next_;
 };
 
 // Writes one record, and gives it its length and padding when it goes out of scope.
 class Record : public Writer {
  public:
-  Record(Target target, size_t event_count, std::vector<uint8_t>& out)
-      : Writer(target, event_count, out), start_(size()) {
+  Record(Target target, std::vector<uint8_t>& out) : Writer(target, out), start_(size()) {
     Word(0);
   }
   ~Record() {
@@ -130,10 +111,13 @@ class Record : public Writer {
 // The rules that `events` leave in force, without the steps that led to them.
 void WriteState(std::span<const UnwindEvent> events, RegisterSet wanted, Writer& out) {
   bool wants_size = true;
+  bool wants_signing = true;
   for (size_t i = events.size(); i-- > 0;) {
     const UnwindEvent& event = events[i];
     if (event.kind == UnwindEvent::Kind::kFrameSize) {
       if (std::exchange(wants_size, false)) out.Event(event);
+    } else if (event.kind == UnwindEvent::Kind::kReturnSigned) {
+      if (std::exchange(wants_signing, false) && event.value != 0) out.Event(event);
     } else if (wanted.Contains(event.reg)) {
       wanted.Remove(event.reg);
       if (event.kind == UnwindEvent::Kind::kSaved) out.Event(event);
@@ -144,9 +128,9 @@ void WriteState(std::span<const UnwindEvent> events, RegisterSet wanted, Writer&
 }  // namespace
 
 void AppendCie(Target target, std::vector<uint8_t>& eh_frame) {
-  const Numbering numbering = NumberingOf(target);
+  const DwarfNumbers& numbering = IsaOf(target).dwarf;
   const int pushed = AbiOf(target).entry_frame_size();
-  Record cie(target, 0, eh_frame);
+  Record cie(target, eh_frame);
   cie.Word(0);                // This is a CIE...
   cie.Bytes(1, 'z', 'R', 0);  // ...of version 1, which says how FDEs encode addresses.
   cie.Bytes(1, kDataFactor & 0x7f, numbering.return_address);
@@ -156,7 +140,7 @@ void AppendCie(Target target, std::vector<uint8_t>& eh_frame) {
 }
 
 size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& eh_frame) {
-  Record fde(blob.target, blob.unwind.size(), eh_frame);
+  Record fde(blob.target, eh_frame);
   fde.Word(fde.size() - cie_offset);
   const size_t address_field = fde.size();
   fde.Word(0);
@@ -171,22 +155,24 @@ size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& 
   return address_field;
 }
 
-[[gnu::flatten]] void AppendCfi(Target target, std::span<const UnwindEvent> events, int32_t begin,
-                                int32_t end, std::vector<uint8_t>& instructions) {
+void AppendCfi(Target target, std::span<const UnwindEvent> events, int32_t begin, int32_t end,
+               std::vector<uint8_t>& instructions) {
   const NativeAbi& abi = AbiOf(target);
   RegisterSet preserved = abi.callee_saved;
   if (abi.link) preserved.Add(*abi.link);
   auto offset = [](const UnwindEvent& event) { return static_cast<int32_t>(event.code_offset); };
   const auto first = std::ranges::lower_bound(events, begin, {}, offset);
 
-  Writer out(target, events.size(), instructions);
+  Writer out(target, instructions);
   out.Bytes(kRememberState);
-  if (events.empty()) out.Bytes(kUndefined, NumberingOf(target).return_address);
+  if (events.empty()) out.Bytes(kUndefined, IsaOf(target).dwarf.return_address);
   WriteState({events.begin(), first}, preserved, out);
   int32_t position = begin;
   for (const UnwindEvent& event : std::span(first, events.end())) {
     if (offset(event) >= end) break;
-    if (event.kind != UnwindEvent::Kind::kFrameSize && !preserved.Contains(event.reg)) continue;
+    const bool names_register =
+        event.kind == UnwindEvent::Kind::kSaved || event.kind == UnwindEvent::Kind::kRestored;
+    if (names_register && !preserved.Contains(event.reg)) continue;
     out.Advance(offset(event) - std::exchange(position, offset(event)));
     out.Event(event);
   }

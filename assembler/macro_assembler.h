@@ -32,6 +32,22 @@ struct BranchSite {
   Label label;
 };
 
+// How a function's frame is tied to its caller's.
+struct Linkage {
+  bool has_record = false;  // The frame pointer and the return address lie at the top, linked.
+  bool signs_return = false;
+
+  // The registers of a record, which are then not among those that a frame saves.
+  RegisterSet RecordRegisters(const NativeAbi& abi) const {
+    return has_record ? RegisterSet{abi.frame_pointer} | abi.link_register() : RegisterSet();
+  }
+  // From the CFA to the stack pointer, once any record and `words` more are pushed.
+  int32_t PushedSize(const NativeAbi& abi, int words) const {
+    return (has_record ? 2 * abi.word() : abi.entry_frame_size()) +
+           RoundUp(words * abi.word(), abi.push_alignment);
+  }
+};
+
 class MacroAssembler {
  public:
   // Why assembling stopped. The first two are cured by trying again.
@@ -66,8 +82,8 @@ class MacroAssembler {
   // The blob lasts until the next Restart, which reuses its memory.
   CodeBlob& Collect();
   std::span<const BranchSite> branches() const { return branches_; }
-  std::optional<uint32_t> PositionOf(Label label) const { return StateOf(label).position; }
-  bool IsInSlowPaths(Label label) const { return StateOf(label).is_slow; }
+  std::optional<uint32_t> PositionOf(Label label) const { return labels_[label.id].position; }
+  bool IsInSlowPaths(Label label) const { return labels_[label.id].is_slow; }
 
   const NativeAbi& abi() const { return abi_; }
   Target target() const { return abi_.c.target; }
@@ -77,33 +93,39 @@ class MacroAssembler {
   // Promises that a register holds zero, for encodings that are shorter without a constant.
   void SetZero(std::optional<Register> zero) { zero_ = zero; }
   std::optional<Register> zero() const { return zero_; }
-  // Phases serve only listings. Restart turns them on again.
-  void OmitPhases() { records_phases_ = false; }
-  void BeginPhase(std::string_view name) {
-    if (records_phases_) RecordPhase(name);
-  }
+  void BeginPhase(std::string_view name);
   void BeginSlowPaths();
   void RecordSafepoint(ResultState result) { blob_.safepoints.push_back({offset(), result}); }
 
   // A label takes the frame state of the first branch to it, and gives it to the code it binds.
-  Label NewLabel() { return {label_count_++}; }
+  Label NewLabel();
   void Bind(Label label);
-  bool IsUsed(Label label) const { return StateOf(label).frame.has_value(); }
+  bool IsUsed(Label label) const { return labels_[label.id].frame.has_value(); }
 
   // Frames. `method` lands lowest and `saved` above it in order, and then the frame grows.
+  void BeginFunction(Linkage linkage);
   void PushFrame(std::optional<Register> method, RegisterSet saved);
+  // A frame of a page or more is touched page by page, so that it cannot jump a stack's guard.
   void GrowFrameTo(int32_t size);
+  // After a call whose callee took bytes off the stack.
+  void RegainPopped(int32_t bytes);
   void SaveFloats(RegisterSet floats, Location first_slot);
   void RestoreFloats(RegisterSet floats, Location first_slot);
-  void RemoveFrame(bool then_return);
+  void RemoveFrame();
+  // `popped` bytes of the arguments leave the stack with the return address.
+  void RemoveFrameAndReturn(int32_t popped = 0);
 
   void Moves(std::span<const Move> moves);
   void Copy(const Move& move);
   void Copy(Location to, Location from, int size) { Copy(Move::Copy(to, from, size)); }
   void Copy(const Value& to, const Value& from);
   void CopyAddress(Location to, Location of);
+  // Copies memory of any alignment, or fills it if `from` is the constant 0. It touches no byte
+  // outside the two blocks, and takes three scratch registers if CopyLoops and otherwise two.
+  void CopyBytes(Location to, Location from, int32_t size);
+  static bool CopyLoops(int32_t size, int word) { return size > 8 * word; }
 
-  // Primitives. Sizes are 4 or 8, and an address is any memory location.
+  // Primitives. Sizes are 4 or 8, and an address is memory that is not indirect.
   virtual void LandingPad() = 0;
   virtual void AddressOf(Register to, Location address) = 0;
   // Replaces `reg` with the address, unless all of it is zero.
@@ -118,12 +140,16 @@ class MacroAssembler {
   virtual void Jump(Label label) = 0;
   virtual void JumpIfNull(Register reg, Label label) = 0;
   virtual void JumpIfNotEqual(Register reg, int64_t value, int size, Label label) = 0;
+  virtual void JumpIfDifferent(Register a, Register b, Label label) = 0;
+  virtual void JumpIfStackBelow(Location limit, Label label) = 0;
   // Tests a register or memory against `mask`; all ones tests all `size` bytes.
   virtual void JumpIfAnyBit(Location value, int size, uint32_t mask, Label label) = 0;
   // `target` is a register, or memory that holds the address.
   virtual void Call(Location target) = 0;
   virtual void Call(Label label) = 0;
   virtual void TailCall(Location target) = 0;
+  // Replaces an offset from the processor's thread pointer with the word that lies there.
+  virtual void LoadThreadLocal(Register reg) = 0;
 
   // These have a general form here, and a backend overrides them to emit something shorter.
   virtual void StoreConstant(Location address, uint32_t value, int size);
@@ -133,8 +159,8 @@ class MacroAssembler {
   virtual void PushWord(Location /*from*/) { Fail(Fault::kCannotEncode); }
 
  protected:
-  // The largest stub, with 255 references, is under half of this.
-  static constexpr size_t kCapacity = 32 * 1024;
+  // The largest stubs, upcalls of 255 aggregates, take about half of this.
+  static constexpr size_t kCapacity = 256 * 1024;
 
   // The other primitives, which only the shared code above uses.
   virtual std::span<uint8_t> code() = 0;
@@ -143,6 +169,10 @@ class MacroAssembler {
   virtual void AdjustStack(int32_t bytes) = 0;
   // Undoes Push, and first the `below` bytes that the frame grew by.
   virtual void Pop(int32_t below, bool has_method, RegisterSet saved, bool then_return) = 0;
+  virtual void Return(int32_t popped) = 0;
+  // Only an instruction set that `signs_returns` has these. The first is a landing pad too.
+  virtual void SignReturnAddress() { Fail(Fault::kCannotEncode); }
+  virtual void AuthenticateReturnAddress() { Fail(Fault::kCannotEncode); }
   virtual void Transfer(const Move& move) = 0;  // From a register or a constant, to a register.
   virtual void Load(const Move& move) = 0;
   virtual void Store(const Move& move) = 0;
@@ -172,6 +202,7 @@ class MacroAssembler {
   struct FrameState {
     int32_t size = 0;
     RegisterSet saved;
+    bool is_signed = false;
 
     friend bool operator==(const FrameState&, const FrameState&) = default;
   };
@@ -182,21 +213,19 @@ class MacroAssembler {
     bool is_slow = false;
   };
 
-  // Most labels are never used, so one has a state only once it changes.
-  LabelState StateOf(Label label) const {
-    return label.id < labels_.size() ? labels_[label.id] : LabelState();
-  }
-  LabelState& StateToChange(Label label);
-  void RecordPhase(std::string_view name);
+  void NoteSigned(bool is_signed);
+  void PopFrame(bool then_return);
+  void CopyInLoop(Location to, Location from, int32_t size, int32_t stride);
+  void LoadAddress(Register to, Location of);
   void AdoptFrame(const FrameState& frame);
   void AccessFloats(RegisterSet floats, Location first_slot, bool store);
   void ResolveAndEmit(std::span<const Move> moves);
   bool EmitPair(const MoveStep& first, const MoveStep& second);
   void Emit(const Move& move);
+  void EmitIndirect(Move move);
 
   const NativeAbi& abi_;
   CodeBlob blob_;
-  bool records_phases_ = true;
   Fault fault_ = Fault::kNone;
   RegisterSet scratch_;
   std::optional<Register> zero_;
@@ -204,7 +233,6 @@ class MacroAssembler {
   std::vector<MoveStep> steps_;
   std::vector<Move> moves_;
 
-  uint32_t label_count_ = 0;
   std::vector<LabelState> labels_;
   std::vector<BranchSite> branches_;
   std::vector<bool> long_branches_;
@@ -214,6 +242,7 @@ class MacroAssembler {
 
   FrameState frame_;
   std::array<int32_t, 64> save_slots_{};  // From the CFA, by register index.
+  Linkage linkage_;
   int32_t pushed_size_ = 0;
   RegisterSet pushed_;
   bool pushed_method_ = false;

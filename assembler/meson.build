@@ -1,8 +1,10 @@
 assembler_include = include_directories('include', '.')
 assembler_sources = files(
   'branch.cc',
+  'copies.cc',
   'dwarf.cc',
   'ehabi.cc',
+  'frames.cc',
   'jni_macro_assembler.cc',
   'macro_assembler.cc',
   'move_resolver.cc',

@@ -24,7 +24,11 @@ Move HalfOf(const Move& move, int half) {
 class MoveResolver::Run {
  public:
   Run(MoveResolver& resolver, RegisterSet scratch, std::vector<MoveStep>& steps)
-      : target_(resolver.target_), scratch_(scratch), steps_(steps), pending_(resolver.pending_) {}
+      : target_(resolver.target_),
+        isa_(IsaOf(target_)),
+        scratch_(scratch),
+        steps_(steps),
+        pending_(resolver.pending_) {}
 
   bool Resolve(std::span<const Move> moves) {
     pending_.clear();
@@ -89,10 +93,10 @@ class MoveResolver::Run {
 
   // A core register if the bytes fit in one, and otherwise a floating-point register.
   std::optional<Location> Carrier(int bytes, RegisterSet spare, bool core_only) const {
-    if (bytes <= PointerSize(target_) && !spare.core().empty()) return Location::In(spare.first());
-    if (core_only || bytes <= PointerSize(target_)) return std::nullopt;
+    if (bytes <= isa_.word && !spare.core().empty()) return Location::In(spare.first());
+    if (core_only || bytes <= isa_.word) return std::nullopt;
     for (const Register reg : spare.floats()) {
-      const bool misaligned = IsThumb(target_) && reg.number() % 2 != 0;
+      const bool misaligned = isa_.has_paired_floats && reg.number() % 2 != 0;
       if (!misaligned && (RegistersOf(target_, Location::In(reg), bytes) - spare).empty()) {
         return Location::In(reg);
       }
@@ -130,8 +134,7 @@ class MoveResolver::Run {
   bool IsImmediateStore(const Move& move) const {
     if (!move.from.is_constant() || !move.to.is_memory()) return false;
     const bool fits = move.from.value == static_cast<int32_t>(move.from.value);
-    if (target_ == Target::kX86_64) return move.width == 4 || fits;
-    return target_ == Target::kX86 && move.width == 4;
+    return isa_.stores_immediates && (move.width == 4 || (move.width == isa_.word && fits));
   }
 
   bool EmitOne(const Pending& one) {
@@ -155,7 +158,7 @@ class MoveResolver::Run {
   // Two loads and then two stores, which the ARM backends turn into paired accesses.
   bool EmitTwoCopies(const Pending& a, const Pending& b) {
     auto is_copy = [&](const Move& move) {
-      return move.from.is_memory() && move.to.is_memory() && move.width <= PointerSize(target_);
+      return move.from.is_memory() && move.to.is_memory() && move.width <= isa_.word;
     };
     if (!is_copy(a.move) || !is_copy(b.move) || !IsReady(b, &a)) return false;
     RegisterSet spare = Spare();
@@ -173,9 +176,9 @@ class MoveResolver::Run {
 
   bool CanSplit(const Move& move) const {
     auto has_halves = [&](const Location& location) {
-      return location.is_memory() || location.is_constant() || IsThumb(target_);
+      return location.is_memory() || location.is_constant() || isa_.has_paired_floats;
     };
-    return move.size > PointerSize(target_) && has_halves(move.from) && has_halves(move.to);
+    return move.size > isa_.word && has_halves(move.from) && has_halves(move.to);
   }
 
   bool Split(std::vector<Pending>::iterator one) {
@@ -202,7 +205,7 @@ class MoveResolver::Run {
       if (!blocks || move.from.is_constant()) continue;
       std::optional<Location> carrier = Carrier(move.width, spare, false);
       if (!carrier && move.extension == Extension::kNone && !spare.floats().empty() &&
-          move.width <= PointerSize(target_)) {
+          move.width <= isa_.word) {
         carrier = Location::In(spare.floats().first());
       }
       if (!carrier || parked_ > kMaxParked) return false;
@@ -218,6 +221,7 @@ class MoveResolver::Run {
   static constexpr int kMaxParked = 4096;
 
   const Target target_;
+  const InstructionSet& isa_;
   RegisterSet scratch_;  // Without the destinations that are finished.
   std::vector<MoveStep>& steps_;
   std::vector<Pending>& pending_;
@@ -234,19 +238,15 @@ bool MoveResolver::Resolve(std::span<const Move> moves, RegisterSet scratch,
 
 void AppendMoves(const Value& to, const Value& from, std::vector<Move>& moves) {
   if (to.empty()) return;
-  const size_t count = std::max(to.pieces().size(), from.pieces().size());
-  if (count == 1) {
-    const Piece& piece = to.pieces()[0];
-    Move& move = moves.emplace_back();  // In place: copying what was just written would stall.
-    move.to = piece.location;
-    move.from = from.location();
-    move.size = piece.size;
-    move.width = std::max<uint8_t>(piece.size, 4);
-    move.extension = piece.extension;
+  if (to.bindings().size() == 1 && from.bindings().size() == 1) {
+    const auto size = static_cast<uint8_t>(to.front().size);
+    moves.push_back(
+        {to.location(), from.location(), size, std::max<uint8_t>(size, 4), to.front().extension});
     return;
   }
   auto half_of = [](const Value& value, int half) {
-    return value.pieces().size() == 2 ? value.pieces()[half].location : value.location().Half(half);
+    return value.bindings().size() == 2 ? value.bindings()[half].location
+                                        : value.location().Half(half);
   };
   for (int half = 0; half < 2; ++half) {
     moves.push_back(Move::Copy(half_of(to, half), half_of(from, half), 4));

@@ -9,7 +9,7 @@
 
 namespace gangway {
 
-// Reads `size` bytes and writes `width`, which is 4 or 8.
+// Reads `size` bytes and writes `width`. Only a plain copy writes fewer than 4, or more than 8.
 struct Move {
   static Move Copy(Location to, Location from, int size) {
     return {to, from, static_cast<uint8_t>(size), static_cast<uint8_t>(size)};
@@ -36,7 +36,7 @@ inline bool NeedsScratch(const Move& move) {
   return !move.from.is_register() || move.extension != Extension::kNone;
 }
 
-// Appends the moves that take a value from one place to another, widening small integers.
+// Appends the moves that take a scalar from one place to another, widening small integers.
 void AppendMoves(const Value& to, const Value& from, std::vector<Move>& moves);
 
 // A move that one load, store or register transfer can do: one side is a register, a store does

@@ -22,6 +22,7 @@ bool IsSound(const UnwindEvent& event, size_t code_size) {
     case UnwindEvent::Kind::kFrameSize: return event.value >= 0 && event.value % 4 == 0;
     case UnwindEvent::Kind::kSaved: return event.value < 0 && event.value % 4 == 0;
     case UnwindEvent::Kind::kRestored: return true;
+    case UnwindEvent::Kind::kReturnSigned: return event.value == 0 || event.value == 1;
   }
   return false;
 }

@@ -1,37 +1,62 @@
 #pragma once
 
-#include <gangway/generator.h>
+#include <atomic>
+#include <memory>
+
 #include <gangway/profile.h>
 
 #include "backends.h"
+#include "call_description.h"
 #include "convention.h"
-#include "workbench.h"
 
 namespace gangway {
 
+// An assembler has a large buffer, so one is kept for the next stub. A thread that finds it in use
+// makes another, and nobody waits.
+class SpareAssembler {
+ public:
+  using Loan = std::unique_ptr<JniMacroAssembler, SpareAssembler&>;
+
+  ~SpareAssembler() { delete spare_.load(); }
+
+  Loan Borrow(const NativeAbi& abi) {
+    JniMacroAssembler* masm = spare_.exchange(nullptr);
+    return {masm ? masm : BackendFor(abi.c.target)(abi).release(), *this};
+  }
+  void operator()(JniMacroAssembler* masm) { delete spare_.exchange(masm); }
+
+ private:
+  std::atomic<JniMacroAssembler*> spare_ = nullptr;
+};
+
 // A checked profile, narrowed to one target.
 struct StubContext {
+  static Result<std::shared_ptr<const StubContext>> Create(const Profile& profile, Target target);
+
   StubContext(Profile checked, Target for_target);
   // `entry` points into `profile`.
   StubContext(const StubContext&) = delete;
   StubContext& operator=(const StubContext&) = delete;
 
-  static const StubContext& Of(const Generator& generator);
+  // Refuses a call that needs a field which the profile leaves out.
+  Status CheckFields(const CallDescription& call) const;
+  Error Lacks(const std::string& what) const;
+  Error CannotEncode() const;
 
-  Status CheckErrnoFields(const Shape& shape) const;
   Target target() const { return abi.c.target; }
   const Policy& policy() const { return profile.policy; }
   bool calls_leave() const { return policy().local_frames == LocalFrames::kLazy || policy().hooks; }
-
-  BorrowedWorkbench BorrowWorkbench() const { return spare_workbench.Borrow(new_assembler, abi); }
+  Linkage linkage() const {
+    return {policy().frame_records, policy().sign_returns && abi.isa().signs_returns};
+  }
+  SpareAssembler::Loan BorrowAssembler() const { return spare.Borrow(abi); }
 
   const Profile profile;
   const NativeAbi& abi;
   const Layout& layout;
   const RegisterConvention* const registers;  // Null unless the entry is `registers`.
   const Convention entry;
-  const AssemblerFactory new_assembler;
-  mutable SpareWorkbench spare_workbench;
+  mutable SpareAssembler spare;
 };
 
 }  // namespace gangway

@@ -24,7 +24,9 @@ bool IsModifiedImmediate(uint32_t value) { return a32::ImmediateT32::IsImmediate
 // Turns vixl's aborts into a flag.
 class CheckedAssembler final : public a32::Assembler {
  public:
-  CheckedAssembler(uint8_t* buffer, size_t size) : Assembler(buffer, size, a32::T32) {}
+  CheckedAssembler(uint8_t* buffer, size_t size) : Assembler(buffer, size, a32::T32) {
+    SetAllowAssembler(true);  // A vixl that is built with its checks insists.
+  }
   ~CheckedAssembler() override { FinalizeCode(); }
 
   void UnimplementedDelegate(a32::InstructionType /*type*/) override { failed = true; }
@@ -129,6 +131,19 @@ class Thumb2Assembler final : public JniMacroAssembler {
     JumpIf(a32::ne, label);
   }
 
+  void JumpIfDifferent(Register first, Register second, Label label) override {
+    a().cmp(Core(first), Core(second));
+    JumpIf(a32::ne, label);
+  }
+
+  // Thumb-2 deprecates the stack pointer as a compare's second operand, but not as its first.
+  void JumpIfStackBelow(Location limit, Label label) override {
+    const Scratch lowest(*this);
+    Copy(lowest.location(), limit, 4);
+    a().cmp(a32::sp, Core(lowest));
+    JumpIf(a32::cc, label);
+  }
+
   void JumpIfAnyBit(Location value, int /*size*/, uint32_t mask, Label label) override {
     std::optional<Scratch> loaded;
     if (value.is_memory()) Copy(loaded.emplace(*this).location(), value, 4);
@@ -156,6 +171,14 @@ class Thumb2Assembler final : public JniMacroAssembler {
       a().ldr(a32::pc, memory);
     }
     NoteUnreachable();
+  }
+
+  void LoadThreadLocal(Register reg) override {
+    const Scratch base(*this);
+    // vixl lacks `mrc p15, 0, base, c13, c0, 3`, which reads TPIDRURO.
+    a().GetBuffer()->Emit16(0xee1d);
+    a().GetBuffer()->Emit16(Register(base).number() << 12 | 0x0f70);
+    a().ldr(Core(reg), a32::MemOperand(Core(base), Core(reg)));
   }
 
  private:
@@ -227,12 +250,18 @@ class Thumb2Assembler final : public JniMacroAssembler {
       AdjustStack(-below - (has_method ? 4 : 0));
     }
     if (then_return) list = (list - RegisterSet{kLink}) | RegisterSet{kProgramCounter};
-    list == RegisterSet{kLink} ? a().pop(a32::lr)
-                               : a().pop(a32::RegisterList(static_cast<uint32_t>(list.bits())));
+    list.size() == 1 && !then_return
+        ? a().pop(Core(list.first()))
+        : a().pop(a32::RegisterList(static_cast<uint32_t>(list.bits())));
     // Nothing runs after a pop of the PC, so its effect needs no record.
     if (then_return) return;
     NoteStackGrowth(-4 * list.size());
     for (const Register reg : saved) NoteRestored(reg);
+  }
+
+  void Return(int32_t popped) override {
+    if (popped != 0) Fail(Fault::kCannotEncode);
+    a().bx(a32::lr);
   }
 
   void Transfer(const Move& move) override {
@@ -293,6 +322,8 @@ class Thumb2Assembler final : public JniMacroAssembler {
     const Register from = move.from.reg;
     std::optional<Scratch> far;
     const a32::MemOperand memory = Memory(move.to, from.is_float() ? kWordsReach : kCoreReach, far);
+    if (move.width == 1) return a().strb(Core(from), memory);
+    if (move.width == 2) return a().strh(Core(from), memory);
     if (!from.is_float()) return a().str(Core(from), memory);
     move.width == 8 ? a().vstr(Double(from), memory) : a().vstr(Single(from), memory);
   }

@@ -24,6 +24,17 @@ a64::CPURegister Any(Register reg, int size) {
   return Core(reg, size);
 }
 
+// A vixl that is built with its checks insists on being told what it may emit. The landing pad and
+// the signing instructions are hints, which an older processor ignores.
+class PermittedAssembler final : public a64::Assembler {
+ public:
+  PermittedAssembler(uint8_t* buffer, size_t size) : Assembler(buffer, size) {
+    using Features = vixl::CPUFeatures;
+    SetAllowAssembler(true);
+    SetCPUFeatures(Features(Features::kFP, Features::kNEON, Features::kBTI, Features::kPAuth));
+  }
+};
+
 class Arm64Assembler final : public JniMacroAssembler {
  public:
   explicit Arm64Assembler(const NativeAbi& abi)
@@ -90,7 +101,7 @@ class Arm64Assembler final : public JniMacroAssembler {
       JumpIfNotZero(w, failed);
     } else {
       a().cmp(w, old_value);
-      JumpIfUnequal(failed);
+      JumpIf(a64::ne, failed);
     }
     ordering == Ordering::kAcquire ? a().stxr(w, new_value, memory)
                                    : a().stlxr(w, new_value, memory);
@@ -117,7 +128,19 @@ class Arm64Assembler final : public JniMacroAssembler {
       LoadConstant(wide, value, size);
       a().cmp(Core(reg, size), Core(wide, size));
     }
-    JumpIfUnequal(label);
+    JumpIf(a64::ne, label);
+  }
+
+  void JumpIfDifferent(Register first, Register second, Label label) override {
+    a().cmp(Core(first), Core(second));
+    JumpIf(a64::ne, label);
+  }
+
+  void JumpIfStackBelow(Location limit, Label label) override {
+    const Scratch lowest(*this);
+    Copy(lowest.location(), limit, 8);
+    a().cmp(a64::sp, a64::Operand(Core(lowest), a64::UXTX));
+    JumpIf(a64::lo, label);
   }
 
   void JumpIfAnyBit(Location value, int size, uint32_t mask, Label label) override {
@@ -132,7 +155,7 @@ class Arm64Assembler final : public JniMacroAssembler {
       const a64::Register wide = Word32(Location::Constant(mask), bits);
       a().tst(Core(reg, 4), wide);
     }
-    JumpIfUnequal(label);
+    JumpIf(a64::ne, label);
   }
 
   void Call(Location target) override {
@@ -149,6 +172,12 @@ class Arm64Assembler final : public JniMacroAssembler {
     Copy(Location::In(kTailCallTarget), target, 8);
     a().br(Core(kTailCallTarget));
     NoteUnreachable();
+  }
+
+  void LoadThreadLocal(Register reg) override {
+    const Scratch base(*this);
+    a().dci(0xd53bd040 | Register(base).number());  // vixl lacks `mrs base, tpidr_el0`.
+    a().ldr(Core(reg), a64::MemOperand(Core(base), Core(reg)));
   }
 
  private:
@@ -220,11 +249,21 @@ class Arm64Assembler final : public JniMacroAssembler {
     if (then_return) a().ret();
   }
 
+  void Return(int32_t popped) override {
+    if (popped != 0) Fail(Fault::kCannotEncode);
+    a().ret();
+  }
+
+  void SignReturnAddress() override { a().paciasp(); }
+  void AuthenticateReturnAddress() override { a().autiasp(); }
+
   void Transfer(const Move& move) override {
     const Register to = move.to.reg;
     const Register from = move.from.reg;
     if (move.from.is_constant()) {
       LoadConstant(to, move.from.value, move.width);
+    } else if (move.size == 16) {
+      a().mov(Float(to, 16).V16B(), Float(from, 16).V16B());
     } else if (to.is_float() && from.is_float()) {
       a().fmov(Float(to, move.size), Float(from, move.size));
     } else if (to.is_float()) {
@@ -284,6 +323,8 @@ class Arm64Assembler final : public JniMacroAssembler {
   void Store(const Move& move) override {
     std::optional<Scratch> far;
     const a64::MemOperand memory = Memory(move.to, move.width, far);
+    if (move.width == 1) return a().strb(Core(move.from.reg, 4), memory);
+    if (move.width == 2) return a().strh(Core(move.from.reg, 4), memory);
     a().str(Any(move.from.reg, move.width), memory);
   }
 
@@ -306,9 +347,9 @@ class Arm64Assembler final : public JniMacroAssembler {
     a().cbnz(reg, int64_t{0});
   }
 
-  void JumpIfUnequal(Label label) {
+  void JumpIf(a64::Condition condition, Label label) {
     NoteBranch(BranchForm::kArm64Imm19, offset(), label);
-    a().b(int64_t{0}, a64::ne);
+    a().b(int64_t{0}, condition);
   }
 
   static a64::Register Base(Location address) {
@@ -340,7 +381,7 @@ class Arm64Assembler final : public JniMacroAssembler {
   }
 
   alignas(4) std::array<uint8_t, kCapacity> buffer_;
-  a64::Assembler assembler_;
+  PermittedAssembler assembler_;
 };
 
 }  // namespace

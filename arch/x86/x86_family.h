@@ -5,6 +5,8 @@
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>
 
+#include <algorithm>
+
 #include "jni_macro_assembler.h"
 
 namespace gangway {
@@ -105,6 +107,16 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     JumpIf(kNotZero, label);
   }
 
+  void JumpIfDifferent(Register a, Register b, Label label) override {
+    x_.cmp(Word(a.number()), Word(b.number()));
+    JumpIf(kNotZero, label);
+  }
+
+  void JumpIfStackBelow(Location limit, Label label) override {
+    x_.cmp(kStackPointer, Memory(limit, word()));
+    JumpIf(kBelow, label);
+  }
+
   [[gnu::flatten]] void JumpIfAnyBit(Location value, int size, uint32_t mask,
                                      Label label) override {
     if (value.is_register() && mask == ~0U) {
@@ -131,12 +143,22 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     NoteUnreachable();
   }
 
+  // The ELF TLS ABI puts the thread pointer in fs on x86-64, and in gs on i386.
+  void LoadThreadLocal(Register reg) override {
+    x_.db(kIs64 ? kFsPrefix : kGsPrefix);
+    x_.mov(Word(reg.number()), Memory(Location::At(reg, 0), word()));
+  }
+
  private:
   static constexpr bool kIs64 = !std::is_same_v<Word, Xbyak::Reg32>;
   static constexpr Register kAccumulator = Register::Core(0);
   static constexpr Word kStackPointer{4};
+  static constexpr int kExtendedSize = Value::X87Extended().front().size;
 
-  enum Condition : uint8_t { kZero = 4, kNotZero = 5 };
+  static constexpr uint8_t kFsPrefix = 0x64;
+  static constexpr uint8_t kGsPrefix = 0x65;
+
+  enum Condition : uint8_t { kBelow = 2, kZero = 4, kNotZero = 5 };
 
   std::span<uint8_t> code() override {
     if (Xbyak::GetError() != 0) Fail(Fault::kCannotEncode);
@@ -179,6 +201,8 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     if (then_return) x_.ret();
   }
 
+  void Return(int32_t popped) override { x_.ret(popped); }
+
   [[gnu::flatten]] void Transfer(const Move& move) override {
     if (move.from.is_constant()) {
       LoadConstant(move);
@@ -196,6 +220,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
   }
 
   [[gnu::flatten]] void Load(const Move& move) override {
+    if (move.size == kExtendedSize) return AccessExtended(move.from, 5);  // fld
     const Xbyak::Address from = Memory(move.from, move.size);
     if (move.to.is_x87()) {
       x_.fld(from);
@@ -209,6 +234,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
   }
 
   [[gnu::flatten]] void Store(const Move& move) override {
+    if (move.size == kExtendedSize) return AccessExtended(move.to, 7);  // fstp
     const Xbyak::Address to = Memory(move.to, move.width);
     if (move.from.is_x87()) {
       x_.fstp(to);
@@ -221,6 +247,15 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     } else {
       x_.movsd(to, Xmm(move.from.reg));
     }
+  }
+
+  // xbyak has no 80-bit operand. These share their opcode with a 32-bit fild, whose extension is 0.
+  void AccessExtended(Location address, int opcode_extension) {
+    uint8_t* const start = buffer_.data() + offset();
+    x_.fild(Memory(address, 4));
+    uint8_t* const end = buffer_.data() + offset();
+    if (uint8_t* opcode = std::find(start, end, 0xdb); opcode + 1 < end)
+      opcode[1] |= opcode_extension << 3;
   }
 
   void LoadConstant(const Move& move) {
@@ -321,7 +356,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     if (address.kind == Location::Kind::kMemory) {
       return frame[Word(address.reg.number()) + displacement];
     }
-    x_.db(address.kind == Location::Kind::kFs ? 0x64 : 0x65);
+    x_.db(address.kind == Location::Kind::kFs ? kFsPrefix : kGsPrefix);
     return frame[Xbyak::RegExp(displacement)];
   }
 

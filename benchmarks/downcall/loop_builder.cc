@@ -1,5 +1,7 @@
 #include "loop_builder.h"
 
+#include "classifier.h"
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -50,7 +52,7 @@ void LoopBuilder::EmitHead() {
   masm_->PushFrame(std::nullopt, saved);
   masm_->GrowFrameTo(frame_size_);
 
-  Classifier parameters(abi_.c);
+  Classifier parameters(abi_.c, word);
   masm_->Copy(Location::In(counter_), parameters.PlacePointer(), word);
   const Location thread = parameters.PlacePointer();
   if (const auto* reg = std::get_if<Register>(&thread_))
@@ -70,7 +72,7 @@ void LoopBuilder::EmitHead() {
 void LoopBuilder::EmitTail() {
   masm_->AddressOf(counter_, Location::At(counter_, -1));
   masm_->JumpIfAnyBit(Location::In(counter_), abi_.word(), ~0U, masm_->NewLabel());
-  masm_->RemoveFrame(true);
+  masm_->RemoveFrameAndReturn();
   if (masm_->Finish() != MacroAssembler::Fault::kNone) throw std::runtime_error("no loop");
 }
 

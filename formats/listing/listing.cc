@@ -39,6 +39,7 @@ class UnwindRows {
     }
     std::string row = fmt::format("        ; unwind: cfa = sp+{}", frame_size_);
     for (const auto& [index, at] : saved_) row += fmt::format(", {} at {:+}", NameOf(index), at);
+    if (is_signed_) row += ", return address signed";
     if (row == last_row_) return "";
     last_row_ = row;
     return row + '\n';
@@ -50,6 +51,7 @@ class UnwindRows {
       case UnwindEvent::Kind::kFrameSize: frame_size_ = event.value; break;
       case UnwindEvent::Kind::kSaved: saved_[event.reg.index()] = event.value; break;
       case UnwindEvent::Kind::kRestored: saved_.erase(event.reg.index()); break;
+      case UnwindEvent::Kind::kReturnSigned: is_signed_ = event.value != 0; break;
     }
   }
 
@@ -64,6 +66,7 @@ class UnwindRows {
   std::span<const UnwindEvent> events_;
   int32_t frame_size_;
   std::map<int, int32_t> saved_;
+  bool is_signed_ = false;
   std::string last_row_;
 };
 

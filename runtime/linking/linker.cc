@@ -29,7 +29,7 @@ Status CheckHeader(const gangway_table& table, Transition transition) {
       table.transition > static_cast<uint8_t>(Transition::kCas)) {
     return Error{"the method table is damaged"};
   }
-  if (table.fingerprint != Fingerprint(HostLayout(sizeof(void*)), kHostPolicy)) {
+  if (!IsHostFingerprint(table.fingerprint)) {
     return Error{
         "the stubs are for profile " + Quoted(table.strings + table.profile_name) +
             ", whose layout or policies are not this runtime's: generate them with --profile "

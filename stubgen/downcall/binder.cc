@@ -1,29 +1,37 @@
 #include "binder.h"
 
 #include "plan/call_layout.h"
+#include "plan/frame_builder.h"
+#include "values/runtime_calls.h"
 
 namespace gangway {
 namespace {
 
-// Stores of every register that a native can take an argument in, below the `used` bytes.
-std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, int32_t& used) {
+// Stores of every register that such a native can take an argument in.
+std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const CallDescription& call,
+                                        FrameBuilder& slots) {
   std::vector<Move> saves;
   auto save = [&](Register reg, int size) {
-    used = RoundUp(used + size, size);
-    saves.push_back(Move::Copy(Location::Stack(-used), Location::In(reg), size));
+    saves.push_back(Move::Copy(slots.Take(size, size), Location::In(reg), size));
   };
   for (const Register reg : abi.c.core_arguments) save(reg, abi.word());
+  for (const std::optional<Register>& hidden : {abi.c.result_address, abi.c.vector_count}) {
+    if (hidden && !call.is_jni()) save(*hidden, abi.word());
+  }
   for (const Register reg : abi.c.float_arguments) {
-    if (!IsThumb(abi.c.target) || reg.number() % 2 == 0) save(reg, 8);
+    if (abi.isa().has_paired_floats && reg.number() % 2 != 0) continue;
+    save(reg, call.is_jni() ? 8 : abi.isa().float_register_size);
   }
   return saves;
 }
 
-// A static method is in the register that the call used. An instance method is in its frame, next
-// to the receiver's root, which leaves a fragment free to call through any register.
-Register FindMethod(JniMacroAssembler& masm, const StubContext& context, const Shape& shape) {
-  const NativeSide native = LayOutNative(context, shape);
-  if (shape.modifiers().is_static) return native.method;
+// A C function or a static method is in the register that the call used. An instance method is in
+// its frame, next to the receiver's root, which leaves a fragment free to call through any
+// register.
+Register FindMethod(JniMacroAssembler& masm, const StubContext& context,
+                    const CallDescription& call) {
+  const NativeSide native = LayOutNative(context, call);
+  if (!call.has_receiver) return native.method;
   const Location method = Location::In(native.method);
   if (!native.object.is_register()) masm.Copy(method, native.object, masm.word());
   const Register handle = native.object.is_register() ? native.object.reg : native.method;
@@ -31,38 +39,48 @@ Register FindMethod(JniMacroAssembler& masm, const StubContext& context, const S
   return native.method;
 }
 
-}  // namespace
-
-void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const Shape& shape) {
+void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const CallDescription& call) {
   const NativeAbi& abi = context.abi;
-  const RegisterSet link = abi.link ? RegisterSet{*abi.link} : RegisterSet();
-  int32_t used = abi.entry_frame_size() + RoundUp(link.size() * abi.word(), abi.push_alignment);
-  std::vector<Move> saves = SaveArgumentRegisters(abi, used);
-  Classifier classifier(abi.c);
-  Location argument = classifier.PlacePointer();
-  const int32_t size = RoundUp(used + classifier.stack_size(), abi.stack_alignment);
-  if (argument.is_stack()) argument = argument.Plus(-size);
+  const Linkage linkage = context.linkage();
+  const RegisterSet saved = abi.link_register() - linkage.RecordRegisters(abi);
+  FrameBuilder slots(abi, linkage.PushedSize(abi, saved.size()));
+  std::vector<Move> saves = SaveArgumentRegisters(abi, call, slots);
+  const int32_t size = slots.SizeWith(std::min(RuntimeArgumentsSize(abi), abi.word()));
+  const Location argument = RuntimeArgument(abi, size, 0);
 
   masm.Restart(abi.entry_frame_size(), false);
   masm.BeginPhase("save arguments");
-  masm.LandingPad();
-  masm.PushFrame(std::nullopt, link);
+  masm.BeginFunction(linkage);
+  masm.PushFrame(std::nullopt, saved);
   masm.GrowFrameTo(size);
   masm.Moves(saves);
 
   masm.BeginPhase("resolve");
-  const Register method = FindMethod(masm, context, shape);
+  const Register method = FindMethod(masm, context, call);
   masm.Copy(argument, Location::In(method), abi.word());
   masm.Call(Location::At(method, *context.layout.method.resolve));
   masm.RecordSafepoint(ResultState::kNone);
   masm.Copy(Location::In(abi.method), Location::In(abi.c.core_results[0]), abi.word());
 
   masm.BeginPhase("restore arguments");
-  for (Move& move : saves) std::swap(move.to, move.from);
+  Reverse(saves);
   masm.Moves(saves);
-  masm.RemoveFrame(false);
+  masm.RemoveFrame();
   masm.TailCall(Location::In(abi.method));
   masm.BeginSlowPaths();
+}
+
+}  // namespace
+
+Result<CodeBlob> AssembleBinder(const StubContext& context, const CallDescription& call) {
+  if (call.direction == Direction::kUp) return Error{"an upcall has no native to bind"};
+  if (!context.layout.method.resolve) {
+    return context.Lacks("cannot bind lazily: give its method a `resolve` field");
+  }
+  const SpareAssembler::Loan masm = context.BorrowAssembler();
+  EmitBinder(*masm, context, call);
+  if (masm->Finish() != MacroAssembler::Fault::kNone) return context.CannotEncode();
+  return masm->Collect();
 }
 
 }  // namespace gangway

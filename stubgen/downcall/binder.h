@@ -1,13 +1,10 @@
 #pragma once
 
-#include <gangway/method.h>
-
-#include "jni_macro_assembler.h"
 #include "stub_context.h"
 
 namespace gangway {
 
-// Only the shape's modifiers matter.
-void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const Shape& shape);
+// Only the call's kind and receiver matter, and whether it is a C function's.
+Result<CodeBlob> AssembleBinder(const StubContext& context, const CallDescription& call);
 
 }  // namespace gangway

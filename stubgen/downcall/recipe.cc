@@ -1,6 +1,8 @@
 // The fast path.
 #include "recipe.h"
 
+#include "values/runtime_calls.h"
+
 namespace gangway {
 
 Recipe::Recipe(JniMacroAssembler& masm, const StubContext& context, const StubPlan& plan,
@@ -9,13 +11,17 @@ Recipe::Recipe(JniMacroAssembler& masm, const StubContext& context, const StubPl
       context_(context),
       plan_(plan),
       layout_(plan.layout),
-      modifiers_(plan.layout.shape.modifiers()),
+      call_(plan.layout.call),
       exits_(exits),
       word_(context.abi.word()),
-      argument_registers_(RegistersOf(masm.target(), layout_.caller.arguments)),
-      native_registers_(RegistersOf(masm.target(), layout_.native.parameters)),
-      method_(plan.layout.caller.method) {
-  masm_.SetRuntime(context.layout, context.policy().transition, layout_.caller.thread_base);
+      native_registers_(ArgumentRegisters(layout_.native)),
+      result_address_(StableResultAddress()),
+      argument_registers_(RegistersOf(masm.target(), layout_.runtime.arguments)),
+      method_(layout_.runtime.method) {
+  if (layout_.runtime.result.is_address()) {
+    argument_registers_ = argument_registers_ | Registers(layout_.runtime.result);
+  }
+  masm_.SetRuntime(context.layout, context.policy().transition, layout_.runtime.thread_base);
   moves_.reserve(2 * layout_.native.parameters.size() + 4);
 }
 
@@ -27,15 +33,10 @@ void Recipe::EmitStub() {
   EmitSlowPaths();
 }
 
-void Recipe::EmitStubHead() {
-  BuildFrame();
-  EmitJniHead();
-}
-
 void Recipe::EmitCall() {
-  if (layout_.is_critical()) return EmitCriticalCall();
-  EmitJniHead();
-  EmitJniTail();
+  if (call_.is_critical()) return EmitCriticalCall();
+  EmitHead();
+  EmitTail();
 }
 
 void Recipe::EmitCriticalCall() {
@@ -47,7 +48,7 @@ void Recipe::EmitCriticalCall() {
   ReturnResult();
 }
 
-void Recipe::EmitJniHead() {
+void Recipe::EmitHead() {
   PassArguments();
   PublishInlineFrame();
   PushLocalFrame();
@@ -58,8 +59,7 @@ void Recipe::EmitJniHead() {
   CallNative();
 }
 
-// If this or what follows it comes to read more of the plan, so must KnownTails::KeyOf.
-void Recipe::EmitJniTail() {
+void Recipe::EmitTail() {
   CaptureErrno();
   NormalizeResult();
   HoldZero();
@@ -77,14 +77,14 @@ void Recipe::EmitJniTail() {
 // method slot. That is safe: nobody reads the roots of a runnable thread.
 void Recipe::BuildFrame() {
   masm_.BeginPhase("prologue");
-  masm_.LandingPad();
+  masm_.BeginFunction(plan_.is_tail_call ? Linkage() : context_.linkage());
   FindMethodAndArray();
   if (plan_.is_tail_call) return;
-  const bool publishes = !layout_.is_critical();
-  masm_.PushFrame(publishes ? std::optional(method_.reg) : std::nullopt, plan_.saved);
+  const bool publishes = !call_.is_critical();
+  masm_.PushFrame(publishes ? std::optional(method_.reg) : std::nullopt, plan_.saved.core);
   Keep(CallerRegisters());
-  const CallerSide& caller = layout_.caller;
-  if (!caller.thread.is_none() && plan_.saved.Contains(caller.thread_base.reg)) {
+  const RuntimeSide& caller = layout_.runtime;
+  if (!caller.thread.is_none() && plan_.saved.core.Contains(caller.thread_base.reg)) {
     masm_.Copy(Location::In(caller.thread_base.reg), caller.thread, word_);
   }
   if (publishes) {
@@ -93,7 +93,7 @@ void Recipe::BuildFrame() {
   }
   masm_.BeginPhase("reserve frame");
   masm_.GrowFrameTo(plan_.frame.size - (plan_.pushes_parameters ? layout_.native.stack_size : 0));
-  masm_.SaveFloats(plan_.saved_floats, plan_.frame.floats);
+  masm_.SaveFloats(plan_.saved.floats, plan_.frame.floats);
 }
 
 void Recipe::PublishInlineFrame() {
@@ -119,7 +119,7 @@ void Recipe::EntryHook() {
 }
 
 void Recipe::Lock() {
-  if (!modifiers_.is_synchronized) return;
+  if (!call_.is_synchronized) return;
   masm_.BeginPhase("monitor enter");
   if (!context_.layout.lock_word) return CallBefore(EntryPoint::kLock);
   const MacroAssembler::Scratch object(masm_);
@@ -131,8 +131,8 @@ void Recipe::Lock() {
 void Recipe::EnterNative() {
   if (context_.policy().polls == Polls::kCall) {
     masm_.BeginPhase("runtime call before");
-    CallBefore(layout_.is_normal() ? EntryPoint::kNativeStart : EntryPoint::kFastStart);
-  } else if (layout_.is_normal()) {
+    CallBefore(call_.is_normal() ? EntryPoint::kNativeStart : EntryPoint::kFastStart);
+  } else if (call_.is_normal()) {
     masm_.BeginPhase("transition to native");
     masm_.TransitionToNative(enter_.slow);
     masm_.Bind(enter_.back);
@@ -141,16 +141,22 @@ void Recipe::EnterNative() {
 
 void Recipe::CallNative() {
   const Location native = Location::At(layout_.native.method, *context_.layout.method.native);
+  if (const std::optional<int> count = layout_.native.vector_count) {
+    masm_.BeginPhase("count vector registers");
+    masm_.Copy(Location::In(*layout_.native.convention->vector_count), Location::Constant(*count),
+               4);
+  }
   masm_.BeginPhase(plan_.is_tail_call ? "tail call" : "native call");
   if (plan_.is_tail_call) return masm_.TailCall(native);
   exits_.direct_call ? masm_.Call(*exits_.direct_call) : masm_.Call(native);
   masm_.RecordSafepoint(ResultState::kNone);
-  Keep(Registers(layout_.native.result));
+  masm_.RegainPopped(layout_.native.popped_size);
+  KeepNativeResult();
 }
 
 // First of all, as any call into the runtime may change errno.
 void Recipe::CaptureErrno() {
-  if (!modifiers_.captures_errno) return;
+  if (!call_.captures_errno) return;
   masm_.BeginPhase("capture errno");
   masm_.CaptureErrno();
 }
@@ -159,11 +165,10 @@ void Recipe::CaptureErrno() {
 void Recipe::NormalizeResult() {
   masm_.BeginPhase("normalize result");
   const Value& result = layout_.native.result;
-  if (!result.empty() && result.pieces()[0].size < 4) {
-    const Piece& piece = result.pieces()[0];
-    const bool is_boolean = layout_.result_type() == Type::kBoolean;
-    masm_.Copy({piece.location, piece.location, piece.size, 4,
-                is_boolean ? Extension::kBoolean : piece.extension});
+  if (const Binding& binding = result.front(); binding.extension != Extension::kNone) {
+    const bool is_boolean = call_.result.type == CScalar::kBool;
+    masm_.Copy({binding.location, binding.location, static_cast<uint8_t>(binding.size), 4,
+                is_boolean ? Extension::kBoolean : binding.extension});
   }
   if (plan_.parks_result) ParkResult();
 }
@@ -173,16 +178,16 @@ void Recipe::HoldZero() {
   masm_.BeginPhase("zero for the checks");
   masm_.Copy(Location::In(*plan_.zero), Location::Constant(0), 4);
   masm_.SetZero(plan_.zero);
-  Keep(Registers(layout_.native.result));
+  KeepNativeResult();
 }
 
 void Recipe::LeaveNative() {
   if (context_.policy().polls == Polls::kCall) {
     masm_.BeginPhase("runtime call after");
-    CallRuntime(layout_.is_normal() ? EntryPoint::kNativeEnd : EntryPoint::kFastEnd,
+    CallRuntime(call_.is_normal() ? EntryPoint::kNativeEnd : EntryPoint::kFastEnd,
                 RawResultState());
     masm_.JumpIfAnyBit(Location::In(context_.abi.c.core_results[0]), 4, ~0U, suspend_.slow);
-  } else if (layout_.is_normal()) {
+  } else if (call_.is_normal()) {
     masm_.BeginPhase("transition to runnable");
     masm_.TransitionToRunnable(leave_failed_);
   }
@@ -192,13 +197,13 @@ void Recipe::LeaveNative() {
 void Recipe::SuspendCheck() {
   if (context_.policy().polls == Polls::kInline) {
     masm_.BeginPhase("suspend check");
-    masm_.SuspendCheck(suspend_.slow, layout_.is_normal());
+    masm_.SuspendCheck(suspend_.slow, call_.is_normal());
   }
   masm_.Bind(suspend_.back);
 }
 
 void Recipe::Unlock() {
-  if (!modifiers_.is_synchronized) return;
+  if (!call_.is_synchronized) return;
   masm_.BeginPhase("monitor exit");
   if (!context_.layout.lock_word) return CallUnlock();
   const MacroAssembler::Scratch object(masm_);
@@ -214,7 +219,7 @@ void Recipe::ExceptionPoll() {
 
 // No safepoint follows, so the reference never has to be a root on this path.
 void Recipe::DecodeResult() {
-  if (layout_.result_type() != Type::kReference) return;
+  if (!call_.result.is_reference) return;
   masm_.BeginPhase("decode result");
   if (plan_.parks_result) UnparkResult();
   masm_.DecodeHandle(layout_.native.result.location().reg, decode_.slow, decode_.back);
@@ -222,8 +227,7 @@ void Recipe::DecodeResult() {
 
 void Recipe::ReturnResult() {
   masm_.BeginPhase("move result");
-  const bool in_slot = plan_.parks_result && layout_.result_type() != Type::kReference;
-  ConvertResult(in_slot ? ResultIn(plan_.frame.result, true) : NativeResult(true));
+  ConvertResult(plan_.parks_result && !call_.result.is_reference);
   masm_.Bind(result_ready_);
 }
 
@@ -244,8 +248,9 @@ void Recipe::RetractFrame() {
 void Recipe::RemoveFrame() {
   if (plan_.is_tail_call) return;
   masm_.BeginPhase("epilogue");
-  masm_.RestoreFloats(plan_.saved_floats, plan_.frame.floats);
-  masm_.RemoveFrame(true);
+  ReturnBesideStoredResult();
+  masm_.RestoreFloats(plan_.saved.floats, plan_.frame.floats);
+  masm_.RemoveFrameAndReturn(layout_.runtime.popped_size);
 }
 
 }  // namespace gangway

@@ -3,6 +3,7 @@
 
 #include "jni_macro_assembler.h"
 #include "plan/stub_plan.h"
+#include "values/blocks.h"
 
 namespace gangway {
 
@@ -18,7 +19,6 @@ class Recipe {
          Exits exits = {});
 
   void EmitStub();
-  void EmitStubHead();  // Of a normal or fast stub, up to and including the native call.
 
   // A fragment is these two, with whatever its maker adds around them.
   void EmitCall();
@@ -29,7 +29,7 @@ class Recipe {
   // Everything usable but these registers is scratch from here on.
   void Keep(RegisterSet live) {
     if (masm_.zero()) live.Add(*masm_.zero());
-    masm_.SetScratch(plan_.usable - live);
+    masm_.SetScratch(plan_.saved.usable - live);
   }
   RegisterSet Registers(const Value& value) const { return RegistersOf(masm_.target(), value); }
   RegisterSet CallerRegisters() const;
@@ -37,8 +37,8 @@ class Recipe {
  private:
   // recipe.cc: the fast path, in order.
   void EmitCriticalCall();
-  void EmitJniHead();
-  void EmitJniTail();
+  void EmitHead();
+  void EmitTail();
   void BuildFrame();
   void PublishInlineFrame();
   void PushLocalFrame();
@@ -63,6 +63,9 @@ class Recipe {
   void FindMethodAndArray();
   bool StoresMethodWithArguments() const;
   void PassArguments();
+  void KeepResultAddress();
+  void CopyBlocks(BlockMover& blocks);
+  void FreeRegistersForLoop();
   void PassContext();
   void AddParameterMoves();
   void PushParameters();
@@ -72,19 +75,34 @@ class Recipe {
   void CompleteContext(Location thread);
   void SaveArguments();
   void RestoreArguments();
-  void AddArgumentSaves(bool restore);
+  void ListArgumentSaves();
   void LoadMonitorObject(Register to);
   void PassMonitorHandle();
+  const Value& SourceOf(size_t parameter) const {
+    return (freed_sources_.empty() ? layout_.runtime.arguments
+                                   : freed_sources_)[call_.receiver_count() + parameter];
+  }
   template <typename Visit>
   void ForEachReference(Visit visit) const;
 
   // recipe_results.cc
+  Location StableResultAddress() const;
+  Location ResultBytes() const;
+  int32_t ResultSize() const {
+    return static_cast<int32_t>(call_.result.type.SizeOn(masm_.target()));
+  }
+  Scalar ResultScalar(bool decoded) const;
+  Value CallersResult() const;
   Value ResultIn(Location slot, bool decoded) const;
   Value NativeResult(bool decoded) const;
   ResultState RawResultState() const;
   void ParkResult();
   void UnparkResult();
-  void ConvertResult(const Value& from);
+  void ConvertResult(bool from_slot);
+  void ConvertScalar(const Value& from);
+  void ConvertBlock(bool from_slot);
+  void KeepNativeResult();
+  void ReturnBesideStoredResult();
   void ZeroResultSlot();
   void ReturnZero();
   void CallDecodeHandle();
@@ -115,13 +133,17 @@ class Recipe {
   const StubContext& context_;
   const StubPlan& plan_;
   const CallLayout& layout_;
-  const Modifiers& modifiers_;
+  const CallDescription& call_;
   const Exits exits_;
   const int word_;
-  const RegisterSet argument_registers_;  // The caller's, with the receiver's.
-  const RegisterSet native_registers_;    // Those that carry the descriptor's parameters.
+  const RegisterSet native_registers_;  // Those that carry the parameters.
+  const Location result_address_;       // The caller's, in a place that lasts.
 
-  Location method_;  // Until the arguments have moved.
+  // Until the arguments have moved.
+  RegisterSet argument_registers_;  // The caller's, with the receiver's.
+  Location method_;
+  std::vector<Value> freed_sources_;  // The arguments, if some have left their registers.
+
   std::vector<Move> moves_;
 
   const Detour hook_ = NewDetour();

@@ -3,34 +3,35 @@
 #include <utility>
 
 #include "recipe.h"
+#include "values/runtime_calls.h"
 
 namespace gangway {
 
 // Calls visit(source, destination, root) for each reference parameter.
 template <typename Visit>
 void Recipe::ForEachReference(Visit visit) const {
-  const std::span<const Type> types = layout_.shape.signature().parameters();
-  auto root = static_cast<int>(layout_.receiver_count());
+  const std::span<const Parameter> types = call_.parameters();
+  auto root = static_cast<int>(call_.receiver_count());
   for (size_t i = 0; i < types.size(); ++i) {
-    if (types[i] != Type::kReference) continue;
-    visit(layout_.source_of(i).location(), plan_.Outgoing(layout_.native.parameters[i].location()),
+    if (!types[i].is_reference) continue;
+    visit(SourceOf(i).location(), plan_.Outgoing(layout_.native.parameters[i].location()),
           plan_.root(context_, root++));
   }
 }
 
 RegisterSet Recipe::CallerRegisters() const {
   return argument_registers_ | RegistersOf(masm_.target(), method_, word_) |
-         RegistersOf(masm_.target(), layout_.caller.thread, word_);
+         RegistersOf(masm_.target(), layout_.runtime.thread, word_);
 }
 
 // On x86 even these arrive on the stack.
 void Recipe::FindMethodAndArray() {
-  const CallerSide& caller = layout_.caller;
+  const RuntimeSide& caller = layout_.runtime;
   if (!method_.is_register()) {
     method_ = Location::In(context_.abi.method);
     masm_.Copy(method_, caller.method, word_);
   }
-  if (caller.array.is_stack() && !caller.arguments.empty()) {
+  if (caller.array.is_stack() && argument_registers_.Contains(caller.array_register)) {
     masm_.Copy(Location::In(caller.array_register), caller.array, word_);
   }
 }
@@ -38,44 +39,96 @@ void Recipe::FindMethodAndArray() {
 // A fragment's method slot is then written just before its neighbour, the first root. A method that
 // has to be loaded is stored later, from the register that the call uses.
 bool Recipe::StoresMethodWithArguments() const {
-  if (!plan_.is_inline || layout_.is_critical()) return false;
+  if (!plan_.is_inline || call_.is_critical()) return false;
   return plan_.calls_before || method_.is_register();
 }
 
 void Recipe::PassArguments() {
   masm_.BeginPhase("move arguments");
+  KeepResultAddress();
+  BlockMover blocks(masm_);
+  CopyBlocks(blocks);
   CreateStackHandles();
   if (plan_.pushes_parameters) PushParameters();
 
   moves_.clear();
   if (StoresMethodWithArguments()) moves_.push_back(Move::Copy(plan_.frame.method, method_, word_));
-  if (!modifiers_.is_static) {
-    moves_.push_back(Move::Copy(plan_.root(context_, 0), layout_.caller.arguments[0].location(),
+  if (call_.has_receiver) {
+    moves_.push_back(Move::Copy(plan_.root(context_, 0), layout_.runtime.arguments[0].location(),
                                 context_.layout.reference_size));
   }
   if (!plan_.pushes_parameters) AddParameterMoves();
-  if (!plan_.calls_before) AddContextMoves(method_, layout_.caller.thread);
+  blocks.AppendRegisterMoves(moves_);
+  if (!plan_.calls_before) AddContextMoves(method_, layout_.runtime.thread);
   Keep({});
   masm_.Moves(moves_);
 
   if (plan_.calls_before) {
     Keep(native_registers_);
   } else {
-    CompleteContext(layout_.caller.thread);
+    CompleteContext(layout_.runtime.thread);
   }
+  blocks.PassFrameAddresses();
   CreateRegisterHandles();
+}
+
+void Recipe::KeepResultAddress() {
+  const Value& result = layout_.runtime.result;
+  if (!result.is_address() || result.location() == result_address_) return;
+  Keep(CallerRegisters());
+  masm_.Copy(result_address_, result.location(), word_);
+  argument_registers_ = RegistersOf(masm_.target(), layout_.runtime.arguments);
+}
+
+// The place for a result in memory is passed as a block that needs no copy would be.
+void Recipe::CopyBlocks(BlockMover& blocks) {
+  if (!plan_.frame.freed.is_none() && layout_.runtime.thread.is_none()) FreeRegistersForLoop();
+  const std::span<const Parameter> types = call_.parameters();
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (!types[i].goes_by_address()) continue;
+    blocks.Add({&types[i].type, SourceOf(i), plan_.Outgoing(layout_.native.parameters[i]),
+                layout_.runtime.is_c});
+  }
+  if (layout_.native.result.is_address()) {
+    const Value place = layout_.runtime.result.is_address() ? Value::Address(result_address_, word_)
+                                                            : Value::Block(ResultBytes(), 0);
+    blocks.Add({&call_.result.type, place, plan_.Outgoing(layout_.native.result), true});
+  }
+  Keep(CallerRegisters());
+  blocks.CopyToMemory(plan_.frame.staging);
+}
+
+// A runtime's own convention may fill nearly every register with arguments.
+void Recipe::FreeRegistersForLoop() {
+  freed_sources_ = layout_.runtime.arguments;
+  const RegisterSet others = RegistersOf(masm_.target(), method_, word_);
+  Keep(CallerRegisters());
+  int count = 0;
+  for (const Register reg : (argument_registers_ & plan_.saved.usable).core() - others) {
+    if (count == kFreedRegisters) break;
+    const Location slot = plan_.frame.freed.Plus(word_ * count++);
+    masm_.Copy(slot, Location::In(reg), word_);
+    for (Value& source : freed_sources_) {
+      for (Binding& binding : source.bindings()) {
+        if (binding.location == Location::In(reg)) binding.location = slot;
+      }
+    }
+    argument_registers_.Remove(reg);
+    Keep(CallerRegisters());
+  }
 }
 
 // A reference that goes on the stack has its handle already.
 void Recipe::AddParameterMoves() {
   const size_t first = moves_.size();
-  const std::span<const Type> types = layout_.shape.signature().parameters();
+  const std::span<const Parameter> types = call_.parameters();
   for (size_t i = 0; i < types.size(); ++i) {
     const Value& to = layout_.native.parameters[i];
-    if (types[i] != Type::kReference) {
-      AppendMoves(to, layout_.source_of(i), moves_);
+    if (types[i].goes_by_address()) continue;
+    if (!types[i].is_reference) {
+      AppendMoves(to, SourceOf(i), moves_);
     } else if (to.location().is_register()) {
-      moves_.emplace_back() = masm_.ReferenceMove(to.location(), layout_.source_of(i).location());
+      moves_.emplace_back() = masm_.ReferenceMove(to.location(), SourceOf(i).location());
     }
   }
   for (Move& move : std::span(moves_).subspan(first)) {
@@ -85,10 +138,10 @@ void Recipe::AddParameterMoves() {
 
 void Recipe::PushParameters() {
   for (size_t i = layout_.native.parameters.size(); i-- > 0;) {
-    const Value& from = layout_.source_of(i);
-    if (from.pieces().size() == 2) {
-      masm_.PushWord(from.pieces()[1].location);
-    } else if (from.pieces()[0].size == 8) {
+    const Value& from = SourceOf(i);
+    if (from.bindings().size() == 2) {
+      masm_.PushWord(from.bindings()[1].location);
+    } else if (from.bindings()[0].size == 8) {
       masm_.PushWord(from.location().Half(1));
     }
     masm_.PushWord(from.location());
@@ -129,7 +182,7 @@ void Recipe::CreateRegisterHandles() {
 
 void Recipe::PassContext() {
   if (!plan_.calls_before) return;
-  masm_.BeginPhase("pass JNIEnv and object");
+  masm_.BeginPhase(call_.is_jni() ? "pass JNIEnv and object" : "load method");
   Keep(native_registers_);
   moves_.clear();
   AddContextMoves(plan_.frame.method, {});
@@ -150,7 +203,7 @@ bool IsJniEnv(const StubContext& context, Location thread) {
 void Recipe::AddContextMoves(Location method, Location thread) {
   const NativeSide& native = layout_.native;
   moves_.push_back(Move::Copy(Location::In(native.method), method, word_));
-  if (!layout_.is_critical() && IsJniEnv(context_, thread)) {
+  if (call_.passes_env() && IsJniEnv(context_, thread)) {
     moves_.push_back(Move::Copy(plan_.Outgoing(native.env), thread, word_));
   }
 }
@@ -161,11 +214,11 @@ void Recipe::CompleteContext(Location thread) {
   Keep(native_registers_ | RegisterSet{native.method} |
        RegistersOf(masm_.target(), native.env, word_) |
        RegistersOf(masm_.target(), native.object, word_));
-  if (layout_.is_critical()) return;
+  if (!call_.passes_env()) return;
   if (!IsJniEnv(context_, thread)) masm_.CopyJniEnv(plan_.Outgoing(native.env));
   const Location object = plan_.Outgoing(native.object);
   const int32_t class_offset = *context_.layout.method.declaring_class;
-  if (!modifiers_.is_static) {
+  if (call_.has_receiver) {
     masm_.CopyAddress(object, plan_.root(context_, 0));
   } else if (class_offset == 0) {
     masm_.Copy(object, Location::In(native.method), word_);
@@ -174,30 +227,25 @@ void Recipe::CompleteContext(Location thread) {
   }
 }
 
-// Handles stay valid however objects move, so only the registers need keeping. On x86 the
-// runtime's own arguments overwrite the JNIEnv's and the object's, which are passed later.
-void Recipe::AddArgumentSaves(bool restore) {
+// Handles stay valid however objects move, so only the registers need keeping, and any stack
+// arguments that the runtime's own would overwrite.
+void Recipe::ListArgumentSaves() {
   moves_.clear();
-  Location slot = plan_.frame.arguments;
-  for (const Value& value : layout_.native.parameters) {
-    for (const Piece& piece : value.pieces()) {
-      if (!piece.location.is_register()) continue;
-      const int size = piece.location.reg.is_float() ? piece.size : word_;
-      moves_.push_back(restore ? Move::Copy(piece.location, slot, size)
-                               : Move::Copy(slot, piece.location, size));
-      slot = slot.Plus(std::max(size, word_));
-    }
+  const Location slot = AppendArgumentSaves(layout_.native, plan_.frame.arguments, moves_);
+  for (int32_t at = 0; at < OverlappedArgumentsSize(context_, layout_); at += word_) {
+    moves_.push_back(Move::Copy(slot.Plus(at), plan_.Outgoing(Location::Stack(at)), word_));
   }
 }
 
 void Recipe::SaveArguments() {
-  AddArgumentSaves(false);
+  ListArgumentSaves();
   Keep({});
   masm_.Moves(moves_);
 }
 
 void Recipe::RestoreArguments() {
-  AddArgumentSaves(true);
+  ListArgumentSaves();
+  Reverse(moves_);
   masm_.Moves(moves_);
   Keep(native_registers_);
 }
@@ -205,7 +253,7 @@ void Recipe::RestoreArguments() {
 // Always from its slot, as the collector may have moved it.
 void Recipe::LoadMonitorObject(Register to) {
   Location slot = plan_.root(context_, 0);
-  if (modifiers_.is_static) {
+  if (!call_.has_receiver) {
     masm_.Copy(Location::In(to), plan_.frame.method, word_);
     slot = Location::At(to, *context_.layout.method.declaring_class);
   }
@@ -214,7 +262,7 @@ void Recipe::LoadMonitorObject(Register to) {
 
 void Recipe::PassMonitorHandle() {
   const Location argument = RuntimeArgument(1);
-  if (!modifiers_.is_static) return masm_.CopyAddress(argument, plan_.root(context_, 0));
+  if (call_.has_receiver) return masm_.CopyAddress(argument, plan_.root(context_, 0));
   const int32_t class_offset = *context_.layout.method.declaring_class;
   if (class_offset == 0) return masm_.Copy(argument, plan_.frame.method, word_);
   const MacroAssembler::Scratch method(masm_);

@@ -1,11 +1,12 @@
 // What lies after the return. A path is emitted only if something jumps to it, so each comes after
 // those that lead to it.
 #include "recipe.h"
+#include "values/runtime_calls.h"
 
 namespace gangway {
 
 void Recipe::EmitSlowPaths() {
-  if (layout_.is_critical()) return;
+  if (call_.is_critical()) return;
   DeliverException();
   SlowDecode();
   SlowUnlock();
@@ -55,8 +56,8 @@ void Recipe::SlowReturn() {
 // `leave` pops the local frame that the handle may point into, and shows the result to hooks. So
 // this path cannot rejoin the fast one until it has unlocked and decoded for itself.
 void Recipe::FinishSlowReturn() {
-  if (modifiers_.is_synchronized) CallUnlock();
-  const bool is_reference = layout_.result_type() == Type::kReference;
+  if (call_.is_synchronized) CallUnlock();
+  const bool is_reference = call_.result.is_reference;
   if (is_reference) DecodeIntoSlot();
 
   masm_.BeginPhase("slow path: leave");
@@ -69,11 +70,11 @@ void Recipe::FinishSlowReturn() {
   if (state == ResultState::kNone) {
     masm_.Copy(RuntimeArgument(1), Location::Constant(0), word_);
   } else {
-    masm_.CopyAddress(RuntimeArgument(1), plan_.frame.result);
+    masm_.CopyAddress(RuntimeArgument(1), ResultBytes());
   }
   CallRuntime(EntryPoint::kLeave, state);
   masm_.ExceptionPoll(deliver_);
-  ConvertResult(ResultIn(plan_.frame.result, true));
+  ConvertResult(true);
   Rejoin(result_ready_);
 
   if (!masm_.IsUsed(abandon_)) return;
@@ -162,9 +163,7 @@ void Recipe::CallRuntime(EntryPoint entry_point, ResultState result) {
 }
 
 Location Recipe::RuntimeArgument(int index) const {
-  const std::span<const Register> registers = context_.abi.c.core_arguments;
-  return registers.empty() ? plan_.Outgoing(Location::Stack(index * word_))
-                           : Location::In(registers[index]);
+  return gangway::RuntimeArgument(context_.abi, plan_.frame.size, index);
 }
 
 }  // namespace gangway

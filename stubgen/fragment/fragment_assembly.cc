@@ -1,7 +1,6 @@
 // A fragment is the stub's recipe with no prologue, between its guards and their fallback.
 #include "fragment_assembly.h"
 
-#include "assemble.h"
 #include "downcall/recipe.h"
 #include "plan/site_layout.h"
 
@@ -14,18 +13,18 @@ using Symbol = Fragment::Relocation::Symbol;
 
 class InlineCall {
  public:
-  // `plan` has the folded arguments, and `given` the caller's own.
+  // `plan` has the folded arguments, and `plain` the caller's own.
   InlineCall(JniMacroAssembler& masm, const StubContext& context, const StubPlan& plan,
-             const CallerSide& given, const CallSite& site)
+             const StubPlan& plain, const CallSite& site)
       : masm_(masm),
         context_(context),
         plan_(plan),
-        given_(given),
+        plain_(plain),
+        given_(plain.layout.runtime),
         site_(site),
         assumed_(site.specialization),
         recipe_(masm, context, plan,
-                {site.has_exception_exit ? std::optional(exception_) : std::nullopt,
-                 assumed_.native != 0 ? std::optional(veneer_) : std::nullopt}) {}
+                {ExceptionExit(), assumed_.native != 0 ? std::optional(veneer_) : std::nullopt}) {}
 
   void Emit() {
     KeepInputs();
@@ -36,7 +35,10 @@ class InlineCall {
     masm_.Bind(end_);
     masm_.BeginSlowPaths();
     recipe_.EmitSlowPaths();
-    CallSharedStub();
+    if (masm_.IsUsed(fallback_)) {
+      masm_.Bind(fallback_);
+      plan_.layout.call.is_jni() ? CallSharedStub() : CallPlainly();
+    }
     EmitVeneer();
   }
 
@@ -62,6 +64,10 @@ class InlineCall {
   }
 
  private:
+  std::optional<Label> ExceptionExit() const {
+    return site_.has_exception_exit ? std::optional(exception_) : std::nullopt;
+  }
+
   void KeepInputs() {
     recipe_.Keep(recipe_.CallerRegisters() | RegistersOf(masm_.target(), given_.arguments));
   }
@@ -95,25 +101,32 @@ class InlineCall {
   // Compares bits, so a NaN equals itself and the two zeros differ.
   void GuardArgument(const Specialization::Argument& argument) {
     Value actual = given_.arguments[argument.index];
-    Value expected = plan_.layout.caller.arguments[argument.index];
-    if (expected.pieces()[0].size > masm_.word()) {
-      masm_.Copy(Value{{plan_.frame.result, 0, 8}}, actual);
+    Value expected = plan_.layout.runtime.arguments[argument.index];
+    if (expected.bindings()[0].size > masm_.word()) {
+      masm_.Copy(Value{Binding(plan_.frame.result, 0, 8)}, actual);
       actual = Value::Pair(plan_.frame.result.Half(0), plan_.frame.result.Half(1));
       expected = Value::Pair(expected.location().Half(0), expected.location().Half(1));
     }
-    for (size_t i = 0; i < actual.pieces().size(); ++i) {
-      const Piece& piece = actual.pieces()[i];
-      const auto width = std::max<uint8_t>(piece.size, 4);
+    for (size_t i = 0; i < actual.bindings().size(); ++i) {
+      const Binding& binding = actual.bindings()[i];
+      const auto size = static_cast<uint8_t>(binding.size);
+      const auto width = std::max<uint8_t>(size, 4);
       const Scratch value(masm_);
-      masm_.Copy({value.location(), piece.location, piece.size, width, piece.extension});
-      masm_.JumpIfNotEqual(value, expected.pieces()[i].location.value, width, fallback_);
+      masm_.Copy({value.location(), binding.location, size, width, binding.extension});
+      masm_.JumpIfNotEqual(value, expected.bindings()[i].location.value, width, fallback_);
     }
   }
 
+  // Passing aggregates on to a stub would take as much code as the call itself.
+  void CallPlainly() {
+    Recipe plain(masm_, context_, plain_, {ExceptionExit()});
+    plain.EmitCall();
+    masm_.Jump(end_);
+    plain.EmitSlowPaths();
+  }
+
   void CallSharedStub() {
-    if (!masm_.IsUsed(fallback_)) return;
-    masm_.Bind(fallback_);
-    const CallerSide stub = LayOutCEntry(context_, plan_.layout.shape);
+    const RuntimeSide stub = LayOutCEntry(context_, plan_.layout.call);
     const Location address = Location::In(context_.abi.method);
     std::vector<Move> moves = {
         Move::Copy(plan_.Outgoing(stub.method), given_.method, masm_.word()),
@@ -131,7 +144,8 @@ class InlineCall {
     masm_.Call(address);
     masm_.RecordSafepoint(ResultState::kNone);
     recipe_.ReturnCResult();
-    if (site_.has_exception_exit && !plan_.layout.is_critical()) masm_.ExceptionPoll(exception_);
+    if (site_.has_exception_exit && !plan_.layout.call.is_critical())
+      masm_.ExceptionPoll(exception_);
     masm_.Jump(end_);
   }
 
@@ -145,8 +159,9 @@ class InlineCall {
 
   RegisterSet Clobbered() const {
     const NativeAbi& abi = context_.abi;
-    RegisterSet clobbered = plan_.usable | abi.reserved | recipe_.Registers(given_.result);
-    if (context_.policy().spill_preserved && !plan_.layout.is_critical()) {
+    RegisterSet clobbered = plan_.saved.usable | abi.reserved;
+    if (!given_.result.is_address()) clobbered = clobbered | recipe_.Registers(given_.result);
+    if (context_.policy().spill_preserved && !plan_.layout.call.is_critical()) {
       clobbered = clobbered | abi.callee_saved.core();
     }
     return clobbered - RegistersOf(context_.target(), given_.thread_base, abi.word());
@@ -172,7 +187,8 @@ class InlineCall {
   JniMacroAssembler& masm_;
   const StubContext& context_;
   const StubPlan& plan_;
-  const CallerSide& given_;
+  const StubPlan& plain_;
+  const RuntimeSide& given_;
   const CallSite& site_;
   const Specialization& assumed_;
   const Label exception_ = masm_.NewLabel();
@@ -184,35 +200,38 @@ class InlineCall {
 };
 
 // An instance method's binder asks for no register, so one that nothing overwrites will do.
-bool CanCallFromMethodsPlace(const StubContext& context, const Shape& shape, const CallSite& site) {
-  return !shape.modifiers().is_static && site.method.kind == Place::Kind::kRegister &&
+bool CanCallFromMethodsPlace(const StubContext& context, const CallDescription& call,
+                             const CallSite& site) {
+  return call.has_receiver && site.method.kind == Place::Kind::kRegister &&
          (context.abi.callee_saved - site.free_registers).Contains(site.method.reg);
 }
 
 }  // namespace
 
-Result<Fragment> GenerateFragment(const StubContext& context, const Shape& shape,
+Result<Fragment> AssembleFragment(const StubContext& context, const CallDescription& call,
                                   const CallSite& site) {
-  const Result<CallerSide> given =
-      LayOutSite(context, shape, site, FragmentFrameSize(context, shape));
+  if (call.direction == Direction::kUp) return Error{"an upcall cannot be inlined: C calls it"};
+  if (const Status fields = context.CheckFields(call); !fields) return fields.error();
+  const Result<RuntimeSide> given =
+      LayOutSite(context, call, site, FragmentFrameSize(context, call));
   if (!given) return given.error();
-  CallLayout layout{shape, *given, LayOutNative(context, shape)};
-  if (CanCallFromMethodsPlace(context, shape, site)) layout.native.method = site.method.reg;
-  const std::vector<Type> types = ArgumentTypes(shape);
+  CallLayout plain{call, *given, LayOutNative(context, call)};
+  if (CanCallFromMethodsPlace(context, call, site)) plain.native.method = site.method.reg;
+  CallLayout folded = plain;
   for (const auto& [index, bits] : site.specialization.arguments) {
-    layout.caller.arguments[index] = ConstantOf(context, types[index], bits);
+    folded.runtime.arguments[index] = ConstantOf(context, call.arguments[index], bits);
   }
 
-  const BorrowedWorkbench bench = context.BorrowWorkbench();
-  JniMacroAssembler* masm = bench->masm.get();
+  const SpareAssembler::Loan masm = context.BorrowAssembler();
   for (int borrowed = 0;
-       const auto plan = PlanFragment(context, layout, site.free_registers, borrowed); ++borrowed) {
+       const auto plan = PlanFragment(context, folded, site.free_registers, borrowed); ++borrowed) {
+    const auto plain_plan = PlanFragment(context, plain, site.free_registers, borrowed);
     masm->Restart(plan->frame.size, true);
-    InlineCall call(*masm, context, *plan, *given, site);
-    call.Emit();
+    InlineCall fragment(*masm, context, *plan, *plain_plan, site);
+    fragment.Emit();
     const MacroAssembler::Fault fault = masm->Finish();
-    if (fault == MacroAssembler::Fault::kNone) return call.Take();
-    if (fault != MacroAssembler::Fault::kOutOfScratch) return CannotEncode(context.target());
+    if (fault == MacroAssembler::Fault::kNone) return fragment.Take();
+    if (fault != MacroAssembler::Fault::kOutOfScratch) return context.CannotEncode();
   }
   return Error{"the call site leaves too few registers: free one more that C functions preserve"};
 }

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <gangway/fragment.h>
-#include <gangway/method.h>
 
 #include "stub_context.h"
 
 namespace gangway {
 
-Result<Fragment> GenerateFragment(const StubContext& context, const Shape& shape,
+Result<Fragment> AssembleFragment(const StubContext& context, const CallDescription& call,
                                   const CallSite& site);
 
 }  // namespace gangway

@@ -2,6 +2,8 @@
 
 #include <gangway/fragment.h>
 
+#include "platform.h"
+
 namespace gangway {
 namespace {
 
@@ -26,7 +28,7 @@ Status Fragment::CopyTo(std::span<uint8_t> main_bytes, std::span<uint8_t> slow_b
   std::ranges::copy(main, main_bytes.begin());
   std::ranges::copy(slow, slow_bytes.begin());
   // A Thumb `bl` cannot enter ARM code.
-  const uint64_t thumb_bit = IsThumb(target) ? 1 : 0;
+  const uint64_t thumb_bit = IsaOf(target).code_address_bit;
   const bool native_is_callable = (native & thumb_bit) == thumb_bit;
   for (const Relocation& relocation : relocations) {
     const bool in_main = relocation.part == Part::kMain;

@@ -1,62 +1,51 @@
 // Where everything is on both sides of a call, before any frame exists.
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include <gangway/method.h>
-
+#include "placement.h"
 #include "stub_context.h"
 
 namespace gangway {
 
-// Stack locations count from the stack pointer before the call in question.
-struct CallerSide {
-  Location thread;       // The thread as an argument, if it is one.
-  Location thread_base;  // The thread's first byte, once the stub is under way.
-  Location method;
-  Location array;                // The `array` entry's pointer...
-  Register array_register;       // ...and the register that it is used from.
+// The caller of a downcall, or the handler of an upcall. Stack locations count from the stack
+// pointer before the call in question.
+struct RuntimeSide {
+  Location thread;               // The thread as an argument, if it is one.
+  Location thread_base;          // The thread's first byte, once the stub is under way.
+  Location method;               // Or an upcall's data.
+  Location array;                // The array of the `array` and `pointers` entries...
+  Register array_register;       // ...and the register that a downcall reads it through.
   std::vector<Value> arguments;  // The receiver comes first.
   Value result;
+  bool is_c = false;  // Aggregates go by value, so their memory is padded and the callee's.
   bool widens_result = false;  // The result has 8 bytes whatever its type.
   int32_t stack_size = 0;
+  int32_t popped_size = 0;
   RegisterSet preserved;
 };
 
-struct NativeSide {
-  Location env;
-  Location object;                // The class or the receiver.
-  std::vector<Value> parameters;  // Those of the descriptor.
-  Value result;
-  int32_t stack_size = 0;
+struct NativeSide : Placement {
   // Holds the method at the call: the argument that doubles as the jclass, or a spare register.
   Register method;
 };
 
 struct CallLayout {
-  bool is_critical() const { return shape.modifiers().kind == Kind::kCritical; }
-  bool is_normal() const { return shape.modifiers().kind == Kind::kNormal; }
-  Type result_type() const { return shape.signature().result(); }
-  size_t receiver_count() const { return shape.modifiers().is_static ? 0 : 1; }
-  const Value& source_of(size_t parameter) const {
-    return caller.arguments[receiver_count() + parameter];
+  const Value& runtime_parameter(size_t index) const {
+    return runtime.arguments[call.receiver_count() + index];
   }
 
-  const Shape& shape;
-  CallerSide caller;
+  const CallDescription& call;
+  RuntimeSide runtime;
   NativeSide native;
 };
 
-CallLayout LayOutStub(const StubContext& context, const Shape& shape);
-NativeSide LayOutNative(const StubContext& context, const Shape& shape);
-CallerSide LayOutEntry(const StubContext& context, const Shape& shape);
-CallerSide LayOutCEntry(const StubContext& context, const Shape& shape);
+CallLayout LayOutStub(const StubContext& context, const CallDescription& call);
+NativeSide LayOutNative(const StubContext& context, const CallDescription& call);
+RuntimeSide LayOutCEntry(const StubContext& context, const CallDescription& call);
 
-// The receiver and then the parameters.
-std::vector<Type> ArgumentTypes(const Shape& shape);
+// A scalar as the runtime holds it.
+Scalar RuntimeScalar(const StubContext& context, const Parameter& parameter);
 Location ThreadBase(const std::variant<Register, Segment>& thread);
-
-std::string ToString(const StubContext& context, const CallLayout& layout);
 
 }  // namespace gangway

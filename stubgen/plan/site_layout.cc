@@ -10,23 +10,22 @@ class SiteReader {
   SiteReader(const StubContext& context, const CallSite& site, int32_t frame_size)
       : context_(context), abi_(context.abi), site_(site), frame_size_(frame_size) {}
 
-  Result<CallerSide> Read(const Shape& shape) {
-    const std::vector<Type> types = ArgumentTypes(shape);
+  Result<RuntimeSide> Read(const CallDescription& call) {
+    const std::vector<Parameter>& types = call.arguments;
     if (site_.arguments.size() != types.size()) {
       return Error{"the call site has " + std::to_string(site_.arguments.size()) +
                    " arguments, but the method takes " + std::to_string(types.size()) +
                    " with any receiver"};
     }
-    CallerSide caller{.thread_base = ThreadBase(site_.thread), .widens_result = abi_.word() == 8};
+    RuntimeSide caller{.thread_base = ThreadBase(site_.thread), .widens_result = abi_.word() == 8};
     CheckThread();
-    const Type pointer = abi_.word() == 8 ? Type::kLong : Type::kInt;
-    caller.method = Input("the method", site_.method, pointer).location();
+    caller.method = Input("the method", site_.method, {CScalar::kPtr}).location();
     for (size_t i = 0; i < types.size(); ++i) {
       const std::string what = "argument " + std::to_string(i);
       caller.arguments.push_back(Input(what, site_.arguments[i], types[i]));
     }
-    caller.result = Output(shape.signature().result());
-    CheckSpecialization(shape, types);
+    caller.result = Output(call.result);
+    CheckSpecialization(call);
     if (error_) return *error_;
     return caller;
   }
@@ -42,24 +41,30 @@ class SiteReader {
               "must be in a core register that C functions preserve");
       return;
     }
-    Require(!abi_.link, "the thread", "can be behind a segment only on x86");
+    Require(abi_.isa().has_segments, "the thread", "can be behind a segment only on x86");
     Require(context_.layout.thread.self.has_value(), "the thread",
             "is behind a segment, so the profile's thread needs a `self` field");
   }
 
-  Value Input(const std::string& what, const Place& place, Type type) {
+  Value Input(const std::string& what, const Place& place, const Parameter& type) {
     Require(place.kind != Place::Kind::kNowhere, what, "has no place");
+    if (type.goes_by_address()) return Block(what, place);
     if (place.kind == Place::Kind::kConstant) return ConstantOf(context_, type, place.value);
-    return Locate(what, place, Scalar::Of(type, context_.layout.reference_size));
+    return Locate(what, place, RuntimeScalar(context_, type));
   }
 
-  Value Output(Type type) {
+  Value Block(const std::string& what, const Place& place) {
+    if (place.kind == Place::Kind::kSlotAddress) return Value::Block(SlotOf(what, place), 0);
+    return Value::Address(Input(what, place, {CScalar::kPtr}).location(), abi_.word());
+  }
+
+  Value Output(const Parameter& type) {
     const Place& place = site_.result;
+    if (type.goes_by_address()) return Block("the result's address", place);
     if (place.kind == Place::Kind::kNowhere) return {};
-    Require(type != Type::kVoid, "the result", "has a place, but the method returns void");
+    Require(!type.is_void(), "the result", "has a place, but the method returns void");
     Require(place.kind != Place::Kind::kConstant, "the result", "cannot be a constant");
-    const Value value =
-        Locate("the result", place, Scalar::Of(type, context_.layout.reference_size));
+    const Value value = Locate("the result", place, RuntimeScalar(context_, type));
     const RegisterSet thread =
         RegistersOf(context_.target(), ThreadBase(site_.thread), abi_.word());
     Require((RegistersOf(context_.target(), value) & thread).empty(), "the result",
@@ -69,13 +74,19 @@ class SiteReader {
     return value;
   }
 
+  Location SlotOf(const std::string& what, const Place& place) {
+    Require(place.value >= frame_size_, what,
+            "has a slot within the fragment's own frame space: see FragmentFrameSize");
+    Require(place.value % 4 == 0 && place.value <= kFarthestOffset, what,
+            "needs a slot that is a multiple of 4 and under 8 MB");
+    return Location::Stack(place.value - frame_size_);
+  }
+
   Value Locate(const std::string& what, const Place& place, Scalar scalar) {
+    Require(place.kind != Place::Kind::kSlotAddress, what,
+            "is a slot's address, which only a type that goes by address can be");
     if (place.kind == Place::Kind::kSlot) {
-      Require(place.value >= frame_size_, what,
-              "has a slot within the fragment's own frame space: see FragmentFrameSize");
-      Require(place.value % 4 == 0 && place.value <= kFarthestOffset, what,
-              "needs a slot that is a multiple of 4 and under 8 MB");
-      return PlaceInMemory(context_.target(), Location::Stack(place.value - frame_size_), scalar);
+      return PlaceInMemory(context_.target(), SlotOf(what, place), scalar);
     }
     const bool is_wide = scalar.size > abi_.word();
     CheckRegister(what, place.reg);
@@ -88,9 +99,9 @@ class SiteReader {
     }
     Require(scalar.is_float || !place.reg.is_float(), what, "cannot be in a float register");
     Require(!is_wide || place.reg.is_float(), what, "needs a pair of core registers");
-    Require(!is_wide || !IsThumb(context_.target()) || place.reg.number() % 2 == 0, what,
+    Require(!is_wide || !abi_.isa().has_paired_floats || place.reg.number() % 2 == 0, what,
             "needs an even s register");
-    return {{Location::In(place.reg), 0, scalar.size, scalar.extension}};
+    return {Binding(Location::In(place.reg), 0, scalar.size, scalar.extension)};
   }
 
   void CheckRegister(const std::string& what, Register reg) {
@@ -98,17 +109,20 @@ class SiteReader {
             "is in a register that the target lacks or reserves");
   }
 
-  void CheckSpecialization(const Shape& shape, const std::vector<Type>& types) {
+  void CheckSpecialization(const CallDescription& call) {
+    const std::vector<Parameter>& types = call.arguments;
     const Specialization& assumed = site_.specialization;
     const std::string what = "the specialization";
-    Require(assumed.shared_stub != 0 || (assumed.native == 0 && assumed.arguments.empty()), what,
-            "needs a shared stub to fall back to");
+    Require(!call.is_jni() || assumed.shared_stub != 0 ||
+                (assumed.native == 0 && assumed.arguments.empty()),
+            what, "needs a shared stub to fall back to");
     for (const Specialization::Argument& argument : assumed.arguments) {
-      Require(argument.index < types.size() && types[argument.index] != Type::kReference, what,
-              "can fold only a primitive argument of the method");
+      Require(argument.index < types.size() && !types[argument.index].is_reference &&
+                  !types[argument.index].goes_by_address(),
+              what, "can fold only a primitive argument of the method");
     }
     if (const auto& guard = assumed.receiver_class) {
-      Require(!shape.modifiers().is_static, what, "guards a receiver, but the method is static");
+      Require(call.has_receiver, what, "guards a receiver, but the method is static");
       Require(guard->size == 4 || guard->size == abi_.word(), what,
               "needs a class of 4 bytes or a pointer's size");
       Require(guard->offset % 4 == 0 && guard->offset >= -kFarthestOffset &&
@@ -126,8 +140,8 @@ class SiteReader {
 
 }  // namespace
 
-Value ConstantOf(const StubContext& context, Type type, int64_t bits) {
-  const Scalar scalar = Scalar::Of(type, context.layout.reference_size);
+Value ConstantOf(const StubContext& context, const Parameter& type, int64_t bits) {
+  const Scalar scalar = RuntimeScalar(context, type);
   const int unused = 64 - 8 * scalar.size;
   const uint64_t top = static_cast<uint64_t>(bits) << unused;
   const int64_t value = scalar.extension == Extension::kSign ? static_cast<int64_t>(top) >> unused
@@ -135,9 +149,9 @@ Value ConstantOf(const StubContext& context, Type type, int64_t bits) {
   return PlaceInMemory(context.target(), Location::Constant(value), scalar);
 }
 
-Result<CallerSide> LayOutSite(const StubContext& context, const Shape& shape, const CallSite& site,
-                              int32_t frame_size) {
-  return SiteReader(context, site, frame_size).Read(shape);
+Result<RuntimeSide> LayOutSite(const StubContext& context, const CallDescription& call,
+                               const CallSite& site, int32_t frame_size) {
+  return SiteReader(context, site, frame_size).Read(call);
 }
 
 }  // namespace gangway

@@ -1,162 +1,188 @@
 #include "stub_plan.h"
 
+#include <algorithm>
+
+#include "values/blocks.h"
+#include "values/runtime_calls.h"
+
 namespace gangway {
 namespace {
 
-constexpr int kMostRuntimeArguments = 3;
-
 // Whether the code around the native swaps a word or calls the runtime, other than in slow paths.
-bool IsHeavy(const StubContext& context, const CallLayout& layout) {
+bool IsHeavy(const StubContext& context, const CallDescription& call) {
   const Policy& policy = context.policy();
-  return !layout.is_critical() &&
-         (layout.shape.modifiers().is_synchronized || policy.polls == Polls::kCall ||
-          (layout.is_normal() && policy.transition == Transition::kCas));
+  return !call.is_critical() && (call.is_synchronized || policy.polls == Polls::kCall ||
+                                 (call.is_normal() && policy.transition == Transition::kCas));
+}
+
+bool ResultNeedsSlot(const StubContext& context, const CallLayout& layout) {
+  const Value& from = layout.native.result;
+  const Value& to = layout.runtime.result;
+  // Memory is the only way from the x87 stack to anywhere else.
+  if (from.location().is_x87()) return !to.location().is_x87();
+  if (!layout.call.result.goes_by_address()) return false;
+  if (!to.is_in_memory()) return from != to;
+  return !from.is_address() && !CanAccessExactly(layout.call.result.type, from, context.target());
 }
 
 StubPlan StartPlan(const StubContext& context, const CallLayout& layout) {
-  const bool heavy = IsHeavy(context, layout);
-  // Memory is the only way from the x87 stack to anywhere else.
-  const bool leaves_x87 =
-      layout.native.result.location().is_x87() && !layout.caller.result.location().is_x87();
+  const bool heavy = IsHeavy(context, layout.call);
   return {.layout = layout,
-          .calls_before = heavy || (context.policy().hooks && !layout.is_critical()),
-          .parks_result = heavy || leaves_x87};
+          .calls_before = heavy || (context.policy().hooks && !layout.call.is_critical()),
+          .parks_result = heavy || ResultNeedsSlot(context, layout)};
 }
 
 RegisterSet ThreadRegister(const StubContext& context, const CallLayout& layout) {
-  return RegistersOf(context.target(), layout.caller.thread_base, context.abi.word());
+  return RegistersOf(context.target(), layout.runtime.thread_base, context.abi.word());
 }
 
-RegisterSet LinkRegister(const NativeAbi& abi) {
-  return abi.link ? RegisterSet{*abi.link} : RegisterSet();
-}
+struct BlockNeeds {
+  bool any = false;
+  bool loops = false;
+  int32_t staging_size = 0;
+};
 
-std::optional<RegisterSet> Borrow(const NativeAbi& abi, RegisterSet choices, int count) {
-  if (count == 0) return RegisterSet();
-  if (count > choices.size()) return std::nullopt;
-  if (count < choices.size()) choices.Remove(abi.frame_pointer);
-  RegisterSet borrowed;
-  for (const Register reg : choices) {
-    if (borrowed.size() < count) borrowed.Add(reg);
+BlockNeeds BlockNeedsOf(const StubContext& context, const CallLayout& layout) {
+  const Target target = context.target();
+  const std::span<const Parameter> parameters = layout.call.parameters();
+  BlockNeeds needs;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (!parameters[i].goes_by_address()) continue;
+    const CType& type = parameters[i].type;
+    const BlockTransfer transfer{&type, layout.runtime_parameter(i), layout.native.parameters[i],
+                                 layout.runtime.is_c};
+    needs.any = true;
+    needs.loops |=
+        MacroAssembler::CopyLoops(static_cast<int32_t>(type.SizeOn(target)), context.abi.word());
+    needs.staging_size += transfer.StagingSize(target);
   }
-  return borrowed;
+  return needs;
 }
 
-RegisterSet WholeFloats(Target target, RegisterSet floats) {
-  if (!IsThumb(target)) return floats;
-  RegisterSet even;
-  for (const Register reg : floats) even.Add(Register::Float(reg.number() & ~1));
-  return even;
-}
-
-int RegisterPieces(const NativeSide& native) {
-  int count = 0;
-  for (const Value& value : native.parameters) {
-    for (const Piece& piece : value.pieces()) count += piece.location.is_register() ? 1 : 0;
-  }
-  return count;
+Location TakeResultSlot(const StubContext& context, const StubPlan& plan, FrameBuilder& slots) {
+  const CallLayout& layout = plan.layout;
+  const Parameter& result = layout.call.result;
+  // A fragment may need the slot for a guard, and its frame's size may not depend on that.
+  const bool is_used = !result.is_void() && (!layout.call.is_critical() || plan.parks_result);
+  if (!is_used && !plan.is_inline) return {};
+  const bool skips_slot = layout.native.result.is_address() && layout.runtime.result.is_in_memory();
+  if (!result.goes_by_address() || skips_slot) return slots.Take(8, 8);
+  return slots.TakeBlock(result.type.SizeOn(context.target()));
 }
 
 // `used` bytes below the CFA are taken already, and the last of them are the method's.
 FrameLayout LayOutFrame(const StubContext& context, const StubPlan& plan, int32_t used,
                         int32_t outgoing) {
   const CallLayout& layout = plan.layout;
-  const NativeAbi& abi = context.abi;
+  const CallDescription& call = layout.call;
+  const int word = context.abi.word();
+  FrameBuilder slots(context.abi, used);
   FrameLayout frame{.method = Location::Stack(-used)};
-  auto take = [&](int32_t size, int32_t alignment) {
-    if (size == 0) return Location();
-    used = RoundUp(used + size, alignment);
-    return Location::Stack(-used);
-  };
-  take(layout.shape.root_count() * context.layout.reference_size, 4);
-  const bool has_result = layout.result_type() != Type::kVoid;
-  // A fragment may need a result slot for a guard, and its frame's size may not depend on that.
-  if (plan.is_inline || (has_result && (!layout.is_critical() || plan.parks_result))) {
-    frame.result = take(8, 8);
+  slots.Take(call.root_count() * context.layout.reference_size, 4);
+  frame.result = TakeResultSlot(context, plan, slots);
+  if (!call.is_critical() && context.policy().local_frames == LocalFrames::kEager) {
+    frame.cookie = slots.Take(4, 4);
   }
-  if (!layout.is_critical() && context.policy().local_frames == LocalFrames::kEager) {
-    frame.cookie = take(4, 4);
+  frame.floats = slots.Take(8 * plan.saved.floats.size(), 8);
+  if (plan.calls_before) {
+    frame.arguments =
+        slots.Take(SavedArgumentsSize(layout.native) + OverlappedArgumentsSize(context, layout), 8);
   }
-  frame.floats = take(8 * plan.saved_floats.size(), 8);
-  if (plan.calls_before) frame.arguments = take(8 * RegisterPieces(layout.native), 8);
-  if (!layout.is_critical() && abi.c.core_arguments.empty()) {
-    outgoing = std::max(outgoing, kMostRuntimeArguments * abi.word());
+  if (layout.runtime.result.is_address() || (plan.is_inline && call.result.goes_by_address())) {
+    frame.result_address = slots.Take(word, word);
   }
-  frame.size = RoundUp(used + outgoing, abi.stack_alignment);
+  const BlockNeeds blocks = BlockNeedsOf(context, layout);
+  if (blocks.loops) frame.freed = slots.Take(kFreedRegisters * word, word);
+  frame.staging = slots.TakeBlock(blocks.staging_size);
+  if (!call.is_critical()) outgoing = std::max(outgoing, RuntimeArgumentsSize(context.abi));
+  frame.size = slots.SizeWith(outgoing);
   return frame;
 }
 
+// A method's fragment may fall back to its shared stub.
 FrameLayout LayOutFragmentFrame(const StubContext& context, const StubPlan& plan) {
-  const int32_t fallback_arguments = LayOutCEntry(context, plan.layout.shape).stack_size;
+  const CallDescription& call = plan.layout.call;
+  const int32_t fallback_arguments = call.is_jni() ? LayOutCEntry(context, call).stack_size : 0;
   return LayOutFrame(context, plan, context.abi.word(),
                      std::max(plan.layout.native.stack_size, fallback_arguments));
 }
 
-// The return path compares with zero twice and stores it once or twice. On x86 a register makes
-// that short enough to keep a small stub within one cache line.
+// The return path compares with zero twice and stores it once or twice. Where that would otherwise
+// take immediates, a register makes it short enough to keep a small stub within one cache line.
 std::optional<Register> ChooseZero(const StubContext& context, const StubPlan& plan) {
   const CallLayout& layout = plan.layout;
   const Policy& policy = context.policy();
-  const bool needs_scratch = plan.parks_result || policy.local_frames == LocalFrames::kEager ||
-                             (layout.is_normal() && policy.transition != Transition::kMembarrier);
-  if (context.abi.link || layout.is_critical() || needs_scratch) {
+  const bool needs_scratch =
+      plan.parks_result || policy.local_frames == LocalFrames::kEager ||
+      (layout.call.is_normal() && policy.transition != Transition::kMembarrier);
+  if (!context.abi.isa().stores_immediates || layout.call.is_critical() || needs_scratch) {
     return std::nullopt;
   }
   const auto [low, high] = context.abi.c.core_results;
-  const RegisterSet free = (plan.usable & context.abi.caller_saved).core() -
+  const RegisterSet free = (plan.saved.usable & context.abi.caller_saved).core() -
                            RegisterSet{low, high} -
-                           RegistersOf(context.target(), layout.caller.result);
+                           RegistersOf(context.target(), layout.runtime.result);
   return free.empty() ? std::nullopt : std::optional(free.first());
 }
 
-// x86 copies a word with one push, in half the bytes of a load and a store, and in less time. A
-// double is not pushed, because the native would stall on loading its two halves as one.
+// A push copies a word in half the bytes of a load and a store, and in less time. A double is not
+// pushed, because the native would stall on loading its two halves as one.
 bool CanPushParameters(const StubContext& context, const CallLayout& layout) {
-  // Each push takes an unwind row, and a code cache has room for only so many.
-  constexpr size_t kMostPushed = 12;
-  const std::span<const Type> types = layout.shape.signature().parameters();
-  if (context.target() != Target::kX86 || types.empty() || types.size() > kMostPushed) return false;
-  for (size_t i = 0; i < types.size(); ++i) {
-    const bool is_words =
-        types[i] == Type::kInt || types[i] == Type::kLong || types[i] == Type::kFloat;
-    if (!is_words || layout.source_of(i).location().is_float_register()) return false;
+  const std::span<const Parameter> parameters = layout.call.parameters();
+  if (!context.abi.isa().pushes_arguments || parameters.empty()) return false;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].is_reference || parameters[i].goes_by_address()) return false;
+    const Scalar scalar = RuntimeScalar(context, parameters[i]);
+    const Location from = layout.runtime_parameter(i).location();
+    const bool is_words = scalar.size == 4 || (scalar.size == 8 && !scalar.is_float);
+    if (!is_words || from.is_float_register() || from.is_indirect()) return false;
   }
   return true;
 }
 
-bool ResultNeedsNoWork(const CallLayout& layout) {
+bool ResultNeedsNoWork(const StubContext& context, const CallLayout& layout) {
   const Value& result = layout.native.result;
-  if (result != layout.caller.result) return false;
-  if (result.empty()) return true;
-  const bool is_widened = layout.caller.widens_result && layout.result_type() == Type::kInt;
-  return result.pieces()[0].extension == Extension::kNone && !is_widened;
+  const RuntimeSide& runtime = layout.runtime;
+  if (result != runtime.result || layout.native.popped_size != runtime.popped_size) return false;
+  if (result.empty() || layout.call.result.goes_by_address()) return true;
+  const Scalar scalar = RuntimeScalar(context, layout.call.result);
+  return scalar.size == 8 || (scalar.size == 4 && (scalar.is_float || !runtime.widens_result));
+}
+
+// A C function owns its incoming stack arguments. Another convention may not say so. Only moves
+// of scalars are ordered so that none overwrites another's source.
+bool ArgumentsNeedNoFrame(const StubContext& context, const CallLayout& layout) {
+  const BlockNeeds blocks = BlockNeedsOf(context, layout);
+  const int32_t room = context.registers || blocks.any ? 0 : layout.runtime.stack_size;
+  return layout.native.stack_size <= room && blocks.staging_size == 0;
 }
 
 }  // namespace
 
+// A method's first two arguments take that room, and are passed after the last such call.
+int32_t OverlappedArgumentsSize(const StubContext& context, const CallLayout& layout) {
+  if (layout.call.is_jni()) return 0;
+  return std::min(layout.native.stack_size, RuntimeArgumentsSize(context.abi));
+}
+
 std::optional<StubPlan> PlanStub(const StubContext& context, const CallLayout& layout,
                                  int borrowed) {
-  const NativeAbi& abi = context.abi;
-  const RegisterSet preserved = layout.caller.preserved;
+  const CallDescription& call = layout.call;
+  const RegisterSet preserved = layout.runtime.preserved;
   const RegisterSet thread = ThreadRegister(context, layout);
-  const bool needs_thread = !layout.is_critical() || layout.shape.modifiers().captures_errno;
-
-  RegisterSet saved = (preserved & abi.caller_saved) | LinkRegister(abi);
-  if (needs_thread) saved = saved | (thread & preserved);
-  if (context.policy().spill_preserved && !layout.is_critical()) saved = saved | preserved.core();
-  const std::optional<RegisterSet> extra = Borrow(abi, preserved.core() - saved - thread, borrowed);
-  if (!extra) return std::nullopt;
-  saved = saved | *extra;
+  RegisterSet changed = context.abi.caller_saved;
+  if (!call.is_critical() || call.captures_errno) changed = changed | thread;
+  if (context.policy().spill_preserved && !call.is_critical()) changed = changed | preserved.core();
+  const auto saved = SavedRegisters::Choose(context, preserved, changed, thread, borrowed);
+  if (!saved) return std::nullopt;
 
   StubPlan plan = StartPlan(context, layout);
   plan.pushes_parameters = CanPushParameters(context, layout);
-  plan.saved = saved.core();
-  plan.saved_floats = WholeFloats(context.target(), saved.floats());
-  plan.usable = (((abi.caller_saved | abi.callee_saved) - preserved) | saved) - thread;
-  const int32_t words = plan.saved.size() + (layout.is_critical() ? 0 : 1);
-  const int32_t pushed = abi.entry_frame_size() + RoundUp(words * abi.word(), abi.push_alignment);
+  plan.saved = *saved;
   plan.zero = ChooseZero(context, plan);
-  plan.frame = LayOutFrame(context, plan, pushed, layout.native.stack_size);
+  const int words = plan.saved.core.size() + (call.is_critical() ? 0 : 1);
+  plan.frame = LayOutFrame(context, plan, context.linkage().PushedSize(context.abi, words),
+                           layout.native.stack_size);
   return plan;
 }
 
@@ -164,11 +190,11 @@ std::optional<StubPlan> PlanFragment(const StubContext& context, const CallLayou
                                      RegisterSet free, int borrowed) {
   const NativeAbi& abi = context.abi;
   const RegisterSet choices = (free & abi.callee_saved).core() - ThreadRegister(context, layout);
-  const std::optional<RegisterSet> extra = Borrow(abi, choices, borrowed);
+  const std::optional<RegisterSet> extra = Borrow(context, choices, borrowed);
   if (!extra) return std::nullopt;
   StubPlan plan = StartPlan(context, layout);
   plan.is_inline = true;
-  plan.usable = abi.caller_saved | LinkRegister(abi) | *extra;
+  plan.saved.usable = abi.caller_saved | abi.link_register() | *extra;
   plan.zero = ChooseZero(context, plan);
   plan.frame = LayOutFragmentFrame(context, plan);
   return plan;
@@ -176,42 +202,47 @@ std::optional<StubPlan> PlanFragment(const StubContext& context, const CallLayou
 
 std::optional<StubPlan> PlanTailCall(const StubContext& context, const CallLayout& layout) {
   const NativeAbi& abi = context.abi;
-  const RegisterSet preserved = layout.caller.preserved;
-  // A C function owns its incoming stack arguments. Another convention may not say so.
-  const int32_t room = context.registers ? 0 : layout.caller.stack_size;
-  if (!layout.is_critical() || layout.shape.modifiers().captures_errno ||
-      !(preserved & abi.caller_saved).empty() || layout.native.stack_size > room ||
-      !ResultNeedsNoWork(layout)) {
+  const RegisterSet preserved = layout.runtime.preserved;
+  if (!layout.call.is_critical() || layout.call.captures_errno ||
+      !(preserved & abi.caller_saved).empty() || !ArgumentsNeedNoFrame(context, layout) ||
+      !ResultNeedsNoWork(context, layout)) {
     return std::nullopt;
   }
-  return StubPlan{
-      .layout = layout,
-      .is_tail_call = true,
-      .usable = (abi.caller_saved | abi.callee_saved) - preserved - ThreadRegister(context, layout),
-      .frame = {.size = abi.entry_frame_size()}};
+  RegisterSet usable = (abi.caller_saved | abi.callee_saved) - preserved;
+  if (context.policy().frame_records) usable.Remove(abi.frame_pointer);
+  return StubPlan{.layout = layout,
+                  .is_tail_call = true,
+                  .saved = {.usable = usable - ThreadRegister(context, layout)},
+                  .frame = {.size = abi.entry_frame_size()}};
 }
 
-int32_t FragmentFrameSize(const StubContext& context, const Shape& shape) {
-  const CallLayout layout{shape, {}, LayOutNative(context, shape)};
+// Wherever a call site has its aggregates, they are in memory that is not padded.
+int32_t FragmentFrameSize(const StubContext& context, const CallDescription& call) {
+  const Value anywhere = Value::Address(Location::Constant(0), context.abi.word());
+  const CallLayout layout{call,
+                          {.arguments = std::vector(call.arguments.size(), anywhere),
+                           .result = call.result.goes_by_address() ? anywhere : Value()},
+                          LayOutNative(context, call)};
   StubPlan plan = StartPlan(context, layout);
   plan.is_inline = true;
   return LayOutFragmentFrame(context, plan).size;
 }
 
 FrameMap MapFrame(const StubContext& context, const StubPlan& plan) {
-  if (plan.layout.is_critical()) return {};
-  const NativeAbi& abi = context.abi;
+  const CallDescription& call = plan.layout.call;
+  if (call.is_critical()) return {};
+  const int word = context.abi.word();
   const auto method = static_cast<int32_t>(plan.frame.method.value);
-  FrameMap map{.root_count = static_cast<uint32_t>(plan.layout.shape.root_count())};
-  if (plan.layout.result_type() != Type::kVoid) {
+  FrameMap map{.root_count = static_cast<uint32_t>(call.root_count())};
+  if (!call.result.is_void()) {
     map.result_offset = static_cast<int32_t>(plan.frame.result.value) - method;
   }
   if (plan.is_inline) return map;
-  const RegisterSet spilled = plan.saved - LinkRegister(abi);
+  const RegisterSet spilled = plan.saved.core - context.abi.link_register();
   map.caller_offset = -method;
-  map.return_offset = (spilled.size() + 1) * abi.word();
+  map.return_offset = context.policy().frame_records ? -method - word : (spilled.size() + 1) * word;
   map.spilled_registers = static_cast<uint32_t>(spilled.bits());
-  map.spill_offset = abi.word();
+  map.spill_offset = word;
   return map;
 }
 

@@ -1,37 +1,42 @@
-// The decisions that a recipe follows: which registers it has, and what goes where in the frame.
+// The decisions that a downcall's recipe follows: which registers it has, and what goes where in
+// the frame.
 #pragma once
 
 #include "call_layout.h"
+#include "frame_builder.h"
 
 namespace gangway {
 
 // From the top down:
 //
-//   return address and saved core registers   (stubs only)
+//   return address, any frame record, and saved core registers   (stubs only)
 //   method                                    <- the thread's top frame
 //   roots
-//   result, local-frame cookie, saved floats, arguments saved around runtime calls
+//   the slots below, in their order
 //   outgoing arguments                        <- the stack pointer
 struct FrameLayout {
   int32_t size = 0;  // From the CFA to the stack pointer.
   Location method;
   Location result;
-  Location cookie;
-  Location floats;
-  Location arguments;
+  Location cookie;          // Of an eager local frame.
+  Location floats;          // Those that the caller expects back.
+  Location arguments;       // The native's, during a call to the runtime.
+  Location result_address;  // The caller's.
+  Location freed;           // A few of the caller's registers, so that a loop can use them.
+  Location staging;         // Copies of aggregates.
 };
+
+// A loop that copies a large aggregate takes three registers.
+inline constexpr int kFreedRegisters = 3;
 
 struct StubPlan {
   Location root(const StubContext& context, int index) const {
     return frame.method.Plus(-(index + 1) * context.layout.reference_size);
   }
   // A callee's stack argument, as the stub sees it.
-  Location Outgoing(Location location) const {
-    return location.is_stack() && !is_tail_call ? location.Plus(-frame.size) : location;
-  }
-  Value Outgoing(Value value) const {
-    for (Piece& piece : value.pieces()) piece.location = Outgoing(piece.location);
-    return value;
+  template <typename Where>
+  Where Outgoing(const Where& where) const {
+    return gangway::Outgoing(where, is_tail_call ? 0 : frame.size);
   }
 
   const CallLayout& layout;
@@ -39,13 +44,12 @@ struct StubPlan {
   bool is_tail_call = false;
   // The runtime may be called before the native, so the JNIEnv and the object are passed last.
   bool calls_before = false;
-  // The result waits in its slot, because what follows the native needs the registers.
+  // The result waits in its slot, because what follows the native needs the registers, or because
+  // it cannot go straight to where the caller wants it.
   bool parks_result = false;
   // The frame's last part grows by a push of each parameter.
   bool pushes_parameters = false;
-  RegisterSet saved;         // Core registers, with the link register.
-  RegisterSet saved_floats;  // On ARM, the even one of each pair.
-  RegisterSet usable;        // All that the code may change.
+  SavedRegisters saved;
   // Holds zero from the native's return until the frame is retracted.
   std::optional<Register> zero;
   FrameLayout frame;
@@ -60,7 +64,10 @@ std::optional<StubPlan> PlanFragment(const StubContext& context, const CallLayou
 // Nothing unless the native's result and stack arguments suit the stub's own caller.
 std::optional<StubPlan> PlanTailCall(const StubContext& context, const CallLayout& layout);
 
-int32_t FragmentFrameSize(const StubContext& context, const Shape& shape);
+int32_t FragmentFrameSize(const StubContext& context, const CallDescription& call);
 FrameMap MapFrame(const StubContext& context, const StubPlan& plan);
+
+// The bytes of a C function's stack arguments that a call to the runtime would overwrite.
+int32_t OverlappedArgumentsSize(const StubContext& context, const CallLayout& layout);
 
 }  // namespace gangway

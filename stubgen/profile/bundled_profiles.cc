@@ -31,22 +31,34 @@ RegisterConvention Lean(Target target, Register thread, Register method,
           .stack_slot_size = PointerSize(target)};
 }
 
+// A target with no convention below must stop the build, whatever the warning flags.
+#pragma GCC diagnostic error "-Wswitch"
+
 // The method and the first arguments arrive where a static native wants them.
-std::map<Target, RegisterConvention> HostRegisters() {
-  RegisterConvention x86 = Lean(Target::kX86, kSi, kCx, {kAx, kDx, kBx}, 4);
-  x86.preserved.Remove(kBx);
-  const RegisterConvention arm = Lean(Target::kArm, R(9), R(1), {R(2), R(3), R(0)}, 16);
-  return {
-      {Target::kX86, x86},
-      {Target::kX86_64, Lean(Target::kX86_64, R(15), kSi, {kDx, kCx, R(8), R(9), kDi, R(10)}, 8)},
-      {Target::kArm, arm},
-      {Target::kArmSoftFp, arm},
-      {Target::kArm64, Lean(Target::kArm64, R(19), R(1), List(R(2), R(7)), 8)},
-  };
+RegisterConvention HostRegisters(Target target) {
+  RegisterConvention lean;
+  switch (target) {
+    case Target::kX86:
+      lean = Lean(target, kSi, kCx, {kAx, kDx, kBx}, 4);
+      lean.preserved.Remove(kBx);
+      break;
+    case Target::kX86_64: return Lean(target, R(15), kSi, {kDx, kCx, R(8), R(9), kDi, R(10)}, 8);
+    case Target::kArm:
+    case Target::kArmSoftFp: return Lean(target, R(9), R(1), {R(2), R(3), R(0)}, 16);
+    case Target::kArm64: return Lean(target, R(19), R(1), List(R(2), R(7)), 8);
+  }
+  return lean;
+}
+
+std::map<Target, RegisterConvention> OnEveryTarget(RegisterConvention (*convention)(Target)) {
+  std::map<Target, RegisterConvention> all;
+  for (const Target target : kTargets) all[target] = convention(target);
+  return all;
 }
 
 Profile Host(std::string name, Entry entry) {
-  return {std::move(name), entry, kHostPolicy, HostLayout(4), HostLayout(8), HostRegisters()};
+  return {std::move(name), entry,         kHostPolicy,
+          HostLayout(4),   HostLayout(8), OnEveryTarget(HostRegisters)};
 }
 
 // The kinds of field that Android's runtime has, at offsets of Gangway's own choosing.
@@ -71,35 +83,38 @@ Layout ArtLikeLayout(int word) {
   return layout;
 }
 
-std::map<Target, RegisterConvention> ArtLikeRegisters() {
+RegisterConvention ArtLikeRoles(Target target) {
   using Set = RegisterSet;
-  const RegisterConvention arm = {
-      .thread = R(9),
-      .method = R(0),
-      .core_arguments = List(R(1), R(3)),
-      .float_arguments = List(F(0), F(15)),
-      .preserved = Set::Range(R(5), R(8)) | Set{R(10), R(11)} | Set::Range(F(16), F(31)),
-      .even_register_pairs = true};
-  std::map<Target, RegisterConvention> all = {
-      {Target::kX86, {Segment::kFs, kAx, {kCx, kDx, kBx}, List(F(0), F(3)), {kBp, kSi, kDi}}},
-      {Target::kX86_64,
-       {Segment::kGs,
-        kDi,
-        {kSi, kDx, kCx, R(8), R(9)},
-        List(F(0), F(7)),
-        Set{kBx, kBp} | Set::Range(R(12), R(15)) | Set::Range(F(12), F(15))}},
-      {Target::kArm, arm},
-      {Target::kArmSoftFp, arm},
-      {Target::kArm64,
-       {R(19), R(0), List(R(1), R(7)), List(F(0), F(7)),
-        Set::Range(R(20), R(29)) | Set::Range(F(8), F(15))}},
-  };
-  for (auto& [target, convention] : all) {
-    convention.stack_slot_size = 4;
-    convention.stack_offset = PointerSize(target);  // Above the caller's method slot.
-    convention.slot_for_each_argument = true;
+  switch (target) {
+    case Target::kX86:
+      return {Segment::kFs, kAx, {kCx, kDx, kBx}, List(F(0), F(3)), {kBp, kSi, kDi}};
+    case Target::kX86_64:
+      return {Segment::kGs,
+              kDi,
+              {kSi, kDx, kCx, R(8), R(9)},
+              List(F(0), F(7)),
+              Set{kBx, kBp} | Set::Range(R(12), R(15)) | Set::Range(F(12), F(15))};
+    case Target::kArm:
+    case Target::kArmSoftFp:
+      return {.thread = R(9),
+              .method = R(0),
+              .core_arguments = List(R(1), R(3)),
+              .float_arguments = List(F(0), F(15)),
+              .preserved = Set::Range(R(5), R(8)) | Set{R(10), R(11)} | Set::Range(F(16), F(31)),
+              .even_register_pairs = true};
+    case Target::kArm64:
+      return {R(19), R(0), List(R(1), R(7)), List(F(0), F(7)),
+              Set::Range(R(20), R(29)) | Set::Range(F(8), F(15))};
   }
-  return all;
+  return {};
+}
+
+RegisterConvention ArtLikeRegisters(Target target) {
+  RegisterConvention convention = ArtLikeRoles(target);
+  convention.stack_slot_size = 4;
+  convention.stack_offset = PointerSize(target);  // Above the caller's method slot.
+  convention.slot_for_each_argument = true;
+  return convention;
 }
 
 Profile ArtLike() {
@@ -110,7 +125,7 @@ Profile ArtLike() {
            .spill_preserved = true},
           ArtLikeLayout(4),
           ArtLikeLayout(8),
-          ArtLikeRegisters()};
+          OnEveryTarget(ArtLikeRegisters)};
 }
 
 }  // namespace

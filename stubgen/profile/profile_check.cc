@@ -129,6 +129,14 @@ void CheckThread(Checker& checker, const std::string& prefix, const Profile& pro
     thread.Field("entry_points." + std::string(Name(entry_point)), layout[entry_point], word,
                  WhyNeeded(entry_point, layout, policy));
   }
+  const UpcallLayout& u = layout.upcalls;
+  thread.Field("upcalls.top_upcall", u.top_upcall, word,
+               When(u != UpcallLayout(), "the other fields of upcalls need it"));
+  thread.Field("upcalls.stack_limit", u.stack_limit, word,
+               When(u.stack_overflow.has_value(), "nothing else leads to `stack_overflow`"));
+  thread.Field("upcalls.stack_overflow", u.stack_overflow, word,
+               When(u.stack_limit.has_value(), "a stack limit needs it"));
+  thread.Field("upcalls.uncaught", u.uncaught, word, nullptr);
 }
 
 void CheckValues(Checker& checker, const std::string& prefix, const Policy& policy,
@@ -204,7 +212,8 @@ void CheckRoles(Checker& checker, const std::string& prefix, Target target,
                     "natives may change " + Name(target, *thread) + ": use a register such as " +
                         Name(target, abi.thread) + " that C functions preserve");
   } else {
-    checker.Require(!abi.link, prefix + "thread", "only x86 has segments: use a register");
+    checker.Require(abi.isa().has_segments, prefix + "thread",
+                    "only x86 has segments: use a register");
   }
   roles.Give(convention.method, "method", false);
   for (const Register reg : convention.core_arguments) roles.Give(reg, "core_arguments", false);
@@ -213,10 +222,22 @@ void CheckRoles(Checker& checker, const std::string& prefix, Target target,
 
   RegisterSet results = {abi.c.core_results[0], Register::Float(0)};
   if (abi.word() == 4) results.Add(abi.c.core_results[1]);
-  if (IsThumb(target)) results.Add(Register::Float(1));
+  if (IsaOf(target).has_paired_floats) results.Add(Register::Float(1));
   for (const Register reg : (results & convention.preserved)) {
     checker.Require(false, prefix + "preserved", Name(target, reg) + " carries results: remove it");
   }
+}
+
+void CheckFramePointerIsFree(Checker& checker, Target target,
+                             const RegisterConvention& convention) {
+  const Register pointer = AbiOf(target).frame_pointer;
+  const Register* const thread = std::get_if<Register>(&convention.thread);
+  const char* role = When(thread && *thread == pointer, "thread");
+  if (convention.method == pointer) role = "method";
+  if (std::ranges::count(convention.core_arguments, pointer) != 0) role = "core_arguments";
+  if (!role) return;
+  checker.Require(false, "registers." + std::string(Name(target)) + '.' + role,
+                  "frame records need " + Name(target, pointer) + ": choose another register");
 }
 
 void CheckRegisters(Checker& checker, Target target, const RegisterConvention& convention) {
@@ -227,7 +248,7 @@ void CheckRegisters(Checker& checker, Target target, const RegisterConvention& c
   const int32_t offset = convention.stack_offset;
   checker.Require(offset >= 0 && offset <= 4096 && offset % 4 == 0, prefix + "stack_offset",
                   "use a multiple of 4 from 0 to 4096");
-  if (!IsThumb(target)) return;
+  if (!IsaOf(target).has_paired_floats) return;
   const std::vector<Register>& floats = convention.float_arguments;
   for (size_t i = 0; i + 1 < floats.size(); i += 2) {
     checker.Require(floats[i].number() % 2 == 0 && floats[i + 1].number() == floats[i].number() + 1,
@@ -243,10 +264,12 @@ std::optional<ProfileFault> FindFault(const Profile& profile) {
                   "missing: add layout64, layout32 or both");
   checker.Require(profile.entry != Entry::kRegisters || !profile.registers.empty(), "entry",
                   "`registers` needs a convention: add registers.<target>, or use `c`");
+  checker.Require(Name(profile.entry) != "unknown", "entry", "use c, registers, array or pointers");
   if (profile.layout32) CheckLayout(checker, profile, *profile.layout32, 4);
   if (profile.layout64) CheckLayout(checker, profile, *profile.layout64, 8);
   for (const auto& [target, convention] : profile.registers) {
     CheckRegisters(checker, target, convention);
+    if (profile.policy.frame_records) CheckFramePointerIsFree(checker, target, convention);
   }
   return checker.fault;
 }

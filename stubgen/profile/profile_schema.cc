@@ -33,7 +33,8 @@ ProfileSection TopSection(Profile& p) {
           "",
           {
               {"name", &p.name, "Method tables record it.", kRequired},
-              {"entry", &p.entry, "How stubs are called: \"c\", \"registers\" or \"array\"."},
+              {"entry", &p.entry,
+               "How stubs are called: \"c\", \"registers\", \"array\" or \"pointers\"."},
           }};
 }
 
@@ -49,6 +50,8 @@ ProfileSection PolicySection(Policy& p) {
           {"spill_preserved", &p.spill_preserved,
            "True if preserved registers may hold references."},
           {"hooks", &p.hooks, "Test hook_mask on entry, and call method_entry."},
+          {"frame_records", &p.frame_records, "Link frames by the frame pointer, for profilers."},
+          {"sign_returns", &p.sign_returns, "Sign saved return addresses, where the target can."},
       }};
 }
 
@@ -101,6 +104,18 @@ ProfileSection EntryPointSection(const std::string& path, Layout& layout) {
   return section;
 }
 
+ProfileSection UpcallSection(const std::string& path, UpcallLayout& u) {
+  return {path + ".upcalls",
+          "Byte offsets in a thread that only upcalls use.",
+          {
+              {"top_upcall", &u.top_upcall, "A pointer to the innermost upcall's frame, or null."},
+              {"stack_limit", &u.stack_limit, "The lowest address at which a handler may start."},
+              {"stack_overflow", &u.stack_overflow,
+               "void (thread): an exception that it leaves skips the handler."},
+              {"uncaught", &u.uncaught, "void (thread): a callback ends with an exception."},
+          }};
+}
+
 ProfileSection MethodSection(const std::string& path, MethodLayout& m) {
   return {path + ".method",
           "Byte offsets in a method record.",
@@ -117,7 +132,8 @@ ProfileSection RegisterSection(Target target, RegisterConvention& c) {
       "registers." + std::string(Name(target)),
       "How the runtime calls stubs on this target, if entry is \"registers\".",
       {
-          {"thread", &c.thread, "A register, or on x86 and x86_64 \"fs\" or \"gs\".", kRequired},
+          {"thread", &c.thread, "A register, or where there are segments \"fs\" or \"gs\".",
+           kRequired},
           {"method", &c.method, "The register that holds the method record.", kRequired},
           {"core_arguments", &c.core_arguments, "In order. The receiver is the first argument.",
            kRequired},
@@ -142,6 +158,7 @@ void AddLayout(const std::string& path, std::string_view comment, std::optional<
   sections.push_back(ThreadSection(path, layout->thread));
   sections.push_back(EntryPointSection(path, *layout));
   sections.push_back(MethodSection(path, layout->method));
+  sections.push_back(UpcallSection(path, layout->upcalls));
 }
 
 // Levenshtein's.
@@ -184,9 +201,8 @@ std::vector<KnownKey> AllKeys() {
 
 std::vector<ProfileSection> SectionsOf(Profile& profile) {
   std::vector<ProfileSection> sections = {TopSection(profile), PolicySection(profile.policy)};
-  AddLayout("layout32", "The runtime's records on x86, arm and arm-softfp.", profile.layout32,
-            sections);
-  AddLayout("layout64", "The runtime's records on x86_64 and arm64.", profile.layout64, sections);
+  AddLayout("layout32", "The runtime's records on 32-bit targets.", profile.layout32, sections);
+  AddLayout("layout64", "The runtime's records on 64-bit targets.", profile.layout64, sections);
   for (auto& [target, convention] : profile.registers) {
     sections.push_back(RegisterSection(target, convention));
   }

@@ -29,7 +29,7 @@ struct ProfileSection {
   std::string path;  // Dotted, and empty for the top of the file.
   std::string_view comment;
   std::vector<ProfileField> fields;
-  Target target = Target::kX86;  // Whose registers the fields name.
+  Target target = kUnsetTarget;  // Whose registers the fields name.
 };
 
 // The sections of the parts that the profile has, in the order of a file. They point into it.

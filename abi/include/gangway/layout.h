@@ -14,6 +14,7 @@ enum class Entry : uint8_t {
   kC = 0,          // result stub(thread, method, [this,] args...)
   kRegisters = 1,  // The runtime's own convention.
   kArray = 2,      // uint64_t stub(thread, method, const jvalue* this_and_args)
+  kPointers = 3,   // void stub(thread, method, void* result, void* const* this_and_args)
 };
 
 // How a normal native's return to the runnable state is ordered against a suspend request.
@@ -36,6 +37,8 @@ struct Policy {
   LocalFrames local_frames = LocalFrames::kLazy;
   bool spill_preserved = false;  // Preserved registers may hold references, so spill them all.
   bool hooks = false;            // Test `hook_mask` on entry, and call `method_entry`.
+  bool frame_records = false;    // Link each frame into the frame pointer's chain, for profilers.
+  bool sign_returns = false;     // Sign saved return addresses, where the instruction set can.
 
   friend bool operator==(const Policy&, const Policy&) = default;
 };
@@ -95,6 +98,16 @@ struct MethodLayout {
   friend bool operator==(const MethodLayout&, const MethodLayout&) = default;
 };
 
+// Offsets in a thread that only upcalls use. <gangway/callback.h> has the records.
+struct UpcallLayout {
+  Offset top_upcall;      // A pointer to the innermost gangway_upcall_frame, or null.
+  Offset stack_limit;     // An address. Without it, there is no check for room on the stack.
+  Offset stack_overflow;  // void (*)(thread): an exception that it leaves skips the handler.
+  Offset uncaught;        // void (*)(thread): the callback ends with an exception pending.
+
+  friend bool operator==(const UpcallLayout&, const UpcallLayout&) = default;
+};
+
 // A runtime's records, for one pointer size.
 struct Layout {
   ThreadLayout thread;
@@ -107,6 +120,7 @@ struct Layout {
   uint32_t runnable_state = 0;
   uint32_t native_state = 1;
   uint32_t handle_tag_mask = 0;  // A handle with any of these bits goes to `decode_handle`.
+  UpcallLayout upcalls;
 
   constexpr const Offset& operator[](EntryPoint e) const {
     return entry_points[static_cast<size_t>(e)];
@@ -119,5 +133,9 @@ struct Layout {
 // Stubs and a runtime fit each other if their fingerprints are equal and the runtime supports the
 // stubs' transition. The entry and the polls change nothing for the runtime, so they do not count.
 uint32_t Fingerprint(const Layout& layout, const Policy& policy);
+
+// The same, with the fields that only upcalls use. They are counted apart, so that a runtime can
+// gain upcalls and still link the objects that it has.
+uint32_t UpcallFingerprint(const Layout& layout, const Policy& policy);
 
 }  // namespace gangway

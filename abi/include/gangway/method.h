@@ -62,6 +62,7 @@ struct Modifiers {
   bool is_static = false;
   bool is_synchronized = false;
   bool captures_errno = false;  // Copy errno into the thread as soon as the native returns.
+  bool is_upcall = false;       // C calls the runtime. Only for a CShape.
 
   friend auto operator<=>(const Modifiers&, const Modifiers&) = default;
 };

@@ -14,12 +14,22 @@ enum class Target : uint8_t { kX86 = 0, kX86_64 = 1, kArm = 2, kArmSoftFp = 3, k
 inline constexpr std::array kTargets = {Target::kX86, Target::kX86_64, Target::kArm,
                                         Target::kArmSoftFp, Target::kArm64};
 
+// The target of a CodeBlob or a Fragment that no generator has filled.
+inline constexpr Target kUnsetTarget = Target::kX86_64;
+
 // Takes a target's name, a usual alias (amd64, aarch64, armhf, ...) or a triple.
 Result<Target> ParseTarget(std::string_view name);
 std::string_view Name(Target target);
 
 constexpr int PointerSize(Target target) {
-  return target == Target::kX86_64 || target == Target::kArm64 ? 8 : 4;
+  switch (target) {
+    case Target::kX86:
+    case Target::kArm:
+    case Target::kArmSoftFp: return 4;
+    case Target::kX86_64:
+    case Target::kArm64: return 8;
+  }
+  return 0;
 }
 
 // Thumb code is entered at its address plus one.

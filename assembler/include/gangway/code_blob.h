@@ -17,6 +17,7 @@ struct UnwindEvent {
     kFrameSize,  // The CFA is `value` bytes above the stack pointer.
     kSaved,      // The caller's `reg` is at CFA + `value`. On ARM, a float register means its pair.
     kRestored,   // The caller's `reg` is in the register again.
+    kReturnSigned,  // The return address is signed if `value` is 1, and plain again if it is 0.
   };
 
   uint32_t code_offset = 0;
@@ -59,7 +60,7 @@ struct FrameMap {
 // A function that runs wherever it is copied. It reaches everything through the thread and the
 // method, so it has no relocations.
 struct CodeBlob {
-  Target target = Target::kX86_64;
+  Target target = kUnsetTarget;
   std::vector<uint8_t> code;
   uint32_t slow_offset = 0;  // The fast path ends here, and the slow paths follow.
   std::vector<UnwindEvent> unwind;

@@ -15,7 +15,7 @@ namespace gangway {
 
 // Where a JIT has a value, or wants one.
 struct Place {
-  enum class Kind : uint8_t { kNowhere, kRegister, kPair, kSlot, kConstant };
+  enum class Kind : uint8_t { kNowhere, kRegister, kPair, kSlot, kConstant, kSlotAddress };
 
   static constexpr Place In(Register reg) { return {Kind::kRegister, reg}; }
   // A long or a double in two core registers of a 32-bit target.
@@ -24,6 +24,10 @@ struct Place {
   static constexpr Place Slot(int32_t offset) { return {Kind::kSlot, {}, {}, offset}; }
   // A float's or a double's bits, or an integer, or an address that never moves.
   static constexpr Place Constant(int64_t bits) { return {Kind::kConstant, {}, {}, bits}; }
+  // The address of a slot, for a C type that goes by address and lies in the JIT's own frame.
+  static constexpr Place SlotAddress(int32_t offset) {
+    return {Kind::kSlotAddress, {}, {}, offset};
+  }
 
   Kind kind = Kind::kNowhere;
   Register reg;
@@ -49,6 +53,7 @@ struct Specialization {
   uint64_t native = 0;              // The method's native, to be called directly; 0 if unknown.
   std::vector<Argument> arguments;  // To be passed as constants.
   // The `c`-entry stub of the same shape and profile, called if either of those two fails.
+  // A C function needs none: its fragment has a second, plain call among its slow paths.
   uint64_t shared_stub = 0;
   std::optional<ReceiverClass> receiver_class;
 };
@@ -57,8 +62,9 @@ struct Specialization {
 struct CallSite {
   std::variant<Register, Segment> thread;  // A register that C functions preserve.
   Place method;
-  std::vector<Place> arguments;  // The receiver comes first.
+  std::vector<Place> arguments;  // The receiver comes first. Of some C types, their addresses.
   // Nowhere discards it. An integer is extended by its type to a whole word, in a slot too.
+  // For a C type that goes by address, this is an input: the address to store the result at.
   Place result;
   // Registers that C functions preserve but the fragment may change. It takes only what it needs.
   // Three that hold no input are always enough.
@@ -107,7 +113,7 @@ struct Fragment {
   Status CopyTo(std::span<uint8_t> main_bytes, std::span<uint8_t> slow_bytes,
                 const Addresses& addresses) const;
 
-  Target target = Target::kX86_64;
+  Target target = kUnsetTarget;
   std::vector<uint8_t> main;
   std::vector<uint8_t> slow;
   std::vector<Relocation> relocations;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include <gangway/c_function.h>
 #include <gangway/code_blob.h>
 #include <gangway/fragment.h>
 #include <gangway/method.h>
@@ -28,7 +29,7 @@ class Generator {
 
   // Code to store as a method's native in order to bind it lazily. It keeps the native's arguments,
   // calls the method's `resolve` with the method, and jumps to the function that returns. It works
-  // for every entry, and a profile has at most three different binders.
+  // for every entry, and a profile has at most three different binders of methods.
   Result<CodeBlob> Binder(const Shape& shape) const;
 
   // The bytes that a JIT must leave free at its stack pointer for any fragment of this shape.
@@ -40,8 +41,15 @@ class Generator {
   // A table of where each argument and the result are, for the caller and for the native.
   Result<std::string> DescribePlacement(const Shape& shape) const;
 
+  // The same for C functions, which all share one binder. An upcall has only a stub and a
+  // placement, and its stub is entered through a callback: see <gangway/callback.h>.
+  Result<CodeBlob> CStub(const CShape& shape) const;
+  Result<CodeBlob> CBinder(const CShape& shape) const;
+  int32_t CFragmentFrameSize(const CShape& shape) const;
+  Result<Fragment> InlineC(const CShape& shape, const CallSite& site) const;
+  Result<std::string> DescribeCPlacement(const CShape& shape) const;
+
  private:
-  friend struct StubContext;
   explicit Generator(std::shared_ptr<const StubContext> context);
 
   std::shared_ptr<const StubContext> context_;

@@ -1,0 +1,254 @@
+// Reads and writes the text of C types and signatures.
+//
+//   signature = "(" [item {"," item}] ")" ["->" type]      item = type | "..."
+//   type      = scalar | ["union" | "packed"] "{" member {"," member} "}"
+//   member    = type {"[" count "]"}
+#include <charconv>
+#include <utility>
+
+#include "c_type_node.h"
+#include "text.h"
+
+namespace gangway {
+namespace {
+
+constexpr std::array<std::string_view, 17> kScalarNames = {
+    "bool", "i8",  "u8",    "i16",   "u16",  "i32",   "u32",        "i64", "u64",
+    "f32",  "f64", "isize", "usize", "long", "ulong", "longdouble", "ptr"};
+static_assert(kScalarNames.size() == static_cast<size_t>(CScalar::kPtr) + 1);
+
+// What someone who thinks in C may type.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kLikelyMeant = {{
+    {"char", "i8 or u8"},
+    {"short", "i16"},
+    {"int", "i32"},
+    {"unsigned", "u32"},
+    {"float", "f32"},
+    {"double", "f64"},
+    {"size_t", "usize"},
+    {"pointer", "ptr"},
+    {"struct", "its members in braces, with no word before them"},
+    {"void", "ptr for a pointer, () for no parameters, and no arrow for no result"},
+}};
+
+std::string UnknownType(std::string_view word) {
+  std::string message = "unknown type " + Quoted(word) + ": write ";
+  const std::string lower = LowerCase(word);
+  for (const auto& [typed, meant] : kLikelyMeant) {
+    if (typed == lower) return message.append(meant);
+  }
+  for (const std::string_view name : kScalarNames) message.append(name).append(", ");
+  return message + "or members in braces";
+}
+
+class CParser {
+ public:
+  CParser(std::string_view text, size_t column) : text_(text), rest_(text), column_(column) {}
+
+  Result<CType> WholeType() {
+    CType type = Member(0);
+    return Finish(std::move(type), "type");
+  }
+
+  Result<CSignature> WholeSignature() {
+    CSignature signature;
+    Expect("(", "'('");
+    if (!Take(")")) {
+      do {
+        Parameter(signature);
+      } while (Take(","));
+      Expect(")", "',' or ')'");
+    }
+    if (Take("->") && !Take("void")) signature.result = ValueType();
+    return Finish(std::move(signature), "signature");
+  }
+
+ private:
+  template <typename T>
+  Result<T> Finish(T value, const char* what) {
+    if (!Here().empty())
+      Fail(rest_, "text follows the " + std::string(what) + ": " + Quoted(rest_));
+    if (error_) return *error_;
+    return value;
+  }
+
+  void Parameter(CSignature& signature) {
+    const std::string_view at = Here();
+    if (Take("...")) {
+      if (signature.fixed_count) Fail(at, "'...' can stand only once");
+      signature.fixed_count = signature.parameters.size();
+      return;
+    }
+    if (signature.parameters.size() == kMaxCParameters) {
+      Fail(at, "more than " + std::to_string(kMaxCParameters) + " arguments");
+    }
+    signature.parameters.push_back(ValueType());
+    if (signature.fixed_count && signature.parameters.back() == CScalar::kF32) {
+      Fail(at, "C promotes a variadic f32: write f64");
+    }
+  }
+
+  CType ValueType() {
+    CType type = Type(0);
+    if (Here().starts_with('[')) Fail(rest_, "an array can only be a member: write ptr, or braces");
+    if (Here().starts_with('*')) Fail(rest_, "every pointer is written ptr");
+    return type;
+  }
+
+  CType Type(size_t nesting) {
+    const std::string_view at = Here();
+    const std::string_view word = TakeWord();
+    if (word == "union") return Built(at, CType::Union(Members(nesting)));
+    if (word == "packed") return Built(at, CType::Packed(Members(nesting)));
+    if (word.empty() && at.starts_with('{')) return Built(at, CType::Struct(Members(nesting)));
+    const auto* name = std::ranges::find(kScalarNames, word);
+    if (name != kScalarNames.end()) return static_cast<CScalar>(name - kScalarNames.begin());
+    Fail(at, word.empty() ? "expected a type" + Found() : UnknownType(word));
+    return {};
+  }
+
+  // The limits are tested on the way in, so that the work and the recursion stop at them.
+  std::vector<CType> Members(size_t nesting) {
+    std::vector<CType> members;
+    Expect("{", "'{'");
+    do {
+      if (const auto excess = PastLimit({0, ++members_, nesting + 1})) Fail(Here(), *excess);
+      if (!error_) members.push_back(Member(nesting + 1));
+    } while (Take(","));
+    Expect("}", "',' or '}'");
+    return members;
+  }
+
+  // As in C, the first count is the outermost.
+  CType Member(size_t nesting) {
+    const std::string_view at = Here();
+    CType type = Type(nesting);
+    std::vector<size_t> counts;
+    while (counts.size() <= kMaxCNesting && Take("[")) {
+      counts.push_back(Count());
+      Expect("]", "']'");
+    }
+    for (; !counts.empty(); counts.pop_back()) type = Built(at, CType::Array(type, counts.back()));
+    return type;
+  }
+
+  size_t Count() {
+    const std::string_view at = Here();
+    const std::string_view digits = TakeWord();
+    size_t count = kMaxCBytes + 1;  // Which it stays if the number is too large to read.
+    const char* const end = digits.data() + digits.size();
+    if (digits.empty() || std::from_chars(digits.data(), end, count).ptr != end) {
+      Fail(at, "expected a count in decimal digits");
+    } else if (digits.size() > 1 && digits.front() == '0') {
+      Fail(at, "a count cannot start with 0, which in C would make it octal");
+    }
+    return count;
+  }
+
+  CType Built(std::string_view at, Result<CType> type) {
+    if (type) return *std::move(type);
+    Fail(at, type.error().message);
+    return {};
+  }
+
+  std::string_view Here() {
+    for (std::string_view next = rest_; !next.empty() && IsBlank(TakeCodePoint(next));)
+      rest_ = next;
+    return rest_;
+  }
+
+  bool Take(std::string_view token) {
+    if (!Here().starts_with(token)) return false;
+    rest_.remove_prefix(token.size());
+    return true;
+  }
+
+  std::string_view TakeWord() {
+    auto is_letter = [](char c) {
+      return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+    };
+    const std::string_view word =
+        rest_.substr(0, std::ranges::find_if_not(rest_, is_letter) - rest_.begin());
+    rest_.remove_prefix(word.size());
+    return word;
+  }
+
+  void Expect(std::string_view token, const char* wanted) {
+    if (!Take(token)) Fail(rest_, "expected " + (wanted + Found()));
+  }
+
+  std::string Found() const { return rest_.empty() ? " at the end" : " before " + Quoted(rest_); }
+
+  // Keeps the first fault, and drops the rest of the text so that every loop ends.
+  void Fail(std::string_view at, const std::string& cause) {
+    if (error_) return;
+    size_t column = column_;
+    for (auto before = text_.substr(0, text_.size() - at.size()); !before.empty(); ++column) {
+      TakeCodePoint(before);
+    }
+    error_ = Error{"column " + std::to_string(column) + ": " + cause};
+    rest_ = {};
+  }
+
+  const std::string_view text_;
+  std::string_view rest_;
+  const size_t column_;
+  size_t members_ = 0;
+  std::optional<Error> error_;
+};
+
+void AppendType(const CType& type, std::string& text) {
+  if (!type.is_aggregate()) {
+    text += type.is_void() ? "void" : Name(type.scalar());
+  } else if (type.form() == CType::Form::kArray) {
+    std::string counts;
+    const CType* element = &type;
+    for (; element->form() == CType::Form::kArray; element = element->members().data()) {
+      counts.append("[").append(std::to_string(element->count())).append("]");
+    }
+    AppendType(*element, text);
+    text += counts;
+  } else {
+    if (type.form() != CType::Form::kStruct) {
+      text += type.form() == CType::Form::kUnion ? "union " : "packed ";
+    }
+    const char* separator = "{";
+    for (const CType& member : type.members())
+      AppendType(member, text += std::exchange(separator, ", "));
+    text += '}';
+  }
+}
+
+}  // namespace
+
+std::string_view Name(CScalar scalar) {
+  const auto index = static_cast<size_t>(scalar);
+  return index < kScalarNames.size() ? kScalarNames[index] : "unknown";
+}
+
+Result<CType> CType::Parse(std::string_view text) { return CParser(text, 1).WholeType(); }
+
+Result<CSignature> CSignature::Parse(std::string_view text, size_t column) {
+  return CParser(text, column).WholeSignature();
+}
+
+std::string ToString(const CType& type) {
+  std::string text;
+  AppendType(type, text);
+  return text;
+}
+
+std::string ToString(const CSignature& signature) {
+  std::string text = "(";
+  const char* separator = "";
+  for (size_t i = 0; i <= signature.parameters.size(); ++i) {
+    if (i == signature.fixed_count) text.append(std::exchange(separator, ", ")).append("...");
+    if (i == signature.parameters.size()) break;
+    AppendType(signature.parameters[i], text += std::exchange(separator, ", "));
+  }
+  text += ')';
+  if (!signature.result.is_void()) AppendType(signature.result, text += " -> ");
+  return text;
+}
+
+}  // namespace gangway

@@ -1,0 +1,134 @@
+// Scalars, which differ between conventions only by data, and the registers and stack in use.
+#include "classifier.h"
+
+#include <bit>
+
+#include "c_type_node.h"
+
+namespace gangway {
+namespace {
+
+Value Whole(Location location, Scalar scalar) {
+  return {Binding(location, 0, scalar.size, scalar.extension)};
+}
+
+}  // namespace
+
+Scalar Scalar::Of(const Parameter& parameter, Target target, int reference_size) {
+  if (parameter.is_reference) return {reference_size};
+  const CScalar scalar = parameter.type.scalar();
+  const auto size = static_cast<int>(parameter.type.SizeOn(target));
+  if (size == 0 || size >= 4) return {size, IsFloat(scalar)};
+  const bool is_signed = scalar == CScalar::kI8 || scalar == CScalar::kI16;
+  return {size, false, is_signed ? Extension::kSign : Extension::kZero};
+}
+
+Value Classifier::PlaceResult(const Parameter& result) {
+  if (result.goes_by_address()) return convention_.family->place_result(*this, result.type);
+  return gangway::PlaceResult(convention_, Scalar::Of(result, target(), reference_size_));
+}
+
+Value Classifier::Place(const Parameter& argument) {
+  if (argument.goes_by_address()) return convention_.family->place_argument(*this, argument.type);
+  return Place(Scalar::Of(argument, target(), reference_size_));
+}
+
+Value Classifier::Place(Scalar scalar) {
+  const bool in_core = !scalar.is_float || convention_.floats_in_core;
+  Value value = in_core ? TakeCores(scalar) : TakeFloats(scalar.size, 1);
+  if (value.empty()) {
+    value = PlaceInMemory(target(), TakeStack(scalar), scalar);
+  } else if (convention_.slot_for_each_argument) {
+    TakeStack(scalar);
+  }
+  return value;
+}
+
+Value Classifier::PlaceResultAddress() {
+  const std::optional<Register>& own = convention_.result_address;
+  if (convention_.pops_result_address) popped_size_ = word();
+  return Value::Address(own ? Location::In(*own) : PlacePointer(), word());
+}
+
+int Classifier::cores_left() const {
+  return static_cast<int>(convention_.core_arguments.size() - next_core_);
+}
+
+int Classifier::floats_used() const {
+  return std::min<int>(std::bit_width(used_floats_), convention_.float_arguments.size());
+}
+
+int Classifier::floats_left() const {
+  return static_cast<int>(convention_.float_arguments.size()) - floats_used();
+}
+
+void Classifier::SkipOddCore() {
+  while (cores_left() > 0 && convention_.core_arguments[next_core_].number() % 2 != 0) ++next_core_;
+}
+
+// AAPCS32 rules C.3 to C.6: a doubleword takes an even pair, and once one has gone to the stack no
+// core register is used.
+Value Classifier::TakeCores(Scalar scalar) {
+  if (scalar.size <= word()) {
+    return cores_left() == 0 ? Value() : Whole(Location::In(TakeCore()), scalar);
+  }
+  if (convention_.even_register_pairs) SkipOddCore();
+  if (cores_left() < 2) {
+    ExhaustCores();
+    return {};
+  }
+  const Register low = TakeCore();
+  return Value::Pair(Location::In(low), Location::In(TakeCore()));
+}
+
+// AAPCS32 rules C.1.vfp and C.2.vfp: take the lowest free registers, so that a float fills the gap
+// that aligning a double left, but only until one value has gone to the stack.
+Value Classifier::TakeFloats(int size, int count) {
+  const std::span<const Register> floats = convention_.float_arguments;
+  const size_t each = IsaOf(target()).has_paired_floats ? size / 4 : 1;
+  Value value;
+  for (size_t first = 0; first + each * count <= floats.size(); first += each) {
+    const uint64_t wanted = ((uint64_t{1} << (each * count)) - 1) << first;
+    if ((used_floats_ & wanted) != 0) continue;
+    used_floats_ |= wanted;
+    for (int i = 0; i < count; ++i)
+      value.Add({Location::In(floats[first + i * each]), i * size, size});
+    return value;
+  }
+  used_floats_ = ~uint64_t{0};
+  return value;
+}
+
+Location Classifier::TakeStack(Scalar scalar) {
+  return TakeStack(scalar.size, convention_.natural_stack_alignment ? scalar.size : 1);
+}
+
+Location Classifier::TakeStack(int size, int alignment) {
+  stack_size_ = RoundUp(stack_size_, alignment);
+  const Location slot = Location::Stack(convention_.stack_offset + stack_size_);
+  stack_size_ += RoundUp(size, convention_.stack_slot_size);
+  return slot;
+}
+
+// A long is copied in words and a double whole, as compilers write and read them. A load that
+// spans two recent stores would stall.
+Value PlaceInMemory(Target target, Location location, Scalar scalar) {
+  if (scalar.size == 0) return {};
+  if (scalar.is_float || scalar.size <= PointerSize(target)) return Whole(location, scalar);
+  return Value::Pair(location.Half(0), location.Half(1));
+}
+
+Value PlaceResult(const Convention& convention, Scalar scalar) {
+  if (scalar.size == 0) return {};
+  if (scalar.is_float && convention.float_result == FloatResult::kRegister) {
+    return Whole(Location::In(Register::Float(0)), scalar);
+  }
+  if (scalar.is_float && convention.float_result == FloatResult::kX87) {
+    return Whole({Location::Kind::kX87}, scalar);
+  }
+  const Location low = Location::In(convention.core_results[0]);
+  if (scalar.size <= PointerSize(convention.target)) return Whole(low, scalar);
+  return Value::Pair(low, Location::In(convention.core_results[1]));
+}
+
+}  // namespace gangway

@@ -1,0 +1,71 @@
+// Gives the values of one call their places under a convention. It serves both directions.
+#pragma once
+
+#include "call_description.h"
+#include "convention.h"
+
+namespace gangway {
+
+// A value that does not go by address, as a convention sees it.
+struct Scalar {
+  // `reference_size` is that of a raw reference, or of a handle on the native's side.
+  static Scalar Of(const Parameter& parameter, Target target, int reference_size);
+  static Scalar Pointer(Target target) { return {PointerSize(target)}; }
+
+  int size = 0;  // 0 for void.
+  bool is_float = false;
+  Extension extension = Extension::kNone;
+};
+
+// Place the result first, since it may take a hidden argument, and then the arguments in order.
+class Classifier {
+ public:
+  Classifier(const Convention& convention, int reference_size)
+      : convention_(convention), reference_size_(reference_size) {}
+
+  Value PlaceResult(const Parameter& result);
+  Value Place(const Parameter& argument);
+  Value Place(Scalar scalar);
+  Location PlacePointer() { return Place(Scalar::Pointer(target())).location(); }
+
+  int32_t stack_size() const { return stack_size_; }
+  int32_t popped_size() const { return popped_size_; }  // What the callee takes off the stack.
+  int floats_used() const;
+
+  // The rest is for the families' own rules.
+  const Convention& convention() const { return convention_; }
+  Target target() const { return convention_.target; }
+  int word() const { return PointerSize(target()); }
+  int cores_left() const;
+  int floats_left() const;
+
+  Value PlaceResultAddress();
+  Register TakeCore() { return convention_.core_arguments[next_core_++]; }
+  void SkipOddCore();
+  void ExhaustCores() { next_core_ = convention_.core_arguments.size(); }
+  // Neighbouring registers for `count` floats of `size` bytes. If there are none, the value is
+  // empty, and no later float gets a register.
+  Value TakeFloats(int size, int count);
+  Location TakeStack(int size, int alignment);
+
+ private:
+  Value TakeCores(Scalar scalar);
+  Location TakeStack(Scalar scalar);
+
+  const Convention& convention_;
+  const int reference_size_;
+  size_t next_core_ = 0;
+  uint64_t used_floats_ = 0;  // By position in float_arguments.
+  int32_t stack_size_ = 0;
+  int32_t popped_size_ = 0;
+};
+
+struct AbiFamily {
+  Value (*place_argument)(Classifier& classifier, const CType& type);
+  Value (*place_result)(Classifier& classifier, const CType& type);
+};
+
+Value PlaceResult(const Convention& convention, Scalar scalar);
+Value PlaceInMemory(Target target, Location location, Scalar scalar);
+
+}  // namespace gangway

@@ -1,0 +1,36 @@
+/* The records that upcall stubs read and write. Valid as C and as C++.
+ *
+ * A callback is a C function pointer that enters a runtime. It is a trampoline of a few
+ * instructions, which hands its own record to the upcall stub of its shape. */
+#ifndef GANGWAY_CALLBACK_H
+#define GANGWAY_CALLBACK_H
+
+#include <stdint.h>
+
+/* Among a method table's flags: the row is an upcall, and its stub an upcall stub. */
+enum { GANGWAY_UPCALL = 8 };
+
+typedef struct gangway_callback {
+  void (*stub)(void); /* Gangway sets this one, and the runtime sets the rest. */
+  /* Called as the profile's entry says, with `data` in the place of a method. */
+  void (*handler)(void);
+  void* data;
+  /* Gives the calling thread, which it attaches in the native state if it is new. If it gives
+   * null, the callback returns zero. A critical upcall uses neither this field nor the next. */
+  void* (*attach)(const struct gangway_callback* callback);
+  /* Where each thread has a pointer to its thread record, or null until it is attached. With 0,
+   * every call goes through `attach`. */
+  intptr_t thread_offset;
+} gangway_callback;
+
+/* The `thread_offset` of a thread-local variable, which must have the initial-exec model. */
+#define GANGWAY_THREAD_OFFSET(variable) \
+  ((intptr_t)((uintptr_t)(&(variable)) - (uintptr_t)__builtin_thread_pointer()))
+
+/* While a handler runs, the thread's `top_upcall` points at one of these in the stub's frame. */
+typedef struct gangway_upcall_frame {
+  struct gangway_upcall_frame* previous;
+  void* top_frame; /* The thread's, when C called back: the downcall that is waiting, or null. */
+} gangway_upcall_frame;
+
+#endif /* GANGWAY_CALLBACK_H */

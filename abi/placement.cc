@@ -1,0 +1,66 @@
+#include "placement.h"
+
+namespace gangway {
+namespace {
+
+Value AsHandleIf(bool is_reference, Value value) {
+  if (is_reference) value.bindings()[0].op = Binding::Op::kHandle;
+  return value;
+}
+
+std::string BindingsLine(Target target, const std::string& what, const Value& value) {
+  std::string line = "  " + what + ':';
+  const char* separator = " ";
+  for (const Binding& binding : value.bindings()) {
+    line.append(std::exchange(separator, ", ")).append(ToString(target, binding));
+  }
+  return value.empty() ? "" : line + '\n';
+}
+
+}  // namespace
+
+Placement Placement::Of(const CallDescription& call, Target target) {
+  const Convention& usual = AbiOf(target).c;
+  const Convention& convention = call.fixed_count && usual.variadic ? *usual.variadic : usual;
+  Classifier classifier(convention, PointerSize(target));
+  Placement placement{&convention,
+                      AsHandleIf(call.result.is_reference, classifier.PlaceResult(call.result))};
+  if (call.passes_env()) {
+    placement.env = classifier.PlacePointer();
+    placement.object = classifier.PlacePointer();
+  }
+  placement.parameters.reserve(call.parameters().size());
+  for (const Parameter& parameter : call.parameters()) {
+    placement.parameters.push_back(AsHandleIf(parameter.is_reference, classifier.Place(parameter)));
+  }
+  placement.stack_size = classifier.stack_size();
+  placement.popped_size = classifier.popped_size();
+  if (call.fixed_count && convention.vector_count)
+    placement.vector_count = classifier.floats_used();
+  return placement;
+}
+
+std::string ToString(const CallDescription& call, const Placement& placement) {
+  const Target target = placement.convention->target;
+  const int word = PointerSize(target);
+  std::string text;
+  if (call.passes_env()) {
+    text += BindingsLine(target, "JNIEnv", {Binding(placement.env, 0, word)});
+    text += BindingsLine(target, call.has_receiver ? "this" : "class",
+                         AsHandleIf(true, {Binding(placement.object, 0, word)}));
+  }
+  for (size_t i = 0; i < placement.parameters.size(); ++i) {
+    text += BindingsLine(target, Spelling(call, call.parameters()[i]), placement.parameters[i]);
+  }
+  text += BindingsLine(target, "result", placement.result);
+  if (placement.vector_count) {
+    text += "  vector registers: " + std::to_string(*placement.vector_count) + '\n';
+  }
+  if (placement.stack_size != 0) text += "  stack: " + std::to_string(placement.stack_size) + '\n';
+  if (placement.popped_size != 0) {
+    text += "  the callee pops: " + std::to_string(placement.popped_size) + '\n';
+  }
+  return text;
+}
+
+}  // namespace gangway

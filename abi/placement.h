@@ -1,0 +1,29 @@
+// Where C has each value of a call, whether it is the callee or the caller.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "classifier.h"
+
+namespace gangway {
+
+// Stack locations count from the stack pointer before the call.
+struct Placement {
+  static Placement Of(const CallDescription& call, Target target);
+
+  const Convention* convention = nullptr;
+  Value result;
+  Location env;
+  Location object;  // The class or the receiver.
+  std::vector<Value> parameters;
+  int32_t stack_size = 0;
+  int32_t popped_size = 0;
+  std::optional<int> vector_count;  // For a convention that tells it to a variadic function.
+};
+
+// A line for each value, with its bindings.
+std::string ToString(const CallDescription& call, const Placement& placement);
+
+}  // namespace gangway

@@ -1,0 +1,86 @@
+#include "placement_table.h"
+
+#include <utility>
+
+#include "call_layout.h"
+
+namespace gangway {
+namespace {
+
+class Table {
+ public:
+  Table(const StubContext& context, const CallDescription& call)
+      : target_(context.target()), call_(call), layout_(LayOutStub(context, call)) {}
+
+  std::string Print() {
+    const RuntimeSide& runtime = layout_.runtime;
+    const NativeSide& native = layout_.native;
+    const bool pinned = runtime.thread_base.kind == Location::Kind::kMemory;
+    const Location thread = pinned ? Location::In(runtime.thread_base.reg) : runtime.thread_base;
+
+    is_upcall() ? Row("", "handler", "caller") : Row("", "caller", "native");
+    Row("thread", At(runtime.thread.is_none() ? thread : runtime.thread),
+        At(native.env, " (JNIEnv*)"));
+    Row(is_upcall() ? "data" : "method", At(runtime.method),
+        call_.has_receiver ? "-" : At(native.object, " (jclass)"));
+    if (!runtime.array.is_none()) Row("array", At(runtime.array), "-");
+    if (call_.has_receiver) {
+      Row("this", ToString(target_, runtime.arguments[0]), At(native.object, " (handle)"));
+    }
+    for (size_t i = 0; i < native.parameters.size(); ++i) {
+      ValueRow("argument " + std::to_string(i), call_.parameters()[i], layout_.runtime_parameter(i),
+               native.parameters[i]);
+    }
+    ValueRow("result", call_.result, runtime.result, native.result);
+    return std::move(text_);
+  }
+
+ private:
+  bool is_upcall() const { return call_.direction == Direction::kUp; }
+
+  std::string At(Location location, const char* note = "") const {
+    return location.is_none() ? "-" : ToString(target_, location, PointerSize(target_)) + note;
+  }
+
+  // A C type can be long, so it comes last.
+  void ValueRow(const std::string& what, const Parameter& type, const Value& runtime,
+                const Value& native) {
+    const std::string spelling = Spelling(call_, type);
+    Row(call_.is_jni() ? what + ' ' + spelling : what, ToString(target_, runtime),
+        ToString(target_, native), call_.is_jni() ? "" : spelling);
+  }
+
+  void Row(const std::string& what, const std::string& runtime, const std::string& native,
+           const std::string& type = "") {
+    const size_t width = call_.is_jni() ? kWidth : kWideWidth;
+    Cell(what, kWidth);
+    Cell(is_upcall() ? native : runtime, width);
+    const std::string& callee = is_upcall() ? runtime : native;
+    if (type.empty()) {
+      text_ += callee;
+    } else {
+      Cell(callee, width);
+    }
+    text_ += type + '\n';
+  }
+
+  void Cell(const std::string& text, size_t width) {
+    text_.append(text).append(text.size() < width ? width - text.size() : 1, ' ');
+  }
+
+  static constexpr size_t kWidth = 14;
+  static constexpr size_t kWideWidth = 22;
+
+  const Target target_;
+  const CallDescription& call_;
+  const CallLayout layout_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string PlacementTable(const StubContext& context, const CallDescription& call) {
+  return Table(context, call).Print();
+}
+
+}  // namespace gangway

@@ -1,0 +1,79 @@
+#include "stub_context.h"
+
+#include "profile/profile_check.h"
+#include "text.h"
+
+namespace gangway {
+namespace {
+
+const std::optional<Layout>& LayoutFor(const Profile& profile, Target target) {
+  return PointerSize(target) == 8 ? profile.layout64 : profile.layout32;
+}
+
+Convention EntryConvention(const NativeAbi& abi, const RegisterConvention* registers) {
+  if (!registers) return abi.c;
+  return {.target = abi.c.target,
+          .family = &kByAddressFamily,
+          .core_arguments = registers->core_arguments,
+          .float_arguments = registers->float_arguments,
+          .core_results = abi.c.core_results,
+          .stack_slot_size = registers->stack_slot_size,
+          .stack_offset = registers->stack_offset,
+          .even_register_pairs = registers->even_register_pairs,
+          .slot_for_each_argument = registers->slot_for_each_argument};
+}
+
+Error ProfileError(const Profile& profile, const std::string& rest) {
+  return {"profile " + Quoted(profile.name) + rest, ErrorCode::kBadProfile};
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& profile,
+                                                               Target target) {
+  const std::string name(Name(target));
+  if (!BackendFor(target)) {
+    return Error{"this build has no backend for " + name, ErrorCode::kUnsupported};
+  }
+  if (const std::optional<ProfileFault> fault = FindFault(profile)) {
+    return ProfileError(profile, ": " + fault->key + ": " + fault->message);
+  }
+  if (!LayoutFor(profile, target)) {
+    return ProfileError(profile, " does not cover " + name + ": add a layout" +
+                                     std::to_string(PointerSize(target) * 8));
+  }
+  if (profile.entry == Entry::kRegisters && !profile.registers.contains(target)) {
+    return ProfileError(
+        profile, " does not cover " + name + ": add registers." + name + ", or use the `c` entry");
+  }
+  return std::make_shared<const StubContext>(profile, target);
+}
+
+StubContext::StubContext(Profile checked, Target for_target)
+    : profile(std::move(checked)),
+      abi(AbiOf(for_target)),
+      layout(*LayoutFor(profile, for_target)),
+      registers(profile.entry == Entry::kRegisters ? &profile.registers.at(for_target) : nullptr),
+      entry(EntryConvention(abi, registers)) {}
+
+Status StubContext::CheckFields(const CallDescription& call) const {
+  if (call.captures_errno && !(layout.thread.errno_address && layout.thread.saved_errno)) {
+    return Lacks("cannot capture errno: give its thread `errno_address` and `saved_errno`");
+  }
+  if (call.direction == Direction::kUp && !call.is_critical() && !layout.upcalls.top_upcall) {
+    return Lacks("cannot be called back: give its `upcalls` a `top_upcall` field");
+  }
+  return {};
+}
+
+Error StubContext::Lacks(const std::string& what) const {
+  return ProfileError(profile, ' ' + what);
+}
+
+Error StubContext::CannotEncode() const {
+  return {"the " + std::string(Name(target())) +
+              " backend cannot encode this call: please report it with the method and profile",
+          ErrorCode::kInternal};
+}
+
+}  // namespace gangway

@@ -1,0 +1,251 @@
+// The thread's part of an upcall. upcall_values.cc has the arguments and the result.
+#include "upcall_recipe.h"
+
+#include <cstddef>
+
+#include <gangway/callback.h>
+
+#include "values/runtime_calls.h"
+
+namespace gangway {
+
+UpcallRecipe::UpcallRecipe(JniMacroAssembler& masm, const StubContext& context,
+                           const UpcallPlan& plan)
+    : masm_(masm),
+      context_(context),
+      plan_(plan),
+      layout_(plan.layout),
+      fields_(context.layout.upcalls),
+      word_(context.abi.word()) {
+  constexpr auto kAt = [](Field field) { return static_cast<size_t>(field) * sizeof(void*); };
+  static_assert(offsetof(gangway_callback, handler) == kAt(Field::kHandler) &&
+                offsetof(gangway_callback, data) == kAt(Field::kData) &&
+                offsetof(gangway_callback, attach) == kAt(Field::kAttach) &&
+                offsetof(gangway_callback, thread_offset) == kAt(Field::kThreadOffset));
+  masm_.SetRuntime(context.layout, context.policy().transition, layout_.runtime.thread_base);
+}
+
+void UpcallRecipe::EmitStub() {
+  BuildFrame();
+  if (layout_.call.is_critical()) {
+    CallHandler();
+    Return();
+    return masm_.BeginSlowPaths();
+  }
+  FindThread();
+  BecomeRunnable();
+  EmitVisit(from_native_);
+  BecomeNative();
+  Return();
+
+  masm_.BeginSlowPaths();
+  SlowVisit(from_native_);
+  SlowAttach();
+  SlowTransitions();
+  AlreadyRunnable();
+}
+
+void UpcallRecipe::BuildFrame() {
+  masm_.BeginPhase("prologue");
+  masm_.BeginFunction(context_.linkage());
+  masm_.PushFrame(std::nullopt, plan_.saved.core);
+  masm_.GrowFrameTo(plan_.frame.size);
+  KeepArguments();
+  masm_.SaveFloats(plan_.saved.floats, plan_.frame.floats);
+  if (!layout_.native.result.is_address()) return;
+  masm_.Copy(plan_.frame.result_address, layout_.native.result.location(), word_);
+}
+
+// A thread behind a segment is only looked up to see that it is attached.
+void UpcallRecipe::FindThread() {
+  masm_.BeginPhase("find thread");
+  const Location base = layout_.runtime.thread_base;
+  std::optional<MacroAssembler::Scratch> spare;
+  const Register thread = base.kind == Location::Kind::kMemory ? base.reg : spare.emplace(masm_);
+  masm_.Copy(Location::In(thread), CallbackField(Field::kThreadOffset), word_);
+  masm_.JumpIfNull(thread, attach_.slow);
+  masm_.LoadThreadLocal(thread);
+  masm_.JumpIfNull(thread, attach_.slow);
+  masm_.Bind(attach_.back);
+}
+
+// Flags may share the word under `cas`, so there one bit that tells the two states apart is tested.
+void UpcallRecipe::JumpIfRunnable(Label runnable) {
+  const Layout& layout = context_.layout;
+  const Location state = masm_.ThreadField(layout.thread.state);
+  if (context_.policy().transition != Transition::kCas) {
+    const MacroAssembler::Scratch value(masm_);
+    masm_.Copy(value.location(), state, 4);
+    return masm_.JumpIfNotEqual(value, layout.native_state, 4, runnable);
+  }
+  const uint32_t different = layout.runnable_state ^ layout.native_state;
+  const uint32_t bit = different & -different;
+  if ((layout.runnable_state & bit) != 0) return masm_.JumpIfAnyBit(state, 4, bit, runnable);
+  const Label native = masm_.NewLabel();
+  masm_.JumpIfAnyBit(state, 4, bit, native);
+  masm_.Jump(runnable);
+  masm_.Bind(native);
+}
+
+// The same steps as a downcall's return, with the waiting downcall's frame still the top one.
+void UpcallRecipe::BecomeRunnable() {
+  masm_.BeginPhase("transition to runnable");
+  JumpIfRunnable(runnable_);
+  if (context_.policy().polls == Polls::kCall) return CallRuntimeToEnter();
+  masm_.TransitionToRunnable(enter_.slow);
+  masm_.BeginPhase("suspend check");
+  masm_.SuspendCheck(from_native_.suspend.slow, true);
+  masm_.Bind(enter_.back);
+}
+
+// No managed code may start with an exception pending. So once a callback has left one, the later
+// ones return zero until the C function that calls them gives up or ends.
+void UpcallRecipe::EmitVisit(const Visit& visit) {
+  masm_.Bind(visit.suspend.back);
+  LinkFrame();
+  masm_.BeginPhase("exception poll");
+  masm_.ExceptionPoll(visit.no_result);
+  if (fields_.stack_limit) {
+    masm_.BeginPhase("stack check");
+    masm_.JumpIfStackBelow(masm_.ThreadField(fields_.stack_limit), visit.overflow.slow);
+    masm_.Bind(visit.overflow.back);
+  }
+  CallHandler();
+  masm_.BeginPhase("exception poll");
+  masm_.ExceptionPoll(visit.uncaught);
+  masm_.Bind(visit.unlink);
+  UnlinkFrame();
+}
+
+void UpcallRecipe::LinkFrame() {
+  masm_.BeginPhase("link frame");
+  const Location top_upcall = masm_.ThreadField(fields_.top_upcall);
+  const Location top_frame = masm_.ThreadField(context_.layout.thread.top_frame);
+  masm_.Moves({{Move::Copy(plan_.frame.link, top_upcall, word_),
+                Move::Copy(plan_.frame.link.Plus(word_), top_frame, word_)}});
+  masm_.StoreAddress(top_upcall, plan_.frame.link);
+  masm_.RetractFrame();
+}
+
+void UpcallRecipe::UnlinkFrame() {
+  masm_.BeginPhase("unlink frame");
+  masm_.Copy(masm_.ThreadField(context_.layout.thread.top_frame), plan_.frame.link.Plus(word_),
+             word_);
+  masm_.Copy(masm_.ThreadField(fields_.top_upcall), plan_.frame.link, word_);
+}
+
+void UpcallRecipe::BecomeNative() {
+  masm_.BeginPhase("transition to native");
+  if (context_.policy().polls == Polls::kCall) {
+    CallRuntime(context_.layout[EntryPoint::kNativeStart]);
+  } else {
+    masm_.TransitionToNative(leave_failed_);
+  }
+}
+
+void UpcallRecipe::Return() {
+  masm_.Bind(return_);
+  masm_.BeginPhase("move result");
+  LoadResult();
+  Keep(RegistersOf(masm_.target(), layout_.native.result) |
+       RegisterSet{context_.abi.c.core_results[0]});
+  masm_.BeginPhase("epilogue");
+  masm_.RestoreFloats(plan_.saved.floats, plan_.frame.floats);
+  masm_.RemoveFrameAndReturn(layout_.native.popped_size);
+}
+
+void UpcallRecipe::SlowVisit(const Visit& visit) {
+  if (masm_.IsUsed(visit.suspend.slow)) {
+    masm_.BeginPhase("slow path: suspend");
+    masm_.Bind(visit.suspend.slow);
+    SaveArguments();
+    CallRuntime(context_.layout[EntryPoint::kSuspend]);
+    RestoreArguments();
+    masm_.Jump(visit.suspend.back);
+  }
+  if (masm_.IsUsed(visit.overflow.slow)) {
+    masm_.BeginPhase("slow path: stack overflow");
+    masm_.Bind(visit.overflow.slow);
+    SaveArguments();
+    CallRuntime(fields_.stack_overflow);
+    masm_.ExceptionPoll(visit.uncaught);
+    RestoreArguments();
+    masm_.Jump(visit.overflow.back);
+  }
+  masm_.BeginPhase("slow path: exception");
+  masm_.Bind(visit.uncaught);
+  if (fields_.uncaught) CallRuntime(fields_.uncaught);
+  masm_.Bind(visit.no_result);
+  ZeroResult();
+  masm_.Jump(visit.unlink);
+}
+
+void UpcallRecipe::SlowAttach() {
+  masm_.BeginPhase("slow path: attach");
+  masm_.Bind(attach_.slow);
+  SaveArguments();
+  masm_.Copy(RuntimeArgument(context_.abi, plan_.frame.size, 0), Location::In(context_.abi.method),
+             word_);
+  masm_.Call(CallbackField(Field::kAttach));
+  masm_.RecordSafepoint(ResultState::kNone);
+  const Register thread = context_.abi.c.core_results[0];
+  const Label refused = masm_.NewLabel();
+  masm_.JumpIfNull(thread, refused);
+  if (const Location base = layout_.runtime.thread_base; base.kind == Location::Kind::kMemory) {
+    masm_.Copy(Location::In(base.reg), Location::In(thread), word_);
+  }
+  RestoreArguments();
+  masm_.Jump(attach_.back);
+
+  masm_.BeginPhase("slow path: no thread");
+  masm_.Bind(refused);
+  ZeroResult();
+  masm_.Jump(return_);
+}
+
+void UpcallRecipe::SlowTransitions() {
+  if (!masm_.IsUsed(enter_.slow) || !masm_.IsUsed(leave_failed_)) return;
+  masm_.BeginPhase("slow path: transition to runnable");
+  masm_.Bind(enter_.slow);
+  CallRuntimeToEnter();
+  masm_.Jump(enter_.back);
+
+  masm_.BeginPhase("slow path: transition to native");
+  masm_.Bind(leave_failed_);
+  CallRuntime(context_.layout[EntryPoint::kNativeStart]);
+  masm_.Jump(return_);
+}
+
+// A fast native has called back, or the runtime itself.
+void UpcallRecipe::AlreadyRunnable() {
+  const Visit visit = NewVisit();
+  masm_.BeginPhase("slow path: already runnable");
+  masm_.Bind(runnable_);
+  KeepArguments();
+  masm_.SuspendCheck(visit.suspend.slow);
+  EmitVisit(visit);
+  masm_.Jump(return_);
+  SlowVisit(visit);
+}
+
+void UpcallRecipe::CallRuntimeToEnter() {
+  const Label flagged = masm_.NewLabel();
+  const Label entered = masm_.NewLabel();
+  SaveArguments();
+  CallRuntime(context_.layout[EntryPoint::kNativeEnd]);
+  masm_.JumpIfAnyBit(Location::In(context_.abi.c.core_results[0]), 4, ~0U, flagged);
+  masm_.Jump(entered);
+  masm_.Bind(flagged);
+  CallRuntime(context_.layout[EntryPoint::kSuspend]);
+  masm_.Bind(entered);
+  RestoreArguments();
+}
+
+void UpcallRecipe::CallRuntime(const Offset& function) {
+  Keep({});
+  masm_.CopyThread(RuntimeArgument(context_.abi, plan_.frame.size, 0));
+  masm_.Call(masm_.ThreadField(function));
+  masm_.RecordSafepoint(ResultState::kNone);
+}
+
+}  // namespace gangway

@@ -1,0 +1,91 @@
+// The one recipe for a call from C into the runtime, on every architecture.
+#pragma once
+
+#include "jni_macro_assembler.h"
+#include "upcall_plan.h"
+
+namespace gangway {
+
+class UpcallRecipe {
+ public:
+  UpcallRecipe(JniMacroAssembler& masm, const StubContext& context, const UpcallPlan& plan);
+
+  void EmitStub();
+
+ private:
+  // Where a slow path starts, and where it rejoins the fast path.
+  struct Detour {
+    Label slow;
+    Label back;
+  };
+
+  // The part that runs while the thread is runnable. A stub has it twice, once for each state that
+  // the thread can come in, so that neither has to remember which it was.
+  struct Visit {
+    Detour suspend;
+    Detour overflow;
+    Label uncaught;
+    Label no_result;
+    Label unlink;
+  };
+
+  // upcall_recipe.cc: the phases, in order, and then the slow paths.
+  void BuildFrame();
+  void FindThread();
+  void JumpIfRunnable(Label runnable);
+  void BecomeRunnable();
+  void EmitVisit(const Visit& visit);
+  void LinkFrame();
+  void UnlinkFrame();
+  void BecomeNative();
+  void Return();
+
+  void SlowAttach();
+  void SlowTransitions();
+  void AlreadyRunnable();
+  void SlowVisit(const Visit& visit);
+  void CallRuntimeToEnter();
+  void CallRuntime(const Offset& function);
+
+  // upcall_values.cc
+  void CallHandler();
+  RegisterSet HandlersRegisters() const;
+  Location AddContextMoves();
+  void ParkResult();
+  void LoadResult();
+  void ZeroResult();
+  Value HandlersResult() const;
+  void ListArgumentSaves();
+  void SaveArguments();
+  void RestoreArguments();
+  void Keep(RegisterSet live) { masm_.SetScratch(plan_.saved.usable - live); }
+  void KeepArguments();
+  void KeepResult();
+
+  Detour NewDetour() { return {masm_.NewLabel(), masm_.NewLabel()}; }
+  Visit NewVisit() {
+    return {NewDetour(), NewDetour(), masm_.NewLabel(), masm_.NewLabel(), masm_.NewLabel()};
+  }
+  // By its position in gangway_callback.
+  enum class Field : uint8_t { kStub, kHandler, kData, kAttach, kThreadOffset };
+  Location CallbackField(Field field) const {
+    return Location::At(context_.abi.method, static_cast<int>(field) * word_);
+  }
+
+  JniMacroAssembler& masm_;
+  const StubContext& context_;
+  const UpcallPlan& plan_;
+  const CallLayout& layout_;
+  const UpcallLayout& fields_;
+  const int word_;
+  std::vector<Move> moves_;
+
+  const Detour attach_ = NewDetour();
+  const Detour enter_ = NewDetour();
+  const Label leave_failed_ = masm_.NewLabel();
+  const Label runnable_ = masm_.NewLabel();
+  const Label return_ = masm_.NewLabel();
+  const Visit from_native_ = NewVisit();
+};
+
+}  // namespace gangway

@@ -1,0 +1,54 @@
+// Moves blocks: values that are only bytes to a stub, such as aggregates and long doubles.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "call_description.h"
+#include "macro_assembler.h"
+
+namespace gangway {
+
+// One value's way from a caller's place to a callee's.
+struct BlockTransfer {
+  // Whether the value must first be copied to the frame: the callee wants a copy, or its registers
+  // do not match the caller's, or loading them would read past the value's end.
+  bool NeedsStaging(Target target) const;
+  int32_t StagingSize(Target target) const;
+
+  const CType* type;
+  Value from;
+  Value to;
+  bool is_from_c;  // Its memory is padded to words, and is the callee's to change.
+};
+
+// Whether loads or stores of these registers can touch just the value's own bytes.
+bool CanAccessExactly(const CType& type, const Value& value, Target target);
+
+// The three steps around a recipe's one parallel move. `staging` has room for every StagingSize.
+class BlockMover {
+ public:
+  explicit BlockMover(MacroAssembler& masm) : masm_(masm) {}
+
+  void Add(const BlockTransfer& transfer) { transfers_.push_back(transfer); }
+  std::span<BlockTransfer> transfers() { return transfers_; }
+
+  // First, while the caller's registers are whole.
+  void CopyToMemory(Location staging);
+  void AppendRegisterMoves(std::vector<Move>& moves) const;
+  // Last: the addresses of what lies in the frame, which need no register to find.
+  void PassFrameAddresses();
+
+ private:
+  void CopyPart(Location to, int offset, const BlockTransfer& transfer);
+
+  MacroAssembler& masm_;
+  std::vector<BlockTransfer> transfers_;
+};
+
+// Moves between a value's registers and its bytes. If they are `padded`, as a frame's slots are,
+// whole words move. Otherwise CanAccessExactly must hold.
+void AppendBlockStores(Location bytes, const Value& value, bool padded, std::vector<Move>& moves);
+void AppendBlockLoads(const Value& value, Location bytes, bool padded, std::vector<Move>& moves);
+
+}  // namespace gangway
