@@ -1,13 +1,21 @@
 // They are a few fixed instructions, so they are encoded here and need no backend.
 #include "trampolines.h"
 
+#include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "convention.h"
 #include "platform.h"
 
 namespace gangway {
 namespace {
+
+void AppendUnits(int unit_size, std::initializer_list<uint32_t> units, std::vector<uint8_t>& code) {
+  for (const uint32_t unit : units) {
+    for (int i = 0; i < unit_size; ++i) code.push_back(unit >> 8 * i);
+  }
+}
 
 class TrampolineWriter {
  public:
@@ -67,9 +75,7 @@ class TrampolineWriter {
   uint32_t offset() const { return out_.blob.code.size(); }
 
   void Emit(int unit_size, std::initializer_list<uint32_t> units) {
-    for (const uint32_t unit : units) {
-      for (int i = 0; i < unit_size; ++i) out_.blob.code.push_back(unit >> 8 * i);
-    }
+    AppendUnits(unit_size, units, out_.blob.code);
   }
 
   void EmitField(int32_t addend) {
@@ -86,6 +92,78 @@ class TrampolineWriter {
   RelativeTrampoline out_;
 };
 
+class BatchWriter {
+ public:
+  explicit BatchWriter(const TrampolineBatch& batch)
+      : batch_(batch), method_(AbiOf(batch.target).method.number()) {
+    code_.reserve(batch.code_size());
+  }
+
+  std::vector<uint8_t> Write() && {
+    const InstructionSet& isa = IsaOf(batch_.target);
+    for (size_t i = 0; i < batch_.count; ++i) {
+      const uint64_t record = batch_.records + i * batch_.record_size;
+      switch (isa.id) {
+        case Isa::kX86: X86(record); break;
+        case Isa::kX86_64: X86_64(record); break;
+        case Isa::kThumb2: Thumb2(record); break;
+        case Isa::kAarch64: Aarch64(record, /*is_last=*/i + 1 == batch_.count); break;
+      }
+      code_.resize(std::max(code_.size(), (i + 1) * TrampolineBatch::kStride), isa.trap_byte);
+    }
+    code_.resize(batch_.code_size(), isa.trap_byte);
+    return std::move(code_);
+  }
+
+ private:
+  void X86(uint32_t record) {
+    Emit(1, {0xf3, 0x0f, 0x1e, 0xfb});  // endbr32
+    Emit(1, {0xb8 | method_});          // mov method, record
+    Emit(4, {record});
+    Emit(1, {0xff, 0x20 | method_});  // jmp [method]
+  }
+
+  void X86_64(uint64_t record) {
+    const uint32_t high = method_ >> 3;
+    const uint32_t low = method_ & 7;
+    Emit(1, {0xf3, 0x0f, 0x1e, 0xfa});                   // endbr64
+    Emit(1, {0x48 | high << 2, 0x8d, 0x05 | low << 3});  // lea method, [rip + record]
+    Emit(4, {static_cast<uint32_t>(record - (here() + 4))});
+    Emit(1, {0x40 | high, 0xff, 0x20 | low});  // jmp [method]
+  }
+
+  void Thumb2(uint32_t record) {
+    Emit(2, {0xf8df, method_ << 12 | 4});  // ldr.w method, 1f
+    Emit(2, {0xf8d0 | method_, 0xf000});   // ldr.w pc, [method]
+    Emit(4, {record});                     // 1: .word record
+  }
+
+  // Five instructions would not fit, so all branch to the last one's final two.
+  void Aarch64(uint64_t record, bool is_last) {
+    const uint64_t shared_end = batch_.address + batch_.count * TrampolineBatch::kStride - 4;
+    Emit(4, {0xd503245f});  // bti c
+    const auto pages = static_cast<uint32_t>((record >> 12) - (here() >> 12));
+    const auto within_page = static_cast<uint32_t>(record & 0xfff);
+    Emit(4, {0x90000000 | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | method_});  // adrp
+    Emit(4, {0x91000000 | within_page << 10 | method_ << 5 | method_});                 // add
+    if (is_last) {
+      Emit(4, {0xf9400010 | method_ << 5});  // ldr x16, [method]
+      Emit(4, {0xd61f0200});                 // br x16
+    } else {
+      Emit(4, {0x14000000 | static_cast<uint32_t>((shared_end - here()) / 4)});  // b
+    }
+  }
+
+  uint64_t here() const { return batch_.address + code_.size(); }
+  void Emit(int unit_size, std::initializer_list<uint32_t> units) {
+    AppendUnits(unit_size, units, code_);
+  }
+
+  const TrampolineBatch& batch_;
+  const uint32_t method_;
+  std::vector<uint8_t> code_;
+};
+
 }  // namespace
 
 RelativeTrampoline MakeRelativeTrampoline(Target target) {
@@ -97,6 +175,10 @@ RelativeTrampoline MakeRelativeTrampoline(Target target) {
     case Isa::kAarch64: writer.Aarch64(); break;
   }
   return writer.Finish();
+}
+
+std::vector<uint8_t> MakeTrampolineBatch(const TrampolineBatch& batch) {
+  return BatchWriter(batch).Write();
 }
 
 }  // namespace gangway

@@ -2,7 +2,9 @@
 // register and jump to the record's stub, and change nothing that holds an argument.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include <gangway/code_blob.h>
 
@@ -20,5 +22,22 @@ struct RelativeTrampoline {
 };
 
 RelativeTrampoline MakeRelativeTrampoline(Target target);
+
+// For a code cache: `count` trampolines, one every kStride bytes, whose records are an array within
+// 1 GiB of them. They never move the stack pointer.
+struct TrampolineBatch {
+  static constexpr size_t kStride = 16;
+
+  // They may share some last instructions.
+  size_t code_size() const { return (count + 1) * kStride; }
+
+  Target target;
+  size_t count = 0;
+  uint64_t address = 0;  // Of the first, without a Thumb bit.
+  uint64_t records = 0;
+  size_t record_size = 0;
+};
+
+std::vector<uint8_t> MakeTrampolineBatch(const TrampolineBatch& batch);
 
 }  // namespace gangway

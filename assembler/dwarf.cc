@@ -1,7 +1,4 @@
 // .eh_frame, by section 6.4 of DWARF 5 and the Linux Standard Base's exception frames.
-#include <algorithm>
-#include <utility>
-
 #include "convention.h"
 #include "unwind_tables.h"
 
@@ -15,9 +12,6 @@ enum Opcode : uint8_t {
   kAdvance4 = 0x04,
   kOffsetExtended = 0x05,
   kRestoreExtended = 0x06,
-  kUndefined = 0x07,
-  kRememberState = 0x0a,
-  kRestoreState = 0x0b,
   kDefineCfa = 0x0c,
   kDefineCfaOffset = 0x0e,
   kToggleReturnSigned = 0x2d,  // DW_CFA_AARCH64_negate_ra_state
@@ -92,13 +86,15 @@ class Writer {
   std::vector<uint8_t>& out_;
 };
 
-// Writes one record, and gives it its length and padding when it goes out of scope.
+// Writes one CIE or FDE.
 class Record : public Writer {
  public:
   Record(Target target, std::vector<uint8_t>& out) : Writer(target, out), start_(size()) {
     Word(0);
   }
-  ~Record() {
+
+  // Gives it its padding and its length.
+  void Finish() {
     while ((size() - start_) % PointerSize(target_) != 0) Bytes(kNop);
     const size_t length = size() - start_ - 4;
     for (int i = 0; i < 4; ++i) out_[start_ + i] = static_cast<uint8_t>(length >> (8 * i));
@@ -107,23 +103,6 @@ class Record : public Writer {
  private:
   const size_t start_;
 };
-
-// The rules that `events` leave in force, without the steps that led to them.
-void WriteState(std::span<const UnwindEvent> events, RegisterSet wanted, Writer& out) {
-  bool wants_size = true;
-  bool wants_signing = true;
-  for (size_t i = events.size(); i-- > 0;) {
-    const UnwindEvent& event = events[i];
-    if (event.kind == UnwindEvent::Kind::kFrameSize) {
-      if (std::exchange(wants_size, false)) out.Event(event);
-    } else if (event.kind == UnwindEvent::Kind::kReturnSigned) {
-      if (std::exchange(wants_signing, false) && event.value != 0) out.Event(event);
-    } else if (wanted.Contains(event.reg)) {
-      wanted.Remove(event.reg);
-      if (event.kind == UnwindEvent::Kind::kSaved) out.Event(event);
-    }
-  }
-}
 
 }  // namespace
 
@@ -137,6 +116,7 @@ void AppendCie(Target target, std::vector<uint8_t>& eh_frame) {
   cie.Bytes(1, kPcRelativeSigned4);
   cie.Bytes(kDefineCfa, numbering.stack_pointer, pushed);
   if (pushed != 0) cie.Bytes(kOffset | numbering.return_address, -pushed / kDataFactor);
+  cie.Finish();
 }
 
 size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& eh_frame) {
@@ -152,32 +132,8 @@ size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& 
     position = event.code_offset;
     fde.Event(event);
   }
+  fde.Finish();
   return address_field;
-}
-
-void AppendCfi(Target target, std::span<const UnwindEvent> events, int32_t begin, int32_t end,
-               std::vector<uint8_t>& instructions) {
-  const NativeAbi& abi = AbiOf(target);
-  RegisterSet preserved = abi.callee_saved;
-  if (abi.link) preserved.Add(*abi.link);
-  auto offset = [](const UnwindEvent& event) { return static_cast<int32_t>(event.code_offset); };
-  const auto first = std::ranges::lower_bound(events, begin, {}, offset);
-
-  Writer out(target, instructions);
-  out.Bytes(kRememberState);
-  if (events.empty()) out.Bytes(kUndefined, IsaOf(target).dwarf.return_address);
-  WriteState({events.begin(), first}, preserved, out);
-  int32_t position = begin;
-  for (const UnwindEvent& event : std::span(first, events.end())) {
-    if (offset(event) >= end) break;
-    const bool names_register =
-        event.kind == UnwindEvent::Kind::kSaved || event.kind == UnwindEvent::Kind::kRestored;
-    if (names_register && !preserved.Contains(event.reg)) continue;
-    out.Advance(offset(event) - std::exchange(position, offset(event)));
-    out.Event(event);
-  }
-  out.Advance(end - position);
-  out.Bytes(kRestoreState);
 }
 
 }  // namespace gangway

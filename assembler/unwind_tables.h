@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include <gangway/code_blob.h>
@@ -16,12 +15,6 @@ void AppendCie(Target target, std::vector<uint8_t>& eh_frame);
 // Appends an FDE that refers to the CIE at `cie_offset`. Returns the offset of a 32-bit field that
 // the caller sets to the code's address minus the field's own.
 size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& eh_frame);
-
-// For an FDE that covers several functions. Appends the instructions for the bytes from `begin` to
-// `end` of one, which start and finish in the CIE's state. They leave out the registers that C
-// functions do not preserve. With no events, unwinding stops in those bytes.
-void AppendCfi(Target target, std::span<const UnwindEvent> events, int32_t begin, int32_t end,
-               std::vector<uint8_t>& instructions);
 
 // Describes the frame as it is at the blob's calls. A single word goes straight into .ARM.exidx
 // (personality routine 0). More go into .ARM.extab as they are (personality routine 1).

@@ -49,4 +49,24 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
     dependencies: [benchmark_dep, host_jit_dep],
   )
   benchmark('call sites', call_site_benchmark, timeout: 0)
+
+  # Vectorised, the direct call stalls on its own stores, which would flatter every ratio.
+  c_call_args = downcall_alignment + ['-fno-tree-vectorize']
+  c_call_benchmark = executable(
+    'c_call_benchmark',
+    'c_call_benchmark.cc',
+    'c_call/natives.c',
+    'c_call/registers_loop.S',
+    'downcall/loop_builder.cc',
+    c_args: c_call_args,
+    cpp_args: c_call_args,
+    link_with: downcall_natives,
+    dependencies: [
+      benchmark_dep,
+      host_jit_dep,
+      dependency('libffi', required: get_option('benchmarks'), disabler: true),
+    ],
+    override_options: ['b_lto=false', 'unity=off'],
+  )
+  benchmark('C calls', c_call_benchmark, timeout: 0)
 endif

@@ -1,11 +1,15 @@
 #include "cache_state.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
+#include "convention.h"
 #include "errors.h"
+#include "or_out_of_memory.h"
 #include "platform.h"
+#include "trampolines.h"
 #include "unwind_rules.h"
 
 namespace gangway::jit_internal {
@@ -73,6 +77,43 @@ Result<Code> Cache::Install(const CodeDescription& description, const CodeWriter
   return code;
 }
 
+Result<CallbackSlot> Cache::TakeCallback() {
+  const std::lock_guard lock(mutex_);
+  if (callbacks_.free_count() <= CallbackPool::kQuarantine) {
+    const Status added = OrOutOfMemory([&] { return AddCallbacks(); });
+    if (callbacks_.free_count() == 0) return added.error();
+  }
+  return callbacks_.Take();
+}
+
+void Cache::ReturnCallback(CallbackSlot slot) {
+  const std::lock_guard lock(mutex_);
+  callbacks_.Return(slot);
+}
+
+Status Cache::AddCallbacks() {
+  constexpr size_t kCount = CallbackPool::kBatchSize;
+  TrampolineBatch batch = {kHostTarget, kCount, 0, 0, sizeof(gangway_callback)};
+  const std::array unwind = {UnwindEvent{.value = AbiOf(kHostTarget).entry_frame_size()}};
+  const std::vector<uint8_t> rules = EncodeUnwindRules(batch.code_size(), unwind);
+  Result<Unpublished> allocated =
+      Allocate({.size = batch.code_size()}, rules, kCount * sizeof(gangway_callback));
+  if (!allocated) return allocated.error();
+  CodeRecord& record = **allocated;
+  auto* const records = reinterpret_cast<gangway_callback*>(space_.EndOfData(record.room)) - kCount;
+  batch.address = reinterpret_cast<uintptr_t>(record.code.data());
+  batch.records = reinterpret_cast<uintptr_t>(records);
+  const std::vector<uint8_t> code = MakeTrampolineBatch(batch);
+  if (Status filled = Fill(record, {"gangway_callbacks", code, unwind, rules}); !filled) {
+    return filled;
+  }
+  record.next = std::exchange(callback_batches_, allocated->release());
+  for (size_t i = 0; i < kCount; ++i) {
+    callbacks_.AddNew({&records[i], record.entry + i * TrampolineBatch::kStride});
+  }
+  return {};
+}
+
 CodeRecord* Cache::FindLocked(const Key& key) const {
   CodeRecord* found = nullptr;
   table_.Search(key.hash(), [&](CodeRecord& record) {
@@ -82,18 +123,19 @@ CodeRecord* Cache::FindLocked(const Key& key) const {
   return found;
 }
 
-Result<Cache::Unpublished> Cache::Allocate(Request request, std::span<const uint8_t> unwind_rules) {
+Result<Cache::Unpublished> Cache::Allocate(Request request, std::span<const uint8_t> unwind_rules,
+                                           size_t data_size) {
   const size_t code_size = request.size;
   if (profiler_log_ && code_size < space_.limit()) {
     request.size =
         std::min(code_size + profiler_log_->GapAfter(unwind_rules.size()), space_.limit());
   }
   if (!spare_records_) spare_records_ = &records_.emplace_back(*this);
-  Result<Room> room = space_.Allocate(request, unwind_rules);
-  if (!room && FreeUnheldStubs() != 0) room = space_.Allocate(request, unwind_rules);
+  Result<Room> room = space_.Allocate(request, unwind_rules, data_size);
+  if (!room && FreeUnheldStubs() != 0) room = space_.Allocate(request, unwind_rules, data_size);
   if (!room) return room.error();
 
-  Unpublished record(std::exchange(spare_records_, spare_records_->next_spare));
+  Unpublished record(std::exchange(spare_records_, spare_records_->next));
   record->room = *room;
   record->code = {space_.AddressOf(*room), code_size};
   record->entry =
@@ -120,7 +162,7 @@ void Cache::Free(CodeRecord& record) {
   space_.Free(record.room);
   --statistics_.functions;
   statistics_.code_bytes -= record.room.code.padding + record.room.code.size;
-  record.next_spare = std::exchange(spare_records_, &record);
+  record.next = std::exchange(spare_records_, &record);
 }
 
 size_t Cache::FreeUnheldStubs() {
@@ -152,11 +194,18 @@ void Cache::FreeUnshared(CodeRecord& record) {
 
 void Cache::Close() {
   std::unique_lock lock(mutex_);
+  // The last callback may be freed while it runs, so there is no moment at which its stub could go.
+  if (callbacks_.taken_count() != 0) {
+    FreeUnheldStubs();
+    return;
+  }
   closed_ = true;
   table_.RemoveIf([&](CodeRecord& record) {
+    if (record.is_pinned.exchange(false)) --record.shares;
     if (--record.shares == 0) Free(record);
     return true;
   });
+  while (callback_batches_) Free(*std::exchange(callback_batches_, callback_batches_->next));
   DeleteIfDone(std::move(lock));
 }
 

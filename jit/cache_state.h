@@ -1,4 +1,5 @@
-// What a CodeCache and each Code are handles to. It lives until they have all gone.
+// What a CodeCache and each Code are handles to. It lives until they have all gone, or for good if
+// a callback outlives the CodeCache.
 #pragma once
 
 #include <deque>
@@ -7,6 +8,7 @@
 
 #include <gangway/code_cache.h>
 
+#include "callback_pool.h"
 #include "code_record.h"
 #include "code_space.h"
 #include "fork_guard.h"
@@ -20,6 +22,9 @@ namespace gangway::jit_internal {
 class Cache {
  public:
   static Result<Cache*> Create(const CodeCacheOptions& options);
+
+  static Cache& Of(const CodeCache& handle) { return *handle.cache_; }
+  static CodeRecord* RecordOf(const Code& code) { return code.record_; }
 
   Code Find(const Key& key) const {
     Code found;
@@ -37,6 +42,8 @@ class Cache {
   // Installs `blob` under `key`, unless another thread has done so first.
   Result<Code> Add(const Key& key, CodeBlob blob, std::string_view name);
   Result<Code> Install(const CodeDescription& description, const CodeWriter& write);
+  Result<CallbackSlot> TakeCallback();
+  void ReturnCallback(CallbackSlot slot);
   size_t Trim();
   CodeCacheStatistics statistics() const;
 
@@ -68,7 +75,9 @@ class Cache {
 
   // These need the lock.
   CodeRecord* FindLocked(const Key& key) const;
-  Result<Unpublished> Allocate(Request request, std::span<const uint8_t> unwind_rules);
+  Result<Unpublished> Allocate(Request request, std::span<const uint8_t> unwind_rules,
+                               size_t data_size = 0);
+  Status AddCallbacks();
   Status Fill(CodeRecord& record, const Contents& contents);
   void Free(CodeRecord& record);
   size_t FreeUnheldStubs();
@@ -82,6 +91,8 @@ class Cache {
   CodeSpace space_;
   std::deque<CodeRecord> records_;
   CodeRecord* spare_records_ = nullptr;
+  CallbackPool callbacks_;
+  CodeRecord* callback_batches_ = nullptr;
   CodeCacheStatistics statistics_;
   bool closed_ = false;
   ForkGuard fork_guard_{mutex_, space_};

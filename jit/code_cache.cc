@@ -2,29 +2,41 @@
 
 #include <algorithm>
 #include <bit>
-#include <new>
 #include <string>
 
 #include <gangway/trace.h>
 
 #include "cache_state.h"
-#include "errors.h"
+#include "or_out_of_memory.h"
+#include "platform.h"
 
 namespace gangway {
 namespace {
 
 using jit_internal::Cache;
 using jit_internal::Key;
+using jit_internal::OrOutOfMemory;
 
 bool IsSound(const UnwindEvent& event, size_t code_size) {
   if (event.code_offset > code_size) return false;
   switch (event.kind) {
     case UnwindEvent::Kind::kFrameSize: return event.value >= 0 && event.value % 4 == 0;
     case UnwindEvent::Kind::kSaved: return event.value < 0 && event.value % 4 == 0;
-    case UnwindEvent::Kind::kRestored: return true;
-    case UnwindEvent::Kind::kReturnSigned: return event.value == 0 || event.value == 1;
+    case UnwindEvent::Kind::kRestored:
+    case UnwindEvent::Kind::kReturnSigned: return true;
   }
   return false;
+}
+
+// DWARF can only toggle that state, and its opcode means something else on other processors.
+bool IsSigningSound(std::span<const UnwindEvent> events) {
+  int32_t next = 1;
+  for (const UnwindEvent& event : events) {
+    if (event.kind != UnwindEvent::Kind::kReturnSigned) continue;
+    if (event.value != next || !IsaOf(kHostTarget).signs_returns) return false;
+    next = 1 - next;
+  }
+  return true;
 }
 
 Status Check(const CodeDescription& description) {
@@ -41,24 +53,17 @@ Status Check(const CodeDescription& description) {
         "unwind events must be in order and within the code, with sizes and offsets that are "
         "multiples of 4, and with registers saved below the CFA"};
   }
+  if (!IsSigningSound(description.unwind)) {
+    return Error{
+        "unwind events must sign the return address and make it plain in turn, and only where the "
+        "processor can"};
+  }
   return {};
 }
 
-template <typename Action>
-auto OrOutOfMemory(Action action) -> decltype(action()) {
-  try {
-    return action();
-  } catch (const std::bad_alloc&) {
-    return OutOfMemoryError();
-  }
-}
-
-std::string SymbolOf(const Key& key, const Shape& shape) {
-  return key.is_binder() ? "gangway_binder" : "gangway_stub_" + Name(shape);
-}
-
 // Threads generate side by side. If two race for one shape, the first to install it wins.
-Result<Code> Compile(Cache& cache, const Key& key, const Shape& shape) {
+template <typename Generate, typename Symbol>
+Result<Code> Compile(Cache& cache, const Key& key, Generate generate, Symbol symbol) {
   const Generator& generator = key.generator();
   if (generator.target() != kHostTarget) {
     return Error{"code for " + std::string(Name(generator.target())) +
@@ -67,19 +72,20 @@ Result<Code> Compile(Cache& cache, const Key& key, const Shape& shape) {
                  ErrorCode::kUnsupported};
   }
   const ScopedTrace trace("CompileStub", [&](TraceAnnotations& annotations) {
-    annotations.Add("stub", SymbolOf(key, shape));
+    annotations.Add("stub", symbol());
     annotations.Add("profile", generator.profile().name);
   });
-  Result<CodeBlob> blob = key.is_binder() ? generator.Binder(shape) : generator.Stub(shape);
+  Result<CodeBlob> blob = generate();
   if (!blob) return blob.error();
-  return cache.Add(key, *std::move(blob), cache.wants_names() ? SymbolOf(key, shape) : "");
+  return cache.Add(key, *std::move(blob), cache.wants_names() ? symbol() : std::string());
 }
 
-Result<Code> FindOrCompile(Cache& cache, const Key& key, const Shape& shape) {
+template <typename Generate, typename Symbol>
+Result<Code> FindOrCompile(Cache& cache, const Key& key, Generate generate, Symbol symbol) {
   if (Code code = cache.Find(key)) [[likely]] {
     return code;
   }
-  return OrOutOfMemory([&] { return Compile(cache, key, shape); });
+  return OrOutOfMemory([&] { return Compile(cache, key, generate, symbol); });
 }
 
 }  // namespace
@@ -119,11 +125,27 @@ CodeCache::~CodeCache() {
 }
 
 Result<Code> CodeCache::Stub(const Generator& generator, const Shape& shape) {
-  return FindOrCompile(*cache_, Key::OfStub(generator, shape), shape);
+  return FindOrCompile(
+      *cache_, Key::OfStub(generator, shape), [&] { return generator.Stub(shape); },
+      [&] { return "gangway_stub_" + Name(shape); });
 }
 
 Result<Code> CodeCache::Binder(const Generator& generator, const Shape& shape) {
-  return FindOrCompile(*cache_, Key::OfBinder(generator, shape), shape);
+  return FindOrCompile(
+      *cache_, Key::OfBinder(generator, shape), [&] { return generator.Binder(shape); },
+      [] { return std::string("gangway_binder"); });
+}
+
+Result<Code> CodeCache::CStub(const Generator& generator, const CShape& shape) {
+  return FindOrCompile(
+      *cache_, Key::OfCStub(generator, shape), [&] { return generator.CStub(shape); },
+      [&] { return "gangway_stub_" + Name(shape); });
+}
+
+Result<Code> CodeCache::CBinder(const Generator& generator, const CShape& shape) {
+  return FindOrCompile(
+      *cache_, Key::OfCBinder(generator, shape), [&] { return generator.CBinder(shape); },
+      [] { return std::string("gangway_c_binder"); });
 }
 
 Result<Code> CodeCache::Install(const CodeDescription& description, const CodeWriter& write) {

@@ -40,15 +40,16 @@ CodeSpace::CodeSpace(size_t limit, std::unique_ptr<os::CodeRange> range,
     : range_(std::move(range)),
       memory_(std::move(memory)),
       code_{limit, "limit"},
-      rules_{RulesLimit(limit), "limit for unwind rules"} {}
+      rules_{RulesLimit(limit), "limit for unwind rules and callbacks"} {}
 
-Result<Room> CodeSpace::Allocate(Request request, std::span<const uint8_t> unwind_rules) {
+Result<Room> CodeSpace::Allocate(Request request, std::span<const uint8_t> unwind_rules,
+                                 size_t data_size) {
   request.alignment = std::max(request.alignment, os::CodeRange::kGranule);
   const Result<Block> code = FindRoom(code_, request);
   if (!code) return code.error();
   Room room = {*code};
   if (!unwind_rules.empty()) {
-    const Result<Block> rules = FindRoom(rules_, {.size = unwind_rules.size()});
+    const Result<Block> rules = FindRoom(rules_, {.size = unwind_rules.size() + data_size});
     if (!rules) return rules.error();
     rules_.lines.Take(room.rules = *rules);
     range_->SetRules(code->offset, code->size, rules->offset, unwind_rules);

@@ -15,7 +15,7 @@ namespace gangway::jit_internal {
 // Where one function's code and its unwind rules are.
 struct Room {
   Block code;
-  Block rules;  // Empty if it has none.
+  Block rules;  // With any data after them. Empty if it has neither.
 };
 
 // The caller keeps calls apart with a lock, and holds none while it creates or destroys a space. A
@@ -28,7 +28,10 @@ class CodeSpace {
   size_t committed_bytes() const { return code_.lines.size(); }
   const uint8_t* AddressOf(const Room& room) const { return &range_->code()[room.code.offset]; }
 
-  Result<Room> Allocate(Request request, std::span<const uint8_t> unwind_rules);
+  uint8_t* EndOfData(const Room& room) const { return range_->rules() + room.rules.end(); }
+
+  // The data is writable, near the code, and aligned for a pointer. It needs some unwind rules.
+  Result<Room> Allocate(Request request, std::span<const uint8_t> unwind_rules, size_t data_size);
   Status Write(const Room& room, std::span<const uint8_t> code) {
     return memory_->Write(room.code.offset, code);
   }

@@ -7,6 +7,8 @@ jit_include = include_directories('include')
 jit_dependencies = [stubgen_dep, trace_dep, threads_dep]
 jit_sources = files(
   'cache_state.cc',
+  'cached_callback.cc',
+  'callback_pool.cc',
   'code_cache.cc',
   'code_space.cc',
   'fork_guard.cc',

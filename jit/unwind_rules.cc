@@ -25,7 +25,9 @@ std::vector<UnwindEvent> EventsThatUnwindersNeed(std::span<const UnwindEvent> ev
 }
 
 std::vector<uint8_t> DwarfRules(size_t code_size, std::span<const UnwindEvent> events) {
+  constexpr size_t kUsualSize = 256;
   std::vector<uint8_t> frames;
+  frames.reserve(kUsualSize);
   AppendCie(kHostTarget, frames);
   const size_t address_field =
       AppendFde({.target = kHostTarget, .unwind = EventsThatUnwindersNeed(events)}, 0, frames);

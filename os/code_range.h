@@ -29,6 +29,10 @@ class CodeRange {
   // Whole pages, for a CodeMemory to fill.
   virtual std::span<uint8_t> code() const = 0;
 
+  // Writable once committed, and private to the process. The caller may keep there any data that
+  // its code must reach, as it is within 1 GiB.
+  virtual uint8_t* rules() const = 0;
+
   // These back the first bytes of the code's index, and of the rules, with memory.
   virtual Status CommitIndex(size_t code_size) = 0;
   virtual Status CommitRules(size_t size) = 0;

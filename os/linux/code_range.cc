@@ -128,6 +128,7 @@ class IndexedRange final : public CodeRange {
         index_(loaded_.bytes().subspan(rules_size + code_size)) {}
 
   std::span<uint8_t> code() const override { return code_; }
+  uint8_t* rules() const override { return rules_.data(); }
 
   Status CommitIndex(size_t code_size) override {
     if (code_size <= indexed_size_) return {};

@@ -251,6 +251,7 @@ TEST(Cache, RefusesBadRequests) {
   for (const std::vector<Event>& events : {std::vector<Event>{{.code_offset = 9}},
                                            {{.code_offset = 4}, {.code_offset = 2}},
                                            {{.value = -16}},
+                                           {{.kind = Event::Kind::kReturnSigned, .value = 0}},
                                            {{.kind = Event::Kind::kSaved, .value = 8}}}) {
     EXPECT_TRUE(refusal({.size = 8, .unwind = events}).starts_with("unwind events must"));
   }

@@ -26,6 +26,7 @@ endforeach
 jit_test = executable(
   'jit_test',
   'call_site_test.cc',
+  'callback_test.cc',
   'code_cache_test.cc',
   'out_of_memory_test.cc',
   'process_test.cc',
@@ -44,8 +45,8 @@ jit_test = executable(
 
 # TSan cannot see the stores by which generated code hands objects over to a collector.
 foreach name, part : {
-  'jit_cache': {'filter': 'Cache.*:Profiles.*:Threads.*', 'suite': ['asan', 'tsan']},
-  'jit_system': {'filter': '-Cache.*:Profiles.*:Threads.*:ProfilingOff.*:Unsanitized.*', 'suite': ['asan']},
+  'jit_cache': {'filter': 'Cache.*:Callbacks.*:CStubs.*:Profiles.*:Threads.*', 'suite': ['asan', 'tsan']},
+  'jit_system': {'filter': '-Cache.*:Callbacks.*:CStubs.*:Profiles.*:Threads.*:ProfilingOff.*:Unsanitized.*', 'suite': ['asan']},
   'jit_profiling_off': {'filter': 'ProfilingOff.*:Unsanitized.*', 'suite': []},
 }
   test(

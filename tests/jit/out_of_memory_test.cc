@@ -1,9 +1,12 @@
 // Fails the nth request for memory, for every n of a small scenario.
 #include <gtest/gtest.h>
 
+#include <optional>
+
 #include <gangway/value_profile.h>
 
 #include "cache_fixture.h"
+#include "callback_fixture.h"
 #include "process_fixture.h"
 #include "spy.h"
 
@@ -91,6 +94,26 @@ TEST(OutOfMemory, LeavesTheTableWholeWhenItWouldGrow) {
     EXPECT_EQ(CallStub(Must(cache.Stub(Host(), NthShape(i))), 1, 2), 3);
   EXPECT_EQ(cache.statistics().compilations, 40U);
   EXPECT_EQ(cache.Trim(), 40U);
+}
+
+TEST(OutOfMemory, IsAnErrorForACallbackToo) {
+  const Generator& generator = Host();
+  const CShape& shape = AdderShape();
+  CodeCache cache = Must(CodeCache::Create());
+  const size_t requests = ForEachFailure([&](const auto& relent) {
+    const Spy failing = std::exchange(ThisThreadsSpy(), {});
+    cache = Must(CodeCache::Create({.limit = 8 * kKiB, .gdb = true}));
+    ThisThreadsSpy() = failing;
+    const Result<Code> stub = cache.CStub(generator, shape);
+    const Result<CachedCallback> adder =
+        stub ? NewAdder(cache, *stub, 1) : CachedCallback::Reserve(cache);
+    relent();
+    EXPECT_TRUE(IsSuccessOrOutOfMemory(stub)) << MessageOf(stub);
+    EXPECT_TRUE(IsSuccessOrOutOfMemory(adder)) << MessageOf(adder);
+    EXPECT_EQ(cache.statistics().functions, size_t{!!stub} + size_t{!!adder});
+    EXPECT_EQ(CallAdder(Must(NewAdder(cache, AdderStub(cache), 2)), 3), 5);
+  });
+  EXPECT_GT(requests, 20U);
 }
 
 TEST(OutOfMemory, FreeingNeedsNone) {

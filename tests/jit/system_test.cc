@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "cache_fixture.h"
+#include "callback_fixture.h"
 #include "process_fixture.h"
 #include "spy.h"
 
@@ -81,6 +82,15 @@ TEST_F(System, TheLastShareUnmapsTheCache) {
   EXPECT_EQ(CountCacheMappings(), before);
 }
 
+TEST_F(System, ACacheWhoseCallbacksHaveGoneIsUnmapped) {
+  const size_t before = CountCacheMappings();
+  {
+    CodeCache cache = Must(CodeCache::Create());
+    EXPECT_EQ(CallAdder(Must(NewAdder(cache, AdderStub(cache), 1)), 2), 3);
+  }
+  EXPECT_EQ(CountCacheMappings(), before);
+}
+
 TEST_F(System, OnlyArmSynchronisesEveryCoreAtEachInstall) {
   CodeCache cache = Must(CodeCache::Create());
   Must(cache.Stub(Host(), NthShape(0)));
@@ -131,14 +141,17 @@ TEST_F(System, NamesCodeForPerfOnlyWhenAsked) {
   CodeCache cache = Must(CodeCache::Create({.perf_map = true}));
   const Code stub = Must(cache.Stub(Host(), NthShape(0)));
   const Code own = Must(InstallBytes(cache, {.name = "two\nlines", .size = 26}, {}));
+  Must(NewAdder(cache, AdderStub(cache), 1));
   const std::vector<std::string> lines = LinesOf(path);
   RemovePerfFiles();
   std::ostringstream expected;
   expected << std::hex << reinterpret_cast<uintptr_t>(stub.bytes().data()) << ' '
            << stub.bytes().size() << " gangway_stub_static_I_II";
-  ASSERT_EQ(lines.size(), 2U);
+  ASSERT_EQ(lines.size(), 4U);
   EXPECT_EQ(lines[0], expected.str());
   EXPECT_NE(lines[1].find(" 1a two"), std::string::npos);
+  EXPECT_TRUE(lines[2].ends_with(" gangway_stub_" + Name(AdderShape())));
+  EXPECT_TRUE(lines[3].ends_with(" gangway_callbacks"));
 
   ASSERT_EQ(symlink((path + ".other").c_str(), path.c_str()), 0);
   EXPECT_TRUE(MessageOf(CodeCache::Create({.perf_map = true})).starts_with("cannot write " + path));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cache_fixture.h"
+#include "callback_fixture.h"
 #include "spy.h"
 #include "stepper.h"
 
@@ -53,6 +54,26 @@ TEST(Unwinding, PassesThroughStubsInNewAndReusedLines) {
       ExpectUnwinding(stub, [&] { CallStub(stub, i, 0, {.native = TraceAndThrow}); });
     }
   }
+}
+
+TEST(Unwinding, PassesThroughFrameRecordsAndSignedReturns) {
+  Profile profile = *BundledProfile("host");
+  profile.policy.frame_records = profile.policy.sign_returns = true;
+  const Generator generator = Must(Generator::Create(profile, kHostTarget));
+  CodeCache cache = Must(CodeCache::Create({.enforce_bti = true}));
+  for (int i = 0; i < 10; ++i) {
+    const Code stub = Must(cache.Stub(generator, NthShape(i * 997)));
+    ExpectUnwinding(stub, [&] { CallStub(stub, i, 0, {.native = TraceAndThrow}); });
+  }
+}
+
+TEST(Unwinding, ABacktracePassesFromAHandlerToTheCallbacksCaller) {
+  CodeCache cache = Must(CodeCache::Create());
+  const Code stub = AdderStub(cache);
+  const auto handler = +[](void*, void*, int) { return frames_in_native = Backtrace(), 0; };
+  CallAdder(Must(CachedCallback::Create(cache, stub, TargetOf(handler, nullptr))), 1);
+  EXPECT_TRUE(std::ranges::any_of(frames_in_native, [&](uintptr_t pc) { return IsIn(stub, pc); }));
+  EXPECT_EQ(frames_in_native.back(), Backtrace().back());
 }
 
 TEST(Unwinding, PassesThroughABinder) {
@@ -113,6 +134,18 @@ TEST(Unwinding, AFunctionMayHaveAnyNumberOfEvents) {
   }
 }
 
+// Its prologue is more than 64 KiB from its start, and so in another chunk of memory.
+TEST(Unwinding, PassesThroughALongFunction) {
+  tiny::Machine machine;
+  while (machine.code.size() < 70 * kKiB) machine.Constant(tiny::kOther, 0x12345678);
+  machine.Enter(32);
+  machine.Call(reinterpret_cast<uintptr_t>(TraceAndThrow));
+  machine.Leave(32);
+  CodeCache cache = Must(CodeCache::Create());
+  const Code code = Must(InstallMachine(cache, machine));
+  ExpectUnwinding(code, [&] { ValueOf(code); });
+}
+
 TEST(Unwinding, EachOfSeveralCachesIsFound) {
   std::vector<Code> stubs;
   for (int i = 0; i < 12; ++i) {
@@ -155,6 +188,21 @@ TEST(Unsanitized, UnwindsFromEveryInstruction) {
     Stepper::Pause();
   }
   EXPECT_GT(steps, 40U * 15);
+}
+
+TEST(Unsanitized, UnwindsFromEveryInstructionOfATrampoline) {
+  CodeCache cache = Must(CodeCache::Create());
+  const CachedCallback adder = Must(NewAdder(cache, AdderStub(cache), 1));
+  const uintptr_t outermost = Backtrace().back();
+  size_t steps = 0;
+  const Stepper stepper({{adder.entry(), 16}}, [&](uintptr_t pc) {
+    ++steps;
+    EXPECT_EQ(Backtrace().back(), outermost) << "at " << pc - adder.entry();
+  });
+  Stepper::Resume();
+  CallAdder(adder, 2);
+  Stepper::Pause();
+  EXPECT_EQ(steps, 3U);
 }
 #endif
 

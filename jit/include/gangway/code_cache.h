@@ -14,6 +14,7 @@
 #include <string_view>
 #include <utility>
 
+#include <gangway/c_function.h>
 #include <gangway/code_blob.h>
 #include <gangway/generator.h>
 #include <gangway/host_target.h>
@@ -73,8 +74,8 @@ struct CodeCacheOptions {
   size_t limit = size_t{sizeof(void*) == 8 ? 64 : 16} << 20;
   // An address that direct calls should reach, such as a native's. It is only a hint.
   const void* near = nullptr;
-  bool gdb = false;          // Name all code through gdb's JIT interface.
-  bool perf_map = false;     // Name all code in /tmp/perf-PID.map.
+  bool gdb = false;          // Name all code for gdb, and let it set breakpoints there.
+  bool perf_map = false;     // Describe all code for perf, in files under /tmp.
   bool enforce_bti = false;  // Where the processor has BTI, indirect branches need landing pads.
 };
 
@@ -91,7 +92,7 @@ struct CodeDescription {
 using CodeWriter = std::function<Status(std::span<uint8_t> bytes, uintptr_t address)>;
 
 struct CodeCacheStatistics {
-  size_t functions = 0;        // Installed now, stubs and binders included.
+  size_t functions = 0;        // Installed now: stubs, binders and batches of callbacks too.
   size_t code_bytes = 0;       // Their sizes, with the padding before each.
   size_t committed_bytes = 0;  // Of the limit, what has been backed by memory.
   uint64_t compilations = 0;   // Stubs and binders installed so far.
@@ -115,6 +116,10 @@ class CodeCache {
   Result<Code> Stub(const Generator& generator, const Shape& shape);
   Result<Code> Binder(const Generator& generator, const Shape& shape);
 
+  // The same for C functions. An upcall's stub is for a callback: see <gangway/cached_callback.h>.
+  Result<Code> CStub(const Generator& generator, const CShape& shape);
+  Result<Code> CBinder(const Generator& generator, const CShape& shape);
+
   // The code is freed with its last share. A failure of `write` is passed on.
   Result<Code> Install(const CodeDescription& description, const CodeWriter& write);
 
@@ -124,6 +129,7 @@ class CodeCache {
   CodeCacheStatistics statistics() const;
 
  private:
+  friend class jit_internal::Cache;
   explicit CodeCache(jit_internal::Cache* cache) : cache_(cache) {}
 
   jit_internal::Cache* cache_;

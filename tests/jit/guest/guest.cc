@@ -19,8 +19,10 @@ using gangway::CodeCache;
 using gangway::Generator;
 using GuestNative = int(void* env, void* type, int a);
 
-Generator HostGenerator() {
-  return *Generator::Create(*gangway::BundledProfile("host"), gangway::kHostTarget);
+Generator HostGenerator(bool frame_records = false) {
+  gangway::Profile profile = *gangway::BundledProfile("host");
+  profile.policy.frame_records = frame_records;
+  return *Generator::Create(profile, gangway::kHostTarget);
 }
 
 // The natives ignore all but the first argument.
@@ -100,6 +102,7 @@ void RunGuest(const char* name, const long* lock_count) {
   if (scenario == "throw") return ThrowThroughStubs(lock_count);
   if (scenario == "gdb") return RunUnderGdb();
   if (scenario == "perf") return RunUnderPerf(HostGenerator());
+  if (scenario == "perf_records") return RunUnderPerf(HostGenerator(/*frame_records=*/true));
   throw std::invalid_argument("no such scenario");
 }
 }

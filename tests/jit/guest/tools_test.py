@@ -117,6 +117,10 @@ class Perf(ToolTest):
         self.record("perf")
         self.assertIn(STUB, self.stacks(self.data)[0])
 
+    def test_a_frame_pointer_call_graph_passes_through_a_stub(self):
+        self.record("perf_records", "-g")
+        self.assert_passes_through_the_stub(self.stacks(self.data), ["Spin", STUB])
+
     def test_a_dwarf_call_graph_passes_through_a_stub(self):
         self.record("perf", "-k", "1", "--call-graph", "dwarf,4096")
         injected = self.folder / "injected.data"
