@@ -90,7 +90,8 @@ Loop InlineLoop(const Call& call) {
 
 Loop ArtLikeLoop(const Call& call) {
   const StubContext context(Must(BundledProfile("art-like")), kHostTarget);
-  const CallerSide entry = LayOutEntry(context, call.shape());
+  const CallDescription description = CallDescription::Of(call.shape());
+  const RuntimeSide entry = LayOutStub(context, description).runtime;
   const auto thread = context.registers->thread;
   LoopBuilder builder(thread, entry.preserved, context.registers->stack_offset + entry.stack_size);
   constexpr int kCodeSlot = LoopBuilder::kSlotCount - 1;

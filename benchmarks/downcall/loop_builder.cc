@@ -82,7 +82,7 @@ GeneratedLoop LoopBuilder::AroundFragment(const Fragment& fragment) {
   return Install(fragment);
 }
 
-GeneratedLoop LoopBuilder::AroundStub(const CallerSide& stub, std::span<const Place> arguments,
+GeneratedLoop LoopBuilder::AroundStub(const RuntimeSide& stub, std::span<const Place> arguments,
                                       int code_slot) {
   EmitHead();
   std::vector<Move> moves = {Move::Copy(stub.method, Location::In(method_), abi_.word())};

@@ -35,7 +35,8 @@ class LoopBuilder {
 
   GeneratedLoop AroundFragment(const Fragment& fragment);
   // Passes `arguments` as `stub` wants them, and calls the code whose address is in `code_slot`.
-  GeneratedLoop AroundStub(const CallerSide& stub, std::span<const Place> arguments, int code_slot);
+  GeneratedLoop AroundStub(const RuntimeSide& stub, std::span<const Place> arguments,
+                           int code_slot);
 
  private:
   Location InFrame(int64_t offset) const { return Location::Stack(offset - frame_size_); }
