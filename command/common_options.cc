@@ -13,7 +13,7 @@
 namespace gangway {
 namespace {
 
-constexpr std::array kEntries = {Entry::kC, Entry::kRegisters, Entry::kArray};
+constexpr std::array kEntries = {Entry::kC, Entry::kRegisters, Entry::kArray, Entry::kPointers};
 constexpr std::array kTransitions = {Transition::kMembarrier, Transition::kFence, Transition::kCas};
 constexpr std::array kPolls = {Polls::kInline, Polls::kCall};
 
@@ -59,11 +59,13 @@ Status CheckNotClosed(const std::string& path) {
 
 const char* const InputOptions::kHelp =
     R"(An INPUT is a class or dex file, a jar, jmod, apk or aar, a folder, a list of methods, or
-`-` for standard input. A list has one method a line:
+`-` for standard input. A list has one method, C function or upcall a line:
   static fast java/lang/StrictMath.sin(D)D
+  c div(i32, i32) -> {i32, i32}
+  upcall compare(ptr, ptr) -> i32
 
-A PATTERN is `class`, `class.name` or `class.name(descriptor)`, where `*` stands for any
-text and `?` for one character. Options that take one may be repeated.)";
+A PATTERN is `class`, `class.name`, `class.name(descriptor)` or a C function's name, where
+`*` stands for any text and `?` for one character. Options that take one may be repeated.)";
 
 void InputOptions::Declare(Options& options) {
   options.Add({"INPUT", "", "Where the native methods are declared", true}, paths_);
@@ -92,6 +94,9 @@ void GeneratorOptions::Declare(Options& options) {
   options.Add(Override("--entry", "ENTRY", kEntries), entry_);
   options.Add(Override("--transition", "POLICY", kTransitions), transition_);
   options.Add(Override("--polls", "POLICY", kPolls), polls_);
+  options.Add({"--frame-records", "", "Link frames into the frame pointer's chain, for profilers"},
+              frame_records_);
+  options.Add({"--sign-returns", "", "Sign return addresses, on a target that can"}, sign_returns_);
 }
 
 Result<Generator> GeneratorOptions::Create() const {
@@ -103,6 +108,8 @@ Result<Generator> GeneratorOptions::Create() const {
   profile->entry = Find(kEntries, entry_).value_or(profile->entry);
   policy.transition = Find(kTransitions, transition_).value_or(policy.transition);
   policy.polls = Find(kPolls, polls_).value_or(policy.polls);
+  policy.frame_records |= frame_records_;
+  policy.sign_returns |= sign_returns_;
   return Generator::Create(*profile, *target);
 }
 

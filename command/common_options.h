@@ -39,6 +39,8 @@ class GeneratorOptions {
   std::string entry_;
   std::string transition_;
   std::string polls_;
+  bool frame_records_ = false;
+  bool sign_returns_ = false;
 };
 
 }  // namespace gangway

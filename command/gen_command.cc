@@ -34,7 +34,7 @@ class GenCommand final : public Subcommand {
                 depfile_);
     options.Add({"--prefix", "NAME", "Starts every symbol (default: natives)", false, CheckPrefix},
                 prefix_);
-    options.Add({"--link-natives", "", "Bind natives at link time, by their JNI names"},
+    options.Add({"--link-natives", "", "Bind natives at link time, by their JNI or C names"},
                 link_natives_);
     generator_.Declare(options);
     inputs_.Declare(options);

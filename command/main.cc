@@ -105,8 +105,10 @@ int Main(int argc, char** argv) {
   }
   std::signal(SIGXFSZ, SIG_IGN);  // So that a file-size limit is an error like a full disk.
 
-  CLI::App app("Generates the stubs that carry calls from a managed runtime into JNI natives.",
-               "gangway");
+  CLI::App app(
+      "Generates the stubs that carry calls from a managed runtime into JNI natives and C "
+      "functions.",
+      "gangway");
   app.set_version_flag("--version", "gangway " GANGWAY_VERSION, "Print the version and exit");
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("REQUIRED", "(required)");

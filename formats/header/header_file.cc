@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include <gangway/method_table.h>
 
+#include "c_declarations.h"
+#include "embedded_headers.h"
 #include "method_names.h"
-#include "method_table_text.h"
 #include "platform.h"
 
 namespace gangway {
@@ -79,16 +82,6 @@ std::string CommentText(std::string_view text) {
   return safe;
 }
 
-char UnionMember(Type type) { return static_cast<char>(static_cast<char>(type) - 'A' + 'a'); }
-
-// The receiver, and then the parameters.
-std::vector<Type> ArgumentTypes(const Shape& shape) {
-  std::vector<Type> types;
-  if (!shape.modifiers().is_static) types.push_back(Type::kReference);
-  for (const Type type : shape.signature().parameters()) types.push_back(type);
-  return types;
-}
-
 struct TextSink {
   const std::function<void(std::string_view)>& write;
 
@@ -101,7 +94,7 @@ struct TextSink {
 class HeaderWriter {
  public:
   HeaderWriter(const StubSet& set, TextSink out)
-      : set_(set), out_(out), entry_(set.generator.profile().entry) {}
+      : set_(set), out_(out), c_(set), entry_(set.generator.profile().entry) {}
 
   void Write() {
     WriteOpening();
@@ -111,12 +104,13 @@ class HeaderWriter {
                  : "\n/* Each takes the thread, the method record, any receiver, and the "
                    "arguments. */\n");
     for (const StubSet::NamedShape& shape : set_.shapes) WriteShape(shape);
-    WriteMethods();
+    const std::vector<std::string> names = HeaderNames(set_.methods);
+    for (size_t i = 0; i < names.size(); ++i) WriteMethod(i, names[i]);
     out_ << kClosing;
   }
 
  private:
-  std::string_view CType(Type type) const {
+  std::string_view SpellingOf(Type type) const {
     switch (type) {
       case Type::kVoid: return "void";
       case Type::kBoolean: return "uint8_t";
@@ -147,62 +141,58 @@ class HeaderWriter {
                  : fmt::format(kConventionAttributes, prefix(),
                                fmt::arg("macro", platform.compiler_macro),
                                fmt::arg("convention", platform.convention_attribute)));
-    if (entry_ == Entry::kArray) {
-      out_ << fmt::format(kValueUnion, prefix(), fmt::arg("reference", CType(Type::kReference)));
+    if (entry_ == Entry::kArray || entry_ == Entry::kPointers) {
+      out_ << fmt::format(kValueUnion, prefix(),
+                          fmt::arg("reference", SpellingOf(Type::kReference)));
     }
+    if (std::ranges::any_of(set_.methods, IsCFunction)) out_ << c_.Opening();
+  }
+
+  HeaderOperand OperandOf(Type type) const {
+    const auto letter = static_cast<char>(static_cast<char>(type) - 'A' + 'a');
+    return {std::string(SpellingOf(type)), {letter}};
+  }
+
+  StubPrototype PrototypeOf(const Shape& shape, const std::string& symbol) const {
+    StubPrototype stub = {symbol, set_.Symbol("attributes"), set_.Symbol("value"),
+                          OperandOf(shape.signature().result())};
+    if (!shape.modifiers().is_static) stub.arguments.push_back(OperandOf(Type::kReference));
+    for (const Type type : shape.signature().parameters())
+      stub.arguments.push_back(OperandOf(type));
+    return stub;
   }
 
   void WriteShape(const StubSet::NamedShape& named) {
-    const Shape shape = *Shape::Of(set_.methods[named.first_method]);
+    const Method& method = set_.methods[named.first_method];
     const std::string symbol = set_.Symbol(named.name);
-    out_ << set_.Symbol("attributes ");
-    if (entry_ == Entry::kRegisters) {
-      out_ << "void " << symbol << "(void);\n";
-    } else if (entry_ == Entry::kC) {
-      out_ << CType(shape.signature().result()) << " " << symbol << "(void*, const void*";
-      for (const Type type : ArgumentTypes(shape)) out_ << ", " << CType(type);
-      out_ << ");\n";
-    } else {
-      out_ << "uint64_t " << symbol << "(void*, const void*, const void*);\n";
-      WriteArrayWrapper(shape, symbol);
+    if (!IsCFunction(method)) {
+      out_ << StubDeclaration(PrototypeOf(*Shape::Of(method), symbol), entry_);
+      return;
     }
+    const CSignature signature = *CSignature::Parse(method.descriptor);
+    out_ << c_.NewTypes(signature);
+    // Only its trampolines enter an upcall's stub.
+    if (!method.modifiers.is_upcall)
+      out_ << StubDeclaration(c_.PrototypeOf(signature, symbol), entry_);
   }
 
-  // Gives a stub with the `array` entry the type that it would have with `c`.
-  void WriteArrayWrapper(const Shape& shape, const std::string& symbol) {
-    const std::vector<Type> types = ArgumentTypes(shape);
-    const Type result = shape.signature().result();
-    out_ << fmt::format("static inline {} {}_typed(void* thread, const void* method", CType(result),
-                        symbol);
-    for (size_t i = 0; i < types.size(); ++i) out_ << fmt::format(", {} a{}", CType(types[i]), i);
-    out_ << fmt::format(") {{\n  {}_value v[{}];\n", set_.prefix,
-                        std::max<size_t>(types.size(), 1));
-    if (types.empty()) out_ << "  v[0].bits = 0;\n";
-    for (size_t i = 0; i < types.size(); ++i) {
-      out_ << fmt::format("  v[{0}].{1} = a{0};\n", i, UnionMember(types[i]));
+  void WriteMethod(size_t index, const std::string& name) {
+    const Method& method = set_.methods[index];
+    out_ << fmt::format("\n/* {} */\n#define {}_index_{} {}\n", CommentText(ToString(method)),
+                        set_.prefix, name, index);
+    if (method.modifiers.is_upcall) {
+      out_ << c_.Upcall(*CSignature::Parse(method.descriptor), name);
+      return;
     }
-    if (result == Type::kVoid) {
-      out_ << fmt::format("  {}(thread, method, v);\n}}\n", symbol);
-    } else {
-      out_ << fmt::format("  v[0].bits = {}(thread, method, v);\n  return v[0].{};\n}}\n", symbol,
-                          UnionMember(result));
-    }
-  }
-
-  void WriteMethods() {
-    const std::vector<std::string> names = HeaderNames(set_.methods);
-    const std::string_view verb = entry_ == Entry::kRegisters ? "code" : "call";
-    const std::string_view suffix = entry_ == Entry::kArray ? "_typed" : "";
-    for (size_t i = 0; i < names.size(); ++i) {
-      out_ << fmt::format(
-          "\n/* {0} */\n#define {1}_index_{2} {3}\n#define {1}_{4}_{2} {1}_{5}{6}\n",
-          CommentText(ToString(set_.methods[i])), set_.prefix, names[i], i, verb,
-          set_.shapes[set_.shape_of_method[i]].name, suffix);
-    }
+    out_ << fmt::format("#define {0}_{1}_{2} {0}_{3}{4}\n", set_.prefix,
+                        entry_ == Entry::kRegisters ? "code" : "call", name,
+                        set_.shapes[set_.shape_of_method[index]].name, TypedSuffix(entry_));
+    if (IsCFunction(method)) out_ << c_.PassingMacro(*CSignature::Parse(method.descriptor), name);
   }
 
   const StubSet& set_;
   TextSink out_;
+  CDeclarations c_;
   Entry entry_;
 };
 

@@ -4,9 +4,9 @@
 
 #include "errors.h"
 #include "input_walker.h"
-#include "java_text.h"
 #include "method_list.h"
 #include "method_merger.h"
+#include "method_rules.h"
 #include "method_selector.h"
 #include "text.h"
 
@@ -34,9 +34,9 @@ Status CheckDeclaration(const Method& method, const MemberInfo& native) {
   if (native.has_fast_native && native.has_critical_native) {
     return Error{"a method cannot be both @FastNative and @CriticalNative"};
   }
-  if (Status status = CheckNames(method); !status) return status;
-  if (const Result<Shape> shape = Shape::Of(method); !shape) return shape.error();
-  return {};
+  // A damaged class with no name must not pass for a C function.
+  if (method.class_name.empty()) return Error{"the class name is empty"};
+  return CheckMethod(method);
 }
 
 // Selects before it checks or merges, so that a pattern can leave out a method that is at fault.

@@ -17,11 +17,12 @@ namespace gangway {
 
 // Each string is a pattern for a class, for `class.name` or for `class.name(descriptor)`. `*`
 // stands for any text and `?` for one character, and a dot matches a slash too. A pattern that
-// matches no method is an error, except in `exclude`.
+// matches no method is an error, except in `exclude`. A C function has only a name and a signature.
 struct Selection {
   std::vector<std::string> include;  // If there are any, a method must match one.
   std::vector<std::string> exclude;
-  // These two change only normal methods, and `critical` comes first.
+  // These two change only normal methods, and `critical` comes first. It alone changes an
+  // upcall, and only by its exact name.
   std::vector<std::string> fast;
   std::vector<std::string> critical;
   std::vector<std::string> capture_errno;
@@ -30,7 +31,7 @@ struct Selection {
 using NamesByClass = std::map<std::string, std::set<std::string>>;
 
 struct NativeMethods {
-  // Each once, sorted by the bytes of class, name and descriptor. Shape::Of accepts them all.
+  // Each once, sorted by the bytes of class, name and descriptor. CheckMethod accepts them all.
   std::vector<Method> methods;
   // The natives that were not selected. They still make overloads of those that were.
   NamesByClass left_out;

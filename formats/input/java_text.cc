@@ -8,9 +8,6 @@
 namespace gangway {
 namespace {
 
-// A class file gives a name 65,535 bytes, and its encoding is never shorter than UTF-8.
-constexpr size_t kLongestName = 65535;
-
 // Appends a UTF-16 unit, joining a low surrogate to a high one just before it.
 void AppendUnit(uint32_t unit, std::string& out) {
   if (unit >= 0xdc00 && unit <= 0xdfff && out.size() >= 3 && out[out.size() - 3] == '\xed') {
@@ -21,22 +18,6 @@ void AppendUnit(uint32_t unit, std::string& out) {
     }
   }
   AppendCodePoint(unit, out);
-}
-
-Status CheckName(std::string_view what, std::string_view name, std::string_view forbidden) {
-  auto fault = [&](const std::string& cause) {
-    return Error{"the " + std::string(what) + " name " + Quoted(name) + " " + cause};
-  };
-  if (name.empty()) return Error{"the " + std::string(what) + " name is empty"};
-  if (name.size() > kLongestName) return fault("is longer than 65,535 bytes");
-  if (name.find('\0') != name.npos) return fault("has a zero character in it");
-  for (const char c : forbidden) {
-    if (name.find(c) != name.npos) return fault("cannot have " + Quoted({&c, 1}) + " in it");
-  }
-  if (name.front() == '/' || name.back() == '/' || name.find("//") != name.npos) {
-    return fault("has an empty part");
-  }
-  return {};
 }
 
 }  // namespace
@@ -72,15 +53,6 @@ Result<std::string> DecodeEscapes(std::string_view text) {
   }
   decoded += text;
   return decoded;
-}
-
-Status CheckNames(const Method& method) {
-  if (Status status = CheckName("class", method.class_name, ".;["); !status) return status;
-  if (Status status = CheckName("method", method.name, ".;[/<>"); !status) return status;
-  if (method.descriptor.size() > kLongestName) {
-    return Error{"descriptor " + Quoted(method.descriptor) + " is longer than 65,535 bytes"};
-  }
-  return {};
 }
 
 }  // namespace gangway

@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include <gangway/method.h>
 #include <gangway/result.h>
 
 namespace gangway {
@@ -16,8 +15,5 @@ std::optional<std::string> DecodeModifiedUtf8(std::string_view bytes);
 
 // Replaces each \uXXXX.
 Result<std::string> DecodeEscapes(std::string_view text);
-
-// Refuses names that no class can declare (JVM specification, 4.2) or no method table can hold.
-Status CheckNames(const Method& method);
 
 }  // namespace gangway

@@ -4,6 +4,7 @@ class_file_sources = files(
   'dex_file.cc',
   'java_text.cc',
   'method_list.cc',
+  'method_rules.cc',
   'text_file.cc',
 )
 input_sources = files(

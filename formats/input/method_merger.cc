@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include <gangway/c_function.h>
+
 #include "input_limits.h"
 #include "text.h"
 
@@ -13,6 +15,20 @@ namespace {
 
 auto Identity(const Method& method) {
   return std::tie(method.class_name, method.name, method.descriptor);
+}
+
+// A canonical C signature without the types of one call's variadic arguments.
+std::pair<std::string_view, std::string_view> Prototype(std::string_view signature) {
+  const size_t close = signature.find(')');
+  const size_t dots = signature.find("...");
+  return {signature.substr(0, dots == signature.npos ? close : dots + 3), signature.substr(close)};
+}
+
+// C has no overloads, so one name is one function, though a variadic one may have several calls.
+bool Conflict(const Method& a, const Method& b) {
+  if (Identity(a) == Identity(b)) return a.modifiers != b.modifiers;
+  return IsCFunction(a) && IsCFunction(b) && a.name == b.name &&
+         Prototype(a.descriptor) != Prototype(b.descriptor);
 }
 
 // Eight bytes of `class NUL name NUL descriptor`, from `offset`, as a number that sorts as they do.
@@ -92,13 +108,12 @@ Result<std::vector<Method>> MethodMerger::Merge() && {
   uint32_t previous = 0;
   for (const uint32_t index : SortedOrder(methods_)) {
     const Method& method = methods_[index];
-    if (merged.empty() || Identity(merged.back()) != Identity(method)) {
-      merged.push_back(method);
-    } else if (merged.back().modifiers != method.modifiers) {
+    if (!merged.empty() && Conflict(merged.back(), method)) {
       return Error{Describe(index) + ": " + Quoted(ToString(method)) + " conflicts with " +
                    Quoted(ToString(merged.back())) + " in " + Describe(previous) +
                    ": make them alike, or leave one out"};
     }
+    if (merged.empty() || Identity(merged.back()) != Identity(method)) merged.push_back(method);
     previous = index;
   }
   methods_ = std::vector<Method>();

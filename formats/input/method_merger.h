@@ -20,7 +20,8 @@ class MethodMerger {
   // Add does this itself. A method that is remembered elsewhere counts against the limit too.
   Status CountMemory(const Method& method);
 
-  // Fails if two declarations of one method differ in their modifiers.
+  // Fails if two declarations of one method differ in their modifiers, or of one C function in
+  // their types.
   Result<std::vector<Method>> Merge() &&;
 
  private:

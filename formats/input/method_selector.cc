@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include <gangway/c_function.h>
+
 #include "java_text.h"
+#include "method_rules.h"
 #include "text.h"
 
 namespace gangway {
@@ -57,14 +60,18 @@ Result<MethodSelector> MethodSelector::Of(const Selection& selection) {
 const MethodSelector::Pattern* MethodSelector::FirstMatch(Patterns& patterns,
                                                           const Method& method) {
   if (patterns.empty()) return nullptr;
-  subject_.assign(method.class_name).append(".").append(method.name).append(method.descriptor);
+  const bool is_c = IsCFunction(method);
+  subject_.assign(method.class_name)
+      .append(is_c ? "" : ".")
+      .append(method.name)
+      .append(method.descriptor);
   const std::string_view full_name(subject_.data(), subject_.size() - method.descriptor.size());
   const Pattern* first = nullptr;
   for (Pattern& pattern : patterns) {
     if (first && pattern.has_matched) continue;
     const std::string& glob = pattern.glob;
     const bool has_descriptor = glob.find('(') != glob.npos || glob.find(')') != glob.npos;
-    if (GlobMatches(glob, full_name) || GlobMatches(glob, method.class_name) ||
+    if (GlobMatches(glob, full_name) || (!is_c && GlobMatches(glob, method.class_name)) ||
         (has_descriptor && GlobMatches(glob, subject_))) {
       pattern.has_matched = true;
       if (!first) first = &pattern;
@@ -77,7 +84,20 @@ bool MethodSelector::Keeps(const Method& method) {
   return (include_.empty() || FirstMatch(include_, method)) && !FirstMatch(exclude_, method);
 }
 
+// A critical upcall's handler gets no thread, which a pattern for a whole library cannot mean.
+void MethodSelector::AdjustUpcall(Method& upcall) {
+  for (Pattern& pattern : critical_) {
+    if (pattern.glob != upcall.name) continue;
+    pattern.has_matched = true;
+    upcall.modifiers.kind = Kind::kCritical;
+  }
+}
+
 Status MethodSelector::Adjust(Method& method) {
+  if (method.modifiers.is_upcall) {
+    AdjustUpcall(method);
+    return {};
+  }
   const Pattern* const critical = FirstMatch(critical_, method);
   const Pattern* const fast = FirstMatch(fast_, method);
   if (FirstMatch(capture_errno_, method)) method.modifiers.captures_errno = true;
@@ -86,7 +106,7 @@ Status MethodSelector::Adjust(Method& method) {
   if (!critical) return {};
 
   method.modifiers.kind = Kind::kCritical;
-  if (const Result<Shape> shape = Shape::Of(method); !shape) {
+  if (const Status shape = CheckShape(method); !shape) {
     return Error{"pattern " + Quoted(critical->typed) + " makes " +
                  Quoted(method.class_name + "." + method.name + method.descriptor) +
                  " critical, but " + shape.error().message};
@@ -102,7 +122,7 @@ Status MethodSelector::CheckAllMatched() const {
       return Error{"pattern " + Quoted(pattern.typed) + " matches no " +
                    (has_a_filter ? "selected" : "native") +
                    " method: it must match a whole class or class.name, as 'com.example.*' and "
-                   "'*.read' do"};
+                   "'*.read' do, or the whole name of a C function"};
     }
   }
   return {};

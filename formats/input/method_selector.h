@@ -34,6 +34,7 @@ class MethodSelector {
   using Patterns = std::vector<Pattern>;
 
   const Pattern* FirstMatch(Patterns& patterns, const Method& method);
+  void AdjustUpcall(Method& upcall);
 
   Patterns include_, exclude_, fast_, critical_, capture_errno_;
   std::string subject_;  // Kept for its capacity.

@@ -12,4 +12,5 @@ object_sources = files(
   'method_table_writer.cc',
   'object_file.cc',
   'stub_object.cc',
+  'upcall_writer.cc',
 )

@@ -1,6 +1,7 @@
-// Lays out <gangway/method_table.h> for the target, which need not be the machine that runs this.
+// Writes the records of <gangway/method_table.h>.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -9,8 +10,14 @@
 
 namespace gangway {
 
+struct MethodTableSymbols {
+  ObjectModel::SymbolId table;
+  std::optional<ObjectModel::SymbolId> rows;  // If there is a method.
+};
+
 // `functions` has a symbol for each of the set's, and `natives` is as for StubObject.
-void AddMethodTable(const StubSet& set, std::span<const ObjectModel::SymbolId> functions,
-                    std::span<const std::string> natives, ObjectModel& object);
+MethodTableSymbols AddMethodTable(const StubSet& set,
+                                  std::span<const ObjectModel::SymbolId> functions,
+                                  std::span<const std::string> natives, ObjectModel& object);
 
 }  // namespace gangway

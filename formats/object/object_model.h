@@ -38,20 +38,22 @@ class ObjectModel {
     uint32_t offset = 0;
     Kind kind = Kind::kPointer;
     SymbolId symbol = {};
-    uint32_t addend = 0;
+    int32_t addend = 0;
   };
 
-  // One function or one constant, which a linker keeps or drops whole: a section in ELF and COFF,
-  // and a subsection in Mach-O.
+  // One function, constant or variable, which a linker keeps or drops whole: a section in ELF and
+  // COFF, and a subsection in Mach-O.
   struct Section {
     SymbolId symbol = {};  // The one that it was added with.
     uint32_t alignment = 1;
-    const CodeBlob* function = nullptr;  // Its bytes and unwind rules, or null for a constant.
-    std::vector<uint8_t> constant;
+    const CodeBlob* function = nullptr;  // Its bytes and unwind rules, or null for data.
+    std::vector<uint8_t> data;
     std::vector<Relocation> relocations;
-    std::optional<uint64_t> address;  // Of code that is in memory already.
+    std::optional<uint64_t> address;   // Of code that is in memory already.
+    std::optional<uint32_t> literals;  // Where a function's instructions end, if data follows.
+    bool is_writable = false;
 
-    std::span<const uint8_t> bytes() const { return function ? function->code : constant; }
+    std::span<const uint8_t> bytes() const { return function ? function->code : data; }
   };
 
   // Names a whole section. The name is as C spells it, without any underscore that a format adds.
@@ -65,22 +67,26 @@ class ObjectModel {
   explicit ObjectModel(Target target, bool signs_returns = false)
       : target_(target), signs_returns_(signs_returns) {}
 
-  // The blob must outlive this object.
+  // A function's blob must outlive this object.
+  SymbolId AddSection(std::string name, Scope scope, Section section) {
+    section.symbol = Add({std::move(name), scope, static_cast<uint32_t>(sections_.size())});
+    return sections_.emplace_back(std::move(section)).symbol;
+  }
+
   SymbolId AddFunction(std::string name, Scope scope, const CodeBlob& blob, uint32_t alignment,
                        std::optional<uint64_t> address = std::nullopt) {
-    return Define(std::move(name), scope,
-                  {.alignment = alignment, .function = &blob, .address = address});
+    return AddSection(std::move(name), scope,
+                      {.alignment = alignment, .function = &blob, .address = address});
   }
 
   SymbolId AddConstant(std::string name, Scope scope, std::vector<uint8_t> bytes,
                        uint32_t alignment, std::vector<Relocation> relocations = {}) {
-    return Define(std::move(name), scope,
-                  {.alignment = alignment,
-                   .constant = std::move(bytes),
-                   .relocations = std::move(relocations)});
+    return AddSection(
+        std::move(name), scope,
+        {.alignment = alignment, .data = std::move(bytes), .relocations = std::move(relocations)});
   }
 
-  // Another name for a function or a constant, with the same scope.
+  // Another name for a section, with the same scope.
   SymbolId AddAlias(std::string name, SymbolId original) {
     return Add({std::move(name), symbol(original).scope, symbol(original).section});
   }
@@ -100,11 +106,6 @@ class ObjectModel {
   SymbolId Add(Symbol symbol) {
     symbols_.push_back(std::move(symbol));
     return static_cast<SymbolId>(symbols_.size() - 1);
-  }
-
-  SymbolId Define(std::string name, Scope scope, Section section) {
-    section.symbol = Add({std::move(name), scope, static_cast<uint32_t>(sections_.size())});
-    return sections_.emplace_back(std::move(section)).symbol;
   }
 
   Target target_;

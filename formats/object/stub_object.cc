@@ -4,12 +4,14 @@
 
 #include "method_table_writer.h"
 #include "platform.h"
+#include "upcall_writer.h"
 
 namespace gangway {
 
 ObjectModel StubObject(const StubSet& set, std::span<const std::string> natives) {
   const InstructionSet& isa = IsaOf(set.generator.target());
-  ObjectModel object(set.generator.target());
+  ObjectModel object(set.generator.target(),
+                     isa.signs_returns && set.generator.profile().policy.sign_returns);
 
   std::vector<ObjectModel::SymbolId> functions;
   functions.reserve(set.functions.size());
@@ -25,7 +27,7 @@ ObjectModel StubObject(const StubSet& set, std::span<const std::string> natives)
       object.AddAlias(set.Symbol(shape.name), functions[function]);
     }
   }
-  AddMethodTable(set, functions, natives, object);
+  AddUpcallTable(set, functions, AddMethodTable(set, functions, natives, object), object);
   return object;
 }
 

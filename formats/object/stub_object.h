@@ -1,4 +1,4 @@
-// What the object of `gangway gen` holds: the stubs, and the method table.
+// What the object of `gangway gen` holds: the stubs, the method table, and any upcalls.
 #pragma once
 
 #include <span>

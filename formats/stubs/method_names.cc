@@ -33,7 +33,22 @@ void AppendReadable(std::string_view text, std::string& out) {
   }
 }
 
+// `__i32_f64` for the call `(ptr, ..., i32, f64) -> i32`.
+std::string VariadicSuffix(const Method& function) {
+  const CSignature signature = *CSignature::Parse(function.descriptor);
+  std::string words;
+  for (const CType& type : std::span(signature.parameters).subspan(*signature.fixed_count)) {
+    words += '_' + TypeWords(type);
+  }
+  return words.empty() ? "__" : '_' + words;
+}
+
 std::string ReadableName(const Method& method, bool is_overload) {
+  if (IsCFunction(method)) {
+    std::string name;
+    AppendReadable(method.name, name);
+    return is_overload ? name + VariadicSuffix(method) : name;
+  }
   std::string name;
   AppendReadable(method.class_name, name);
   name += '_';
@@ -52,6 +67,9 @@ uint64_t StableHash(const Method& method) {
 }
 
 }  // namespace
+
+// The name of a shape is `c_` and then its result's words.
+std::string TypeWords(const CType& type) { return Name(*CShape::Of({.result = type})).substr(2); }
 
 std::vector<std::string> HeaderNames(std::span<const Method> methods) {
   std::vector<std::string> names;
@@ -81,6 +99,10 @@ Result<std::vector<std::string>> LinkNames(
   IndexTable owners(methods.size());
   for (size_t i = 0; i < methods.size(); ++i) {
     const Method& method = methods[i];
+    if (IsCFunction(method)) {
+      names.push_back(method.modifiers.is_upcall ? "" : method.name);
+      continue;
+    }
     const auto others = left_out.find(method.class_name);
     const bool is_overload = HasOverloadBeside(methods, i) ||
                              (others != left_out.end() && others->second.contains(method.name));

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <type_traits>
 #include <utility>
 
 #include "errors.h"
 #include "index_table.h"
+#include "method_names.h"
 #include "text.h"
 
 namespace gangway {
@@ -21,7 +23,18 @@ class StubSetBuilder {
       : set_(set), shapes_(set.methods.size()), code_(set.methods.size()) {}
 
   Status Add(const Method& method) {
-    const Result<Shape> shape = Shape::Of(method);
+    return IsCFunction(method) ? Add(CShape::Parse(method.descriptor, method.modifiers))
+                               : Add(Shape::Of(method));
+  }
+
+ private:
+  Result<CodeBlob> Stub(const Shape& shape) const { return set_.generator.Stub(shape); }
+  Result<CodeBlob> Stub(const CShape& shape) const { return set_.generator.CStub(shape); }
+  Result<CodeBlob> Binder(const Shape& shape) const { return set_.generator.Binder(shape); }
+  Result<CodeBlob> Binder(const CShape& shape) const { return set_.generator.CBinder(shape); }
+
+  template <typename AnyShape>
+  Status Add(const Result<AnyShape>& shape) {
     if (!shape) return shape.error();
     std::string name = "stub_" + Name(*shape);
     const uint32_t index = shapes_.FindOrAdd(
@@ -36,11 +49,10 @@ class StubSetBuilder {
     return {};
   }
 
- private:
-  Result<uint32_t> AddStub(const Shape& shape, const std::string& name) {
+  Result<uint32_t> AddStub(const auto& shape, const std::string& name) {
     const Result<std::optional<uint32_t>> binder = AddBinder(shape);
     if (!binder) return binder.error();
-    Result<CodeBlob> blob = set_.generator.Stub(shape);
+    Result<CodeBlob> blob = Stub(shape);
     if (!blob) return blob.error();
     blob->phases.clear();
     const uint32_t index = code_.FindOrAdd(CodeOf(*blob), set_.stubs.size(), [&](uint32_t i) {
@@ -51,13 +63,16 @@ class StubSetBuilder {
   }
 
   // A binder keeps every argument register, so the signature does not matter to it.
-  Result<std::optional<uint32_t>> AddBinder(const Shape& shape) {
-    std::optional<uint32_t>& binder = binders_[shape.modifiers()];
-    if (binder || !set_.generator.layout().method.resolve) return binder;
-    Result<CodeBlob> blob = set_.generator.Binder(shape);
+  template <typename AnyShape>
+  Result<std::optional<uint32_t>> AddBinder(const AnyShape& shape) {
+    std::optional<uint32_t>& binder =
+        binders_[{std::is_same_v<AnyShape, CShape>, shape.modifiers()}];
+    if (binder || shape.modifiers().is_upcall || !set_.generator.layout().method.resolve)
+      return binder;
+    Result<CodeBlob> blob = Binder(shape);
     if (!blob) return blob.error();
     blob->phases.clear();
-    for (const auto& [modifiers, known] : binders_) {
+    for (const auto& [key, known] : binders_) {
       if (known && set_.functions[*known].blob == *blob) return binder = known;
     }
     return binder = AddFunction("binder_" + std::to_string(binder_count_++), *blob);
@@ -72,9 +87,19 @@ class StubSetBuilder {
   StubSet& set_;
   IndexTable shapes_;
   IndexTable code_;
-  std::map<Modifiers, std::optional<uint32_t>> binders_;
+  std::map<std::pair<bool, Modifiers>, std::optional<uint32_t>> binders_;  // True for C.
   int binder_count_ = 0;
 };
+
+void AddUpcalls(StubSet& set) {
+  auto is_upcall = [](const Method& method) { return method.modifiers.is_upcall; };
+  if (std::ranges::none_of(set.methods, is_upcall)) return;
+  set.trampoline = MakeRelativeTrampoline(set.generator.target());
+  std::vector<std::string> names = HeaderNames(set.methods);
+  for (uint32_t i = 0; i < names.size(); ++i) {
+    if (is_upcall(set.methods[i])) set.upcalls.push_back({std::move(names[i]), i});
+  }
+}
 
 }  // namespace
 
@@ -107,6 +132,7 @@ Result<StubSet> GenerateStubs(const Generator& generator, std::span<const Method
       return ErrorIn(Quoted(ToString(method)), status.error());
     }
   }
+  AddUpcalls(set);
   return set;
 }
 

@@ -11,6 +11,8 @@
 
 #include <gangway/generator.h>
 
+#include "trampolines.h"
+
 namespace gangway {
 
 // Everything is in the order of the first method that needs it, so equal lists give equal sets.
@@ -32,6 +34,11 @@ struct StubSet {
     uint32_t first_method = 0;
   };
 
+  struct Upcall {
+    std::string name;  // As in the header.
+    uint32_t method = 0;
+  };
+
   Generator generator;
   std::string prefix;
   std::span<const Method> methods;
@@ -39,8 +46,11 @@ struct StubSet {
   std::deque<NamedShape> shapes;
   std::vector<Stub> stubs;
   std::deque<Function> functions;
+  std::vector<Upcall> upcalls;
+  RelativeTrampoline trampoline;  // Each upcall gets a copy.
 
   std::string Symbol(std::string_view name) const { return prefix + "_" + std::string(name); }
+  uint32_t StubOf(size_t method) const { return shapes[shape_of_method[method]].stub; }
 };
 
 // Refuses a prefix that would not make identifiers in C and C++.

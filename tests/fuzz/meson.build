@@ -8,7 +8,7 @@ parser_properties_dep = declare_dependency(
 )
 
 # Only scripts/fuzz builds these, with clang. Every build declares them, so that clang-tidy sees them.
-foreach parser : ['class', 'dex', 'list', 'descriptor']
+foreach parser : ['class', 'dex', 'list', 'descriptor', 'c_signature']
   executable(
     parser + '_fuzzer',
     parser + '_fuzzer.cc',

@@ -6,10 +6,13 @@
 #include <cstdlib>
 #include <optional>
 
+#include <gangway/c_function.h>
+
 #include "class_file.h"
 #include "dex_file.h"
-#include "java_text.h"
 #include "method_list.h"
+#include "method_rules.h"
+#include "text.h"
 
 namespace gangway {
 namespace {
@@ -23,7 +26,7 @@ void CheckReadsBack(const Method& method, Verdict& verdict) {
 void CheckMethods(const ClassInfo& info, Verdict& verdict) {
   for (const MemberInfo& member : info.methods) {
     const Method method{info.name, member.name, member.descriptor};
-    if (CheckNames(method) && Shape::Of(method)) CheckReadsBack(method, verdict);
+    if (!info.name.empty() && CheckMethod(method)) CheckReadsBack(method, verdict);
   }
 }
 
@@ -61,6 +64,33 @@ std::optional<std::string> Letters(std::string_view text) {
   letters += TakeType(text);
   if (letters.back() == 0 || !text.empty()) return std::nullopt;
   return letters;
+}
+
+// Each member is aligned and inside the whole, and only a union's overlap.
+bool IsLaidOutSoundly(const CType& type, Target target) {
+  const size_t size = type.SizeOn(target);
+  if (size > kMaxCBytes || size % type.AlignmentOn(target) != 0) return false;
+  const std::vector<size_t> offsets = type.OffsetsOn(target);
+  size_t end = 0;
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    const CType& member = type.members()[i];
+    if (type.form() != CType::Form::kUnion && offsets[i] < end) return false;
+    if (type.form() != CType::Form::kPacked && offsets[i] % member.AlignmentOn(target) != 0)
+      return false;
+    end = offsets[i] + member.SizeOn(target);
+    if (end > size || !IsLaidOutSoundly(member, target)) return false;
+  }
+  return true;
+}
+
+// Text in which only blanks and a written `-> void` can differ from the canonical form.
+std::string Squeezed(std::string_view text) {
+  std::string squeezed;
+  while (!text.empty()) {
+    if (const uint32_t c = TakeCodePoint(text); !IsBlank(c)) AppendCodePoint(c, squeezed);
+  }
+  if (squeezed.ends_with("->void")) squeezed.resize(squeezed.size() - 6);
+  return squeezed;
 }
 
 }  // namespace
@@ -112,6 +142,31 @@ Verdict CheckDescriptor(std::string_view bytes) {
   const bool is_identifier =
       std::ranges::all_of(symbol, [](uint8_t c) { return c == '_' || std::isalnum(c) != 0; });
   return {true, is_identifier ? "" : "not a C identifier: " + symbol};
+}
+
+Verdict CheckCSignature(std::string_view bytes) {
+  const Result<CSignature> signature = CSignature::Parse(bytes);
+  if (!signature) {
+    const std::string& message = signature.error().message;
+    return message.starts_with("column ") ? Refusal(message)
+                                          : Verdict{false, "no column: " + message};
+  }
+  const std::string text = ToString(*signature);
+  const Result<CSignature> again = CSignature::Parse(text);
+  if (!again || *again != *signature || Squeezed(text) != Squeezed(bytes)) {
+    return {true, "misread as " + text};
+  }
+  for (const Target target : kTargets) {
+    auto is_sound = [&](const CType& type) { return IsLaidOutSoundly(type, target); };
+    if (!is_sound(signature->result) || !std::ranges::all_of(signature->parameters, is_sound)) {
+      return {true, "laid out wrongly: " + text};
+    }
+  }
+  const Result<CShape> shape = CShape::Of(*signature);
+  if (!shape) return Refusal(shape.error().message);
+  Verdict verdict{true};
+  CheckReadsBack({"", "f", text}, verdict);
+  return verdict;
 }
 
 int Fuzz(Verdict (*check)(std::string_view), const uint8_t* data, size_t size) {

@@ -19,6 +19,8 @@ Verdict CheckDexFile(std::string_view bytes);
 Verdict CheckList(std::string_view bytes);
 // Also agrees with a second, plainer reading of the grammar.
 Verdict CheckDescriptor(std::string_view bytes);
+// Also: a refusal has a column, nothing but blanks is passed over, and every layout is sound.
+Verdict CheckCSignature(std::string_view bytes);
 
 Verdict Refusal(const std::string& message);
 

@@ -72,6 +72,14 @@ TEST_F(InputProperty, DamagedDescriptors) {
   CheckMutations(CheckDescriptor, "(" + std::string(254, '[') + "I)V", 2000);
 }
 
+TEST_F(InputProperty, DamagedCSignatures) {
+  CheckMutations(CheckCSignature, "(bool, {u8[123][45], union {i64, f32}[321]})     ", 5000);
+  CheckMutations(CheckCSignature, "(i8, ..., packed {u16[1234]})    ->    {ptr[55]}", 5000);
+  CheckMutations(CheckCSignature, "( { u8 [262144] } )   ", 2000);
+  CheckMutations(CheckList, "c errno print(ptr, ..., i32) # a call\nupcall compare({i8[2]})\n",
+                 3000);
+}
+
 TEST_F(InputProperty, ADamagedJarNeverGivesAWrongMethod) {
   auto check = [](std::string_view bytes) {
     Write("a.jar", bytes);

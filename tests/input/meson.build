@@ -16,6 +16,7 @@ input_fixtures = custom_target(
 input_test = executable(
   'input_test',
   'archive_test.cc',
+  'c_list_test.cc',
   'class_formats_test.cc',
   'input_property_test.cc',
   'input_test_support.cc',

@@ -36,6 +36,7 @@ call_with_registers:
   mov (%rax), %rax
   call *STACK_SIZE - 8(%rsp)
 return_from_stub:
+  emms  // Drops a long double result.
   add $STACK_SIZE + 8, %rsp
   .irp r, r15, r14, r13, r12, rbp, rbx
   pop %\r
@@ -68,6 +69,7 @@ call_with_registers:
   call *STACK_SIZE - 4(%esp)
 return_from_stub:
   emms  // Drops a floating-point result.
+  and $-16, %esp  // A callee pops the address of a result.
   add $STACK_SIZE + 12, %esp
   .irp r, edi, esi, ebp, ebx
   pop %\r

@@ -55,7 +55,7 @@ class Errors(CommandTest):
             ("unknown target ''", ["gen", "--target", "", *ALL_OUTPUTS]),
             ("--output is required", GEN),
             ("'--taget'", ["gen", "--taget", "x86", *ALL_OUTPUTS]),
-            ("c, registers or array", [*GEN, *ALL_OUTPUTS, "--entry", "stack"]),
+            ("c, registers, array or pointers", [*GEN, *ALL_OUTPUTS, "--entry", "stack"]),
             ("not a C identifier", [*GEN, *ALL_OUTPUTS, "--prefix", "a-b"]),
             ("not a C identifier", [*GEN, *ALL_OUTPUTS, "--prefix", ""]),
             ("name of its type", [*GEN, *ALL_OUTPUTS, "--prefix", "gangway"]),
@@ -181,6 +181,18 @@ class Options(CommandTest):
                 self.write("p.toml", re.sub(rf'(?m)^{key} = "\w+"', f'{key} = "{value}"', original))
                 self.gangway(*GEN, "--profile", "p.toml", "-o", "file.o", METHODS)
                 self.gangway(*GEN, f"--{key}", value, "-o", "option.o", METHODS)
+                self.assertEqual(self.read("option.o"), self.read("file.o"))
+                self.assertNotEqual(self.read("option.o"), self.read("plain.o"))
+
+    def test_policy_flags_equal_an_edited_profile(self) -> None:
+        original = self.gangway("profile", "host")
+        gen = ["gen", "--target", "arm64", str(METHODS)]
+        self.gangway(*gen, "-o", "plain.o")
+        for key in ["frame_records", "sign_returns"]:
+            with self.subTest(key):
+                self.write("p.toml", original.replace(f"{key} = false", f"{key} = true"))
+                self.gangway(*gen, "--profile", "p.toml", "-o", "file.o")
+                self.gangway(*gen, "--" + key.replace("_", "-"), "-o", "option.o")
                 self.assertEqual(self.read("option.o"), self.read("file.o"))
                 self.assertNotEqual(self.read("option.o"), self.read("plain.o"))
 

@@ -13,6 +13,7 @@ COMPILERS = [
 ]
 TRIPLES = ["i686-linux-gnu", "x86_64-linux-gnu", "arm-linux-gnueabihf", "armv7a-linux-androideabi",
            "aarch64-linux-gnu"]
+LISTS = [str(HERE / "methods.list"), str(HERE / "c_functions.list")]
 
 # Legal names that would end a comment, nest one, form a trigraph or reorder the text, and names
 # that differ only in what an identifier cannot show.
@@ -34,23 +35,24 @@ class HeaderTest(FolderTest):
         return {name: int(i) for name, i in re.findall(r"#define natives_index_(\w+) (\d+)", text)}
 
     def test_headers_stand_alone_and_together(self) -> None:
-        entries = {"c": "host", "array": "host", "registers": "host-jit"}
+        entries = {"c": "host", "array": "host", "pointers": "host", "registers": "host-jit"}
         for entry, profile in entries.items():
             self.generate("--entry", entry, "--profile", profile, "--prefix", entry,
-                          str(HERE / "methods.list"), name=entry)
-        public = f'#include "{HERE}/../../abi/include/gangway/method_table.h"\n'
+                          *LISTS, name=entry)
+        public = "#include <gangway/upcall_table.h>\n"
         includes = "".join(f'#include "{entry}.h"\n' for entry in entries)
         self.write("a.c", includes + includes + public)
         self.write("b.c", public + includes)
         for compiler in COMPILERS:
             with self.subTest(compiler[0]):
-                self.quietly(*compiler, *STRICT, "-fsyntax-only", "a.c", "b.c")
+                self.quietly(*compiler, *STRICT, f"-I{HERE}/../../abi/include", "-fsyntax-only",
+                             "a.c", "b.c")
 
     def test_every_target_compiles(self) -> None:
         self.write("a.c", '#include "out.h"\n')
         for target, triple in zip(TARGETS, TRIPLES):
             with self.subTest(target):
-                self.generate("--entry", "array", str(HERE / "methods.list"), target=target)
+                self.generate("--entry", "array", *LISTS, target=target)
                 self.quietly("clang-16", f"--target={triple}", "-ffreestanding", *STRICT,
                              "-fsyntax-only", "a.c")
 
@@ -66,6 +68,35 @@ class HeaderTest(FolderTest):
                            "R (*f)(void*, const void*, R, uint8_t, int8_t, uint16_t, int16_t, "
                            "int32_t, int64_t, float, double, R) = natives_call_a_B_c;\n")
                 self.quietly("g++", "-fsyntax-only", "a.cc")
+
+    def test_the_types_of_a_library_pass_if_they_are_as_large(self) -> None:
+        self.write("in.list", "c div(i32, i32) -> {i32, i32}\nc inet_ntoa({u32}) -> ptr\n")
+        source = """#include <arpa/inet.h>
+            #include <stdlib.h>
+            #include "out.h"
+            void* f(struct in_addr a, div_t* d) {
+              *d = natives_pass_div(%s, d, d, 7, 2);
+              return natives_pass_inet_ntoa(d, d, %s);
+            }\n"""
+        self.write("good.c", source % ("div_t", "a"))
+        self.write("bad.c", source % ("div_t", "*d"))
+        self.generate("in.list")
+        for compiler in COMPILERS:
+            with self.subTest(compiler[0]):
+                self.quietly(*compiler, *STRICT, "-fsyntax-only", "good.c")
+                self.assertRegex(self.attempt(*compiler, "-fsyntax-only", "bad.c").stderr,
+                                 "error.*types.differ.in.size")
+
+    def test_a_type_of_another_size_than_the_targets_does_not_compile(self) -> None:
+        self.write("in.list", "c f({long, u8})\n")
+        self.generate("in.list", target="x86")
+        self.assertIn("has_its_size", self.attempt("gcc", "-fsyntax-only", "out.h").stderr)
+
+    def test_c_functions_have_their_own_names(self) -> None:
+        self.write("in.list", "c _f()\nc p(ptr, ...)\nc p(ptr, ..., i32, {f64})\n"
+                   "c q(ptr, ..., i32)\nupcall u()\n")
+        self.generate("in.list")
+        self.assertEqual(list(self.indices()), ["_f", "p__", "p__i32_struct1_f64", "q", "u"])
 
     def test_names_are_readable(self) -> None:
         self.write("in.list", "a/B$C.do_it()V\na/B.f()V\na/B.f(I[Ljava/lang/String;)V\n")

@@ -17,6 +17,26 @@ EXAMPLE = HERE / "../../examples/own_runtime"
 BUILT_EXAMPLE = Path(sys.argv.pop(1)).resolve()
 LINKERS = ["bfd", "gold", "lld"]
 
+SORT_AND_DIVIDE = r"""#include <stdio.h>
+#include <stdlib.h>
+#include "t_stubs.h"
+
+static int32_t compare(void* thread, void* sign, void* a, void* b) {
+  return *(int*)sign * (*(int*)a - *(int*)b);
+}
+
+int main(void) {
+  int numbers[] = {2, 3, 1}, sign = -1;
+  t_handler_compare* handler = compare;
+  t_callback_compare.handler = (gangway_code)handler;
+  t_callback_compare.data = &sign;
+  qsort(numbers, 3, sizeof(int), (int (*)(const void*, const void*))t_upcall_compare);
+  gangway_code method[] = {0, t_table.natives[t_index_div]};
+  div_t d = t_pass_div(div_t, 0, method, 7, 2);
+  printf("%d %d %d and %d %d\n", numbers[0], numbers[1], numbers[2], d.quot, d.rem);
+}
+"""
+
 
 class LinkTest(FolderTest):
     def setUp(self) -> None:
@@ -102,6 +122,38 @@ class LinkTest(FolderTest):
             self.quietly("readelf", "-AnW", "t.o"),
         )
         self.quietly("readelf", "--all", "--debug-dump=frames", "t.o")
+
+    def test_the_note_claims_signing_only_for_code_that_signs(self) -> None:
+        if TARGET != "arm64":
+            self.generate("t", "--sign-returns", HERE / "methods.list")
+            self.assertNotRegex(self.quietly("readelf", "-nW", "t.o"), "PAC|unknown")
+            return
+        self.write("main.c", "int f(int (*g)(void)) { return g() + 1; }\n")
+        self.quietly(*CC, "-c", "-fPIC", "-mbranch-protection=standard", "main.c")
+        for options, features in [([], "BTI"), (["--sign-returns"], "BTI, PAC")]:
+            self.generate("t", *options, HERE / "methods.list", HERE / "c_functions.list")
+            for linker in ["bfd", "lld"]:  # gold does not merge these notes.
+                with self.subTest(options=options, linker=linker):
+                    self.link(linker, "-shared", "-nostdlib", "main.o", "t.o", "-o", "t.so")
+                    self.assertRegex(self.quietly("readelf", "-nW", "t.so"),
+                                     f"AArch64 feature: {features}\n")
+
+    def test_c_calls_and_upcalls_need_no_writable_code(self) -> None:
+        self.write("in.list", "c critical div(i32, i32) -> {i32, i32}\n"
+                   "upcall critical compare(ptr, ptr) -> i32\n")
+        self.generate("t", "--link-natives", "in.list")
+        self.write("sort.c", SORT_AND_DIVIDE)
+        self.quietly(*CC, "-c", "-fPIC", "sort.c")
+        for linker in LINKERS:
+            for mode in ["-static", "-pie", "-shared"]:
+                with self.subTest(linker=linker, mode=mode):
+                    objects = ["-Wl,--gc-sections", "sort.o", "t.o"]
+                    if mode == "-shared":
+                        self.link(linker, mode, *objects, "-o", "library.so")
+                        self.link(linker, "./library.so", "-o", "program")
+                    else:
+                        self.link(linker, mode, *objects, "-o", "program")
+                    self.assertEqual(self.run_program("program"), "3 2 1 and 3 1\n")
 
     def test_more_sections_than_a_header_can_count(self) -> None:
         count = 22_000 if TARGET == "arm" else 66_000  # ARM has three sections for each stub.

@@ -8,6 +8,14 @@ import sys
 from harness import HERE, TARGETS
 
 PROFILES = ["host", "host-jit", "art-like"]
+RULE = f"\n{'=' * 100}\n"
+C_CASES = [
+    ["c add({f64, f64}, {f64, f64}) -> {f64, f64}"],
+    ["--entry=pointers", "c critical mix({i64[3]}, packed {u8, u32}, i8) -> {i64[3]}"],
+    ["--entry=array", "c critical errno snprintf(ptr, usize, ptr, ..., i32, f64) -> i32"],
+    ["upcall compare(ptr, ptr) -> i32"],
+    ["--entry=pointers", "--frame-records", "--sign-returns", "upcall critical half(f64) -> f64"],
+]
 
 
 def gangway(*arguments: str) -> str:
@@ -21,7 +29,10 @@ def methods(profile: str) -> list[str]:
 
 def listings() -> dict[str, str]:
     return {
-        f"{target}.{profile}.txt": f"\n{'=' * 100}\n".join(
+        f"{target}.c.txt": RULE.join(gangway("show", "--target", target, *case) for case in C_CASES)
+        for target in TARGETS
+    } | {
+        f"{target}.{profile}.txt": RULE.join(
             gangway("show", "--target", target, "--profile", profile, method)
             for method in methods(profile)
         )

@@ -19,25 +19,36 @@ output_test_variants = {
   'art': ['--profile', 'art-like'],
   'hooks': ['--profile', hooks_profile],
   'spills': ['--profile', 'art-like', '--entry', 'c'],
+  'pointers': ['--entry', 'pointers'],
+  'records': ['--frame-records', '--sign-returns'],
+  'jit_records': ['--profile', 'host-jit', '--frame-records', '--sign-returns'],
+
+  # These are made from c_functions.list.
+  'c_plain': ['--link-natives'],
+  'c_arrays': ['--link-natives', '--entry', 'array', '--transition', 'cas'],
+  'c_pointers': ['--link-natives', '--entry', 'pointers', '--polls', 'call', '--transition', 'fence'],
+  'c_jit': ['--profile', 'host-jit', '--transition', 'fence'],
+  'c_hooks': ['--profile', hooks_profile],
+  'c_records': ['--link-natives', '--frame-records', '--sign-returns'],
 }
 if gangway_target == 'arm'
   output_test_variants += {'soft': []}
 elif gangway_target == 'arm64'
-  output_test_variants += {'guarded': []}
+  output_test_variants += {'guarded': [], 'c_guarded': ['--frame-records', '--sign-returns']}
 endif
 
 output_test_objects = []
 output_test_libraries = []
 foreach name, options : output_test_variants
   generated = custom_target(
-    input: 'methods.list',
+    input: name.startswith('c_') ? 'c_functions.list' : 'methods.list',
     output: [name + '.o', name + '.h'],
     command: [
       output_test_command, 'gen', '--target', name == 'soft' ? 'arm-softfp' : gangway_target,
       '--prefix', name, options, '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '@INPUT@',
     ],
   )
-  if name == 'guarded'
+  if name.endswith('guarded')
     # Debian's start files have no BTI note, and one object without it turns BTI off.
     output_test_libraries += shared_library(name, generated[0], link_language: 'c', link_args: '-nostdlib')
     output_test_objects += generated[1]
@@ -56,6 +67,7 @@ test(
   'objects',
   executable(
     'object_test',
+    'c_call_test.cc',
     'call_with_registers.S',
     'mock_runtime.cc',
     'object_test.cc',

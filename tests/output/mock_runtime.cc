@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <type_traits>
 
 #include <gangway/host_target.h>
 
@@ -17,7 +18,9 @@
 #endif
 
 extern "C" const gangway_table plain_table, arrays_table, calls_table, jit_table, art_table,
-    spills_table, hooks_table;
+    spills_table, hooks_table, records_table, jit_records_table, pointers_table;
+extern "C" const gangway_upcall_table c_plain_upcalls, c_arrays_upcalls, c_pointers_upcalls,
+    c_jit_upcalls, c_hooks_upcalls, c_records_upcalls;
 
 namespace gangway {
 
@@ -25,14 +28,25 @@ namespace gangway {
 struct Records {
   alignas(16) char thread[4096];
   alignas(16) char method[256];
-  alignas(16) char object[256];
+  alignas(16) char object[8192];
   uint64_t object_slot;
   uint64_t arguments[32];
+  void* pointers[32];
+  char room_for_a_large_argument[8192];
 };
 
 namespace {
 
 MockRuntime* current = nullptr;
+[[gnu::tls_model("initial-exec")]] thread_local void* attached_thread = nullptr;
+
+// The results of c_functions.list that are aggregates.
+struct TwoDoubles {
+  double a, b;
+};
+struct ThreeLongs {
+  int64_t a, b, c;
+};
 
 template <typename T>
 void Put(char* record, const Offset& offset, T value) {
@@ -44,6 +58,12 @@ uint32_t& Word(char* record, const Offset& offset) {
 }
 
 uintptr_t Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+
+// Only for the results that c_functions.list has.
+bool TakesResultAddressFirst(const Method& method) {
+  if (method.descriptor.ends_with("f64}")) return kHostTarget == Target::kX86;
+  return method.descriptor.ends_with("]}") && kHostTarget != Target::kArm64;
+}
 
 // The segment that the C library leaves free.
 void PointSegmentAt([[maybe_unused]] void* thread) {
@@ -85,8 +105,35 @@ struct Callees {
     uintptr_t handle = Has(kNullResult) ? 0 : Address(&current->records_->object_slot);
     if (Has(kTaggedResult)) handle |= layout().handle_tag_mask;
     current->on_call("native");
-    return static_cast<T>(handle);
+    if constexpr (std::is_class_v<T>) {
+      return {};
+    } else {
+      return static_cast<T>(handle);
+    }
   }
+
+  // Its result must be where the stub's conventions have it: on the x87 stack, or in memory.
+  static gangway_code NativeFor(const Method& method, Entry entry) {
+    if (method.modifiers.is_upcall && entry != Entry::kC) return AsCode(&Native<uint64_t>);
+    const std::string& text = method.descriptor;
+    if (text.ends_with("f64}")) return AsCode(&Native<TwoDoubles>);
+    if (text.ends_with("]}")) return AsCode(&Native<ThreeLongs>);
+    if (text.ends_with("longdouble")) return AsCode(&Native<long double>);
+    const bool is_float = text.ends_with('F') || text.ends_with('D') || text.ends_with("f64");
+    return is_float ? AsCode(&Native<double>) : AsCode(&Native<uintptr_t>);
+  }
+
+  static void* Attach(const gangway_callback* /*callback*/) {
+    current->on_call("attach");
+    return Has(kAttachFails) ? nullptr : current->thread();
+  }
+
+  static void StackOverflow() {
+    ThrowIf(kEntryThrows);
+    current->on_call("stack_overflow");
+  }
+
+  static void Uncaught() { current->on_call("uncaught"); }
 
   static gangway_code Resolve() {
     current->on_call("resolve");
@@ -114,27 +161,78 @@ Generator Variant::MakeGenerator() const {
   profile.policy.transition = static_cast<Transition>(table->transition);
   profile.policy.polls = polls;
   profile.policy.hooks = hooks;
+  profile.policy.frame_records = profile.policy.sign_returns = has_records_and_signs;
   if (hooks) profile.layout32->hook_mask = profile.layout64->hook_mask = 2;
   return *Generator::Create(profile, static_cast<Target>(table->target));
 }
 
-Shape Variant::ShapeOf(uint32_t method) const {
+Method Variant::MethodOf(uint32_t method) const {
   const gangway_method& row = table->methods[method];
-  return *Shape::Of(table->strings + row.descriptor,
-                    {.kind = static_cast<Kind>(row.kind),
-                     .is_static = (row.flags & GANGWAY_STATIC) != 0,
-                     .is_synchronized = (row.flags & GANGWAY_SYNCHRONIZED) != 0,
-                     .captures_errno = (row.flags & GANGWAY_CAPTURES_ERRNO) != 0});
+  return {table->strings + row.class_name,
+          table->strings + row.name,
+          table->strings + row.descriptor,
+          {.kind = static_cast<Kind>(row.kind),
+           .is_static = (row.flags & GANGWAY_STATIC) != 0,
+           .is_synchronized = (row.flags & GANGWAY_SYNCHRONIZED) != 0,
+           .captures_errno = (row.flags & GANGWAY_CAPTURES_ERRNO) != 0,
+           .is_upcall = (row.flags & GANGWAY_UPCALL) != 0}};
+}
+
+const gangway_upcall* Variant::UpcallOf(uint32_t method) const {
+  for (uint32_t i = 0; upcalls && i < upcalls->upcall_count; ++i) {
+    if (upcalls->upcalls[i].method == &table->methods[method]) return &upcalls->upcalls[i];
+  }
+  return nullptr;
+}
+
+CodeBlob StubFor(const Generator& generator, const Method& method) {
+  if (!IsCFunction(method)) return *generator.Stub(*Shape::Of(method));
+  return *generator.CStub(*CShape::Parse(method.descriptor, method.modifiers));
+}
+
+CodeBlob BinderFor(const Generator& generator, const Method& method) {
+  if (!IsCFunction(method)) return *generator.Binder(*Shape::Of(method));
+  return *generator.CBinder(*CShape::Parse(method.descriptor, method.modifiers));
+}
+
+std::vector<Variant> JniVariants() {
+  return {{&plain_table},
+          {&arrays_table},
+          {&calls_table, Polls::kCall},
+          {&jit_table},
+          {&art_table},
+          {&spills_table},
+          {.table = &hooks_table, .hooks = true},
+          {.table = &records_table, .has_records_and_signs = true},
+          {.table = &jit_records_table, .has_records_and_signs = true},
+          {&pointers_table}};
+}
+
+std::vector<Variant> CVariants() {
+  auto with = [](const gangway_upcall_table& upcalls, Variant variant = {}) {
+    variant.table = upcalls.table;
+    variant.upcalls = &upcalls;
+    return variant;
+  };
+  return {with(c_plain_upcalls),
+          with(c_arrays_upcalls),
+          with(c_pointers_upcalls, {.polls = Polls::kCall}),
+          with(c_jit_upcalls),
+          with(c_hooks_upcalls, {.hooks = true}),
+          with(c_records_upcalls, {.has_records_and_signs = true})};
 }
 
 std::vector<Variant> AllVariants() {
-  return {{&plain_table}, {&arrays_table}, {&calls_table, Polls::kCall},        {&jit_table},
-          {&art_table},   {&spills_table}, {&hooks_table, Polls::kInline, true}};
+  std::vector<Variant> all = JniVariants();
+  for (const Variant& variant : CVariants()) all.push_back(variant);
+  return all;
 }
 
 void PrintTo(const Variant& variant, std::ostream* out) {
   const Profile profile = variant.MakeGenerator().profile();
-  *out << profile.name << ' ' << Name(profile.entry) << ' ' << Name(profile.policy.transition);
+  *out << (variant.upcalls ? "C " : "") << profile.name << ' ' << Name(profile.entry) << ' '
+       << Name(profile.policy.transition) << (variant.hooks ? " hooks" : "")
+       << (variant.has_records_and_signs ? " records" : "");
 }
 
 std::vector<uint32_t> AllConditions() {
@@ -167,6 +265,11 @@ char* MockRuntime::top_frame() const {
 
 void MockRuntime::SetNative(gangway_code native) {
   Put(records_->method, layout_.method.native, native);
+  if (callback_) callback_->handler = native;
+}
+
+int MockRuntime::saved_errno() const {
+  return static_cast<int>(Word(records_->thread, layout_.thread.saved_errno));
 }
 
 void MockRuntime::Prepare(uint32_t method, uint32_t conditions) {
@@ -174,6 +277,7 @@ void MockRuntime::Prepare(uint32_t method, uint32_t conditions) {
   Records& records = *records_ = {};
   records.object_slot = Address(object());
   for (uint64_t& argument : records.arguments) argument = Address(object());
+  for (void*& pointer : records.pointers) pointer = records.arguments;
 
   const ThreadLayout& fields = layout_.thread;
   Put(records.thread, fields.self, thread());
@@ -181,28 +285,52 @@ void MockRuntime::Prepare(uint32_t method, uint32_t conditions) {
   Put(records.thread, fields.errno_address, &errno);
   Callees::InstallEntryPoints(records.thread, std::make_index_sequence<kEntryPointCount>());
   Callees::state() = layout_.runnable_state;
+  const Method declared = variant_.MethodOf(method);
+  native_ = Callees::NativeFor(declared, generator_.profile().entry);
+  callback_ = nullptr;
+  if (const gangway_upcall* upcall = variant_.UpcallOf(method)) {
+    PrepareUpcall(*upcall);
+    return PrepareMachine(upcall->function, declared);
+  }
+
   if (Callees::Has(kStateChangedBefore)) Callees::state() |= Callees::SuspendBit();
   if (Callees::Has(kHooked)) Callees::flags() |= layout_.hook_mask;
   if (Callees::Has(kContended)) Put(records.object, layout_.lock_word, uint32_t{99});
-
-  const Type result = variant_.ShapeOf(method).signature().result();
-  const bool is_float = result == Type::kFloat || result == Type::kDouble;
-  native_ = is_float ? AsCode(&Callees::Native<double>) : AsCode(&Callees::Native<uintptr_t>);
   const gangway_stub& stub = variant_.StubOf(method);
   SetNative(Callees::Has(kUnbound) ? stub.binder : native_);
   Put(records.method, layout_.method.resolve, &Callees::Resolve);
   std::memcpy(records.method + *layout_.method.declaring_class, &records.object_slot,
               layout_.reference_size);
-  PrepareMachine(stub.code);
+  PrepareMachine(stub.code, declared);
 }
 
-void MockRuntime::PrepareMachine(gangway_code code) {
+void MockRuntime::PrepareUpcall(const gangway_upcall& upcall) {
+  callback_ = upcall.callback;
+  callback_->handler = native_;
+  callback_->data = method();
+  callback_->attach = Callees::Attach;
+  callback_->thread_offset =
+      Callees::Has(kNoThreadOffset) ? 0 : GANGWAY_THREAD_OFFSET(attached_thread);
+  attached_thread = Callees::Has(kUnattached) ? nullptr : thread();
+
+  char* const fields = records_->thread;
+  Put(fields, layout_.upcalls.stack_overflow, &Callees::StackOverflow);
+  Put(fields, layout_.upcalls.uncaught, &Callees::Uncaught);
+  if (Callees::Has(kStackIsLow)) Put(fields, layout_.upcalls.stack_limit, ~uintptr_t{0});
+  if (!Callees::Has(kAlreadyRunnable)) Callees::state() = layout_.native_state;
+  if (Callees::Has(kSuspended)) Callees::flags() |= Callees::SuspendBit();
+  if (Callees::Has(kStateChangedOutside)) Callees::state() |= Callees::SuspendBit();
+  Callees::ThrowIf(kAlreadyThrowing);
+}
+
+void MockRuntime::PrepareMachine(gangway_code code, const Method& declared) {
   // Every register gets a different address within the object, which serves as any argument.
   for (size_t i = 0; i < 32; ++i) machine.core[i] = Address(object()) + 4 * i;
   for (size_t i = 0; i < 8; ++i) machine.floats[i] = 0x4010000000000001 + i;
   for (uintptr_t& word : machine.stack) word = Address(object());
   machine.stack[31] = reinterpret_cast<uintptr_t>(code);
 
+  if (declared.modifiers.is_upcall) return;
   const Profile& profile = generator_.profile();
   if (profile.entry == Entry::kRegisters) {
     const RegisterConvention& convention = profile.registers.at(generator_.target());
@@ -215,11 +343,13 @@ void MockRuntime::PrepareMachine(gangway_code code) {
   }
   auto argument = [&](size_t i) -> uintptr_t& {
     if (kHostTarget == Target::kX86) return machine.stack[i];
-    return machine.core[kHostTarget == Target::kX86_64 ? std::array{7, 6, 2}[i] : i];
+    return machine.core[kHostTarget == Target::kX86_64 ? std::array{7, 6, 2, 1}[i] : i];
   };
-  argument(0) = Address(thread());
-  argument(1) = Address(method());
-  argument(2) = Address(profile.entry == Entry::kArray ? +records_->arguments : object());
+  const size_t first = profile.entry == Entry::kC && TakesResultAddressFirst(declared) ? 1 : 0;
+  argument(first) = Address(thread());
+  argument(first + 1) = Address(method());
+  argument(first + 2) = Address(profile.entry == Entry::kArray ? +records_->arguments : object());
+  if (profile.entry == Entry::kPointers) argument(3) = Address(records_->pointers);
 }
 
 }  // namespace gangway

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <gangway/generator.h>
-#include <gangway/method_table.h>
+#include <gangway/upcall_table.h>
 
 namespace gangway {
 
@@ -17,19 +17,29 @@ gangway_code AsCode(Function* function) {
   return reinterpret_cast<gangway_code>(function);
 }
 
-// An object made from methods.list, and the generator that its options stand for.
+// An object made from methods.list or c_functions.list, and the generator that its options stand
+// for.
 struct Variant {
   const gangway_table* table = nullptr;
   Polls polls = Polls::kInline;
   bool hooks = false;
+  bool has_records_and_signs = false;
+  const gangway_upcall_table* upcalls = nullptr;
 
   Generator MakeGenerator() const;
-  Shape ShapeOf(uint32_t method) const;
+  Method MethodOf(uint32_t method) const;
   const gangway_stub& StubOf(uint32_t method) const {
     return table->stubs[table->methods[method].stub];
   }
+  const gangway_upcall* UpcallOf(uint32_t method) const;  // Null for a downcall.
 };
 
+// What the generator makes for a JNI method, a C function or an upcall, which has no binder.
+CodeBlob StubFor(const Generator& generator, const Method& method);
+CodeBlob BinderFor(const Generator& generator, const Method& method);
+
+std::vector<Variant> JniVariants();
+std::vector<Variant> CVariants();
 std::vector<Variant> AllVariants();
 void PrintTo(const Variant& variant, std::ostream* out);
 
@@ -49,6 +59,15 @@ enum Condition : uint32_t {
   kNativeThrows = 1 << 7,
   kNullResult = 1 << 8,
   kTaggedResult = 1 << 9,
+
+  // An upcall's, in the places of those that mean nothing to it.
+  kNoThreadOffset = kUnbound,
+  kUnattached = kHooked,
+  kAttachFails = kContended,
+  kStackIsLow = kNullResult,
+  kAlreadyRunnable = kStateChangedBefore,
+  kAlreadyThrowing = kTaggedResult,
+  kStateChangedOutside = kEntryThrows,
 };
 
 // No condition, each alone, and every pair.
@@ -79,17 +98,20 @@ class MockRuntime {
   void* method() const;
   void* object() const;
   char* top_frame() const;
-  void SetNative(gangway_code native);
+  void SetNative(gangway_code native);  // Or an upcall's handler.
+  int saved_errno() const;
   const Generator& generator() const { return generator_; }
 
   Machine machine = {};
-  // Runs last in the native, in `resolve` and in each entry point, and gets its name.
+  // Runs last in the native, in `resolve` and in each entry point, and gets its name. For an
+  // upcall the handler is the native.
   std::function<void(std::string_view callee)> on_call = [](std::string_view) {};
 
  private:
   friend struct Callees;
 
-  void PrepareMachine(gangway_code code);
+  void PrepareUpcall(const gangway_upcall& upcall);
+  void PrepareMachine(gangway_code code, const Method& method);
 
   Variant variant_;
   Generator generator_;
@@ -97,6 +119,7 @@ class MockRuntime {
   struct Records* records_;
   uint32_t conditions_ = 0;
   gangway_code native_ = nullptr;
+  gangway_callback* callback_ = nullptr;
 };
 
 }  // namespace gangway

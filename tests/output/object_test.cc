@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <set>
 
@@ -12,11 +13,14 @@
 #include "host_layout.h"
 #include "mock_runtime.h"
 #include "plain.h"
+#include "pointers.h"
 
 #ifdef __arm__
 #include "soft.h"
 #elif defined(__aarch64__)
+#include "c_guarded.h"
 #include "guarded.h"
+#include "records.h"
 #endif
 
 namespace gangway {
@@ -111,10 +115,12 @@ TEST(Table, HoldsWhatTheGeneratorMakes) {
   for (const Variant& variant : AllVariants()) {
     const Generator generator = variant.MakeGenerator();
     for (uint32_t i = 0; i < variant.table->method_count; ++i) {
-      const Shape shape = variant.ShapeOf(i);
-      SCOPED_TRACE(testing::PrintToString(variant) + " " + Name(shape));
-      ExpectHolds(variant.StubOf(i), *generator.Stub(shape));
-      EXPECT_TRUE(StartsWith(variant.StubOf(i).binder, *generator.Binder(shape)));
+      const Method method = variant.MethodOf(i);
+      SCOPED_TRACE(testing::PrintToString(variant) + " " + ToString(method));
+      ExpectHolds(variant.StubOf(i), StubFor(generator, method));
+      const gangway_code binder = variant.StubOf(i).binder;
+      EXPECT_TRUE(method.modifiers.is_upcall ? !binder
+                                             : StartsWith(binder, BinderFor(generator, method)));
     }
   }
 }
@@ -143,6 +149,7 @@ void ExpectTypedCall(const gangway_table& table, auto call, gangway_code native)
 TEST(Header, CallsAreTyped) {
   ExpectTypedCall(plain_table, plain_call_t_Normal_mixed, AsCode(Mixed));
   ExpectTypedCall(arrays_table, arrays_call_t_Normal_mixed, AsCode(Mixed));
+  ExpectTypedCall(pointers_table, pointers_call_t_Normal_mixed, AsCode(Mixed));
 }
 
 #ifdef __arm__
@@ -162,8 +169,9 @@ TEST(Header, AHardFloatProgramCallsSoftFpStubs) {
 // Throws from each callee in turn, on each path that reaches it.
 TEST(Exceptions, UnwindThroughStubsAndRestoreRegisters) {
   std::set<std::string_view> throwers;
-  for (const Variant& variant : AllVariants()) {
-    if (variant.table->entry == static_cast<int>(Entry::kRegisters)) continue;
+  for (const Variant& variant : JniVariants()) {
+    const auto entry = static_cast<Entry>(variant.table->entry);
+    if (entry != Entry::kC && entry != Entry::kArray) continue;
     SCOPED_TRACE(testing::PrintToString(variant));
     MockRuntime runtime(variant);
     int calls_left = 0;
@@ -173,7 +181,7 @@ TEST(Exceptions, UnwindThroughStubsAndRestoreRegisters) {
       throw Thrown();
     };
     uint64_t array[3] = {reinterpret_cast<uintptr_t>(runtime.object())};
-    void* argument = variant.table->entry == 2 ? array : runtime.object();
+    void* argument = entry == Entry::kArray ? array : runtime.object();
     for (const uint32_t method : {plain_index_t_Fast_objects, plain_index_t_Locked_get}) {
       for (const uint32_t conditions : AllConditions()) {
         for (int turn = 0;; ++turn) {
@@ -202,6 +210,48 @@ TEST(Bti, StubsAndBindersRunWithItEnforced) {
     call_with_registers(&runtime.machine);
   }
   EXPECT_EQ(natives, guarded_method_count);
+}
+
+TEST(Bti, CStubsAndUpcallsRunWithItEnforced) {
+  MockRuntime runtime(
+      {.table = &c_guarded_table, .has_records_and_signs = true, .upcalls = &c_guarded_upcalls});
+  int natives = 0;
+  runtime.on_call = [&](std::string_view callee) { natives += callee == "native"; };
+  [[maybe_unused]] volatile char large_argument[8192] = {};
+  for (uint32_t method = 0; method < c_guarded_method_count; ++method) {
+    runtime.Prepare(method, kUnbound | kSuspended);
+    call_with_registers(&runtime.machine);
+  }
+  EXPECT_EQ(natives, c_guarded_method_count);
+}
+
+// PACIA1716, which is a hint and so does nothing without pointer authentication.
+uintptr_t Signed(const void* address, uintptr_t modifier) {
+  register const void* x17 asm("x17") = address;
+  register uintptr_t x16 asm("x16") = modifier;
+  asm("hint #8" : "+r"(x17) : "r"(x16));
+  return reinterpret_cast<uintptr_t>(x17);
+}
+
+// One signature in 128 is all zeros, so it takes several to show that signing is on.
+TEST(PointerAuthentication, IsOnAndStubsSaveASignedReturnAddress) {
+  std::set<uintptr_t> signatures;
+  for (uintptr_t modifier = 0; modifier < 32; ++modifier)
+    signatures.insert(Signed(return_from_stub, modifier));
+  if (signatures.size() == 1 && !std::getenv("MESON_EXE_WRAPPER"))
+    GTEST_SKIP() << "this processor has none";
+  EXPECT_GT(signatures.size(), 1U);
+
+  const Variant variant = {.table = &records_table, .has_records_and_signs = true};
+  MockRuntime runtime(variant);
+  uintptr_t saved = 0;
+  runtime.on_call = [&](std::string_view /*callee*/) {
+    std::memcpy(&saved, runtime.top_frame() + variant.StubOf(plain_index_t_Fast_none).return_offset,
+                sizeof saved);
+  };
+  runtime.Prepare(plain_index_t_Fast_none, 0);
+  call_with_registers(&runtime.machine);
+  EXPECT_EQ(saved, Signed(return_from_stub, runtime.machine.stack_pointer));
 }
 
 void CallPastThePad(const gangway_table& table) {

@@ -9,14 +9,16 @@
 
 #include "mock_runtime.h"
 #include "stepper.h"
+#include "trampolines.h"
 
 namespace gangway {
 namespace {
 
-RegisterSet PreservedRegisters(const Generator& generator) {
+RegisterSet PreservedRegisters(const Generator& generator, bool caller_is_c) {
   auto core = Register::Core;
   const Profile& profile = generator.profile();
-  if (profile.entry == Entry::kRegisters) return profile.registers.at(kHostTarget).preserved;
+  if (profile.entry == Entry::kRegisters && !caller_is_c)
+    return profile.registers.at(kHostTarget).preserved;
   if (kHostTarget == Target::kX86) return {core(3), core(5), core(6), core(7)};
   if (kHostTarget == Target::kX86_64) {
     return RegisterSet{core(3), core(5)} | RegisterSet::Range(core(12), core(15));
@@ -32,10 +34,28 @@ int DwarfNumber(Register reg) {
   return kHostTarget == Target::kX86_64 ? kX86_64[reg.number()] : reg.number();
 }
 
+// ebp, rbp, r7 or x29.
+constexpr Register kFramePointer = Register::Core(kHostTarget == Target::kArm64 ? 29
+                                                  : IsThumb(kHostTarget)        ? 7
+                                                                                : 5);
+
+// Without its signature, which is above the 48 bits of an address.
+const void* ReturnAddressIn(const void* slot) {
+  const uint64_t word = *static_cast<const uintptr_t*>(slot);
+  return reinterpret_cast<const void*>(static_cast<uintptr_t>(word << 16 >> 16));
+}
+
+CodeBlob TrampolineInstructions() {
+  RelativeTrampoline trampoline = MakeRelativeTrampoline(kHostTarget);
+  if (trampoline.field_is_data) trampoline.blob.code.resize(trampoline.field);
+  return trampoline.blob;
+}
+
 class UnwindTest : public testing::TestWithParam<Variant> {
  protected:
   // Walks up to the stub's caller, and notes each address on the way.
   void CheckUnwinding() {
+    frame_pointer_ = 0;
     found_caller_ = false;
     _Unwind_Backtrace(
         [](_Unwind_Context* context, void* test) {
@@ -51,13 +71,16 @@ class UnwindTest : public testing::TestWithParam<Variant> {
     if (pc != reinterpret_cast<uintptr_t>(return_from_stub)) {
       reached_.insert(pc);
       if (code_.Contains(pc)) offset_ = pc - code_.start;
+      if (frame_pointer_ == 0 && (code_.Contains(pc) || helper_.Contains(pc))) {
+        frame_pointer_ = _Unwind_GetGR(context, DwarfNumber(kFramePointer));
+      }
       return false;
     }
     const Machine& machine = runtime_.machine;
     EXPECT_EQ(IsThumb(kHostTarget) ? _Unwind_GetGR(context, 13) : _Unwind_GetCFA(context),
               machine.stack_pointer)
         << Where();
-    for (const Register reg : PreservedRegisters(runtime_.generator())) {
+    for (const Register reg : PreservedRegisters(runtime_.generator(), is_upcall_)) {
       // Only on arm64 does the unwinder give out floating-point registers.
       if (reg.is_float() && kHostTarget != Target::kArm64) continue;
       EXPECT_EQ(_Unwind_GetGR(context, DwarfNumber(reg)),
@@ -67,13 +90,27 @@ class UnwindTest : public testing::TestWithParam<Variant> {
     return found_caller_ = true;
   }
 
+  // As a profiler walks from a callee: by the frame pointer alone, through a binder and a stub.
+  void CheckFrameRecords() {
+    const Machine& machine = runtime_.machine;
+    const auto* record = reinterpret_cast<const uintptr_t*>(frame_pointer_);
+    ASSERT_LT(machine.stack_pointer - frame_pointer_, 16384U) << Where();
+    if (code_.Contains(reinterpret_cast<uintptr_t>(ReturnAddressIn(&record[1])))) {
+      record = reinterpret_cast<const uintptr_t*>(record[0]);
+    }
+    ASSERT_EQ(reinterpret_cast<uintptr_t>(record + 2), machine.stack_pointer) << Where();
+    EXPECT_EQ(record[0], machine.core[kFramePointer.number()]) << Where();
+    EXPECT_EQ(ReturnAddressIn(&record[1]), return_from_stub) << Where();
+    ++records_walked_;
+  }
+
   // What a runtime with no unwinder learns from the table must be true too.
   void CheckStackMap(const gangway_stub& stub) {
     const char* frame = runtime_.top_frame();
     ASSERT_NE(frame, nullptr) << Where();
     auto word_at = [&](int offset) { return *reinterpret_cast<void* const*>(frame + offset); };
     EXPECT_EQ(word_at(0), runtime_.method()) << Where();
-    EXPECT_EQ(word_at(stub.return_offset), return_from_stub) << Where();
+    EXPECT_EQ(ReturnAddressIn(frame + stub.return_offset), return_from_stub) << Where();
     EXPECT_EQ(reinterpret_cast<uintptr_t>(frame + stub.caller_offset),
               runtime_.machine.stack_pointer);
     int offset = stub.spill_offset;
@@ -110,7 +147,10 @@ class UnwindTest : public testing::TestWithParam<Variant> {
     std::set<std::string> paths;
     std::vector<uint32_t> distinct;
     for (const uint32_t conditions : AllConditions()) {
-      std::string path = (conditions & kNullResult) != 0 ? "null" : "";
+      // An upcall has paths that make no call.
+      std::string path = is_upcall_                        ? std::to_string(conditions)
+                         : (conditions & kNullResult) != 0 ? "null"
+                                                           : "";
       runtime_.on_call = [&](std::string_view callee) { path += callee; };
       runtime_.Prepare(method, conditions);
       call_with_registers(&runtime_.machine);
@@ -120,20 +160,26 @@ class UnwindTest : public testing::TestWithParam<Variant> {
   }
 
   void RunEveryPath(uint32_t method) {
-    const Shape shape = GetParam().ShapeOf(method);
-    SCOPED_TRACE(Name(shape));
+    const Method declared = GetParam().MethodOf(method);
+    SCOPED_TRACE(ToString(declared));
     const gangway_stub& stub = GetParam().StubOf(method);
-    const CodeBlob binder = *runtime_.generator().Binder(shape);
+    const gangway_upcall* const upcall = GetParam().UpcallOf(method);
+    is_upcall_ = upcall != nullptr;
+    // What runs beside the stub: an upcall's trampoline, or a downcall's binder.
+    const CodeBlob helper =
+        upcall ? TrampolineInstructions() : BinderFor(runtime_.generator(), declared);
     code_ = {StartOf(stub.code), stub.code_size};
+    helper_ = {StartOf(upcall ? upcall->function : stub.binder), helper.code.size()};
     reached_.clear();
     const std::vector<uint32_t> paths = ConditionsOfDistinctPaths(method);
     runtime_.on_call = [&](std::string_view /*callee*/) {
       CheckUnwinding();
-      if (shape.modifiers().kind != Kind::kCritical) CheckStackMap(stub);
+      if (declared.modifiers.kind != Kind::kCritical && !upcall) CheckStackMap(stub);
+      // A stub that only jumps to its native has no frame.
+      if (GetParam().has_records_and_signs && frame_pointer_ != 0) CheckFrameRecords();
       Stepper::Resume();
     };
-    const Stepper stepper({code_, {StartOf(stub.binder), binder.code.size()}},
-                          [&](uintptr_t /*pc*/) { CheckUnwinding(); });
+    const Stepper stepper({code_, helper_}, [&](uintptr_t /*pc*/) { CheckUnwinding(); });
     for (const uint32_t conditions : paths) {
       runtime_.Prepare(method, conditions_ = conditions);
       Stepper::Resume();
@@ -141,8 +187,8 @@ class UnwindTest : public testing::TestWithParam<Variant> {
       Stepper::Pause();
       if (HasFailure()) return;
     }
-    ExpectReached(*runtime_.generator().Stub(shape), code_.start);
-    ExpectReached(binder, StartOf(stub.binder));
+    ExpectReached(StubFor(runtime_.generator(), declared), code_.start);
+    ExpectReached(helper, helper_.start);
   }
 
   std::string Where() const {
@@ -153,6 +199,10 @@ class UnwindTest : public testing::TestWithParam<Variant> {
 
   MockRuntime runtime_{GetParam()};
   CodeRange code_;
+  CodeRange helper_;
+  bool is_upcall_ = false;
+  uintptr_t frame_pointer_ = 0;  // In the innermost generated frame.
+  int records_walked_ = 0;
   std::set<uintptr_t> reached_;
   uint32_t conditions_ = 0;
   uintptr_t offset_ = 0;
@@ -160,7 +210,10 @@ class UnwindTest : public testing::TestWithParam<Variant> {
 };
 
 TEST_P(UnwindTest, FindsTheCallerOnEveryPath) {
+  // A stub that takes a large aggregate reads on past the stack words that the caller sets.
+  [[maybe_unused]] volatile char large_argument[8192] = {};
   for (uint32_t method = 0; method < GetParam().table->method_count; ++method) RunEveryPath(method);
+  EXPECT_EQ(records_walked_ > 0, GetParam().has_records_and_signs);
 }
 
 INSTANTIATE_TEST_SUITE_P(Objects, UnwindTest, testing::ValuesIn(AllVariants()));

@@ -25,7 +25,7 @@ class ElfFile {
     uint32_t offset = 0;
     uint32_t type = 0;
     SymbolId symbol = {};
-    uint32_t addend = 0;  // 32-bit targets keep it in the word at `offset`.
+    int32_t addend = 0;  // 32-bit targets keep it in the word at `offset`.
   };
 
   // `name` comes from AddName, and the other fields have the meanings of their ELF namesakes.

@@ -44,30 +44,45 @@ class ElfWriter {
     if (symbol.scope == Scope::kImported) return file_.AddGlobal({file_.AddName(symbol.name)});
     if (symbol.section < sections_.size()) return Define(symbol, file_.AddName(symbol.name));
     const Section& section = object_.sections()[symbol.section];
-    return section.function ? AddFunction(symbol, section) : AddConstant(symbol, section);
+    return section.function ? AddFunction(symbol, section) : AddData(symbol, section);
   }
 
   ElfFile::SymbolId AddFunction(const Symbol& symbol, const Section& section) {
     constexpr std::string_view kText = ".text.";
-    const uint32_t name = unwind_->AddTextName(std::string(kText) + symbol.name);
-    const uint32_t index = file_.AddSection(
-        {name, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, section.alignment}, section.bytes());
+    const std::string text_name = std::string(kText) + symbol.name;
+    const uint32_t name = unwind_->AddTextName(text_name);
+    const ElfFile::SectionHeader header = {
+        .name = section.relocations.empty() ? name : file_.AddRelocatedName(text_name),
+        .type = SHT_PROGBITS,
+        .flags = SHF_ALLOC | SHF_EXECINSTR,
+        .alignment = section.alignment};
+    const uint32_t index = file_.AddSection(header, section.bytes(), RelocationsOf(section));
     sections_.push_back(index);
-    if (mapping_name_ != 0) file_.AddLocal({mapping_name_, index});
+    AddMappingSymbols(section, index);
     unwind_->Add(*section.function, index, name);
     if (--functions_left_ == 0) unwind_->Finish();
     return Define(symbol, name + kText.size());
   }
 
-  ElfFile::SymbolId AddConstant(const Symbol& symbol, const Section& section) {
+  // They tell a disassembler, and a linker that mends errata, which bytes are instructions.
+  void AddMappingSymbols(const Section& section, uint32_t index) {
+    if (mapping_name_ == 0) return;
+    file_.AddLocal({mapping_name_, index});
+    if (section.literals) file_.AddLocal({file_.AddName("$d"), index, *section.literals});
+  }
+
+  ElfFile::SymbolId AddData(const Symbol& symbol, const Section& section) {
     const bool is_named = symbol.scope != Scope::kLocal;
     const uint32_t name = is_named ? file_.AddName(symbol.name) : 0;
     // Pointers go where the loader can relocate them and then make them read-only.
-    const bool is_relocated = !section.relocations.empty();
+    const bool is_written = section.is_writable || !section.relocations.empty();
+    const char* const kind = section.is_writable ? ".data."
+                             : is_written        ? ".data.rel.ro."
+                                                 : ".rodata.";
     const ElfFile::SectionHeader header = {
-        .name = file_.AddRelocatedName((is_relocated ? ".data.rel.ro." : ".rodata.") + symbol.name),
+        .name = file_.AddRelocatedName(kind + symbol.name),
         .type = SHT_PROGBITS,
-        .flags = static_cast<uint32_t>(is_relocated ? SHF_ALLOC | SHF_WRITE : SHF_ALLOC),
+        .flags = static_cast<uint32_t>(is_written ? SHF_ALLOC | SHF_WRITE : SHF_ALLOC),
         .alignment = section.alignment};
     sections_.push_back(file_.AddSection(header, section.bytes(), RelocationsOf(section)));
     return is_named ? Define(symbol, name) : file_.AddSectionSymbol(sections_.back());

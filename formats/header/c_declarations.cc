@@ -1,0 +1,228 @@
+#include "c_declarations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include <gangway/upcall_table.h>
+
+#include "embedded_headers.h"
+#include "method_names.h"
+#include "platform.h"
+
+namespace gangway {
+namespace {
+
+// Not <stdbool.h>, whose macros would clash with a library that has a `bool` of its own.
+constexpr std::string_view kCOpening = R"(
+/* {prefix}_cast(Type, value) gives a value's bytes as another type, which must be as large. */
+#ifdef __cplusplus
+typedef bool {prefix}_bool;
+extern "C++" {{
+template <typename To, typename From>
+inline To {prefix}_cast_to(const From& from) {{
+  static_assert(sizeof(To) == sizeof(From), "the types differ in size");
+  To to;
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}}
+}}
+#define {prefix}_cast(Type, ...) {prefix}_cast_to<Type>(__VA_ARGS__)
+#else
+typedef _Bool {prefix}_bool;
+#define {prefix}_cast(Type, ...) \
+  (__extension__(union {{ \
+    __typeof__(__VA_ARGS__) from; \
+    Type to; \
+    char the_types_differ_in_size[sizeof(Type) == sizeof(__VA_ARGS__) ? 1 : -1]; \
+  }}){{__VA_ARGS__}}.to)
+#endif
+)";
+
+constexpr std::string_view kUpcallOpening = R"(
+{callback}
+{table}
+#if GANGWAY_UPCALL_TABLE_VERSION != {version}u
+#error "These stubs and <gangway/upcall_table.h> come from different versions of Gangway"
+#endif
+
+extern const gangway_upcall_table {prefix}_upcalls;
+)";
+
+constexpr std::string_view kHandlerConvention = R"(#ifdef {macro}
+#define {prefix}_convention __attribute__(({convention}))
+#else
+#define {prefix}_convention
+#endif
+)";
+
+// Null for bool, which the header defines.
+const char* ScalarSpelling(CScalar scalar) {
+  switch (scalar) {
+    case CScalar::kBool: break;
+    case CScalar::kI8: return "int8_t";
+    case CScalar::kU8: return "uint8_t";
+    case CScalar::kI16: return "int16_t";
+    case CScalar::kU16: return "uint16_t";
+    case CScalar::kI32: return "int32_t";
+    case CScalar::kU32: return "uint32_t";
+    case CScalar::kI64: return "int64_t";
+    case CScalar::kU64: return "uint64_t";
+    case CScalar::kF32: return "float";
+    case CScalar::kF64: return "double";
+    case CScalar::kIsize: return "intptr_t";
+    case CScalar::kUsize: return "uintptr_t";
+    case CScalar::kLong: return "long";
+    case CScalar::kUlong: return "unsigned long";
+    case CScalar::kLongDouble: return "long double";
+    case CScalar::kPtr: return "void*";
+  }
+  return nullptr;
+}
+
+bool HasAggregate(const CSignature& signature) {
+  return signature.result.is_aggregate() ||
+         std::ranges::any_of(signature.parameters, &CType::is_aggregate);
+}
+
+}  // namespace
+
+std::string CDeclarations::Opening() const {
+  auto prefix = [this] { return fmt::arg("prefix", set_.prefix); };
+  std::string text = fmt::format(kCOpening, prefix());
+  if (entry_ == Entry::kArray || entry_ == Entry::kPointers) {
+    text += "\n/* A C function's argument or result, as an element of an array. */\n";
+    text += fmt::format("typedef union {}_c_value {{\n", set_.prefix);
+    for (int i = 0; i <= static_cast<int>(CScalar::kPtr); ++i) {
+      const HeaderOperand scalar = OperandOf(static_cast<CScalar>(i));
+      if (!scalar.is_by_address) text += fmt::format("  {} {};\n", scalar.type, scalar.member);
+    }
+    text +=
+        fmt::format("  const void* as_const_ptr;\n  uint64_t bits;\n}} {}_c_value;\n", set_.prefix);
+  }
+  if (set_.upcalls.empty()) return text;
+
+  text += fmt::format(kUpcallOpening, prefix(), fmt::arg("callback", kCallbackText),
+                      fmt::arg("table", kUpcallTableText),
+                      fmt::arg("version", GANGWAY_UPCALL_TABLE_VERSION));
+  const Platform& platform = PlatformOf(set_.generator.target());
+  if (platform.convention_attribute.empty()) {
+    return text + fmt::format("#define {}_convention\n", set_.prefix);
+  }
+  return text + fmt::format(kHandlerConvention, prefix(),
+                            fmt::arg("macro", platform.compiler_macro),
+                            fmt::arg("convention", platform.convention_attribute));
+}
+
+std::string CDeclarations::NameOf(const CType& type) const {
+  if (type.is_void()) return "void";
+  const char* const spelling = type.is_aggregate() ? nullptr : ScalarSpelling(type.scalar());
+  return spelling ? spelling : set_.Symbol(TypeWords(type));
+}
+
+// Inner aggregates are written in place, as their names would grow with the square of the depth.
+std::string CDeclarations::Definition(const CType& aggregate) const {
+  std::string text = aggregate.form() == CType::Form::kUnion ? "union {"
+                     : aggregate.form() == CType::Form::kPacked
+                         ? "struct __attribute__((__packed__)) {"
+                         : "struct {";
+  size_t number = 0;
+  for (const CType& member : aggregate.members()) {
+    std::string counts;
+    const CType* element = &member;
+    for (; element->form() == CType::Form::kArray; element = element->members().data()) {
+      counts += fmt::format("[{}]", element->count());
+    }
+    text +=
+        fmt::format(" {} m{}{};", element->is_aggregate() ? Definition(*element) : NameOf(*element),
+                    number++, counts);
+  }
+  return text + " }";
+}
+
+// C99 has no static assertion, but refuses an array of a negative size.
+std::string CDeclarations::NewTypes(const CSignature& signature) {
+  std::string text;
+  auto define = [&](const CType& type) {
+    if (!type.is_aggregate()) return;
+    const auto [name, is_new] = defined_.insert(NameOf(type));
+    if (!is_new) return;
+    text += fmt::format(
+        "typedef {1} {0};\ntypedef char {0}_has_its_size[sizeof({0}) == {2} ? 1 : -1];\n", *name,
+        Definition(type), type.SizeOn(set_.generator.target()));
+  };
+  define(signature.result);
+  for (const CType& type : signature.parameters) define(type);
+  return text;
+}
+
+HeaderOperand CDeclarations::OperandOf(const CType& type) const {
+  if (type.is_void()) return {};
+  if (GoesByAddress(type)) return {NameOf(type), "as_ptr", /*is_by_address=*/true};
+  return {NameOf(type), "as_" + std::string(Name(type.scalar()))};
+}
+
+StubPrototype CDeclarations::PrototypeOf(const CSignature& signature,
+                                         const std::string& symbol) const {
+  StubPrototype stub = {symbol, set_.Symbol("attributes"), set_.Symbol("c_value"),
+                        OperandOf(signature.result)};
+  for (const CType& type : signature.parameters) {
+    // Any pointer to data converts to this one.
+    stub.arguments.push_back(type == CScalar::kPtr ? HeaderOperand{"const void*", "as_const_ptr"}
+                                                   : OperandOf(type));
+  }
+  return stub;
+}
+
+std::string CDeclarations::PassingMacro(const CSignature& signature,
+                                        const std::string& name) const {
+  if (entry_ == Entry::kRegisters || !HasAggregate(signature)) return "";
+  const std::string cast = set_.Symbol("cast");
+  std::string parameters = "thread, method";
+  std::string call = set_.Symbol("call_" + name) + "(thread, method";
+  for (size_t i = 0; i < signature.parameters.size(); ++i) {
+    const CType& type = signature.parameters[i];
+    parameters += fmt::format(", a{}", i);
+    call += type.is_aggregate() ? fmt::format(", {}({}, a{})", cast, NameOf(type), i)
+                                : fmt::format(", a{}", i);
+  }
+  const std::string macro = set_.Symbol("pass_" + name);
+  return signature.result.is_aggregate()
+             ? fmt::format("#define {}(Result, {}) {}(Result, {}))\n", macro, parameters, cast,
+                           call)
+             : fmt::format("#define {}({}) {})\n", macro, parameters, call);
+}
+
+// Each has a comma before it.
+std::string CDeclarations::ParameterList(const CSignature& signature) const {
+  std::string text;
+  for (const CType& type : signature.parameters) text += ", " + NameOf(type);
+  return text;
+}
+
+std::string CDeclarations::HandlerType(const CSignature& signature, const std::string& name) const {
+  auto declare = [&](const std::string& result, const std::string& rest) {
+    return fmt::format("typedef {0}_convention {1} {0}_handler_{2}(void*, void*{3});\n",
+                       set_.prefix, result, name, rest);
+  };
+  switch (entry_) {
+    case Entry::kC: return declare(NameOf(signature.result), ParameterList(signature));
+    case Entry::kArray: return declare("uint64_t", ", const " + set_.Symbol("c_value*"));
+    case Entry::kPointers: return declare("void", ", void*, void* const*");
+    case Entry::kRegisters: break;
+  }
+  return "";
+}
+
+std::string CDeclarations::Upcall(const CSignature& signature, const std::string& name) const {
+  const std::string parameters =
+      signature.parameters.empty() ? "void" : ParameterList(signature).substr(2);
+  return fmt::format(
+             "{0}_attributes {1} {0}_upcall_{2}({3});\n"
+             "extern __attribute__((__visibility__(\"hidden\"))) gangway_callback "
+             "{0}_callback_{2};\n",
+             set_.prefix, NameOf(signature.result), name, parameters) +
+         HandlerType(signature, name);
+}
+
+}  // namespace gangway
