@@ -26,8 +26,6 @@ namespace {
 class InLoader {
  public:
   InLoader() {
-    static constinit std::once_flag hooks;
-    std::call_once(hooks, AddForkHooks, ForkHooks{BeforeFork, InParent, InChild});
     const std::lock_guard lock(gate_);
     ++count_;
   }
@@ -36,6 +34,11 @@ class InLoader {
   ~InLoader() { --count_; }
 
  private:
+  // The earliest hooks run last before a fork, and so after those that take the program's locks.
+  [[gnu::constructor(101)]] static void AddHooksEarly() {
+    AddForkHooks({BeforeFork, InParent, InChild});
+  }
+
   // A library's constructor may fork, and it holds the loader's lock. Those who wait for that lock
   // have changed nothing yet and would never finish, so the wait has an end.
   static void BeforeFork() {

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 #include "cache_fixture.h"
 #include "process_fixture.h"
@@ -143,6 +144,26 @@ TEST(Unsanitized, AForkFindsNoLockHeldByOtherThreads) {
     while (!done && index == 1) Must(InstallConstant(cache, 1, 600));
     while (!done && index == 2) Must(CodeCache::Create({.limit = 4 * kKiB}));
   });
+}
+
+// The program's handler is registered before its first cache is made.
+TEST(Unsanitized, AProgramMayUseACacheUnderALockThatItsForkHandlerTakes) {
+  EXPECT_TRUE(InChild([] {
+    static std::mutex own_lock;
+    static std::atomic<bool> is_forking = false;
+    constexpr auto kUnlock = [] { own_lock.unlock(); };
+    pthread_atfork([] { is_forking = true, own_lock.lock(); }, kUnlock, kUnlock);
+    CodeCache cache = Must(CodeCache::Create());
+    std::unique_lock held(own_lock);
+    bool forked = false;
+    std::thread forker([&] { forked = InChild([] { return true; }); });
+    while (!is_forking) std::this_thread::yield();
+    cache = Must(CodeCache::Create());
+    const bool installed = ValueOf(Must(InstallConstant(cache, 1))) == 1;
+    held.unlock();
+    forker.join();
+    return installed && forked;
+  }));
 }
 
 void* RunFunction(void* function) {
