@@ -34,6 +34,7 @@ std::vector<uint8_t> DwarfRules(size_t code_size, std::span<const UnwindEvent> e
   // The size follows the address. The blob above has none, as a JIT has yet to write its code.
   const auto size = static_cast<uint32_t>(code_size);
   std::memcpy(&frames[address_field + sizeof(uint32_t)], &size, sizeof(size));
+  frames.resize(frames.size() + sizeof(void*));  // The end, which keeps them aligned.
   return frames;
 }
 

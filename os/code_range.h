@@ -38,8 +38,8 @@ class CodeRange {
   virtual Status CommitRules(size_t size) = 0;
 
   // Stores `rules` at `rules_offset`, a multiple of 8, for the function at `offset`. They are in
-  // the platform's unwind format: a CIE and an FDE that lacks its address, or an .ARM.extab entry.
-  // Unwinding stops in code that has none.
+  // the platform's unwind format: a CIE, an FDE that lacks its address and a zero length, or else
+  // an .ARM.extab entry. Unwinding stops in code that has none. Clear them before the range goes.
   virtual void SetRules(size_t offset, size_t size, size_t rules_offset,
                         std::span<const uint8_t> rules) = 0;
   virtual void ClearRules(size_t offset, size_t size) = 0;

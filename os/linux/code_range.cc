@@ -18,6 +18,12 @@
 #include "linux/mapping.h"
 #include "platform.h"
 
+// An unwinder that reads no DWARF has neither.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" [[gnu::weak]] void __register_frame(void* fde);
+extern "C" [[gnu::weak]] void __deregister_frame(void* fde);
+// NOLINTEND(bugprone-reserved-identifier)
+
 namespace gangway::os {
 namespace {
 
@@ -78,6 +84,14 @@ struct DwarfIndex {
     entry.fde = static_cast<int32_t>((rules ? rules : index + offsetof(NoRules, fde)) - header);
     entry.function = static_cast<int32_t>(function - header);
   }
+
+  // For a range that the loader does not know. It is a last resort: libgcc then takes a global lock
+  // for every frame, and searches such functions one by one.
+  static void TellUnwinder(uint8_t* index, const Entry& entry, bool is_new) {
+    if (const auto tell = is_new ? __register_frame : __deregister_frame) {
+      tell(index + kSearchedFrom + entry.fde);
+    }
+  }
 };
 
 // .ARM.exidx, by the Exception Handling ABI for the Arm Architecture.
@@ -97,6 +111,8 @@ struct EhabiIndex {
     entry.rules = rules ? Prel31(rules, entry.rules) : kCannotUnwind;
     entry.function = Prel31(function, entry.function);
   }
+
+  static void TellUnwinder(uint8_t*, const Entry&, bool) {}  // It can only ask the loader.
 
   static uint32_t Prel31(const uint8_t* target, const uint32_t& field) {
     return (target - reinterpret_cast<const uint8_t*>(&field)) & 0x7fffffff;
@@ -133,7 +149,7 @@ class IndexedRange final : public CodeRange {
   Status CommitIndex(size_t code_size) override {
     if (code_size <= indexed_size_) return {};
     if (Status backed = index_.Commit(IndexSize(code_size)); !backed) return backed;
-    ClearRules(indexed_size_, code_size - indexed_size_);
+    ResetEntries(indexed_size_, code_size - indexed_size_);
     indexed_size_ = code_size;
     return {};
   }
@@ -148,16 +164,22 @@ class IndexedRange final : public CodeRange {
     for (size_t at = offset; at < offset + size; at += kGranule) {
       Index::Set(index_.data(), EntryFor(at), &code_[offset], found);
     }
+    if (!loaded_.is_known_to_loader()) Index::TellUnwinder(index_.data(), EntryFor(offset), true);
   }
 
   void ClearRules(size_t offset, size_t size) override {
-    for (size_t at = offset; at < offset + size; at += kGranule) {
-      Index::Set(index_.data(), EntryFor(at), &code_[at], nullptr);
-    }
+    if (!loaded_.is_known_to_loader()) Index::TellUnwinder(index_.data(), EntryFor(offset), false);
+    ResetEntries(offset, size);
   }
 
  private:
   using Entry = typename Index::Entry;
+
+  void ResetEntries(size_t offset, size_t size) {
+    for (size_t at = offset; at < offset + size; at += kGranule) {
+      Index::Set(index_.data(), EntryFor(at), &code_[at], nullptr);
+    }
+  }
 
   static size_t IndexSize(size_t code_size) {
     return Index::kHeadSize + code_size / kGranule * sizeof(Entry);

@@ -17,7 +17,6 @@ namespace {
 enum class DumpRecord : uint32_t { kCodeLoad = 0, kUnwindingInfo = 4 };
 
 constexpr size_t kDumpAlignment = 8;
-constexpr size_t kEndOfFramesSize = 4;
 constexpr size_t kDumpIndexSize = sizeof(EhFrameHeader) + sizeof(EhFrameEntry);
 
 size_t DumpAligned(size_t size) { return (size + kDumpAlignment - 1) & ~(kDumpAlignment - 1); }
@@ -46,7 +45,6 @@ std::string UnwindingInfo(size_t code_size, std::span<const uint8_t> frames) {
   std::vector<uint8_t> eh_frame(frames.begin(), frames.end());
   const auto to_code = -static_cast<int32_t>(DumpAligned(code_size));
   const auto fde = static_cast<int32_t>(AimFde(eh_frame, to_code));
-  eh_frame.resize(eh_frame.size() + kEndOfFramesSize);
   const auto to_frames = -static_cast<int32_t>(eh_frame.size());
   const EhFrameHeader header = {.eh_frame = to_frames - int32_t{offsetof(EhFrameHeader, eh_frame)},
                                 .count = 1};
@@ -88,7 +86,7 @@ std::string JitDumpRecords(uint64_t number, std::string_view name, std::span<con
 }
 
 size_t JitDumpTablesSize(size_t frames_size) {
-  return frames_size == 0 ? 0 : kDumpAlignment + frames_size + kEndOfFramesSize + kDumpIndexSize;
+  return frames_size == 0 ? 0 : kDumpAlignment + frames_size + kDumpIndexSize;
 }
 
 }  // namespace gangway::os

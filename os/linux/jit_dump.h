@@ -12,7 +12,7 @@ namespace gangway::os {
 
 std::string JitDumpHeader();
 
-// `number` tells apart the functions of one dump. `frames` is a CIE and an FDE, or nothing.
+// `number` tells apart the functions of one dump. `frames` is its .eh_frame, or nothing.
 std::string JitDumpRecords(uint64_t number, std::string_view name, std::span<const uint8_t> code,
                            std::span<const uint8_t> frames);
 

@@ -117,12 +117,18 @@ Result<void*> LoadObject(const EmptyObject& object) {
 
 Result<LoadedRange> LoadedRange::Load(const Request& request) {
   const size_t size = EmptyObject::OffsetOfLastPage(request) + PageSize();
-  if (const uintptr_t address = FreeAddressBelow(request.near, size)) {
+  const uintptr_t address = FreeAddressBelow(request.near, size);
+  if (address != 0) {
     // LLVM's unwinder misses an object that lies below the address that it asked for.
     Result<LoadedRange> range = LoadAt(address, request);
     if (range && reinterpret_cast<uintptr_t>(range->bytes_.data()) > address) return range;
   }
-  return LoadAt(0, request);
+  Result<LoadedRange> range = LoadAt(0, request);
+  if (range || range.error().code == ErrorCode::kOutOfMemory) return range;
+  Mapping plain(request.size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+                reinterpret_cast<void*>(address));
+  if (!plain) return RefusedForCode("address space");
+  return LoadedRange(std::move(plain));
 }
 
 Result<LoadedRange> LoadedRange::LoadAt(uintptr_t address, const Request& request) {

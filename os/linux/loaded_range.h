@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include <gangway/result.h>
+
+#include "linux/mapping.h"
 
 namespace gangway::os {
 
@@ -21,13 +24,15 @@ class LoadedRange {
     const void* near = nullptr;  // It should end a little below this, unless that is null.
   };
 
-  // The bytes start as read-only zeros, and the caller may map what it likes over them.
+  // The bytes start as read-only zeros, and the caller may map what it likes over them. Where
+  // the loader cannot be given a file, they are a plain mapping of which it knows nothing.
   static Result<LoadedRange> Load(const Request& request);
 
   LoadedRange(LoadedRange&&) noexcept = default;
   ~LoadedRange();
 
   std::span<uint8_t> bytes() const { return bytes_; }
+  bool is_known_to_loader() const { return handle_ != nullptr; }
 
  private:
   struct Unload {
@@ -37,9 +42,11 @@ class LoadedRange {
 
   LoadedRange(Handle handle, std::span<uint8_t> bytes)
       : handle_(std::move(handle)), bytes_(bytes) {}
+  explicit LoadedRange(Mapping plain) : plain_(std::move(plain)), bytes_(plain_.bytes()) {}
   static Result<LoadedRange> LoadAt(uintptr_t address, const Request& request);
 
   Handle handle_;
+  Mapping plain_;
   std::span<uint8_t> bytes_;
 };
 

@@ -91,9 +91,23 @@ endif
 guest_env = {}
 guest_needs = []
 if not meson.is_cross_build()
-  guest_tests += ['LlvmUnwinder', 'Valgrind', 'GdbInTheCommand']
+  guest_tests += ['PerfWithDwarf', 'LlvmUnwinder', 'Valgrind', 'GdbInTheCommand']
   guest_env = {'GANGWAY': command_exe.full_path(), 'LIBRARY': call_natives.full_path()}
   guest_needs = [command_exe, call_natives]
+endif
+# Debian has vixl only as a shared library, so this needs a build with no ARM backend.
+if arch_libraries.length() == 0
+  static_guest = executable(
+    'static_guest',
+    'guest/guest.cc',
+    'guest/static_main.cc',
+    link_args: ['-static', '-Wl,--no-fatal-warnings'],
+    dependencies: jit_dep,
+    override_options: test_options,
+  )
+  guest_tests += 'StaticProgram'
+  guest_env += {'STATIC_GUEST': static_guest.full_path()}
+  guest_needs += static_guest
 endif
 test(
   'jit_tools',

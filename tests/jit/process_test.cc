@@ -117,6 +117,8 @@ TEST(Fork, WithNoMemoryToSpareCostsNeitherProcessItsCache) {
   EXPECT_TRUE(Fork([&] { EXPECT_TRUE(go_on(2)); }, [&] { return go_on(3); }));
 }
 
+// qemu can itself be caught with a lock held, by a fork while another thread opens a file.
+#if defined(__x86_64__) || defined(__i386__)
 int ThrowFirst(void*, void*, int a, int) { throw a; }
 
 bool CatchesThroughANewStub(CodeCache& cache) {
@@ -165,6 +167,7 @@ TEST(Unsanitized, AProgramMayUseACacheUnderALockThatItsForkHandlerTakes) {
     return installed && forked;
   }));
 }
+#endif
 
 void* RunFunction(void* function) {
   (*static_cast<std::function<void()>*>(function))();

@@ -103,9 +103,9 @@ TEST_F(System, RefusalsAreErrors) {
   ThisThreadsSpy() = {.refuses_executable_memory = true};
   EXPECT_EQ(MessageOf(CodeCache::Create()),
             "the system refuses executable memory for the code cache: Permission denied");
-  ThisThreadsSpy() = {.refuses_memory_files = true, .refuses_temporary_files = true};
+  ThisThreadsSpy() = {.refuses_second_views = true, .refuses_memory_files = true};
   EXPECT_EQ(MessageOf(CodeCache::Create()),
-            "the system refuses a temporary file for the code cache: Too many open files");
+            "the system refuses memfd_create for the code cache: Too many open files");
   EXPECT_EQ(CountCacheMappings(), before);
 
   for (const Spy& refusal : {Spy{.refuses_executable_memory = true}, Spy{.refuses_pages = true}}) {
@@ -162,8 +162,10 @@ TEST_F(System, ALimitOnFileSizesIsAnErrorAndNotASignal) {
   EXPECT_TRUE(InChild([] {
     CodeCache logged = Must(CodeCache::Create({.limit = 8 * kKiB, .perf_map = true}));
     const rlimit limit = {100, 100};
+    ThisThreadsSpy().refuses_second_views = true;  // So that code needs a file.
     bool right = setrlimit(RLIMIT_FSIZE, &limit) == 0 &&
                  MessageOf(CodeCache::Create()).ends_with("File too large");
+    ThisThreadsSpy() = {};
     for (int i = 0; i < 10; ++i) right &= ValueOf(Must(InstallConstant(logged, i))) == i;
     RemovePerfFiles();
     return right;

@@ -6,6 +6,7 @@
 
 #include "cache_fixture.h"
 #include "callback_fixture.h"
+#include "process_fixture.h"
 #include "spy.h"
 #include "stepper.h"
 
@@ -170,6 +171,23 @@ TEST(Unwinding, NeedsNoFolderThatCanBeWritten) {
   for (const Code& stub : stubs) {
     ExpectUnwinding(stub, [&] { CallStub(stub, 1, 0, {.native = TraceAndThrow}); });
   }
+}
+
+// As in a chroot with no /proc and nothing to write to. The child keeps libgcc's lock to itself.
+TEST(Unwinding, NeedsNoFileAtAll) {
+  EXPECT_TRUE(InChild([] {
+    // Code memory with the `gdb` option needs no file under an emulator either.
+    ThisThreadsSpy() = {.refuses_memory_files = true, .refuses_temporary_files = true};
+    CodeCache cache = Must(CodeCache::Create({.limit = 4 * kKiB, .gdb = true}));
+    for (int i = 0; i < 40; ++i) {
+      const Code stub = Must(cache.Stub(Host(), NthShape(i * 997)));
+      EXPECT_EQ(CallStub(stub, i, 1), i + 1);
+      // ARM's unwinder can only ask the loader.
+      if (IsThumb(kHostTarget)) continue;
+      ExpectUnwinding(stub, [&] { CallStub(stub, i, 0, {.native = TraceAndThrow}); });
+    }
+    return !HasFailure();
+  }));
 }
 
 #if defined(__x86_64__) || defined(__i386__)

@@ -71,8 +71,8 @@ void ThrowThroughStubs(const long* lock_count) {
     }
     locks += *lock_count - before;
   }
-  Dl_info unwinder{};
-  dladdr(dlsym(RTLD_DEFAULT, "_Unwind_RaiseException"), &unwinder);
+  Dl_info unwinder = {.dli_fname = "the program"};
+  if (void* raise = dlsym(RTLD_DEFAULT, "_Unwind_RaiseException")) dladdr(raise, &unwinder);
   std::printf("%d caught, %ld locks, by %s\n", caught, locks, unwinder.dli_fname);
 }
 

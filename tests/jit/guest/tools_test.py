@@ -32,6 +32,11 @@ class Unwinders(ToolTest):
         self.assertRegex(self.output_of(*GUEST, "throw"), r"^60 caught, 0 locks, by .*libgcc_s")
 
 
+class StaticProgram(ToolTest):
+    def test_exceptions_pass(self):
+        self.assertRegex(self.output_of(os.environ["STATIC_GUEST"]), r"^60 caught, .* the program")
+
+
 class LlvmUnwinder(ToolTest):
     def test_exceptions_pass(self):
         output = self.output_of(*GUEST, "throw", LD_PRELOAD="libunwind.so.1")
@@ -82,7 +87,7 @@ class GdbInTheCommand(GdbTest):
         self.assertRegex(end, r"(?m)^42$")
 
 
-class Perf(ToolTest):
+class PerfTest(ToolTest):
     RECORD = ["perf", "record", "--no-buildid", "--no-bpf-event", "-e", "cpu-clock:u", "-F", "997"]
     REFUSAL = r"perf_event_paranoid|perf_event_open|[Nn]o permission|event is not supported"
 
@@ -113,6 +118,8 @@ class Perf(ToolTest):
         self.assertIn((*innermost, "StubCaller", "RunUnderPerf"), chains)
         return chains
 
+
+class Perf(PerfTest):
     def test_a_stub_is_named(self):
         self.record("perf")
         self.assertIn(STUB, self.stacks(self.data)[0])
@@ -120,6 +127,10 @@ class Perf(ToolTest):
     def test_a_frame_pointer_call_graph_passes_through_a_stub(self):
         self.record("perf_records", "-g")
         self.assert_passes_through_the_stub(self.stacks(self.data), ["Spin", STUB])
+
+
+class PerfWithDwarf(PerfTest):
+    """Debian's perf can unwind only programs of its own architecture."""
 
     def test_a_dwarf_call_graph_passes_through_a_stub(self):
         self.record("perf", "-k", "1", "--call-graph", "dwarf,4096")
