@@ -30,7 +30,7 @@ TEST_PACKAGES=(
 # Built for each foreign architecture, and not all installable beside the native ones.
 SYSROOT_PACKAGES=(
   libvixl-dev libvixl5 libgtest-dev libgmock-dev libbenchmark-dev libbenchmark1debian
-  libffi-dev libffi8
+  libffi-dev libffi8 libunwind-14
   liblz4-jni liblz4-1 libxxhash0 libzstd-jni1 libzstd1 libxerial-sqlite-jdbc-jni libsqlite3-0
 )
 

@@ -84,14 +84,14 @@ guest_loader = executable(
   dependencies: dependency('dl'),
   override_options: test_options,
 )
-guest_tests = ['Unwinders']
+guest_tests = ['Unwinders', 'LlvmUnwinder']
 if host_machine.cpu_family().startswith('x86')
   guest_tests += ['Gdb', 'Perf']
 endif
 guest_env = {}
 guest_needs = []
 if not meson.is_cross_build()
-  guest_tests += ['PerfWithDwarf', 'LlvmUnwinder', 'Valgrind', 'GdbInTheCommand']
+  guest_tests += ['PerfWithDwarf', 'Valgrind', 'GdbInTheCommand']
   guest_env = {'GANGWAY': command_exe.full_path(), 'LIBRARY': call_natives.full_path()}
   guest_needs = [command_exe, call_natives]
 endif
