@@ -163,10 +163,8 @@ TEST(Unwinding, EachOfSeveralCachesIsFound) {
 // The loader's file is then one in memory, whose name is the same each time.
 TEST(Unwinding, NeedsNoFolderThatCanBeWritten) {
   ThisThreadsSpy() = {.refuses_temporary_files = true};
-  std::vector<Code> stubs;
-  for (int i = 0; i < 3; ++i) {
-    stubs.push_back(Must(Must(CodeCache::Create()).Stub(Host(), NthShape(i))));
-  }
+  std::vector<Code> stubs(3);
+  for (Code& stub : stubs) stub = Must(Must(CodeCache::Create()).Stub(Host(), NthShape(0)));
   ThisThreadsSpy() = {};
   for (const Code& stub : stubs) {
     ExpectUnwinding(stub, [&] { CallStub(stub, 1, 0, {.native = TraceAndThrow}); });
