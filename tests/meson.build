@@ -7,6 +7,7 @@ test_options = ['optimization=0']
 subdir('generator')
 subdir('output')
 subdir('stubs')
+subdir('c_calls')
 
 if is_variable('downcall_benchmark')
   subdir('benchmarks')

@@ -62,6 +62,7 @@ void BlockMover::CopyToMemory(Location staging) {
     }
     const Binding& last = transfer.to.bindings().back();
     if (last.op == Binding::Op::kCopy) CopyPart(last.location, last.offset, transfer);
+    if (last.location.is_memory()) PassFrameAddress(transfer);
   }
 }
 
@@ -101,9 +102,13 @@ void BlockMover::AppendRegisterMoves(std::vector<Move>& moves) const {
 
 void BlockMover::PassFrameAddresses() {
   for (const BlockTransfer& transfer : transfers_) {
-    if (!transfer.to.is_address() || transfer.from.is_address()) continue;
-    masm_.CopyAddress(transfer.to.location(), transfer.from.location());
+    if (transfer.to.location().is_register()) PassFrameAddress(transfer);
   }
+}
+
+void BlockMover::PassFrameAddress(const BlockTransfer& transfer) {
+  if (!transfer.to.is_address() || transfer.from.is_address()) return;
+  masm_.CopyAddress(transfer.to.location(), transfer.from.location());
 }
 
 void AppendBlockStores(Location bytes, const Value& value, bool padded, std::vector<Move>& moves) {

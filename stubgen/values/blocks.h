@@ -36,11 +36,12 @@ class BlockMover {
   // First, while the caller's registers are whole.
   void CopyToMemory(Location staging);
   void AppendRegisterMoves(std::vector<Move>& moves) const;
-  // Last: the addresses of what lies in the frame, which need no register to find.
+  // Last: the registers that take an address in the frame, which depends on no other register.
   void PassFrameAddresses();
 
  private:
   void CopyPart(Location to, int offset, const BlockTransfer& transfer);
+  void PassFrameAddress(const BlockTransfer& transfer);
 
   MacroAssembler& masm_;
   std::vector<BlockTransfer> transfers_;

@@ -38,7 +38,7 @@ TEST(Generator, RefusesAProfileThatWouldGiveWrongCode) {
   expect("art-like", "hook_mask: covers", [](Profile& p) { p.layout64->hook_mask = ~1U; });
 }
 
-// A generator keeps its assembler and the tails of its stubs.
+// A generator keeps its assembler from one stub to the next.
 TEST(Generator, WhatItGeneratedBeforeChangesNothing) {
   std::mt19937 random(1);
   auto pick = [&](std::initializer_list<const char*> from) {

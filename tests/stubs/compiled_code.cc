@@ -1,13 +1,5 @@
 #include "compiled_code.h"
 
-#include <dlfcn.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstdio>
-#include <stdexcept>
-
 #include "machine.h"
 
 namespace gangway::test {
@@ -70,7 +62,7 @@ std::string CallerSource(const Wanted& wanted, size_t number) {
          "stub(x.thread.L, x.method.L" + arguments + "); __asm__ volatile(\"\"); }\n";
 }
 
-void WriteSource(const std::string& path, Target target, std::span<const Wanted> functions) {
+std::string WholeSource(Target target, std::span<const Wanted> functions) {
   std::string source = kPreamble;
   source += target == Target::kArmSoftFp ? "#define PCS __attribute__((pcs(\"aapcs\")))\n"
                                          : "#define PCS\n";
@@ -78,23 +70,7 @@ void WriteSource(const std::string& path, Target target, std::span<const Wanted>
     source += NativeSource(functions[i].shape, i);
     if (functions[i].entry != Entry::kRegisters) source += CallerSource(functions[i], i);
   }
-  FILE* file = std::fopen(path.c_str(), "w");
-  if (!file || std::fputs(source.c_str(), file) < 0 || std::fclose(file) != 0) {
-    throw std::runtime_error("cannot write " + path);
-  }
-}
-
-void Execute(std::vector<std::string> command) {
-  std::vector<char*> argv;
-  argv.reserve(command.size() + 1);
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  pid_t child = 0;
-  int status = -1;
-  if (posix_spawn(&child, argv[0], nullptr, nullptr, argv.data(), environ) != 0 ||
-      waitpid(child, &status, 0) != child || status != 0) {
-    throw std::runtime_error(command[0] + " failed");
-  }
+  return source;
 }
 
 }  // namespace
@@ -120,29 +96,8 @@ int SizeOf(Type type, int reference_size) {
 }
 
 std::vector<CompiledCode> CompiledCode::Build(Target target, std::span<const Wanted> functions) {
-  // The loader knows a library by its name, so each needs a new one.
-  static int count = 0;
-  const std::string stem =
-      WORK_FOLDER "/natives-" + std::to_string(getpid()) + '-' + std::to_string(count++);
-  WriteSource(stem + ".c", target, functions);
-  Execute({GCC, "-O0", "-shared", "-fPIC", "-nostdlib", stem + ".c", "-o", stem + "-gcc.so"});
-  const std::string for_target = "--target=" TRIPLE;
-  Execute({CLANG, for_target, "-O2", "-fPIC", "-c", stem + ".c", "-o", stem + ".o"});
-  Execute({GCC, "-shared", "-nostdlib", stem + ".o", "-o", stem + "-clang.so"});
-  std::vector<CompiledCode> built = {{"gcc", stem + "-gcc.so"}, {"clang", stem + "-clang.so"}};
-  for (const char* end : {".c", ".o", "-gcc.so", "-clang.so"}) std::remove((stem + end).c_str());
-  return built;
-}
-
-CompiledCode::CompiledCode(std::string compiler, const std::string& library)
-    : compiler_(std::move(compiler)), library_(dlopen(library.c_str(), RTLD_NOW)) {
-  if (!library_) throw std::runtime_error(dlerror());
-}
-
-uintptr_t CompiledCode::Find(const std::string& symbol) const {
-  void* address = dlsym(library_, symbol.c_str());
-  if (!address) throw std::runtime_error("no symbol " + symbol);
-  return AddressOf(address);
+  const std::vector<Library> libraries = Library::Build(WholeSource(target, functions));
+  return {libraries.begin(), libraries.end()};
 }
 
 }  // namespace gangway::test

@@ -9,6 +9,8 @@
 
 #include <gangway/generator.h>
 
+#include "library.h"
+
 namespace gangway::test {
 
 // How the compiled functions get and give values. Each is in the low bytes of its element.
@@ -29,23 +31,16 @@ struct Wanted {
   int reference_size;
 };
 
-class CompiledCode {
+class CompiledCode : public Library {
  public:
-  // One library from gcc, and one from clang at -O2, which trusts that small integers are extended.
   static std::vector<CompiledCode> Build(Target target, std::span<const Wanted> functions);
 
-  const std::string& compiler() const { return compiler_; }
+  explicit CompiledCode(const Library& library) : Library(library) {}
+
   Exchange& exchange() const { return *reinterpret_cast<Exchange*>(Find("exchange")); }
   uintptr_t native(size_t index) const { return Find("native" + std::to_string(index)); }
   // It takes the stub as its argument.
   uintptr_t caller(size_t index) const { return Find("caller" + std::to_string(index)); }
-
- private:
-  CompiledCode(std::string compiler, const std::string& library);
-  uintptr_t Find(const std::string& symbol) const;
-
-  std::string compiler_;
-  void* library_;  // Never closed.
 };
 
 // The receiver and then the parameters.

@@ -18,8 +18,10 @@ constexpr auto Range = RegisterSet::Range;
 // Room for the largest frames below, and for a JIT's slots above.
 alignas(16) std::array<uint8_t, 128 * 1024> guest_stack;
 
+bool IsQuad(Register reg) { return kHostTarget == Target::kArm64 && reg.is_float(); }
+
 Register ArgumentRegister(int index) {
-  return R(kHostTarget == Target::kX86_64 ? std::array{7, 6, 2}[index] : index);
+  return R(kHostTarget == Target::kX86_64 ? std::array{7, 6, 2, 1}[index] : index);
 }
 
 }  // namespace
@@ -97,7 +99,7 @@ Trap Machine::Run(uintptr_t pc) {
 
 uintptr_t Machine::Storage(Register reg) const {
   const size_t file = reg.is_float() ? offsetof(Image, floats) : offsetof(Image, core);
-  return AddressOf(&image_) + file + reg.number() * WidthOf(reg);
+  return AddressOf(&image_) + file + reg.number() * (IsQuad(reg) ? 16 : WidthOf(reg));
 }
 
 uint64_t Machine::Get(Register reg, int size) const { return Peek(Storage(reg), size); }
@@ -105,7 +107,10 @@ void Machine::Set(Register reg, uint64_t value, int size) { Poke(Storage(reg), v
 
 void Machine::Trash(RegisterSet registers, Random& random) {
   uint64_t noise = random.Bits();
-  for (const Register reg : registers) Set(reg, noise += 0x9e3779b97f4a7c15, WidthOf(reg));
+  for (const Register reg : registers) {
+    Set(reg, noise += 0x9e3779b97f4a7c15, WidthOf(reg));
+    if (IsQuad(reg)) Poke(Storage(reg) + 8, ~noise, 8);
+  }
 }
 
 void Machine::PushReturnAddress(uintptr_t address) {

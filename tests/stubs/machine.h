@@ -18,6 +18,9 @@ namespace gangway::test {
 inline constexpr int kWord = sizeof(uintptr_t);
 inline constexpr bool kHasLinkRegister = IsThumb(kHostTarget) || kHostTarget == Target::kArm64;
 inline constexpr uintptr_t kStackAlignment = IsThumb(kHostTarget) ? 8 : 16;
+inline constexpr Register kFramePointer = Register::Core(kHostTarget == Target::kArm64 ? 29
+                                                         : IsThumb(kHostTarget)        ? 7
+                                                                                       : 5);
 inline constexpr uintptr_t kThumbBit = IsThumb(kHostTarget) ? 1 : 0;
 
 // The same numbers from the same seed with any standard library.
@@ -89,7 +92,7 @@ class Machine {
  private:
   // As machine_switch.S pushes it.
   struct [[gnu::packed]] Image {
-    uint64_t floats[kHostTarget == Target::kX86 ? 8 : kHostTarget == Target::kArm64 ? 32 : 16];
+    uint64_t floats[kHostTarget == Target::kX86 ? 8 : kHostTarget == Target::kArm64 ? 64 : 16];
 #ifdef __i386__
     uint32_t x87[27];
 #endif

@@ -160,22 +160,22 @@ leave_guest:
 // x18 is the one register that no stub uses, so it carries the PC and the trap's number.
 .macro EVERY_REGISTER access
   .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30
-    \access d\n, [sp, #8 * \n]
-    \access x\n, [sp, #256 + 8 * \n]
+    \access q\n, [sp, #16 * \n]
+    \access x\n, [sp, #512 + 8 * \n]
   .endr
-  \access d31, [sp, #248]
-  \access x18, [sp, #504]
+  \access q31, [sp, #496]
+  \access x18, [sp, #760]
 .endm
 
 FUNCTION EnterImage
-  sub sp, sp, #512
+  sub sp, sp, #768
   EVERY_REGISTER str
   adrp x1, host_stack
   mov x2, sp
   str x2, [x1, :lo12:host_stack]
   mov sp, x0
   EVERY_REGISTER ldr
-  add sp, sp, #512
+  add sp, sp, #768
   ret x18
 
 .macro TRAP
@@ -185,15 +185,15 @@ FUNCTION EnterImage
 TRAPS
 
 leave_guest:
-  sub sp, sp, #512
+  sub sp, sp, #768
   EVERY_REGISTER str
   mov x0, sp
   adrp x1, host_stack
   ldr x1, [x1, :lo12:host_stack]
-  str x0, [x1, #256]
+  str x0, [x1, #512]
   mov sp, x1
   EVERY_REGISTER ldr
-  add sp, sp, #512
+  add sp, sp, #768
   ret
 
 #endif

@@ -5,8 +5,15 @@ stub_clang = find_program('clang-16', native: true)
 
 machine_lib = static_library(
   'machine',
+  'library.cc',
   'machine.cc',
   'machine_switch.S',
+  cpp_args: [
+    '-DGCC="@0@"'.format(stub_gcc.full_path()),
+    '-DCLANG="@0@"'.format(stub_clang.full_path()),
+    '-DTRIPLE="@0@"'.format(stub_triple),
+    '-DWORK_FOLDER="@0@"'.format(meson.current_build_dir()),
+  ],
   dependencies: [stubgen_dep],
   override_options: test_options,
 )
@@ -24,12 +31,6 @@ stub_test = executable(
   'mock_runtime.cc',
   'pitfall_test.cc',
   'random_profiles.cc',
-  cpp_args: [
-    '-DGCC="@0@"'.format(stub_gcc.full_path()),
-    '-DCLANG="@0@"'.format(stub_clang.full_path()),
-    '-DTRIPLE="@0@"'.format(stub_triple),
-    '-DWORK_FOLDER="@0@"'.format(meson.current_build_dir()),
-  ],
   link_with: machine_lib,
   dependencies: [jit_dep, gtest_dep, dependency('dl')],
   override_options: test_options,

@@ -1,0 +1,229 @@
+// C functions and upcalls, against gcc and clang. For a longer run, set GANGWAY_SEED and
+// GANGWAY_COUNT.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "c_runtime.h"
+#include "random_profiles.h"
+
+namespace gangway::test {
+namespace {
+
+struct CTrial {
+  CSignature signature;
+  Kind kind;
+  size_t generator;
+};
+
+// Beyond every other field, so within a short encoding's reach only in a compact thread.
+void AddUpcallFields(Layout& layout, Random& random) {
+  const ThreadLayout& t = layout.thread;
+  Offset last = std::max({t.flags, t.state, t.exception, t.top_frame, t.jni_env, t.self, t.lock_id,
+                          t.errno_address, t.saved_errno, t.local_cookie, t.local_top});
+  last = std::max(last, std::ranges::max(layout.entry_points));
+  const int32_t first = (*last + 8) & ~7;
+  layout.upcalls = {.top_upcall = first};
+  if (random.OneIn(2)) layout.upcalls.uncaught = first + 8;
+  if (random.OneIn(3)) return;
+  layout.upcalls.stack_limit = first + 16;
+  layout.upcalls.stack_overflow = first + 24;
+}
+
+std::vector<Generator> DrawGenerators(Target target, Random& random, int random_count) {
+  std::vector<Generator> generators;
+  for (Profile& profile : TestProfiles(target, random, random_count)) {
+    Layout& layout = kWord == 8 ? *profile.layout64 : *profile.layout32;
+    if (!layout.upcalls.top_upcall) AddUpcallFields(layout, random);
+    generators.push_back(Must(Generator::Create(profile, target)));
+    if (profile.entry == Entry::kArray) profile.entry = Entry::kPointers;
+    profile.policy.sign_returns = random.OneIn(2);
+    profile.policy.frame_records = random.OneIn(2);
+    // A convention that gives the frame pointer another role cannot have records.
+    if (!Generator::Create(profile, target)) profile.policy.frame_records = false;
+    generators.push_back(Must(Generator::Create(profile, target)));
+  }
+  return generators;
+}
+
+// A cache compiles only for its own process's float convention, and installs anything.
+Code Install(const Generator& generator, const CShape& shape, bool is_binder) {
+  static CodeCache cache = Must(CodeCache::Create({.limit = 1 << 20}));
+  if (generator.target() == kHostTarget) {
+    return Must(is_binder ? cache.CBinder(generator, shape) : cache.CStub(generator, shape));
+  }
+  const CodeBlob blob = Must(is_binder ? generator.CBinder(shape) : generator.CStub(shape));
+  return Must(cache.Install({"softfp", blob.code.size()}, [&](std::span<uint8_t> to, uintptr_t) {
+    std::ranges::copy(blob.code, to.begin());
+    return Status();
+  }));
+}
+
+class CCalls : public testing::TestWithParam<Target> {
+ protected:
+  // Normal and critical, through each entry of `host`, and under `art-like`'s policies.
+  void Pitfalls(std::initializer_list<std::string> signatures) {
+    Profile host = *BundledProfile("host");
+    for (const Entry entry : {Entry::kC, Entry::kRegisters, Entry::kArray, Entry::kPointers}) {
+      host.entry = entry;
+      generators_.push_back(Must(Generator::Create(host, GetParam())));
+    }
+    Profile art = *BundledProfile("art-like");
+    AddUpcallFields(kWord == 8 ? *art.layout64 : *art.layout32, random_);
+    generators_.push_back(Must(Generator::Create(art, GetParam())));
+    std::vector<CTrial> trials;
+    for (const std::string& text : signatures) {
+      for (size_t i = 0; i < 2 * generators_.size(); ++i) {
+        trials.push_back(
+            {Must(CSignature::Parse(text)), i % 2 == 0 ? Kind::kNormal : Kind::kCritical, i / 2});
+      }
+    }
+    Run(trials);
+  }
+
+  void Run(const std::vector<CTrial>& trials) {
+    // Neighbours with one signature share their functions.
+    std::vector<WantedFunctions> wanted;
+    std::vector<size_t> functions;
+    for (const CTrial& trial : trials) {
+      if (wanted.empty() || wanted.back().signature != trial.signature)
+        wanted.push_back({trial.signature, false});
+      wanted.back().has_c_entry |= generators_[trial.generator].profile().entry == Entry::kC;
+      functions.push_back(wanted.size() - 1);
+    }
+    std::vector<CLibrary> libraries;
+    for (const Library& library : Library::Build(CSource(GetParam(), wanted)))
+      libraries.push_back({library});
+    int failures = 0;
+    for (size_t i = 0; i < trials.size() && failures < 12; ++i) {
+      try {
+        RunTrial(trials[i], functions[i], libraries);
+      } catch (const std::runtime_error& error) {
+        const Profile& profile = generators_[trials[i].generator].profile();
+        ADD_FAILURE() << ToString(trials[i].signature) << ", " << Name(trials[i].kind)
+                      << ", profile " << profile.name << ", " << Name(profile.entry) << ", "
+                      << doing_ << ": " << error.what();
+        ++failures;
+      }
+    }
+  }
+
+  Random random_{3};
+  std::vector<Generator> generators_;
+
+ private:
+  // The upcall has the same parameters, but none is variadic.
+  void RunTrial(const CTrial& trial, size_t index, const std::vector<CLibrary>& libraries) {
+    doing_ = "generating";
+    const Generator& generator = generators_[trial.generator];
+    const bool captures_errno = generator.layout().thread.saved_errno && random_.OneIn(5);
+    const CShape down =
+        Must(CShape::Of(trial.signature, {.kind = trial.kind, .captures_errno = captures_errno}));
+    const CShape up = Must(CShape::Of(
+        {trial.signature.result, trial.signature.parameters},
+        {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal, .is_upcall = true}));
+    const Code stub = Install(generator, down, false);
+    const Code binder = Install(generator, down, true);
+    const Code upcall = Install(generator, up, false);
+    CScenario slow = CScenario::AllSlow();
+    CScenario drawn = CScenario::Draw(random_);
+    slow.throws = random_.OneIn(2);
+    drawn.throws = !slow.throws;
+    for (const CScenario& scenario : {CScenario(), slow, drawn}) {
+      const CallValues values = CallValues::Draw(trial.signature, random_);
+      for (const CLibrary& library : libraries) {
+        const std::string how = library.library.compiler() + ", " + scenario.ToString();
+        doing_ = "stub, " + how;
+        CallCStub({generator, down, library, index, values, scenario}, stub, binder, random_);
+        doing_ = "upcall, " + how;
+        CallBack({generator, up, library, index, values, scenario}, upcall, random_);
+      }
+      const CLibrary& library = libraries[random_.Below(libraries.size())];
+      doing_ = "inline, " + library.library.compiler() + ", " + scenario.ToString();
+      CallCInline({generator, down, library, index, values, scenario}, binder, random_);
+    }
+  }
+
+  std::string doing_;
+};
+
+uint64_t Setting(const char* name, uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text ? std::stoull(text) : otherwise;
+}
+
+TEST_P(CCalls, Differential) {
+  constexpr int64_t kBatch = 2000;
+  random_ = Random(Setting("GANGWAY_SEED", 1));
+  for (auto left = static_cast<int64_t>(Setting("GANGWAY_COUNT", kBatch)); left > 0;
+       left -= kBatch) {
+    generators_ = DrawGenerators(GetParam(), random_, 40);
+    std::vector<CTrial> trials;
+    for (int64_t i = 0; i < std::min(left, kBatch); ++i) {
+      const size_t generator = random_.Below(random_.OneIn(4) ? 18 : generators_.size());
+      trials.push_back(
+          {DrawSignature(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
+    }
+    Run(trials);
+  }
+}
+
+// Every value that goes by address lies at the end of a page, every callee changes its aggregates,
+// and every call is also made through a binder, through each slow path and with an exception.
+TEST_P(CCalls, AnOddAggregateIsNotTouchedPastItsEnd) {
+  Pitfalls({"({u8[3]}, {u8[5]}) -> {u8[7]}", "({u8[7]}, {i16[3]}) -> {u8[3]}", "({u8}) -> {u8[5]}",
+            "(packed {u8, f32}, {u8[11]}, packed {f32, f32}) -> {i16[3]}"});
+}
+
+TEST_P(CCalls, EveryRegisterOfAResultSurvivesEverySlowPath) {
+  Pitfalls({"() -> {f64[4]}", "() -> {i64, f64}", "() -> {i64, i64}", "() -> {longdouble[4]}"});
+}
+
+TEST_P(CCalls, ABinderKeepsTheResultsAddressAndTheVectorCount) {
+  Pitfalls({"(ptr, ..., f64, i32, f64) -> {i64[5]}", "(longdouble, longdouble) -> {u8[100]}"});
+}
+
+TEST_P(CCalls, AnAggregateThatDoesNotFitLeavesTheRegistersToOthers) {
+  Pitfalls({"(i64, i64, i64, i64, i64, {i64, i64}, i64)",
+            "({f64[2]}, {f64[2]}, {f64[2]}, f64, {f64[2]}, f64)"});
+}
+
+TEST_P(CCalls, EightbytesMergeAndAnUnalignedMemberSendsAllToMemory) {
+  Pitfalls({"({f32, i32}, packed {u8, i32}, union {f64, i64}) -> {f32, i32}",
+            "(packed {u8, f64}) -> packed {u8, u32}"});
+}
+
+TEST_P(CCalls, ALongDoubleGoesItsOwnWay) {
+  Pitfalls({"(i32, longdouble) -> longdouble", "(i32, union {longdouble, i64}) -> {longdouble}"});
+}
+
+TEST_P(CCalls, AnAggregateIsSplitOnlyBeforeTheStackIsUsed) {
+  Pitfalls({"(i32, {i32[5]}, i32) -> {i32}", "(i32, {i64[3]}) -> {i32, i32}",
+            "({f64[4]}, {f64[4]}, f64, i32, {i32[5]})"});
+}
+
+TEST_P(CCalls, AVariadicFunctionFollowsItsOwnRulesEvenForItsResult) {
+  Pitfalls(
+      {"(f64, ..., f64, i8) -> f64", "({f32[3]}, ..., {f64[2]}) -> {f32[2]}", "(i32, ...) -> f32"});
+}
+
+TEST_P(CCalls, AfterAHomogeneousAggregateMissesNoFloatGetsARegister) {
+  Pitfalls({"({f32[4]}, {f32[3]}, {f32[2]}, f32) -> {f32[4]}", "({f64[5]}, {i64[3]}) -> {f64[5]}"});
+}
+
+TEST_P(CCalls, LargeAggregatesAndTheMostArguments) {
+  std::string most = "({i16[3]}";
+  for (size_t i = 1; i < kMaxCParameters; ++i) most += i % 2 == 0 ? ", {f32, u8[9]}" : ", f64";
+  Pitfalls({"(i32, i32, i32, {u8[5001]}, i32) -> {u8[4099]}", most + ") -> i8"});
+}
+
+std::vector<Target> RunnableTargets() {
+  if (IsThumb(kHostTarget)) return {Target::kArm, Target::kArmSoftFp};
+  return {kHostTarget};
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, CCalls, testing::ValuesIn(RunnableTargets()));
+
+}  // namespace
+}  // namespace gangway::test

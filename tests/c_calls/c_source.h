@@ -1,0 +1,38 @@
+// The C that real compilers build while the test runs: for each signature a native, a handler, and
+// callers of both. It also asserts each type's size, alignment and offsets.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "values.h"
+
+namespace gangway::test {
+
+// How the compiled functions get and give values.
+struct alignas(16) CExchange {
+  static constexpr size_t kRoom = 16 << 10;
+
+  // In `sent` and `received`, each argument follows the one before by this much.
+  static size_t Stride(size_t size) { return (size + 15) & ~size_t{15}; }
+  void Send(const CallValues& values);
+  void CheckReceived(const CSignature& signature, const CallValues& values) const;
+
+  std::array<uint8_t, kRoom> sent;
+  std::array<uint8_t, kRoom> received;
+  std::array<uint8_t, kRoom> result;    // For a callee to return...
+  std::array<uint8_t, kRoom> returned;  // ...and what a caller got.
+  std::array<uintptr_t, 2> context;     // The thread, and the method or the data.
+};
+
+struct WantedFunctions {
+  CSignature signature;
+  bool has_c_entry;  // Otherwise only `native` and `calls_back` exist.
+};
+
+// Its functions are `native`, `handler`, `calls_stub` and `calls_back`, each followed by its index.
+// The last two take the function to call.
+std::string CSource(Target target, std::span<const WantedFunctions> wanted);
+
+}  // namespace gangway::test

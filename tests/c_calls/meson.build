@@ -1,0 +1,19 @@
+c_call_test = executable(
+  'c_call_test',
+  'c_call_test.cc',
+  'c_runtime.cc',
+  'c_source.cc',
+  'downcall_runtime.cc',
+  'guard_page_test.cc',
+  'inline_site.cc',
+  'upcall_runtime.cc',
+  'values.cc',
+  '../stubs/random_profiles.cc',
+  include_directories: '../stubs',
+  link_with: machine_lib,
+  dependencies: [jit_dep, gtest_dep, dependency('dl')],
+  override_options: test_options,
+)
+foreach name, filter : {'C differential': '*Differential*', 'C pitfalls': '-*Differential*'}
+  test(name, c_call_test, args: '--gtest_filter=' + filter, protocol: 'gtest', timeout: 0)
+endforeach

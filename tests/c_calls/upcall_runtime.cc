@@ -1,0 +1,213 @@
+// The runtime's side of an upcall: compiled C calls the stub, and the handler reads each entry.
+#include <gangway/callback.h>
+
+#include "downcall_runtime.h"
+
+namespace gangway::test {
+namespace {
+
+constexpr auto kAttach = static_cast<Trap>(21);
+constexpr auto kStackOverflow = static_cast<Trap>(22);
+constexpr auto kUncaught = static_cast<Trap>(23);
+
+constexpr uintptr_t kData = 0xda7a0000;
+constexpr uintptr_t kOuterFrame = 0xf0f0f0f0;
+constexpr uintptr_t kOuterUpcall = 0x0c0c0c0c;
+
+// Where a trampoline leaves its record: ecx, r11, r12 or x9.
+constexpr Register kCallbackRegister = Register::Core(kHostTarget == Target::kX86      ? 1
+                                                      : kHostTarget == Target::kX86_64 ? 11
+                                                      : IsThumb(kHostTarget)           ? 12
+                                                                                       : 9);
+
+thread_local uintptr_t current_thread = 0;
+
+class UpcallRuntime final : public CRuntime {
+ public:
+  UpcallRuntime(const CCase& call, Random& random)
+      : CRuntime(call, random),
+        scenario_(call.scenario),
+        fields_(layout_.upcalls),
+        first_state_(scenario_.is_runnable ? layout_.runnable_state : layout_.native_state) {
+    current_thread = scenario_.is_new ? 0 : thread();
+    if (scenario_.is_new && random.OneIn(2)) callback_.thread_offset = 0;
+    SetState(first_state_);
+    Set(layout_.thread.top_frame, kOuterFrame);
+    Set(fields_.top_upcall, kOuterUpcall);
+    Set(fields_.stack_limit, scenario_.hooks ? ~uintptr_t{0} - 15 : 4096);
+    Set(fields_.stack_overflow, AddressOf(kStackOverflow));
+    Set(fields_.uncaught, AddressOf(kUncaught));
+    if (is_critical_) return;
+    if (!scenario_.is_runnable) Contend();
+    if (scenario_.suspends) Raise(kSuspendFlag);
+    owes_suspension_ = scenario_.suspends;
+    if (scenario_.is_pending) Throw();
+  }
+
+  void Run(const Code& stub) {
+    if (const RegisterConvention* registers = Registers();
+        registers && registers->thread.index() == 1) {
+      Machine unused(random_);
+      PinThread(unused, registers->thread, thread());
+    }
+    RunCaller(call_.Function("calls_back"), [&](Machine& machine, int popped) {
+      machine.Set(kCallbackRegister, AddressOf(&callback_), kWord);
+      Enter(machine, stub.entry(), CalleeSaved(), popped);
+    });
+    Check(has_result_ || threw_ || was_refused_, "the handler is called");
+    Check(!owes_suspension_ || was_refused_, "a suspend request is honoured");
+    Check(State() == first_state_, "the thread goes back to the state that it came in");
+    Check(Get(layout_.thread.top_frame) == kOuterFrame && Get(fields_.top_upcall) == kOuterUpcall,
+          "the frames are unlinked");
+    const bool is_news = threw_ && !scenario_.is_pending && fields_.uncaught;
+    Check(reports_ == (is_news ? 1 : 0), "a new exception is reported once");
+    const bool is_slow = scenario_.suspends || scenario_.hooks || scenario_.contends ||
+                         scenario_.is_new || scenario_.throws || policy_.polls == Polls::kCall;
+    Check((is_slow && !is_critical_) || runtime_calls_ == 0,
+          "the fast path calls only the handler");
+  }
+
+ private:
+  const RegisterConvention* Registers() const {
+    const Profile& profile = call_.profile();
+    return profile.entry == Entry::kRegisters ? &profile.registers.at(call_.generator.target())
+                                              : nullptr;
+  }
+
+  void CheckLinked() const {
+    Check(State() == layout_.runnable_state && !owes_suspension_,
+          "managed code starts on a runnable thread");
+    Check(Get(layout_.thread.top_frame) == 0, "no downcall's frame is on top");
+    const auto* link = reinterpret_cast<gangway_upcall_frame*>(Get(fields_.top_upcall));
+    Check(AddressOf(link) != kOuterUpcall && AddressOf(link->previous) == kOuterUpcall &&
+              AddressOf(link->top_frame) == kOuterFrame,
+          "a walk passes through the upcall's frame");
+  }
+
+  uintptr_t RunOther(Trap trap, const Machine& machine) override {
+    if (trap == kAttach) {
+      Check(machine.Argument(0) == AddressOf(&callback_), "`attach` gets the callback");
+      was_refused_ = scenario_.fails_early && !scenario_.hooks;
+      return was_refused_ ? 0 : thread();
+    }
+    Check((trap == kStackOverflow || trap == kUncaught) && machine.Argument(0) == thread(),
+          "an upcall calls only its own entry points");
+    CheckLinked();
+    if (trap == kStackOverflow) checked_stack_ = true;
+    if (trap == kStackOverflow && scenario_.fails_early) Throw();
+    if (trap == kUncaught) ++reports_;
+    return random_.Bits();
+  }
+
+  void RunCallee(Machine& machine) override {
+    Check(!has_result_ && !threw_, "the handler runs once, with no exception pending");
+    if (!is_critical_) CheckLinked();
+    Check(checked_stack_ == (!is_critical_ && scenario_.hooks && fields_.stack_limit),
+          "the stack is checked");
+    callback_ = {};  // A handler may free its own callback.
+    switch (call_.profile().entry) {
+      case Entry::kC:
+        RunCompiled(machine, call_.Function("handler"));
+        CheckContext(call_.exchange().context[0], call_.exchange().context[1]);
+        break;
+      case Entry::kRegisters: HandleRegisters(machine); break;
+      case Entry::kArray: HandleArray(machine); break;
+      case Entry::kPointers: HandlePointers(machine); break;
+    }
+    has_result_ = true;
+    if (is_critical_) return;
+    if (scenario_.throws) Throw();
+    if (!scenario_.is_runnable) Contend();
+  }
+
+  void CheckContext(uintptr_t given_thread, uintptr_t data) const {
+    Check(given_thread == (is_critical_ ? 0 : thread()) && data == kData,
+          "the handler gets the thread and the data");
+  }
+
+  // `bits` is the argument, or its address.
+  void CheckArgument(size_t index, uint64_t bits, bool is_address) const {
+    const CType& type = call_.signature().parameters[index];
+    const auto address = is_address ? static_cast<uintptr_t>(bits) : AddressOf(&bits);
+    Check(!is_address || address % type.AlignmentOn(kHostTarget) == 0,
+          "an argument in memory is aligned");
+    CheckValue(type, address, call_.values.arguments[index], index, is_address ? 0 : 4);
+  }
+
+  void StoreResult(uintptr_t address) const {
+    std::ranges::copy(call_.values.result, reinterpret_cast<uint8_t*>(address));
+  }
+
+  void ReturnScalar(Machine& machine, bool in_float) const {
+    const CType& type = call_.signature().result;
+    if (type.is_void() || GoesByAddress(type)) return;
+    const uint64_t bits = WithNoise(type, call_.values.result);
+    if (in_float) return machine.Set(Register::Float(0), bits, SizeOf(type));
+    machine.Set(CoreResult(0), bits, kWord);
+    if (SizeOf(type) > kWord) machine.Set(CoreResult(1), bits >> 32, 4);
+  }
+
+  void HandleRegisters(Machine& machine) {
+    const RegisterConvention& convention = *Registers();
+    const Register* pinned = std::get_if<Register>(&convention.thread);
+    CheckContext(pinned         ? machine.Get(*pinned, kWord)
+                 : is_critical_ ? 0
+                                : thread(),
+                 machine.Get(convention.method, kWord));
+    RegisterPlaces places(convention, machine);
+    const CSignature& signature = call_.signature();
+    const uintptr_t result = GoesByAddress(signature.result) ? places.Get(CScalar::kPtr) : 0;
+    for (size_t i = 0; i < signature.parameters.size(); ++i) {
+      const CType& type = signature.parameters[i];
+      CheckArgument(i, places.Get(PassedType(type)), GoesByAddress(type));
+    }
+    if (result != 0) StoreResult(result);
+    RegisterSet changed = (CallerSaved() | CalleeSaved()) - convention.preserved;
+    if (pinned) changed.Remove(*pinned);
+    machine.Trash(changed, random_);
+    ReturnScalar(machine, IsFloat(signature.result));
+  }
+
+  void HandleArray(Machine& machine) {
+    CheckContext(machine.Argument(0), machine.Argument(1));
+    const CSignature& signature = call_.signature();
+    const bool has_address = GoesByAddress(signature.result);
+    const uintptr_t array = machine.Argument(2);
+    for (size_t i = 0; i < signature.parameters.size(); ++i) {
+      CheckArgument(i, Peek(array + 8 * (i + has_address), 8),
+                    GoesByAddress(signature.parameters[i]));
+    }
+    if (has_address) StoreResult(Peek(array));
+    machine.Trash(CallerSaved(), random_);
+    ReturnScalar(machine, false);
+  }
+
+  void HandlePointers(Machine& machine) {
+    CheckContext(machine.Argument(0), machine.Argument(1));
+    for (size_t i = 0; i < call_.values.arguments.size(); ++i) {
+      CheckArgument(i, Peek(machine.Argument(3) + kWord * i), true);
+    }
+    StoreResult(machine.Argument(2));
+    machine.Trash(CallerSaved(), random_);
+  }
+
+  const CScenario& scenario_;
+  const UpcallLayout& fields_;
+  const uint32_t first_state_;
+  gangway_callback callback_ = {
+      nullptr, reinterpret_cast<void (*)()>(AddressOf(Trap::kNative)),
+      reinterpret_cast<void*>(kData),
+      reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)),
+      GANGWAY_THREAD_OFFSET(current_thread)};
+  bool was_refused_ = false;
+  bool checked_stack_ = false;
+  int reports_ = 0;
+};
+
+}  // namespace
+
+void CallBack(const CCase& call, const Code& stub, Random& random) {
+  UpcallRuntime(call, random).Run(stub);
+}
+
+}  // namespace gangway::test

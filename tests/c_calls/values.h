@@ -1,0 +1,56 @@
+// Random C signatures, values of their types, and comparisons of those member by member.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <gangway/c_function.h>
+
+#include "machine.h"
+
+namespace gangway::test {
+
+using Bytes = std::vector<uint8_t>;
+
+template <typename T>
+T Must(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  return *std::move(result);
+}
+
+inline void Check(bool holds, const char* promise) {
+  if (!holds) throw std::runtime_error(std::string("broken: ") + promise);
+}
+
+inline int SizeOf(const CType& type) { return static_cast<int>(type.SizeOn(kHostTarget)); }
+inline bool IsFloat(const CType& type) { return type == CScalar::kF32 || type == CScalar::kF64; }
+inline bool IsSmallInteger(const CType& type) {
+  return type.form() == CType::Form::kScalar && SizeOf(type) < 4;
+}
+
+CSignature DrawSignature(Random& random);
+
+struct CallValues {
+  static CallValues Draw(const CSignature& signature, Random& random);
+
+  std::vector<Bytes> arguments;
+  Bytes result;
+};
+
+// A scalar's bits, extended to 64 by its type.
+uint64_t Extended(const CType& type, const Bytes& value);
+// The same, with noise beyond the type's own bytes.
+uint64_t WithNoise(const CType& type, const Bytes& value);
+
+// Of an argument by its index, or of the result. Padding may differ.
+// A small integer must be extended to `least_size` bytes.
+inline constexpr size_t kTheResult = kMaxCParameters;
+void CheckValue(const CType& type, uintptr_t actual, const Bytes& expected, size_t argument,
+                int least_size = 0);
+
+// Room for a value, directly before a page that cannot be touched. `slot` is from 0 to 255.
+uintptr_t AtEndOfPage(size_t slot, size_t size);
+uintptr_t PutAtEndOfPage(size_t slot, const Bytes& value);
+
+}  // namespace gangway::test

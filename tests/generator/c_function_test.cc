@@ -1,0 +1,170 @@
+// C types and signatures: their layouts, their text, their limits, and what the generator refuses.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include <gangway/generator.h>
+
+namespace gangway {
+namespace {
+
+template <typename T>
+std::string Refusal(const Result<T>& result) {
+  return result ? "accepted" : result.error().message;
+}
+
+std::string Times(const std::string& text, size_t count) {
+  std::string all;
+  for (size_t i = 0; i < count; ++i) all += text;
+  return all;
+}
+
+TEST(CTypes, HaveEachTargetsLayout) {
+  const CType type = *CType::Parse("{u8, i64, long, longdouble}");
+  using Offsets = std::vector<size_t>;
+  EXPECT_EQ(type.OffsetsOn(Target::kX86), (Offsets{0, 4, 12, 16}));
+  EXPECT_EQ(type.SizeOn(Target::kX86), 28);
+  EXPECT_EQ(type.OffsetsOn(Target::kArm), (Offsets{0, 8, 16, 24}));
+  EXPECT_EQ(type.AlignmentOn(Target::kArm), 8);
+  EXPECT_EQ(type.OffsetsOn(Target::kArm64), (Offsets{0, 8, 16, 32}));
+  EXPECT_EQ(type.SizeOn(Target::kX86_64), 48);
+  EXPECT_EQ(CType::Parse("packed {u8, {u8, u32}}")->SizeOn(Target::kArm), 9);
+  EXPECT_EQ(CType::Parse("union {u8[5], u32}")->SizeOn(Target::kArm), 8);
+}
+
+TEST(CTypes, AreTheSameBuiltOrParsed) {
+  const CType row = *CType::Array(CScalar::kF32, 3);
+  const CType built = *CType::Union({*CType::Array(row, 2), *CType::Packed({CScalar::kPtr})});
+  EXPECT_EQ(ToString(built), "union {f32[2][3], packed {ptr}}");
+  EXPECT_TRUE(built == *CType::Parse(" union{ f32 [2]\t[3],packed{ptr} } "));
+  EXPECT_FALSE(built == *CType::Parse("union {f32[3][2], packed {ptr}}"));
+}
+
+TEST(CSignatures, AFaultHasItsColumnAndCause) {
+  for (const auto& [text, message] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"i32", "column 1: expected '(' before 'i32'"},
+           {"(i32", "column 5: expected ',' or ')' at the end"},
+           {"(i32,)", "column 6: expected a type before ')'"},
+           {"(int)", "column 2: unknown type 'int': write i32"},
+           {"(u8*)", "column 4: every pointer is written ptr"},
+           {"(u8[4])", "column 4: an array can only be a member: write ptr, or braces"},
+           {"({})", "column 3: expected a type before '})'"},
+           {"({u8[0]})", "column 3: a structure, a union or an array cannot be empty"},
+           {"({u8[0x10]})", "column 6: expected a count in decimal digits"},
+           {"(ptr, ..., ...)", "column 12: '...' can stand only once"},
+           {"(ptr, ..., f32)", "column 12: C promotes a variadic f32: write f64"},
+           {"() i32", "column 4: text follows the signature: 'i32'"},
+           {"(\u00a0) ->", "column 7: expected a type at the end"}}) {
+    EXPECT_EQ(Refusal(CSignature::Parse(text)), message);
+  }
+  EXPECT_EQ(Refusal(CSignature::Parse("(", 10)), "column 11: expected a type at the end");
+}
+
+TEST(CSignatures, LimitsHoldExactly) {
+  auto nested = [](size_t levels) { return Times("{", levels) + "u8" + Times("}", levels); };
+  EXPECT_TRUE(CType::Parse(nested(kMaxCNesting)));
+  EXPECT_EQ(Refusal(CType::Parse(nested(1000000))), "column 66: more than 64 levels");
+  EXPECT_FALSE(CType::Parse("u8" + Times("[1]", 1000000)));
+  EXPECT_TRUE(CType::Parse("{u8[262144]}"));
+  for (const char* text : {"{u8[262145]}", "{u8, i64[32768]}", "{i64[2305843009213693952]}",
+                           "{u8[99999999999999999999999]}"}) {
+    EXPECT_NE(Refusal(CType::Parse(text)).find("more than 262144 bytes"), std::string::npos)
+        << text;
+  }
+  EXPECT_TRUE(CType::Parse('{' + Times("u8,", kMaxCMembers - 1) + "u8}"));
+  EXPECT_FALSE(CType::Parse('{' + Times("u8,", kMaxCMembers) + "u8}"));
+  EXPECT_TRUE(CShape::Parse('(' + Times("u8,", kMaxCParameters - 1) + "u8)"));
+  EXPECT_FALSE(CShape::Parse('(' + Times("u8,", kMaxCParameters) + "u8)"));
+  EXPECT_EQ(Refusal(CShape::Parse("({u8[262144]}, u8)")), "the call passes more than 262144 bytes");
+}
+
+// Each level doubles the work of any walk, though the type stays one byte.
+TEST(CSignatures, SharedMembersCountEachTime) {
+  Result<CType> type = CType(CScalar::kU8);
+  int levels = 0;
+  for (; type; ++levels) type = CType::Union({*type, *type});
+  EXPECT_EQ(levels, 14);
+}
+
+TEST(CShapes, DifferentOnesHaveDifferentNames) {
+  std::set<std::string> names;
+  for (const char* text :
+       {"()", "(...)", "(u8)", "() -> u8", "(u8, ...)", "(..., u8)", "({u8}, u8)", "({u8, u8})",
+        "({u8[2]})", "(union {u8, u8})", "(packed {u8, u8})"}) {
+    EXPECT_EQ(ToString(CShape::Parse(text)->signature()), text);
+    for (const Modifiers modifiers : {Modifiers(), {Kind::kFast}, {.captures_errno = true}}) {
+      EXPECT_TRUE(names.insert(Name(*CShape::Parse(text, modifiers))).second) << text;
+    }
+  }
+  EXPECT_EQ(Name(*CShape::Parse("(ptr) -> i32", {.is_upcall = true})), "upcall_i32_ptr");
+}
+
+TEST(CShapes, RefuseWhatCCannotDo) {
+  EXPECT_FALSE(CShape::Parse("()", {.is_synchronized = true}));
+  EXPECT_FALSE(CShape::Parse("()", {.kind = Kind::kFast, .is_upcall = true}));
+  EXPECT_FALSE(CShape::Parse("(ptr, ...)", {.is_upcall = true}));
+  EXPECT_FALSE(CShape::Of({{}, {CType()}}));
+  EXPECT_FALSE(CShape::Of({*CType::Array(CScalar::kU8, 2)}));
+  EXPECT_FALSE(CShape::Of({{}, {CScalar::kF32}, 0}));
+  EXPECT_FALSE(CShape::Of({{}, {}, 1}));
+  EXPECT_FALSE(Shape::Of("()V", {.is_upcall = true}));
+}
+
+TEST(CShapes, AnUpcallNeedsItsFieldsAndHasOnlyAStub) {
+  const CShape upcall = *CShape::Parse("()", {.is_upcall = true});
+  const Generator host = *Generator::Create(*BundledProfile("host"), Target::kArm64);
+  EXPECT_TRUE(host.CStub(upcall));
+  EXPECT_FALSE(host.CBinder(upcall));
+  EXPECT_FALSE(host.InlineC(upcall, {Register::Core(19), Place::Constant(0)}));
+  const Generator art = *Generator::Create(*BundledProfile("art-like"), Target::kArm64);
+  EXPECT_EQ(art.CStub(upcall).error().code, ErrorCode::kBadProfile);
+  EXPECT_TRUE(art.CStub(*CShape::Parse("()", {.kind = Kind::kCritical, .is_upcall = true})));
+}
+
+TEST(CShapes, TheLargestCallsCanBeGenerated) {
+  const std::string many = '(' + Times("packed {u8[1021]}, ", 254) + "{u8[7]}) -> {u8[1000]}";
+  const std::string odd = '(' + Times("packed {u8[31]}, ", 253) + "{u8[200000]}, {u8[7]})";
+  for (const Target target : kTargets) {
+    for (const Entry entry : {Entry::kC, Entry::kRegisters, Entry::kPointers}) {
+      Profile profile = *BundledProfile("host");
+      profile.entry = entry;
+      const Generator generator = *Generator::Create(profile, target);
+      for (const std::string& text : {many, odd}) {
+        for (const bool is_upcall : {false, true}) {
+          EXPECT_EQ(Refusal(generator.CStub(*CShape::Parse(text, {.is_upcall = is_upcall}))),
+                    "accepted")
+              << Name(target) << ' ' << Name(entry);
+        }
+      }
+    }
+  }
+}
+
+TEST(Frames, AMethodsLargestGrowsAPageAtATime) {
+  const Shape shape = *Shape::Of('(' + Times("[I", 255) + ")[I", {.is_static = true});
+  const CodeBlob stub =
+      *Generator::Create(*BundledProfile("host"), Target::kX86_64)->Stub(shape);
+  int32_t size = 0;
+  int32_t largest = 0;
+  for (const UnwindEvent& event : stub.unwind) {
+    if (event.code_offset >= stub.slow_offset) break;
+    if (event.kind != UnwindEvent::Kind::kFrameSize) continue;
+    EXPECT_LE(event.value - size, 4096);
+    largest = std::max(largest, size = event.value);
+  }
+  EXPECT_GT(largest, 4096);
+}
+
+TEST(Frames, PoliciesChangeTheFingerprintAndUpcallsDoNot) {
+  Layout layout = *BundledProfile("host")->layout64;
+  const std::set<uint32_t> all = {
+      Fingerprint(layout, {}), Fingerprint(layout, {.frame_records = true}),
+      Fingerprint(layout, {.sign_returns = true}), UpcallFingerprint(layout, {})};
+  EXPECT_EQ(all.size(), 4);
+  layout.upcalls = {};
+  EXPECT_TRUE(all.contains(Fingerprint(layout, {})));
+  EXPECT_FALSE(all.contains(UpcallFingerprint(layout, {})));
+}
+
+}  // namespace
+}  // namespace gangway
