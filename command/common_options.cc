@@ -48,6 +48,12 @@ std::string TargetHelp() {
   return help + "or a triple (default: " GANGWAY_DEFAULT_TARGET ")";
 }
 
+Result<Target> ChosenTarget(const std::string& name) {
+  Result<Target> target = ParseTarget(name.empty() ? GANGWAY_DEFAULT_TARGET : name);
+  if (!target) return ErrorIn("this machine needs --target", target.error());
+  return target;
+}
+
 // Opening /dev/stdin would find what stands in for a closed one, and read it as an empty list.
 Status CheckNotClosed(const std::string& path) {
   const Result<LinkEnd> end = FollowLinks(path);
@@ -58,8 +64,9 @@ Status CheckNotClosed(const std::string& path) {
 }  // namespace
 
 const char* const InputOptions::kHelp =
-    R"(An INPUT is a class or dex file, a jar, jmod, apk or aar, a folder, a list of methods, or
-`-` for standard input. A list has one method, C function or upcall a line:
+    R"(An INPUT is a class or dex file, a jar, jmod, apk or aar, a folder, a C header (FILE.h,
+or '<FILE.h>' to search for it), a list of methods, or `-` for standard input.
+A list has one method, C function or upcall a line:
   static fast java/lang/StrictMath.sin(D)D
   c div(i32, i32) -> {i32, i32}
   upcall compare(ptr, ptr) -> i32
@@ -75,13 +82,28 @@ void InputOptions::Declare(Options& options) {
   options.Add({"--critical", "PATTERN", "Make normal methods critical"}, selection_.critical);
   options.Add({"--errno", "PATTERN", "Capture errno after these natives"},
               selection_.capture_errno);
+  options.Add({"-I", "FOLDER", "Where C headers are searched for"}, headers_.include_folders);
+  options.Add({"-D", "MACRO[=VALUE]", "Define a macro for C headers"}, headers_.macros);
+  options.Add({"--sysroot", "FOLDER", "The root of the target's C headers"}, headers_.sysroot);
+  options.Add({"--clang-arg", "ARG", "Any other argument for clang"}, headers_.clang_arguments);
+  options.Add({"--all-headers", "", "Take the functions of all that a C header includes"},
+              headers_.owns_all);
 }
 
-Result<NativeMethods> InputOptions::Read() const {
+void InputOptions::DeclareTarget(Options& options) {
+  options.Add({"--target", "T", "For C headers: " + TargetHelp(), false, CheckTarget}, target_);
+}
+
+Result<NativeMethods> InputOptions::Read(std::optional<Target> target) const {
   for (const std::string& path : paths_) {
     if (Status status = CheckNotClosed(path); !status) return status.error();
   }
-  Result<NativeMethods> natives = ReadMethods(paths_, selection_);
+  const auto read_header = [&](const std::string& input) -> Result<HeaderContents> {
+    const Result<Target> chosen = target ? *target : ChosenTarget(target_);
+    if (!chosen) return chosen.error();
+    return ReadCHeader(input, *chosen, headers_);
+  };
+  Result<NativeMethods> natives = ReadMethods(paths_, selection_, {}, read_header);
   if (natives) {
     for (const std::string& note : natives->notes) PrintMessage(note);
   }
@@ -100,8 +122,8 @@ void GeneratorOptions::Declare(Options& options) {
 }
 
 Result<Generator> GeneratorOptions::Create() const {
-  const Result<Target> target = ParseTarget(target_.empty() ? GANGWAY_DEFAULT_TARGET : target_);
-  if (!target) return ErrorIn("this machine needs --target", target.error());
+  const Result<Target> target = ChosenTarget(target_);
+  if (!target) return target.error();
   Result<Profile> profile = LoadProfile(profile_);
   if (!profile) return profile.error();
   Policy& policy = profile->policy;

@@ -1,11 +1,13 @@
 // Groups of options that several subcommands share.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <gangway/generator.h>
 
+#include "c_header.h"
 #include "inputs.h"
 #include "subcommand.h"
 
@@ -17,12 +19,16 @@ class InputOptions {
   static const char* const kHelp;
 
   void Declare(Options& options);
+  // For a subcommand that has no generator to give C headers their target.
+  void DeclareTarget(Options& options);
   // Prints the readers' notes.
-  Result<NativeMethods> Read() const;
+  Result<NativeMethods> Read(std::optional<Target> target = {}) const;
 
  private:
   std::vector<std::string> paths_;
   Selection selection_;
+  HeaderOptions headers_;
+  std::string target_;
 };
 
 // --target, --profile and the options that override the profile.

@@ -43,7 +43,7 @@ class GenCommand final : public Subcommand {
   Status Run(TextWriter& /*out*/) override {
     const Result<Generator> generator = generator_.Create();
     if (!generator) return generator.error();
-    Result<NativeMethods> natives = inputs_.Read();
+    Result<NativeMethods> natives = inputs_.Read(generator->target());
     if (!natives) return natives.error();
     Result<std::vector<std::string>> link_names = std::vector<std::string>();
     if (link_natives_) link_names = LinkNames(natives->methods, natives->left_out);

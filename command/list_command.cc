@@ -9,6 +9,7 @@ class ListCommand final : public Subcommand {
   void Declare(Options& options) override {
     options.Describe("Print native methods, in the list format", InputOptions::kHelp);
     inputs_.Declare(options);
+    inputs_.DeclareTarget(options);
   }
 
   Status Run(TextWriter& out) override {

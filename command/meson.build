@@ -20,7 +20,7 @@ generator_command_sources = files(
 
 command_args = [version_argument]
 command_sources = generator_command_sources + files('trace_command.cc')
-command_requires = [input_dep, output_dep, profile_file_dep, trace_summary_dep]
+command_requires = [c_header_dep, input_dep, output_dep, profile_file_dep, trace_summary_dep]
 if host_jit_dep.found()
   command_args += '-DGANGWAY_HAS_CALL'
   command_requires += host_jit_dep

@@ -3,6 +3,8 @@ if host_dep.found()
   subdir('late_safepoint')
   subdir('lz4_round_trip')
 endif
+# A cross build relies on the build machine's command to read headers.
+reads_c_headers = c_headers.allowed() or meson.is_cross_build()
 if host_jit_dep.found()
   subdir('tiny_jit')
 endif

@@ -1,4 +1,5 @@
 subdir('input')
+subdir('c_header')
 subdir('profile')
 subdir('object')
 subdir('header')

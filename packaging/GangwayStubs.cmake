@@ -1,8 +1,10 @@
 # gangway_add_stubs(<name> INPUTS <file>... [TARGET <target>] [PROFILE <name or file>]
-#                   [PREFIX <prefix>] [LINK_NATIVES] [OPTIONS <argument of gangway gen>...])
+#                   [PREFIX <prefix>] [LINK_NATIVES] [INCLUDE_DIRECTORIES <folder>...]
+#                   [OPTIONS <argument of gangway gen>...])
 #
 # Makes the static library <name>, whose users can include "<name>.h". By default the target is the
 # compiler's, and the prefix is <name>. Paths are relative to the current source folder.
+# An input such as <zlib.h> is a C header to search for.
 cmake_policy(VERSION 3.20...3.25)
 
 function(_gangway_compiler_target result)
@@ -22,10 +24,12 @@ function(_gangway_compiler_target result)
 endfunction()
 
 function(gangway_add_stubs name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "LINK_NATIVES" "TARGET;PROFILE;PREFIX" "INPUTS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "LINK_NATIVES" "TARGET;PROFILE;PREFIX"
+    "INPUTS;INCLUDE_DIRECTORIES;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS OR NOT DEFINED arg_INPUTS)
     message(FATAL_ERROR "Usage: gangway_add_stubs(<name> INPUTS <file>... [TARGET <target>] "
-      "[PROFILE <profile>] [PREFIX <prefix>] [LINK_NATIVES] [OPTIONS <argument>...])")
+      "[PROFILE <profile>] [PREFIX <prefix>] [LINK_NATIVES] [INCLUDE_DIRECTORIES <folder>...] "
+      "[OPTIONS <argument>...])")
   endif()
   if(NOT TARGET Gangway::gangway)
     message(FATAL_ERROR "No gangway command that runs on this machine was found: put one on PATH, "
@@ -43,10 +47,21 @@ function(gangway_add_stubs name)
 
   # Absolute, because CMake reads a depfile's relative paths from the build folder.
   set(inputs)
+  set(input_files)
   foreach(input IN LISTS arg_INPUTS)
-    cmake_path(ABSOLUTE_PATH input)
+    if(NOT input MATCHES "^<.*[.]h>$")
+      cmake_path(ABSOLUTE_PATH input)
+      list(APPEND input_files "${input}")
+    endif()
     list(APPEND inputs "${input}")
   endforeach()
+  foreach(include_folder IN LISTS arg_INCLUDE_DIRECTORIES)
+    cmake_path(ABSOLUTE_PATH include_folder)
+    list(APPEND arg_OPTIONS -I "${include_folder}")
+  endforeach()
+  if(CMAKE_SYSROOT AND NOT arg_OPTIONS MATCHES "(^|;)--sysroot")
+    list(APPEND arg_OPTIONS --sysroot "${CMAKE_SYSROOT}")
+  endif()
   set(profile_file)
   if(DEFINED arg_PROFILE)
     if(NOT arg_PROFILE MATCHES "^(host|host-jit|art-like)$")
@@ -63,7 +78,7 @@ function(gangway_add_stubs name)
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND Gangway::gangway gen --target "${arg_TARGET}" --prefix "${arg_PREFIX}" ${arg_OPTIONS}
             -o "${base}.o" --header "${base}.h" --depfile "${base}.d" -- ${inputs}
-    DEPENDS "$<TARGET_FILE:Gangway::gangway>" ${inputs} ${profile_file}
+    DEPENDS "$<TARGET_FILE:Gangway::gangway>" ${input_files} ${profile_file}
     DEPFILE "${base}.d"
     COMMENT "Generating the stubs ${name}"
     VERBATIM)

@@ -23,6 +23,9 @@ if host_dep.found()
 endif
 subdir('c')
 subdir('release')
+if reads_c_headers
+  subdir('c_header')
+endif
 if host_dep.found() and not meson.is_cross_build()
   subdir('call')
 endif

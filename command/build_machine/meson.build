@@ -5,7 +5,7 @@ if native_backend not in backend_table or not add_languages('cpp', native: true,
   subdir_done()
 endif
 
-native_requires = []
+native_requires = [dependency('dl', native: true)]
 native_packages = ['CLI11', 'libzip', 'tomlplusplus'] + output_packages
 foreach name : native_packages + (native_backend.startswith('arm') ? ['vixl'] : [])
   native_requires += dependency(name, native: true, required: false, include_type: 'system')
@@ -24,11 +24,13 @@ native_command_exe = executable(
   stubgen_sources,
   class_file_sources,
   input_sources,
+  c_header_sources,
   profile_file_sources,
   output_sources,
   generator_command_sources,
   '../main.cc',
   cpp_args: [
+    libclang_args,
     target_argument,
     version_argument,
     '-DGANGWAY_BACKEND_' + native_backend.to_upper(),
@@ -41,6 +43,7 @@ native_command_exe = executable(
     arch_include,
     stubgen_include,
     input_include,
+    c_header_include,
     profile_file_include,
     output_include,
   ],

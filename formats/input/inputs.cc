@@ -1,6 +1,7 @@
 #include "inputs.h"
 
 #include <set>
+#include <utility>
 
 #include "errors.h"
 #include "input_walker.h"
@@ -66,8 +67,38 @@ class NativeCollector {
 
   Status AddList(std::string_view bytes, const std::string& place) {
     return ParseMethodList(bytes, place, [&](Method method, uint32_t line) {
+      if (method.class_name.empty()) listed_c_names_.insert(method.name);
       return CountAndSelect(method) ? Add(std::move(method), place, line) : LeaveOut(method);
     });
+  }
+
+  // Patterns see a function's name in C, and its row has its symbol.
+  Status AddHeader(const std::string& input, std::vector<HeaderFunction> functions) {
+    for (HeaderFunction& function : functions) {
+      Method& method = function.method;
+      if (!function.is_own && !selector_.IsIncludedByName(method.name)) continue;
+      if (!CountAndSelect(method)) continue;
+      if (!function.refusal.empty()) {
+        refused_[{input, function.refusal}].insert(method.name);
+        continue;
+      }
+      if (Status status = selector_.Adjust(method); !status) return status;
+      method.name = function.symbol;
+      if (Status status = merger_.Add(method, function.file, function.line); !status) return status;
+    }
+    return {};
+  }
+
+  // A line for each header and cause. A function that a list gives is not missed.
+  void NoteRefusals(std::vector<std::string>& notes) const {
+    for (const auto& [key, names] : refused_) {
+      std::string missed;
+      for (const std::string& name : names) {
+        if (!listed_c_names_.contains(name)) missed.append(missed.empty() ? "" : ", ").append(name);
+      }
+      if (missed.empty()) continue;
+      notes.push_back(OneLine(key.first + ": left out (" + key.second + "): " + missed));
+    }
   }
 
   NamesByClass TakeLeftOut() { return std::move(left_out_); }
@@ -96,13 +127,15 @@ class NativeCollector {
   MethodSelector selector_;
   MethodMerger merger_;
   NamesByClass left_out_;
+  std::map<std::pair<std::string, std::string>, std::set<std::string>> refused_;
+  std::set<std::string> listed_c_names_;
   uint64_t count_ = 0;
 };
 
 }  // namespace
 
 Result<NativeMethods> ReadMethods(std::span<const std::string> paths, const Selection& selection,
-                                  const InputLimits& limits) {
+                                  const InputLimits& limits, const HeaderReader& read_header) {
   Result<MethodSelector> selector = MethodSelector::Of(selection);
   if (!selector) return selector.error();
   NativeCollector collector(*std::move(selector), limits);
@@ -110,22 +143,35 @@ Result<NativeMethods> ReadMethods(std::span<const std::string> paths, const Sele
                               .on_list = std::bind_front(&NativeCollector::AddList, &collector)});
 
   NativeMethods result;
+  std::set<std::string> files;
+  const auto add_header = [&](const std::string& input) -> Status {
+    Result<HeaderContents> header = read_header(input);
+    if (!header) return header.error();
+    files.insert(header->files.begin(), header->files.end());
+    return collector.AddHeader(input, std::move(header->functions));
+  };
   std::set<std::string_view> seen;
   for (const std::string& path : paths) {
     if (!seen.insert(path).second) continue;
     const uint64_t count_before = collector.count();
-    if (Status status = walker.Walk(path); !status) return status.error();
+    const bool is_header = read_header && IsHeader(path);
+    if (Status status = is_header ? add_header(path) : walker.Walk(path); !status)
+      return status.error();
     if (collector.count() == count_before) {
-      result.notes.push_back(OneLine(InputName(path)) + ": no native methods");
+      result.notes.push_back(
+          OneLine(InputName(path)) +
+          (is_header ? ": no functions of its own: see --all-headers" : ": no native methods"));
     }
   }
 
+  collector.NoteRefusals(result.notes);
   result.left_out = collector.TakeLeftOut();
   const bool has_natives = collector.count() != 0;
   Result<std::vector<Method>> methods = std::move(collector).Finish();
   if (!methods) return methods.error();
   result.methods = *std::move(methods);
-  result.files.assign(walker.files().begin(), walker.files().end());
+  files.insert(walker.files().begin(), walker.files().end());
+  result.files.assign(files.begin(), files.end());
   if (result.methods.empty() && (has_natives || paths.empty())) {
     result.notes.emplace_back("no native methods are selected");
   }

@@ -1,4 +1,4 @@
-// Reads class files, dex files, archives, folders and lists, in any mix.
+// Reads class files, dex files, archives, folders, lists and C headers, in any mix.
 #pragma once
 
 #include <map>
@@ -11,6 +11,7 @@
 #include <gangway/result.h>
 
 #include "class_info.h"
+#include "header_input.h"
 #include "input_limits.h"
 
 namespace gangway {
@@ -44,7 +45,8 @@ struct NativeMethods {
 
 // The path `-` is standard input. An error names the file, the entry or line, and the cause.
 Result<NativeMethods> ReadMethods(std::span<const std::string> paths,
-                                  const Selection& selection = {}, const InputLimits& limits = {});
+                                  const Selection& selection = {}, const InputLimits& limits = {},
+                                  const HeaderReader& read_header = {});
 
 // Visits every class of one input, with natives or without. A class that several releases of a
 // jar declare is visited once for each. A list has no classes.

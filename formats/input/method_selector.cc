@@ -1,5 +1,6 @@
 #include "method_selector.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <gangway/c_function.h>
@@ -82,6 +83,10 @@ const MethodSelector::Pattern* MethodSelector::FirstMatch(Patterns& patterns,
 
 bool MethodSelector::Keeps(const Method& method) {
   return (include_.empty() || FirstMatch(include_, method)) && !FirstMatch(exclude_, method);
+}
+
+bool MethodSelector::IsIncludedByName(std::string_view name) const {
+  return std::ranges::find(include_, name, &Pattern::glob) != include_.end();
 }
 
 // A critical upcall's handler gets no thread, which a pattern for a whole library cannot mean.

@@ -20,6 +20,8 @@ class MethodSelector {
   static Result<MethodSelector> Of(const Selection& selection);
 
   bool Keeps(const Method& method);
+  // Whether a pattern of `include` is just this name.
+  bool IsIncludedByName(std::string_view name) const;
   // For a method that is kept. Fails if a pattern makes it critical and it cannot be.
   Status Adjust(Method& method);
   // After the last method: a pattern that matched nothing is most likely mistyped.

@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   g++ meson ninja-build pkg-config
   libxbyak-dev libvixl-dev
   libcli11-dev libtomlplusplus-dev libfmt-dev libzip-dev libelf-dev libcapstone-dev
-  libprotozero-dev libutfcpp-dev openjdk-17-jdk-headless
+  libprotozero-dev libutfcpp-dev openjdk-17-jdk-headless libclang-16-dev
 )
 
 # What the benchmarks compare with, and what reads their instruction counts.
@@ -19,6 +19,8 @@ TEST_PACKAGES=(
   # Real JNI libraries, and tools that make inputs.
   liblz4-java liblz4-jni libzstd-jni-java libzstd-jni1
   libxerial-sqlite-jdbc-java libxerial-sqlite-jdbc-jni libsmali-java zip
+  # Real C libraries, which take structures by value.
+  libchipmunk-dev libgsl-dev
   # Independent judges of stubs, objects, traces and the suspend protocol.
   clang-16 lld-16 gdb protobuf-compiler spin
   # What the code cache must work under. The unwinder is LLVM's.
@@ -32,6 +34,7 @@ SYSROOT_PACKAGES=(
   libvixl-dev libvixl5 libgtest-dev libgmock-dev libbenchmark-dev libbenchmark1debian
   libffi-dev libffi8 libunwind-14
   liblz4-jni liblz4-1 libxxhash0 libzstd-jni1 libzstd1 libxerial-sqlite-jdbc-jni libsqlite3-0
+  libchipmunk-dev libchipmunk7 libgsl-dev libgsl27 libgslcblas0
 )
 
 # Header-only, so the native packages serve every architecture.

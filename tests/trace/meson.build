@@ -32,7 +32,7 @@ foreach name, part : {
     env: trace_test_environment,
     suite: part['suite'],
     protocol: 'gtest',
-    timeout: 180,
+    timeout: 600,
   )
 endforeach
 

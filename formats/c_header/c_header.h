@@ -1,0 +1,26 @@
+// Reads the functions of a C header through libclang, which is loaded at the first call.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <gangway/result.h>
+#include <gangway/target.h>
+
+#include "header_input.h"
+
+namespace gangway {
+
+struct HeaderOptions {
+  std::vector<std::string> include_folders;
+  std::vector<std::string> macros;  // NAME or NAME=VALUE.
+  std::string sysroot;
+  std::vector<std::string> clang_arguments;
+  bool owns_all = false;  // Every header that it includes counts as the library's own.
+};
+
+// Any error in the header is a refusal, since clang would go on with `int` for what it lacks.
+Result<HeaderContents> ReadCHeader(const std::string& input, Target target,
+                                   const HeaderOptions& options);
+
+}  // namespace gangway
