@@ -24,7 +24,13 @@ command_requires = [c_header_dep, input_dep, output_dep, profile_file_dep, trace
 if host_jit_dep.found()
   command_args += '-DGANGWAY_HAS_CALL'
   command_requires += host_jit_dep
-  command_sources += files('call/call_command.cc', 'call/call_values.cc', 'call/class_path.cc')
+  command_sources += files(
+    'call/c_function_call.cc',
+    'call/c_values.cc',
+    'call/call_command.cc',
+    'call/call_values.cc',
+    'call/class_path.cc',
+  )
 endif
 cli11_dep = dependency('CLI11', required: get_option('command'), disabler: true)
 if not profile_file_dep.found()

@@ -1,13 +1,14 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 
 #include <gangway/host/jit.h>
 #include <gangway/trace.h>
 
+#include "c_function_call.h"
 #include "call_values.h"
 #include "class_path.h"
 #include "method_list.h"
@@ -21,9 +22,11 @@ using host::Value;
 constexpr const char* kDetails =
     R"(Each ARG is read by its parameter's type: a number, true or false, a string's text, @FILE for
 a byte array, or null. An instance method gets a blank receiver. Put `--` before METHOD if an
-ARG starts with a dash and is not a number.
+ARG starts with a dash and is not a number. For a C function, a ptr is null, @FILE or a string's
+text, and an aggregate is its members in braces: '{3, 1}'.
 
-Example:
+Examples:
+  gangway call --lib libc.so.6 'c div(i32, i32) -> {i32, i32}' 7 2
   gangway call --lib liblz4-java.so 'static net/jpountz/lz4/LZ4JNI.LZ4_compressBound(I)I' 1000)";
 
 // Unlike membarrier, it works on every system, and for one call its cost is nothing.
@@ -106,21 +109,18 @@ Status CallAndPrint(host::Thread& thread, const host::MethodRecord& record,
   if (const Type type = record.shape().signature().result(); type != Type::kVoid) {
     out << ResultText(thread.runtime(), type, result) << "\n";
   }
-  if (const int error = thread.saved_errno(); record.method().modifiers.captures_errno) {
-    PrintMessage("errno " + std::to_string(error) + ": " + std::strerror(error));
-  }
+  if (record.method().modifiers.captures_errno) PrintErrno(thread.saved_errno());
   return {};
 }
 
 class CallCommand final : public Subcommand {
  public:
   void Declare(Options& options) override {
-    options.Describe("Call one native of a JNI library, with no JVM, and print its result",
+    options.Describe("Call one JNI native, with no JVM, or one C function, and print its result",
                      kDetails);
     options.Add({"METHOD", "", "One line of the list format, in quotes", true}, line_);
     options.Add({"ARG", "", "One for each parameter"}, words_);
-    options.Add({"--lib", "LIB.so", "A JNI library; may be repeated", true, CheckNotEmpty},
-                libraries_);
+    options.Add({"--lib", "LIB.so", "A library; may be repeated", true, CheckNotEmpty}, libraries_);
     options.Add({"--classpath", "JAR", "The classes that it looks up; may be repeated"},
                 class_path_);
     options.Add({"--trace", "FILE", "Write a Perfetto trace", false, CheckNotEmpty}, trace_);
@@ -129,15 +129,37 @@ class CallCommand final : public Subcommand {
   Status Run(TextWriter& out) override {
     const Result<Method> method = ParseMethodLine(line_);
     if (!method) return method.error();
-    const Result<std::vector<CallArgument>> arguments = ParseCallArguments(*method, words_);
-    if (!arguments) return arguments.error();
-    if (!trace_.empty()) Report(StartTrace({.path = trace_, .native_calls = true}));
-    Status called = Call(*method, *arguments, out);
-    Report(StopTrace());
-    return called ? called : WithRemedy(called.error());
+    return IsCFunction(*method) ? RunCFunction(*method, out) : RunMethod(*method, out);
   }
 
  private:
+  Status Traced(const std::function<Status()>& call) const {
+    if (!trace_.empty()) Report(StartTrace({.path = trace_, .native_calls = true}));
+    Status called = call();
+    Report(StopTrace());
+    return called;
+  }
+
+  Status RunCFunction(const Method& function, TextWriter& out) const {
+    if (!class_path_.empty()) return Error{"a C function has no use for --classpath"};
+    Result<std::deque<CValue>> arguments = ParseCArguments(function, words_);
+    if (!arguments) return arguments.error();
+    std::vector<std::string> paths(libraries_.size());
+    std::ranges::transform(libraries_, paths.begin(), LibraryPath);
+    ExplainCrashes();
+    return Traced([&] {
+      StartTraceFromEnvironment();  // As a runtime would.
+      return CallCFunction(function, *arguments, paths, out);
+    });
+  }
+
+  Status RunMethod(const Method& method, TextWriter& out) const {
+    const Result<std::vector<CallArgument>> arguments = ParseCallArguments(method, words_);
+    if (!arguments) return arguments.error();
+    Status called = Traced([&] { return Call(method, *arguments, out); });
+    return called ? called : WithRemedy(called.error());
+  }
+
   Status Call(const Method& method, std::span<const CallArgument> arguments,
               TextWriter& out) const {
     const auto runtime = host::Runtime::Create({.transition = kTransition});

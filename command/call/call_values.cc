@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 #include <utf8cpp/utf8.h>
 
-#include <charconv>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "errors.h"
 #include "input_limits.h"
+#include "number_text.h"
+#include "subcommand.h"
 #include "text.h"
 #include "text_file.h"
 
@@ -34,61 +33,26 @@ std::vector<std::string_view> ParameterDescriptors(std::string_view descriptor) 
   return parameters;
 }
 
-bool TakePrefix(std::string_view& text, std::string_view prefix) {
-  const bool found = text.starts_with(prefix);
-  if (found) text.remove_prefix(prefix.size());
-  return found;
-}
-
-// Whether the whole text is a number in range.
 template <typename T>
-bool ReadNumber(std::string_view text, T& number, auto... base) {
-  const char* end = text.data() + text.size();
-  const std::from_chars_result read = std::from_chars(text.data(), end, number, base...);
-  return read.ec == std::errc() && read.ptr == end;
-}
-
-// As in Java, hexadecimal gives the bits, so 0xffffffff is the int -1.
-template <typename T>
-Result<CallArgument> ParseInteger(std::string_view word, std::string_view type) {
-  T number = 0;
-  std::make_unsigned_t<T> bits = 0;
-  std::string_view digits = word;
-  if (TakePrefix(digits, "0x") || TakePrefix(digits, "0X")) {
-    if (ReadNumber(digits, bits, 16)) return CallArgument{Value{.j = static_cast<T>(bits)}};
-  } else if (ReadNumber(digits, number, 10)) {
-    return CallArgument{Value{.j = number}};
-  }
-  return Error{fmt::format("{} is not {}: give a whole number from {} to {}", Quoted(word), type,
-                           +std::numeric_limits<T>::min(), +std::numeric_limits<T>::max())};
-}
-
-template <typename T>
-Result<CallArgument> ParseReal(std::string_view word, T Value::*field, std::string_view type) {
+Result<CallArgument> AsArgument(const Result<T>& number) {
+  if (!number) return number.error();
   Value value;
-  if (ReadNumber(word, value.*field)) return CallArgument{value};
-  return Error{fmt::format("{} is not {}: give a number in its range, such as 1.5, -2e-3 or NaN",
-                           Quoted(word), type)};
-}
-
-Result<CallArgument> ParseBoolean(std::string_view word) {
-  const std::string lower = LowerCase(word);
-  if (lower == "true" || lower == "false") return CallArgument{Value{lower == "true" ? 1U : 0U}};
-  return Error{Quoted(word) + " is not a boolean: give true or false"};
-}
-
-Result<CallArgument> ReadBytes(const std::string& path) {
-  std::string bytes;
-  Result<InputFile> file = InputFile::Open(path);
-  const Status read = file ? file->ReadRest(InputLimits().entry_size, bytes) : file.error();
-  if (!read) return ErrorIn(Quoted(path), read.error());
-  return CallArgument{BytesArgument{std::move(bytes)}};
+  if constexpr (std::is_same_v<T, float>) {
+    value.f = *number;
+  } else if constexpr (std::is_same_v<T, double>) {
+    value.d = *number;
+  } else {
+    value.j = int64_t{*number};
+  }
+  return CallArgument{value};
 }
 
 Result<CallArgument> ParseReference(const std::string& word, std::string_view type) {
   if (word == "null") return CallArgument{Value()};
   if (word.starts_with('@') && (type == kByteArray || type == kObject)) {
-    return ReadBytes(word.substr(1));
+    Result<std::string> bytes = ReadArgumentFile(word.substr(1));
+    if (!bytes) return bytes.error();
+    return CallArgument{BytesArgument{*std::move(bytes)}};
   }
   if (type == "Ljava/lang/String;" || type == "Ljava/lang/CharSequence;" || type == kObject) {
     if (!utf8::is_valid(word.begin(), word.end())) return Error{"the string is not UTF-8"};
@@ -100,24 +64,16 @@ Result<CallArgument> ParseReference(const std::string& word, std::string_view ty
 
 Result<CallArgument> Parse(const std::string& word, std::string_view type) {
   switch (static_cast<Type>(type.front())) {
-    case Type::kBoolean: return ParseBoolean(word);
-    case Type::kByte: return ParseInteger<int8_t>(word, "a byte");
-    case Type::kChar: return ParseInteger<uint16_t>(word, "a char");
-    case Type::kShort: return ParseInteger<int16_t>(word, "a short");
-    case Type::kInt: return ParseInteger<int32_t>(word, "an int");
-    case Type::kLong: return ParseInteger<int64_t>(word, "a long");
-    case Type::kFloat: return ParseReal(word, &Value::f, "a float");
-    case Type::kDouble: return ParseReal(word, &Value::d, "a double");
+    case Type::kBoolean: return AsArgument(ParseBoolean(word));
+    case Type::kByte: return AsArgument(ParseInteger<int8_t>(word, "a byte"));
+    case Type::kChar: return AsArgument(ParseInteger<uint16_t>(word, "a char"));
+    case Type::kShort: return AsArgument(ParseInteger<int16_t>(word, "a short"));
+    case Type::kInt: return AsArgument(ParseInteger<int32_t>(word, "an int"));
+    case Type::kLong: return AsArgument(ParseInteger<int64_t>(word, "a long"));
+    case Type::kFloat: return AsArgument(ParseReal<float>(word, "a float"));
+    case Type::kDouble: return AsArgument(ParseReal<double>(word, "a double"));
     default: return ParseReference(word, type);
   }
-}
-
-// The shortest text that reads back the same, with Java's names for what is not finite.
-template <typename T>
-std::string RealText(T number) {
-  if (std::isnan(number)) return "NaN";
-  if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
-  return fmt::format("{}", number);
 }
 
 std::string ScalarText(const host::Runtime& runtime, Type type, Value value) {
@@ -149,13 +105,26 @@ std::string ArrayText(const host::Runtime& runtime, Object* array) {
 
 }  // namespace
 
+Result<std::string> ReadArgumentFile(const std::string& path) {
+  std::string bytes;
+  Result<InputFile> file = InputFile::Open(path);
+  const Status read = file ? file->ReadRest(InputLimits().entry_size, bytes) : file.error();
+  if (!read) return ErrorIn(Quoted(path), read.error());
+  return bytes;
+}
+
+Status CheckArgumentCount(const Method& method, size_t wanted, size_t given) {
+  if (given == wanted) return {};
+  return Error{fmt::format("{} takes {} argument{}, not {}",
+                           Quoted(method.name + method.descriptor), wanted, wanted == 1 ? "" : "s",
+                           given)};
+}
+
 Result<std::vector<CallArgument>> ParseCallArguments(const Method& method,
                                                      std::span<const std::string> words) {
   const std::vector<std::string_view> types = ParameterDescriptors(method.descriptor);
-  if (words.size() != types.size()) {
-    return Error{fmt::format("{} takes {} argument{}, not {}",
-                             Quoted(method.name + method.descriptor), types.size(),
-                             types.size() == 1 ? "" : "s", words.size())};
+  if (Status status = CheckArgumentCount(method, types.size(), words.size()); !status) {
+    return status.error();
   }
   std::vector<CallArgument> arguments;
   for (size_t i = 0; i < types.size(); ++i) {
@@ -175,6 +144,10 @@ Object* NewObject(host::Thread& thread, const CallArgument& argument) {
       thread.NewArray(**thread.runtime().FindClass(kByteArray), static_cast<int32_t>(bytes.size()));
   if (array) std::memcpy(thread.runtime().heap().Data(array), bytes.data(), bytes.size());
   return array;
+}
+
+void PrintErrno(int number) {
+  PrintMessage("errno " + std::to_string(number) + ": " + std::strerror(number));
 }
 
 std::string ResultText(const host::Runtime& runtime, Type type, Value result) {

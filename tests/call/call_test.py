@@ -36,6 +36,64 @@ class CallTest(FolderTest):
         self.assertEqual(len(result.stderr.splitlines()), 1 if status != 2 else 2, result.stderr)
 
 
+class CFunctions(CallTest):
+    def c(self, *arguments):
+        return self.call("--lib", "libm.so.6", "--lib", "libc.so.6", "--", *arguments)
+
+    def test_the_c_library(self):
+        self.write("text", "four")
+        for arguments, result in [
+            (["c div(i32, i32) -> {i32, i32}", "7", "2"], "{3, 1}"),
+            (["c critical lldiv(i64, i64) -> {i64[2]}", "-7", "2"], "{{-3, -1}}"),
+            (["c fast ldexpl(longdouble, i32) -> longdouble", "1.5", "4"], "24"),
+            (["c fabsf(f32) -> f32", "-0.1"], "0.1"),
+            (["c strlen(ptr) -> usize", "{a, b}"], "6"),
+            (["c strlen(ptr) -> usize", "@text"], "4"),
+            (["c strchr(ptr, i32) -> ptr", "abc", "120"], "null"),
+            (["c htons(u16) -> u16", "0x00ff"], "65280"),
+            (["c snprintf(ptr, usize, ptr, ..., i32) -> i32", "null", "0", "%d", "-100"], "4"),
+            (["c printf(ptr, ..., i32, f64, ptr) -> i32", "%d %.1f %s|", "1", "2.5", "x"],
+             "1 2.5 x|8"),
+            (["c inet_lnaof({u32}) -> u32", " { 0x0100007f } "], "1"),
+        ]:
+            with self.subTest(arguments[0]):
+                self.assertEqual(self.c(*arguments), result + "\n")
+        self.assertRegex(self.c("c malloc(usize) -> ptr", "1"), "^0x[0-9a-f]+\n$")
+        self.assertEqual(self.c("c srand(u32)", "1"), "")
+
+    EVERYTHING = "{bool, packed {u8, i64}[2], union {f32, longdouble}, ptr}"
+    SHUFFLE = f"c shuffle({EVERYTHING}) -> {EVERYTHING}"
+
+    def test_inner_braces_may_be_left_out(self):
+        for text in ["{true, {{1, -2}, {3, 4}}, {0}, A b}", "{true,1,-2,3,4,0,A}"]:
+            self.assertEqual(self.c(self.SHUFFLE, text), "{false, {{3, 4}, {1, -2}}, {65}, null}\n")
+
+    def test_errno_and_the_trace(self):
+        result = self.attempt(GANGWAY, "call", "--lib", "libc.so.6", "--trace", "trace",
+                              "c errno close(i32) -> i32", "-1")
+        self.assertEqual((result.returncode, result.stdout, result.stderr),
+                         (0, "-1\n", "gangway: errno 9: Bad file descriptor\n"))
+        self.assertIn(b"close", self.read("trace"))
+
+    def test_refusals(self):
+        for cause, *arguments in [
+            ("no library has the function 'absent'", "c absent()"),
+            ("column 7: unknown type 'int'", "c abs(int)"),
+            ("takes 1 argument, not 0", "c abs(i32)"),
+            ("from 0 to 255", "c abs(u8)", "256"),
+            ("'absent': cannot open it", "c strlen(ptr)", "@absent"),
+            ("argument 1: expected '{' before '1'", "c abs({i32})", "1"),
+            ("expected ',' and another member before '}'", "c abs({i32, i32})", "{1}"),
+            ("expected '}' before ', 2}'", "c abs({i32})", "{1, 2}"),
+            ("expected the end", "c abs({i32})", "{1} 2"),
+            ("called by C", "upcall f()"),
+            ("--classpath", "--classpath", ".", "c abs(i32)", "1"),
+            ("cannot load 'absent.so'", "--lib", "absent.so", "c abs(i32)", "1"),
+        ]:
+            with self.subTest(cause):
+                self.assert_fails(cause, *arguments)
+
+
 class Values(CallTest):
     def test_values_come_back_as_they_went(self):
         for descriptor, words in {

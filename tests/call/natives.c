@@ -25,6 +25,25 @@ JNIEXPORT jdouble Java_t_T_critical(jint a, jdouble b) { return a - b; }
 /* The native of t/T.is_named, which t/T/is.1named would get if such a name had a symbol. */
 JNIEXPORT jint Java_t_T_is_1named(void) { return 5; }
 
+struct everything {
+  _Bool flag;
+  struct __attribute__((packed)) {
+    unsigned char tag;
+    long long number;
+  } packed[2];
+  union {
+    float real;
+    long double wide;
+  } either;
+  const char* text;
+};
+
+/* Swaps the two packed members, and gives the text's first byte as the float. */
+JNIEXPORT struct everything shuffle(struct everything in) {
+  struct everything out = {!in.flag, {in.packed[1], in.packed[0]}, {in.text[0]}, NULL};
+  return out;
+}
+
 JNIEXPORT jobject Java_t_T_self(JNIEnv* env, jobject self) {
   (void)env;
   return self;
