@@ -12,6 +12,8 @@ namespace gangway::os {
 Result<void*> OpenLibrary(const std::string& path);
 void CloseLibrary(void* library);
 
-void* FindSymbol(void* library, const char* name);  // Null if there is none.
+// Null if there is none. The second looks in the program and the libraries that it was linked with.
+void* FindSymbol(void* library, const char* name);
+void* FindProcessSymbol(const char* name);
 
 }  // namespace gangway::os

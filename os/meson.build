@@ -25,6 +25,7 @@ os_sources = files(
   'linux/system_error.cc',
   'linux/this_process.cc',
   'linux/thread_farewell.cc',
+  'linux/thread_locals.cc',
   'linux/thread_stack.cc',
 )
 

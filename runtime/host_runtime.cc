@@ -46,6 +46,7 @@ HostRuntime::HostRuntime(Options runtime_options)
       weaks(HandleTag::kWeak, options.checked),
       linker(*this),
       threads(*this),
+      callbacks(*this),
       java_vm(HostVm::Create(*this)) {}
 
 void HostRuntime::VisitSharedRoots(const RootVisitor& visit) {
@@ -124,6 +125,12 @@ Result<const MethodRecord*> Runtime::DefineMethod(const Method& method, ManagedF
 Result<std::vector<MethodRecord*>> Runtime::Link(Thread& thread, const gangway_table& table) {
   return ErrorIfNoMemory(
       [&] { return HostRuntime::From(*this).linker.Link(HostThread::From(thread), table); });
+}
+
+Result<const MethodRecord*> Runtime::FindCFunction(std::string_view name,
+                                                   std::string_view signature) {
+  return ErrorIfNoMemory(
+      [&] { return HostRuntime::From(*this).linker.FindCFunction(name, signature); });
 }
 
 Result<MethodRecord*> Runtime::DeclareNative(Thread& thread, const Method& method,

@@ -15,6 +15,7 @@
 #include "linking/linker.h"
 #include "threads/monitors.h"
 #include "threads/thread_list.h"
+#include "upcalls/callback_list.h"
 
 namespace gangway::host {
 
@@ -54,6 +55,7 @@ class HostRuntime : public Runtime {
   Linker linker;
   Monitors monitors;
   ThreadList threads;
+  CallbackList callbacks;
   std::atomic<Object*> out_of_memory = nullptr;  // Made by the first thread, while there is room.
   HostRuntime* next_in_process = nullptr;
   HostVm& java_vm;  // Last, as it cannot be taken back.

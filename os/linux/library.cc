@@ -14,5 +14,6 @@ Result<void*> OpenLibrary(const std::string& path) {
 void CloseLibrary(void* library) { dlclose(library); }
 
 void* FindSymbol(void* library, const char* name) { return dlsym(library, name); }
+void* FindProcessSymbol(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
 }  // namespace gangway::os

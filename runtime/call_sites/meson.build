@@ -6,6 +6,7 @@ endif
 host_jit_include = include_directories('include')
 host_jit_lib = static_library(
   'gangway-host-jit',
+  'cached_upcalls.cc',
   'jit.cc',
   'profiled_site.cc',
   include_directories: [host_jit_include, '..'],

@@ -41,8 +41,10 @@ ProfiledSite::ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispat
     arguments_.emplace_back();
   }
   for (const Type type : method.shape().signature().parameters()) {
-    arguments_.push_back(type == Type::kReference ? nullptr
-                                                  : ValueProfile::CreateEqualityProfile());
+    // A method's types only approach those of a C function, so its arguments are not folded.
+    arguments_.push_back(type == Type::kReference || method.c_shape()
+                             ? nullptr
+                             : ValueProfile::CreateEqualityProfile());
   }
 }
 
@@ -104,6 +106,7 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
   call.target = PredictTarget(assumed);
   if (!call.target) return {std::nullopt};
   const Shape& shape = call.target->shape();
+  const CShape* const c_shape = call.target->c_shape();
 
   // Compiled code feeds no profile, so this may be the first sight of a new binding.
   RecordNative(*call.target);
@@ -118,7 +121,8 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
     }
   }
   if (assumed.native != 0 || !assumed.arguments.empty()) {
-    Result<Code> shared = jit_.cache().Stub(jit_.generator(), shape);
+    Result<Code> shared = c_shape ? jit_.cache().CStub(jit_.generator(), *c_shape)
+                                  : jit_.cache().Stub(jit_.generator(), shape);
     if (!shared) return shared.error();
     call.shared_stub = *std::move(shared);
     assumed.shared_stub = call.shared_stub.entry();
@@ -126,7 +130,8 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
 
   places.method = Place::Constant(static_cast<int64_t>(reinterpret_cast<uintptr_t>(call.target)));
   places.specialization = assumed;
-  Result<Fragment> fragment = jit_.generator().Inline(shape, places);
+  Result<Fragment> fragment =
+      c_shape ? jit_.generator().InlineC(*c_shape, places) : jit_.generator().Inline(shape, places);
   if (!fragment) return fragment.error();
   call.fragment = *std::move(fragment);
   trace.Annotate([&](TraceAnnotations& annotations) {
@@ -138,6 +143,7 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
 }
 
 int32_t ProfiledSite::FrameSize() const {
+  if (method_.c_shape()) return jit_.generator().CFragmentFrameSize(*method_.c_shape());
   const Method& named = method_.method();
   const int32_t own = jit_.generator().FragmentFrameSize(method_.shape());
   if (!receiver_class_) return own;

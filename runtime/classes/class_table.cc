@@ -7,6 +7,7 @@
 #include "errors.h"
 #include "no_cancellation.h"
 #include "text.h"
+#include "threads/stub_calls.h"
 
 namespace gangway::host {
 namespace {
@@ -146,12 +147,18 @@ bool Class::IsSubtypeOf(const Class& other) const {
 const Method& MethodRecord::method() const { return HostMethod::From(*this).declaration; }
 const Shape& MethodRecord::shape() const { return HostMethod::From(*this).call_shape; }
 const Class& MethodRecord::owner() const { return HostMethod::From(*this).holder; }
+
+const CShape* MethodRecord::c_shape() const {
+  const std::optional<CShape>& shape = HostMethod::From(*this).c_function;
+  return shape ? &*shape : nullptr;
+}
+
 gangway_code MethodRecord::stub() const { return HostMethod::From(*this).stub_code; }
 Entry MethodRecord::entry() const { return HostMethod::From(*this).stub_entry; }
 gangway_code MethodRecord::binder() const { return HostMethod::From(*this).binder_code; }
 
 const MethodRecord* MethodRecord::callable() const {
-  if (stub() && entry() != Entry::kRegisters) return this;
+  if (CanCallStub(HostMethod::From(*this))) return this;
   return HostMethod::From(*this).member->callable.load(std::memory_order_acquire);
 }
 

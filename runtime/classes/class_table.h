@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,7 +54,7 @@ class HostMethod : public MethodRecord {
 
   // Whether it can override, and be overridden.
   bool is_virtual() const {
-    return !member->is_private && !declaration.modifiers.is_static &&
+    return !member->is_private && !call_shape.modifiers().is_static &&
            !declaration.name.starts_with('<');
   }
 
@@ -65,7 +66,9 @@ class HostMethod : public MethodRecord {
   const Shape call_shape;
   const HostClass& holder;
   const int root_count = call_shape.root_count();
-  HostMethod* member = this;  // The class's own record.
+  HostMethod* member = this;  // The class's own record, or one for all the calls of a C function.
+  std::optional<CShape> c_function;
+  bool has_true_shape = true;  // Not if it is a C function that no method is like.
 
   // Of the class's own record.
   bool is_private = false;

@@ -93,7 +93,7 @@ Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> argum
   call.Add(Type::kReference, Address(&thread));
   call.Add(Type::kReference, Address(static_cast<MethodRecord*>(&method)));
   const Value* argument = arguments.data();
-  if (!method.declaration.modifiers.is_static) call.Add(Type::kReference, *argument++);
+  if (!method.call_shape.modifiers().is_static) call.Add(Type::kReference, *argument++);
   const Signature& signature = method.call_shape.signature();
   for (const Type type : signature.parameters()) call.Add(type, Normalized(type, *argument++));
 

@@ -116,12 +116,15 @@ Status Libraries::OpenAndStart(HostThread& thread, const std::string& path) {
     // JNI_OnLoad may call the library's own natives.
     const std::lock_guard lock(mutex_);
     if (std::ranges::count(handles_, *library) != 0) return {};
+    handles_.reserve(handles_.size() + 1);
+    starting_.push_back(*library);
     handles_.push_back(*library);
   }
   bool is_started = false;
   // It stays mapped, as methods may have been bound to it already.
   const ScopeExit undo([&] {
     const std::lock_guard lock(mutex_);
+    starting_.pop_back();
     if (!is_started) std::erase(handles_, *library);
   });
   Status started = RunOnLoad(thread, *library);
@@ -143,19 +146,22 @@ void Libraries::EndLoad() {
   loaded_.NotifyAll();
 }
 
-void Libraries::Forget(const HostThread& thread) {
-  const std::lock_guard lock(mutex_);
-  if (loader_ != &thread) return;
+void Libraries::AbandonLoad() {
+  for (void* library : starting_) std::erase(handles_, library);
+  starting_.clear();
   loader_ = nullptr;
   load_depth_ = 0;
   loaded_.NotifyAll();
 }
 
+void Libraries::Forget(const HostThread& thread) {
+  const std::lock_guard lock(mutex_);
+  if (loader_ == &thread) AbandonLoad();
+}
+
 void Libraries::KeepOnly(const HostThread* survivor) {
   loaded_.ForgetWaiters();
-  if (loader_ == survivor) return;
-  loader_ = nullptr;
-  load_depth_ = 0;
+  if (loader_ != survivor) AbandonLoad();
 }
 
 void Libraries::UnloadAll(HostThread& thread) {

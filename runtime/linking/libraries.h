@@ -32,10 +32,12 @@ class Libraries {
   Status OpenAndStart(HostThread& thread, const std::string& path);
   void BeginLoad(const HostThread& thread);
   void EndLoad();
+  void AbandonLoad();
   void* At(size_t index);  // Null past the last.
 
   ForkSafeMutex mutex_;
   std::vector<void*> handles_;
+  std::vector<void*> starting_;  // Those whose JNI_OnLoad has not returned.
 
   // One thread loads at a time, and JNI_OnLoad may load more. Others wait in the native state.
   const HostThread* loader_ = nullptr;

@@ -1,106 +1,21 @@
 #include "linker.h"
 
-#include <gangway/host_target.h>
+#include <algorithm>
+
 #include <gangway/trace.h>
 
-#include "host_layout.h"
+#include "c_functions.h"
 #include "host_runtime.h"
+#include "tables.h"
 #include "text.h"
 #include "threads/host_thread.h"
+#include "threads/stub_calls.h"
 
 namespace gangway::host {
-namespace {
-
-Status CheckHeader(const gangway_table& table, Transition transition) {
-  if (table.magic != GANGWAY_TABLE_MAGIC) return Error{"this is not a Gangway method table"};
-  if (table.version != GANGWAY_TABLE_VERSION) {
-    return Error{"the method table has version " + std::to_string(table.version) +
-                     ", and this runtime reads version " + std::to_string(GANGWAY_TABLE_VERSION) +
-                     ": generate the stubs again",
-                 ErrorCode::kUnsupported};
-  }
-  if (static_cast<Target>(table.target) != kHostTarget) {
-    return Error{"the stubs are for " + std::string(Name(static_cast<Target>(table.target))) +
-                     ": generate them with --target " + std::string(Name(kHostTarget)),
-                 ErrorCode::kUnsupported};
-  }
-  if (table.profile_name >= table.strings_size || table.strings[table.strings_size - 1] != '\0' ||
-      table.entry > static_cast<uint8_t>(Entry::kArray) ||
-      table.transition > static_cast<uint8_t>(Transition::kCas)) {
-    return Error{"the method table is damaged"};
-  }
-  if (!IsHostFingerprint(table.fingerprint)) {
-    return Error{
-        "the stubs are for profile " + Quoted(table.strings + table.profile_name) +
-            ", whose layout or policies are not this runtime's: generate them with --profile "
-            "host",
-        ErrorCode::kBadProfile};
-  }
-  if (static_cast<Transition>(table.transition) == Transition::kMembarrier &&
-      transition != Transition::kMembarrier) {
-    return Error{
-        "the stubs rely on membarrier, which this runtime does not call: generate them "
-        "with --transition " +
-            std::string(Name(transition)),
-        ErrorCode::kBadProfile};
-  }
-  return {};
-}
-
-Result<Method> ReadMethod(const gangway_table& table, const gangway_method& row) {
-  if (std::max({row.class_name, row.name, row.descriptor}) >= table.strings_size ||
-      row.stub >= table.stub_count || row.kind > GANGWAY_KIND_CRITICAL) {
-    return Error{"the method table is damaged"};
-  }
-  Method method = {table.strings + row.class_name,
-                   table.strings + row.name,
-                   table.strings + row.descriptor,
-                   {.kind = static_cast<Kind>(row.kind),
-                    .is_static = (row.flags & GANGWAY_STATIC) != 0,
-                    .is_synchronized = (row.flags & GANGWAY_SYNCHRONIZED) != 0,
-                    .captures_errno = (row.flags & GANGWAY_CAPTURES_ERRNO) != 0}};
-  const Result<Shape> shape = Shape::Of(method);
-  if (!shape) return shape.error();
-  if (table.stubs[row.stub].root_count != static_cast<uint32_t>(shape->root_count())) {
-    return Error{"the method table is damaged: the stub of " + Quoted(ToString(method)) +
-                 " has other roots than the method"};
-  }
-  return method;
-}
-
-// Stands in for a native that is missing, or that an entry hook has refused.
-template <typename T>
-T ReturnZero() {
-  return 0;
-}
-
-gangway_code ZeroFunction(Type result) {
-  if (result == Type::kFloat) return reinterpret_cast<gangway_code>(ReturnZero<float>);
-  if (result == Type::kDouble) return reinterpret_cast<gangway_code>(ReturnZero<double>);
-  return reinterpret_cast<gangway_code>(ReturnZero<uint64_t>);
-}
-
-std::string SymbolsTried(const Method& method) {
-  const std::string short_name = JniShortName(method);
-  const std::string long_name = JniLongName(method);
-  if (short_name.empty()) return "its name has no JNI symbol, so only RegisterNatives can bind it";
-  return "tried " + short_name + (long_name.empty() ? "" : " and " + long_name);
-}
-
-void RaiseUnsatisfied(HostThread& thread, const Method& method) {
-  const ScopedRunnable runnable(thread);
-  // The caller of a critical native does not expect a safepoint.
-  const ScopedNoSuspend no_suspend(thread);
-  thread.Raise("java/lang/UnsatisfiedLinkError",
-               "no native for " + ToString(method) + ": " + SymbolsTried(method) +
-                   (thread.host().libraries.empty() ? ", but no library is loaded" : ""));
-}
-
-}  // namespace
 
 Result<std::vector<MethodRecord*>> Linker::Link(HostThread& thread, const gangway_table& table) {
   const ScopedTrace trace("Link");
-  if (const Status fits = CheckHeader(table, runtime_.options.transition); !fits) {
+  if (const Status fits = CheckTable(table, runtime_.options.transition); !fits) {
     return fits.error();
   }
   const std::span rows(table.methods, table.method_count);
@@ -131,6 +46,7 @@ Result<MethodRecord*> Linker::Declare(HostThread& thread, const Method& method, 
 }
 
 Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, const Code& code) {
+  if (IsCFunction(method)) return AddCFunction(method, code);
   const Result<Shape> shape = Shape::Of(method);
   if (!shape) return shape.error();
   if (!code.binder) return Error{Quoted(ToString(method)) + " has no binder"};
@@ -146,19 +62,66 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
   }
 
   const std::lock_guard lock(mutex_);
+  HostMethod& record = RecordOf(member, method, *shape, code);
+  if (!record.declaring_class_) record.declaring_class_ = mirror;
+  if (method.modifiers.is_synchronized) has_synchronized_natives_ = true;
+  if (CanCallStub(record) && !member.callable) member.callable = &record;
+  return &record;
+}
+
+// An upcall's record only says what its row does.
+Result<MethodRecord*> Linker::AddCFunction(const Method& method, const Code& code) {
+  const Result<CShape> c_shape = CShape::Parse(method.descriptor, method.modifiers);
+  if (!c_shape) return c_shape.error();
+  const bool is_upcall = method.modifiers.is_upcall;
+  if (!code.binder && !is_upcall) return Error{Quoted(ToString(method)) + " has no binder"};
+  const std::optional<Shape> like = MethodShapeLike(*c_shape);
+  const Shape shape =
+      like.value_or(*Shape::Of("()V", {.kind = method.modifiers.kind, .is_static = true}));
+  const HostClass& holder = HostClass::From(*runtime_.core.string->super_class);
+
+  const std::lock_guard lock(mutex_);
+  auto& members = is_upcall ? upcalls_ : c_functions_;
+  HostMethod& member = members.try_emplace(method.name, method, shape, holder).first->second;
+  HostMethod& record = RecordOf(member, method, shape, is_upcall ? Code{} : code);
+  if (!record.c_function) {
+    record.c_function = *c_shape;
+    record.has_true_shape = like.has_value();
+  }
+  return &record;
+}
+
+Result<const MethodRecord*> Linker::FindCFunction(std::string_view name, std::string_view text) {
+  const Result<CSignature> signature = text.empty() ? CSignature() : CSignature::Parse(text);
+  if (!signature) return ErrorIn(Quoted(text), signature.error());
+  const std::lock_guard lock(mutex_);
+  const HostMethod* found = nullptr;
+  if (const auto member = c_functions_.find(name); member != c_functions_.end()) {
+    for (const HostMethod* record : member->second.linked) {
+      if (!text.empty() && record->c_function->signature() != *signature) continue;
+      if (!found || (CanCallStub(*record) && !CanCallStub(*found))) found = record;
+    }
+  }
+  if (found) return found;
+  return Error{"no C function " + Quoted(std::string(name).append(text)) + " is linked",
+               ErrorCode::kNotFound};
+}
+
+// Under the lock. Linking the same code again gives the same record.
+HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Shape& shape,
+                             const Code& code) {
   for (HostMethod* known : member.linked) {
     if (known->declaration == method && known->stub_code == code.stub &&
         known->binder_code == code.binder && known->link_time_native == code.native) {
-      return known;
+      return *known;
     }
   }
   member.linked.reserve(member.linked.size() + 1);
-  HostMethod& record = records_.emplace_back(method, *shape, member.holder);
+  HostMethod& record = records_.emplace_back(method, shape, member.holder);
   if (!IfMemoryAllows([&] { addresses_.insert(&record); })) {
     records_.pop_back();
-    return OutOfMemoryError();
+    throw std::bad_alloc();
   }
-  record.declaring_class_ = mirror;
   record.resolve_ = Resolve;
   record.member = &member;
   record.linker = this;
@@ -171,9 +134,7 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
   Publish(record);
   member.linked.push_back(&record);
   member.is_native = true;
-  if (method.modifiers.is_synchronized) has_synchronized_natives_ = true;
-  if (code.stub && code.entry != Entry::kRegisters && !member.callable) member.callable = &record;
-  return &record;
+  return record;
 }
 
 bool Linker::Has(const MethodRecord* record) {
@@ -194,47 +155,6 @@ void Linker::Bind(HostMethod& member, gangway_code native) {
     record->target = native ? native : record->link_time_native;
     Publish(*record);
   }
-}
-
-gangway_code Linker::LookUp(HostThread& thread, HostMethod& method) {
-  const ScopedTrace trace(
-      "BindNative", [&](TraceAnnotations& a) { a.Add("method", ToString(method.declaration)); });
-  gangway_code native = nullptr;
-  {
-    // The dynamic linker may block, but only a published frame lets the thread be suspended.
-    std::optional<ScopedNative> blocking;
-    if (method.declaration.modifiers.kind != Kind::kCritical) blocking.emplace(thread);
-    native = runtime_.libraries.Find(JniShortName(method.declaration));
-    if (!native) native = runtime_.libraries.Find(JniLongName(method.declaration));
-  }
-  const std::lock_guard lock(mutex_);
-  if (!method.target) method.target = native;  // Unless RegisterNatives came in between.
-  Publish(method);
-  return method.target;
-}
-
-// The entry comes first, since the exit is reported even if there is no native.
-gangway_code Linker::Enter(HostThread& thread, HostMethod& method) {
-  const bool is_critical = method.declaration.modifiers.kind == Kind::kCritical;
-  if (!is_critical && !EnterMethod(thread, method)) return nullptr;
-  gangway_code native = method.target;
-  if (!native) native = LookUp(thread, method);
-  if (!native) RaiseUnsatisfied(thread, method.declaration);
-  return native;
-}
-
-gangway_code Linker::Resolve(MethodRecord* record) {
-  HostMethod& method = HostMethod::From(*record);
-  HostThread* thread = HostThread::Current();
-  if (!thread) Fatal(ToString(method.declaration) + " was called by a thread that is not attached");
-  const int saved_errno = errno;
-  gangway_code native = nullptr;
-  if (!IfMemoryAllows([&] { native = method.linker->Enter(*thread, method); })) {
-    const ScopedRunnable runnable(*thread);
-    thread->RaiseOutOfMemory();
-  }
-  errno = saved_errno;
-  return native ? native : ZeroFunction(method.call_shape.signature().result());
 }
 
 void Linker::SetHooks(Hooks hooks) {
@@ -277,7 +197,9 @@ const Hooks* Linker::HooksFor(HostThread& thread) {
 
 void Linker::VisitRoots(const RootVisitor& visit) {
   const std::lock_guard lock(mutex_);
-  for (HostMethod& record : records_) visit(record.declaring_class_);
+  for (HostMethod& record : records_) {
+    if (record.declaring_class_) visit(record.declaring_class_);
+  }
 }
 
 }  // namespace gangway::host

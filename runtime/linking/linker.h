@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -26,6 +27,7 @@ class Linker {
   Result<std::vector<MethodRecord*>> Link(HostThread& thread, const gangway_table& table);
   Result<MethodRecord*> Declare(HostThread& thread, const Method& method, gangway_code binder,
                                 gangway_code array_stub, std::shared_ptr<const void> owner);
+  Result<const MethodRecord*> FindCFunction(std::string_view name, std::string_view text);
   bool Has(const MethodRecord* record);
   bool has_synchronized_natives() const { return has_synchronized_natives_; }
 
@@ -46,18 +48,25 @@ class Linker {
     std::shared_ptr<const void> owner;
   };
 
-  static gangway_code Resolve(MethodRecord* record);
   Result<MethodRecord*> Add(HostThread& thread, const Method& method, const Code& code);
-  gangway_code Enter(HostThread& thread, HostMethod& method);
-  gangway_code LookUp(HostThread& thread, HostMethod& method);
+  Result<MethodRecord*> AddCFunction(const Method& method, const Code& code);
+  HostMethod& RecordOf(HostMethod& member, const Method& method, const Shape& shape,
+                       const Code& code);
   void Publish(HostMethod& method) const;
   void Rehook();
+
+  // In binder.cc.
+  static gangway_code Resolve(MethodRecord* record);
+  gangway_code Enter(HostThread& thread, HostMethod& method);
+  gangway_code LookUp(HostThread& thread, HostMethod& method);
 
   HostRuntime& runtime_;
   // Keeps the flags of threads and the natives of methods in step.
   ForkSafeMutex switching_{ForkSafeMutex::kHookSwitch};
   ForkSafeMutex mutex_;
   std::deque<HostMethod> records_;
+  std::map<std::string, HostMethod, std::less<>> c_functions_;  // Their members, by name.
+  std::map<std::string, HostMethod, std::less<>> upcalls_;
   std::unordered_set<const MethodRecord*> addresses_;
   std::shared_ptr<const Hooks> hooks_;
   std::atomic<uint32_t> hooks_version_ = 0;

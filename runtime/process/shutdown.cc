@@ -17,6 +17,7 @@ bool HostRuntime::StopIfExiting() {
   // One that is in the native state might have to wait for a pause.
   if (self && !is_busy && self->is_runnable()) static_cast<void>(DetachThread());
   HostThread* const still_attached = AttachedThread();
+  callbacks.Close();
   threads.Halt(still_attached);
   if (still_attached) still_attached->LeaveHaltedRuntime();
   return true;
@@ -44,7 +45,10 @@ Status HostRuntime::ShutDown() {
   HostThread::SetCurrent(nullptr);
   const ScopeExit back([&] { HostThread::SetCurrent(other); });
   if (!threads.BeginShutdown()) return {};
-  const ScopeExit end([&] { threads.EndShutdown(); });
+  const ScopeExit end([&] {
+    callbacks.Close();
+    threads.EndShutdown();
+  });
   if (!threads.Drain()) UnloadLibraries();
   return {};
 }

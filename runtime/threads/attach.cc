@@ -1,4 +1,5 @@
 // The birth and the end of threads.
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 
@@ -13,6 +14,9 @@
 
 namespace gangway::host {
 namespace {
+
+// Enough for a native, the error and the unwinder.
+constexpr size_t kStackReserve = 128 << 10;
 
 // Only a collection frees orphaned lock ids, and a program may allocate too little to cause one.
 constexpr uint32_t kOrphansPerCollection = 4096;
@@ -45,7 +49,9 @@ Thread* Thread::Current() { return current_thread; }
 
 // AttachThread has made the one call that can fail.
 void HostThread::SetCurrent(HostThread* thread) {
-  if (std::exchange(current_thread, thread) == thread) return;
+  HostThread* const before = std::exchange(current_thread, thread);
+  if (before == thread) return;
+  if (before && before->callback_slot) *before->callback_slot = nullptr;
   static_cast<void>(os::CallAtThreadExit(thread ? BeginThreadExit : nullptr));
 }
 
@@ -66,10 +72,7 @@ HostThread::HostThread(HostRuntime& runtime, std::string name, bool is_daemon, u
 
 void HostThread::Init() {
   const ScopedTrace trace("Thread::Init");
-  {
-    const ScopedTrace stack("InitStackHwm");
-    stack_bounds = os::ThreadStack();
-  }
+  InitStack();
   signal_stack.Install();
   InitEntryPoints();
   {
@@ -78,6 +81,13 @@ void HostThread::Init() {
   }
   const ScopedTrace registration("ThreadList::Register");
   runtime_.threads.Register(*this);
+}
+
+void HostThread::InitStack() {
+  const ScopedTrace trace("InitStackHwm");
+  stack_bounds = os::ThreadStack();
+  stack_limit_ = reinterpret_cast<uintptr_t>(stack_bounds.data()) +
+                 std::min(kStackReserve, stack_bounds.size() / 2);
 }
 
 // It can never be runnable again, so it leaves its record behind.

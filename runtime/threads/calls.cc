@@ -6,12 +6,10 @@
 
 #include "host_runtime.h"
 #include "host_thread.h"
+#include "stub_calls.h"
 
 namespace gangway::host {
 namespace {
-
-// Enough for a native, the error and the unwinder.
-constexpr size_t kStackReserve = 128 << 10;
 
 class HeldMonitor {
  public:
@@ -22,7 +20,7 @@ class HeldMonitor {
   HeldMonitor(const HeldMonitor&) = delete;
   HeldMonitor& operator=(const HeldMonitor&) = delete;
   ~HeldMonitor() {
-    if (thread_.top_frame()) [[unlikely]] {
+    if (thread_.IsInsideStub()) [[unlikely]] {
       thread_.RetractUnwoundStub();
       thread_.may_hold_unknown_monitors = true;
     }
@@ -50,13 +48,15 @@ class StubCall {
   StubCall(const StubCall&) = delete;
   StubCall& operator=(const StubCall&) = delete;
   ~StubCall() {
-    if (thread_.top_frame()) [[unlikely]] {
+    if (thread_.IsInsideStub()) [[unlikely]] {
       Recover();
     }
   }
 
  private:
   void Recover() {
+    // An upcall's handler may have called other stubs directly.
+    if (thread_.top_upcall()) thread_.may_hold_unknown_monitors = true;
     thread_.RetractUnwoundStub();
     if (monitor_ && Monitors::EntriesOf(thread_, monitor_->get()) > entries_before_) {
       thread_.ExitMonitor(monitor_->get());
@@ -69,22 +69,39 @@ class StubCall {
 };
 
 bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Value> arguments) {
-  const bool is_static = method.declaration.modifiers.is_static;
-  const size_t count = method.call_shape.signature().parameters().size() + (is_static ? 0 : 1);
+  const size_t count = CountOfArguments(method);
   auto refuse = [&](const char* type, const std::string& cause) {
     thread.Raise(type, ToString(method.declaration) + cause);
     return false;
   };
   if (arguments.size() != count) {
+    const char* first = method.c_function ? "result's address" : "receiver";
     return refuse("java/lang/IllegalArgumentException",
-                  " takes " + std::to_string(count) + " arguments, any receiver included, not " +
-                      std::to_string(arguments.size()));
+                  " takes " + std::to_string(count) + " arguments, any " + first +
+                      " included, not " + std::to_string(arguments.size()));
   }
-  if (is_static) return true;
+  if (method.call_shape.modifiers().is_static) return true;
   if (!arguments[0].l) return refuse("java/lang/NullPointerException", " was called on null");
   const Class& receiver = thread.heap().ClassOf(arguments[0].l);
   return receiver.IsSubtypeOf(method.holder) ||
          refuse("java/lang/IllegalArgumentException", " was called on a " + receiver.name);
+}
+
+void RaiseUncallable(HostThread& thread, const HostMethod& method) {
+  constexpr const char* kUnsatisfied = "java/lang/UnsatisfiedLinkError";
+  const std::string name = ToString((method.c_function ? method : *method.member).declaration);
+  if (method.declaration.modifiers.is_upcall) {
+    thread.Raise("java/lang/IllegalArgumentException", name + " is for C to call");
+  } else if (method.c_function) {
+    thread.Raise(kUnsatisfied, "Thread::Call needs the `array` or the `pointers` entry for " +
+                                   name + ": generate its stub so, or call the stub itself");
+  } else if (method.member->is_native) {
+    thread.Raise(kUnsatisfied, "no stub with the `c` or the `array` entry is linked for " + name);
+  } else {
+    thread.Raise(
+        "java/lang/AbstractMethodError",
+        name + " has no body: this runtime runs no bytecode, so give it one with DefineMethod");
+  }
 }
 
 }  // namespace
@@ -104,32 +121,23 @@ Value HostThread::RunNative(HostMethod& method, std::span<Value> arguments) {
   Frame frame(*this, nullptr);
   frame.tries_ = 0;  // The caller delivers, so the stub need not be unwound.
   const StubCall call(*this, method, arguments);
-  if (method.stub_entry == Entry::kC) return CallCStub(*this, method, arguments);
-  using ArrayStub = uint64_t(Thread*, MethodRecord*, const Value*);
-  return {reinterpret_cast<ArrayStub*>(method.stub_code)(this, &method, arguments.data())};
+  return CallStub(*this, method, arguments);
 }
 
 Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
   if (!CheckArguments(*this, method, arguments) || !CheckStack()) return {};
   const HostMethod& member = *method.member;
-  HostMethod* native = method.stub_code && method.stub_entry != Entry::kRegisters
-                           ? &method
-                           : member.callable.load(std::memory_order_acquire);
+  HostMethod* native =
+      CanCallStub(method) ? &method : member.callable.load(std::memory_order_acquire);
   Value result;
   if (native) {
     result = RunNative(*native, arguments);
   } else if (const ManagedBody* body = member.body.load(std::memory_order_acquire)) {
     result = RunManaged(method, *body, arguments);
-  } else if (member.is_native) {
-    Raise(
-        "java/lang/UnsatisfiedLinkError",
-        "no stub with the `c` or the `array` entry is linked for " + ToString(member.declaration));
   } else {
-    Raise("java/lang/AbstractMethodError",
-          ToString(member.declaration) +
-              " has no body: this runtime runs no bytecode, so give it one with DefineMethod");
+    RaiseUncallable(*this, method);
   }
-  return exception_ ? Value{} : Normalized(method.call_shape.signature().result(), result);
+  return exception_ ? Value{} : NormalizedResult(method, result);
 }
 
 // A managed method's own std::bad_alloc becomes an OutOfMemoryError too.
@@ -166,10 +174,9 @@ Value Thread::Call(const MethodRecord& method, std::initializer_list<Value> argu
 }
 
 bool Thread::CheckStack() {
-  // On a stack that is not the thread's own, such as a fibre's, the difference is large.
-  const uintptr_t room = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) -
-                         reinterpret_cast<uintptr_t>(stack().data());
-  if (room >= std::min(kStackReserve, stack().size() / 2)) return true;
+  // A stack that is not the thread's own, such as a fibre's, may lie anywhere.
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  if (here >= stack_limit_ || here < reinterpret_cast<uintptr_t>(stack().data())) return true;
   HostThread::From(*this).RaiseIfNoMemory([&] {
     Raise("java/lang/StackOverflowError", "thread " + name() + " has used its " +
                                               std::to_string(stack().size() >> 10) + " KiB stack");

@@ -1,5 +1,4 @@
 // The functions that stubs call. abi/include/gangway/layout.h gives their contracts.
-#include <cstring>
 #include <utility>
 
 #include <gangway/trace.h>
@@ -7,6 +6,7 @@
 #include "host_runtime.h"
 #include "host_thread.h"
 #include "jni/checked_jni.h"
+#include "stub_calls.h"
 
 namespace gangway::host {
 namespace {
@@ -32,12 +32,8 @@ const Hooks* ActiveHooks(HostThread& thread) {
 
 void RunExitHook(HostThread& thread, const Hooks& hooks, void* slot, ResultState state) {
   const MethodRecord& method = **thread.top_frame();
-  const Type type = method.shape().signature().result();
-  Value result;
-  if (state != ResultState::kNone && !thread.exception()) {
-    std::memcpy(&result.bits, slot, SizeOf(type));
-  }
-  result = Normalized(type, result);
+  const bool has_result = state != ResultState::kNone && !thread.exception();
+  Value result = has_result ? ResultAt(HostMethod::From(method), slot) : Value{};
   const HookScope scope(thread);
   const bool is_root = state == ResultState::kReference;
   const Frame frame(thread, nullptr, {&result.l, is_root ? 1U : 0U});
@@ -49,7 +45,7 @@ void RunExitHook(HostThread& thread, const Hooks& hooks, void* slot, ResultState
 void Suspend(HostThread& thread) { thread.Safepoint(); }
 
 void Leave(HostThread& thread, void* result, ResultState state) {
-  thread.DoLeaveWork();
+  if (thread.OwnsLeaveWork()) thread.DoLeaveWork();
   if (const Hooks* hooks = ActiveHooks(thread); hooks && hooks->exit) {
     thread.RaiseIfNoMemory([&] { RunExitHook(thread, *hooks, result, state); });
   }
@@ -77,6 +73,9 @@ uint32_t NativeEnd(HostThread& thread) {
 
 void FastStart(HostThread&) {}
 uint32_t FastEnd(HostThread& thread) { return thread.AnyFlags(); }
+
+void StackOverflow(HostThread& thread) { thread.CheckStack(); }
+void Uncaught(HostThread& thread) { thread.EndUpcallWithException(); }
 
 template <size_t kSlot>
 void Unimplemented() {
@@ -108,18 +107,20 @@ void HostThread::InitEntryPoints() {
   set(EntryPoint::kNativeEnd, NativeEnd);
   set(EntryPoint::kFastStart, FastStart);
   set(EntryPoint::kFastEnd, FastEnd);
+  stack_overflow_ = reinterpret_cast<gangway_code>(StackOverflow);
+  uncaught_ = reinterpret_cast<gangway_code>(Uncaught);
 }
 
 bool EnterMethod(HostThread& thread, const HostMethod& method) {
   const ScopedRunnable runnable(thread);
   method.linker->FollowTrace();
-  if (IsTracingNativeCalls() &&
+  if (IsTracingNativeCalls() && thread.OwnsLeaveWork() &&
       IfMemoryAllows([&] { BeginTraceSlice(ToString(method.declaration)); })) {
-    thread.SetLeaveWork(thread.leave_work() | HostThread::kSliceBit);
+    thread.AddLeaveWork(HostThread::kSliceBit);
   }
   if (const Hooks* hooks = ActiveHooks(thread); hooks && hooks->entry) {
     // The exit must follow even if this thread has yet to see its watched flag.
-    thread.SetLeaveWork(thread.leave_work() | HostThread::kEnteredBit);
+    thread.AddLeaveWork(HostThread::kEnteredBit);
     const HookScope scope(thread);
     hooks->entry(thread, method);
   }

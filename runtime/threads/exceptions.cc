@@ -34,7 +34,7 @@ void HostThread::UnwindToHandler() {
   const Class& thrown = heap_.ClassOf(exception_);
   const ScopedTrace trace("DeliverException",
                           [&](TraceAnnotations& a) { a.Add("class", thrown.name); });
-  if (!frame_ || frame_->tries_ == 0) return;
+  if (!frame_ || frame_->tries_ == 0 || top_upcall()) return;
   size_t depth = 0;
   for (const Frame* frame = frame_;; frame = frame->caller_) {
     ++visited_frames;

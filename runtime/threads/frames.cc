@@ -51,13 +51,17 @@ class RootList {
 
 }  // namespace
 
-// Stubs only publish their frames. Linking them is left to this, the one way in which they nest.
+// A downcall's stub only publishes its frame. To nest, it needs this or an upcall's stub to link
+// it.
 void HostThread::Push(Frame& frame) {
   frame.caller_ = std::exchange(frame_, &frame);
   frame.stub_frame_ = top_frame();
   frame.leave_work_ = leave_work() | (std::exchange(frame_has_scope_, false) ? kFrameScopeBit : 0);
-  frame.tries_ = frame.caller_ && !frame.stub_frame_ ? frame.caller_->tries_ : 0;
+  frame.upcall_ = top_upcall();
+  frame.leave_upcall_ = leave_upcall_;
+  frame.tries_ = frame.caller_ && !IsInsideStub() ? frame.caller_->tries_ : 0;
   SetTopFrame(nullptr);
+  SetTopUpcall(nullptr);
   SetLeaveWork(0);
 }
 
@@ -67,14 +71,16 @@ void HostThread::Pop(Frame& frame) {
         "a thread's frames ended out of order: a fibre must not yield inside a call or a Frame, "
         "and longjmp must not leave one");
   }
-  if (top_frame() || leave_work() != 0) [[unlikely]] {
+  if (IsInsideStub() || leave_work() != 0) [[unlikely]] {
     RetractUnwoundStub();
     may_hold_unknown_monitors |= runtime_.linker.has_synchronized_natives();
   }
   if (frame_has_scope_) locals.Close();
   frame_has_scope_ = (frame.leave_work_ & kFrameScopeBit) != 0;
   SetLeaveWork(frame.leave_work_ & ~kFrameScopeBit);
+  leave_upcall_ = frame.leave_upcall_;
   SetTopFrame(frame.stub_frame_);
+  SetTopUpcall(frame.upcall_);
   frame_ = frame.caller_;
 }
 
@@ -90,16 +96,18 @@ void HostThread::PopSlowly(Rooted& root) {
 
 void HostThread::RetractUnwoundStub() {
   SetTopFrame(nullptr);
+  SetTopUpcall(nullptr);
   if (!is_runnable()) BecomeRunnable();
   DoLeaveWork();
 }
 
 // Frames and roots are left only if the thread ended without running their destructors.
 void HostThread::DiscardFrames() {
-  if (frame_ || (top_frame() && runtime_.linker.has_synchronized_natives())) {
+  if (frame_ || (IsInsideStub() && runtime_.linker.has_synchronized_natives())) {
     may_hold_unknown_monitors = true;
   }
   SetTopFrame(nullptr);
+  SetTopUpcall(nullptr);
   if (frame_) frame_ = nullptr;
   if (rooted_) rooted_ = nullptr;
   no_suspend_depth = 0;
@@ -111,6 +119,40 @@ const HostMethod* HostThread::MethodOf(MethodRecord** stub_frame) const {
 }
 
 const MethodRecord* HostThread::PeekAtNative() const { return MethodOf(top_frame()); }
+
+// An upcall's frame may be dead too. In a live one on the thread's own stack, both links point into
+// that stack, and the previous upcall lies higher.
+gangway_upcall_frame HostThread::LinksOf(gangway_upcall_frame* upcall) const {
+  auto is_on_stack = [&](const void* pointer) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const uintptr_t offset = address - reinterpret_cast<uintptr_t>(stack_bounds.data());
+    return address % sizeof(void*) == 0 && offset < stack_bounds.size() &&
+           stack_bounds.size() - offset >= sizeof(gangway_upcall_frame);
+  };
+  gangway_upcall_frame links = {LoadFromStubFrame(&upcall->previous),
+                                LoadFromStubFrame(&upcall->top_frame)};
+  if (!is_on_stack(upcall)) return links;
+  if (!is_on_stack(links.previous) || links.previous <= upcall) links.previous = nullptr;
+  if (!is_on_stack(links.top_frame)) links.top_frame = nullptr;
+  return links;
+}
+
+// From the innermost, until a visit returns false.
+template <typename VisitStub, typename VisitFrame>
+void HostThread::ForEachFrame(VisitStub visit_stub, VisitFrame visit_frame) const {
+  gangway_upcall_frame links = {top_upcall(), top_frame()};
+  for (const Frame* frame = frame_;;) {
+    if (links.top_frame && !visit_stub(static_cast<MethodRecord**>(links.top_frame))) return;
+    if (links.previous) {
+      links = LinksOf(links.previous);
+    } else if (frame && visit_frame(*frame)) {
+      links = {frame->upcall_, frame->stub_frame_};
+      frame = frame->caller_;
+    } else {
+      return;
+    }
+  }
+}
 
 template <typename Visit>
 void HostThread::ForEachRootOf(const Frame& frame, Visit visit) {
@@ -127,19 +169,19 @@ void HostThread::ForEachRootOf(const Frame& frame, Visit visit) {
 
 void HostThread::Walk(const std::function<bool(const StackFrame&)>& visit) {
   RootList roots;
-  MethodRecord** stub_frame = top_frame();
-  for (Frame* frame = frame_;; stub_frame = frame->stub_frame_, frame = frame->caller_) {
-    if (const HostMethod* method = MethodOf(stub_frame)) {
-      roots.Clear(method->root_count);
-      for (int i = 0; i < method->root_count; ++i) roots.Add(RootOf(stub_frame, i));
-      if (!visit({method, true, roots.slots()})) return;
-    }
-    if (!frame) return;
-    roots.Clear(frame->roots_.size());  // A frame with arguments has no other roots.
-    ForEachRootOf(*frame, [&](Object*& root) { roots.Add(&root); });
-    const bool is_shown = frame->method_ || !roots.slots().empty();
-    if (is_shown && !visit({frame->method_, false, roots.slots()})) return;
-  }
+  auto visit_stub = [&](MethodRecord** stub_frame) {
+    const HostMethod* method = MethodOf(stub_frame);
+    if (!method) return true;
+    roots.Clear(method->root_count);
+    for (int i = 0; i < method->root_count; ++i) roots.Add(RootOf(stub_frame, i));
+    return visit({method, true, roots.slots()});
+  };
+  ForEachFrame(visit_stub, [&](const Frame& frame) {
+    roots.Clear(frame.roots_.size());  // A frame with arguments has no other roots.
+    ForEachRootOf(frame, [&](Object*& root) { roots.Add(&root); });
+    const bool is_shown = frame.method_ || !roots.slots().empty();
+    return !is_shown || visit({frame.method_, false, roots.slots()});
+  });
 }
 
 void HostThread::VisitStubRoots(MethodRecord** stub_frame, const RootVisitor& visit) {
@@ -160,11 +202,14 @@ void HostThread::VisitRoots(const RootVisitor& visit) {
   auto visit_slot = [&](Object*& root) {
     if (root) visit(root);
   };
-  VisitStubRoots(top_frame(), visit);
-  for (const Frame* frame = frame_; frame; frame = frame->caller_) {
-    ForEachRootOf(*frame, visit_slot);
-    VisitStubRoots(frame->stub_frame_, visit);
-  }
+  auto visit_stub = [&](MethodRecord** stub_frame) {
+    VisitStubRoots(stub_frame, visit);
+    return true;
+  };
+  ForEachFrame(visit_stub, [&](const Frame& frame) {
+    ForEachRootOf(frame, visit_slot);
+    return true;
+  });
   for (Rooted* root = rooted_; root; root = root->previous_) visit_slot(root->object_);
   std::ranges::for_each(held_monitors, visit_slot);
   visit_slot(exception_);
@@ -172,26 +217,24 @@ void HostThread::VisitRoots(const RootVisitor& visit) {
 }
 
 bool HostThread::IsArgumentSlot(Object** slot) const {
-  auto holds = [&](MethodRecord** stub_frame) {
-    if (!stub_frame) return false;
+  bool is_found = false;
+  auto search = [&](MethodRecord** stub_frame) {
     const HostMethod& method = HostMethod::From(**stub_frame);
     const uintptr_t below =
         reinterpret_cast<uintptr_t>(RootOf(stub_frame, 0)) - reinterpret_cast<uintptr_t>(slot);
-    return slot == &method.declaring_class_ ||
-           (below % sizeof(void*) == 0 && below < method.root_count * sizeof(void*));
+    is_found = slot == &method.declaring_class_ ||
+               (below % sizeof(void*) == 0 && below < method.root_count * sizeof(void*));
+    return !is_found;
   };
-  if (holds(top_frame())) return true;
-  for (const Frame* frame = frame_; frame; frame = frame->caller_) {
-    if (holds(frame->stub_frame_)) return true;
-  }
-  return false;
+  ForEachFrame(search, [](const Frame&) { return true; });
+  return is_found;
 }
 
 const MethodRecord* HostThread::InnermostMethod() const {
-  const MethodRecord* method = PeekAtNative();
-  for (const Frame* frame = frame_; frame && !method; frame = frame->caller_) {
-    method = frame->method_ ? frame->method_ : MethodOf(frame->stub_frame_);
-  }
+  const MethodRecord* method = nullptr;
+  ForEachFrame(
+      [&](MethodRecord** stub_frame) { return (method = MethodOf(stub_frame)) == nullptr; },
+      [&](const Frame& frame) { return (method = frame.method_) == nullptr; });
   return method;
 }
 

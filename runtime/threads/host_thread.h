@@ -61,14 +61,21 @@ class HostThread : public Thread {
   int32_t trace_id() const { return trace_id_; }
   MethodRecord** top_frame() const { return top_frame_.load(std::memory_order_relaxed); }
   void SetTopFrame(MethodRecord** frame) { top_frame_.store(frame, std::memory_order_relaxed); }
+  gangway_upcall_frame* top_upcall() const { return top_upcall_.load(std::memory_order_relaxed); }
+  void SetTopUpcall(gangway_upcall_frame* frame) {
+    top_upcall_.store(frame, std::memory_order_relaxed);
+  }
+  // Whether a stub of either direction has a frame inside the innermost Frame.
+  bool IsInsideStub() const { return top_frame() || top_upcall(); }
   bool CanDetach() const {
-    return !top_frame() && !frame_ && !rooted_ && no_suspend_depth == 0 && !is_detaching;
+    return !IsInsideStub() && !frame_ && !rooted_ && no_suspend_depth == 0 && !is_detaching;
   }
 
   // In attach.cc and entry_points.cc.
   static void SetCurrent(HostThread* thread);
   void Init();
   void InitEntryPoints();
+  void InitStack();
   void LeaveHaltedRuntime();
   void ResumeInChild();
 
@@ -108,12 +115,20 @@ class HostThread : public Thread {
   void SetLeaveWork(uint8_t work) { flags_[kLeaveFlag].store(work, std::memory_order_relaxed); }
   void DoLeaveWork();
 
+  // An upcall's stub leaves the flags alone. So if its handler calls a stub with no Frame, the work
+  // may be that of the native that called back, and then whatever is added waits for that one.
+  bool OwnsLeaveWork() const { return leave_work() == 0 || leave_upcall_ == top_upcall(); }
+  void AddLeaveWork(uint8_t work) {
+    if (leave_work() == 0) leave_upcall_ = top_upcall();
+    SetLeaveWork(leave_work() | work);
+  }
+
   // The local references of a native or a Frame get a scope only when it makes the first.
   LocalTable& OpenLocals() {
     if (leave_work() & kLocalsBit) return locals;
     if (top_frame()) {
       locals.Open();
-      SetLeaveWork(leave_work() | kLocalsBit);
+      AddLeaveWork(kLocalsBit);
     } else if (!frame_has_scope_) {
       locals.Open();
       frame_has_scope_ = true;
@@ -178,6 +193,9 @@ class HostThread : public Thread {
   void UnwindToHandler();
   void Guard(const std::function<void()>& body, const Handlers& handlers);
 
+  // In upcalls.cc.
+  void EndUpcallWithException();
+
   // In monitors.cc. `slot` is a root.
   bool EnterMonitor(Object* const* slot);
   bool ExitMonitor(Object* object);
@@ -193,6 +211,7 @@ class HostThread : public Thread {
   std::vector<Object*> held_monitors;  // Taken by Lock, and released on detaching.
   bool may_hold_unknown_monitors = false;
   bool is_detaching = false;
+  HostThread** callback_slot = nullptr;  // Where upcall stubs find this thread, once one has asked.
   void* embedder_data = nullptr;
   uint64_t visited_frames = 0;
   int no_suspend_depth = 0;
@@ -212,6 +231,9 @@ class HostThread : public Thread {
   const HostMethod* MethodOf(MethodRecord** stub_frame) const;  // Null if the frame is dead.
   bool IsArgumentSlot(Object** slot) const;
   void VisitStubRoots(MethodRecord** stub_frame, const RootVisitor& visit);
+  gangway_upcall_frame LinksOf(gangway_upcall_frame* upcall) const;
+  template <typename VisitStub, typename VisitFrame>
+  void ForEachFrame(VisitStub visit_stub, VisitFrame visit_frame) const;
   template <typename Visit>
   static void ForEachRootOf(const Frame& frame, Visit visit);
 
@@ -225,12 +247,19 @@ class HostThread : public Thread {
   bool frame_has_scope_ = true;  // With no frame, the table's first.
   Frame* frame_ = nullptr;
   Rooted* rooted_ = nullptr;
+  const gangway_upcall_frame* leave_upcall_ = nullptr;  // The top one when the leave work began.
 };
 
 constexpr bool HostThread::Fits(const Layout& layout) {
   for (size_t i = 0; i < kEntryPointCount; ++i) {
     const size_t offset = offsetof(Thread, entry_points_) + i * sizeof(gangway_code);
     if (layout.entry_points[i] != static_cast<int32_t>(offset)) return false;
+  }
+  if (layout.upcalls != UpcallLayout{.top_upcall = offsetof(Thread, top_upcall_),
+                                     .stack_limit = offsetof(Thread, stack_limit_),
+                                     .stack_overflow = offsetof(Thread, stack_overflow_),
+                                     .uncaught = offsetof(Thread, uncaught_)}) {
+    return false;
   }
   return layout.runnable_state == kRunnable && layout.native_state == kNative &&
          layout.thread == ThreadLayout{.flags = offsetof(Thread, flags_),

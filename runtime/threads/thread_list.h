@@ -88,6 +88,7 @@ class ThreadList {
   bool Drain();
   // Stops every other thread for good at its next safepoint, and waits for none.
   void Halt(const HostThread* self);
+  bool is_closed() const { return closed_; }
   bool is_halted() const { return halted_; }
 
   // `self` is null if the thread that forks is not attached. KeepOnly is for the child.
@@ -145,7 +146,7 @@ class ThreadList {
   std::vector<uint32_t> free_ids_;
   uint32_t next_id_ = 1;
   int births_ = 0;
-  bool closed_ = false;
+  std::atomic<bool> closed_ = false;
   Shutdown shutdown_ = Shutdown::kNotBegun;
   std::atomic<bool> halted_ = false;
   bool watching_ = false;

@@ -135,6 +135,47 @@ test(
   timeout: 600,
 )
 
+host_c_stubs = []
+foreach name, arguments : {
+  'c_membarrier': [],
+  'c_cas': ['--transition', 'cas', '--entry', 'array'],
+  'c_call': ['--transition', 'fence', '--polls', 'call', '--entry', 'pointers'],
+}
+  host_c_stubs += custom_target(
+    output: [name + '.o', name + '.h'],
+    command: [
+      find_program('gangway'), 'gen', '--target', gangway_target, '--prefix', name, arguments,
+      '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', files('c_functions.list'),
+    ],
+  )
+endforeach
+
+host_c_test = executable(
+  'host_c_test',
+  'c_function_test.cc',
+  'upcall_test.cc',
+  host_jit_dep.found() ? 'cached_upcall_test.cc' : [],
+  host_c_stubs,
+  cpp_args: '-DGANGWAY_TEST_LIBRARY="@0@"'.format(jni_library.full_path()),
+  dependencies: [test_vm_dep, host_jit_dep, gtest_dep],
+  override_options: test_options,
+)
+foreach name, selection : {
+  'host C': {'filter': '-*Unwound*', 'suite': ['asan']},
+  'host C threads': {'filter': 'Upcalls.*Thread*/call:Upcalls.*Pause*/call', 'suite': ['tsan']},
+  'host C unwinding': {'filter': '*Unwound*', 'suite': []},
+}
+  test(
+    name,
+    host_c_test,
+    args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
+    depends: jni_library,
+    suite: selection['suite'],
+    protocol: 'gtest',
+    timeout: 600,
+  )
+endforeach
+
 host_stress_test = executable(
   'host_stress_test',
   'stress_test.cc',

@@ -227,6 +227,13 @@ TEST_F(Sites, AVirtualCallIsInlinedForOneClass) {
   EXPECT_EQ(Compiled(*jit, direct, 3)(thread, {New("t/Override"), I(2), I(3)}), 1023);
 }
 
+TEST_F(Sites, ACFunctionIsDeclaredInterpretedAndInlined) {
+  const MethodRecord& method = *Must(jit->DeclareNative(thread, {"", "abs", "(i32) -> i32"}));
+  ProfiledSite site(*jit, method, Dispatch::kVirtual);
+  EXPECT_EQ(Interpret(site, thread, {I(-7)}), 7);
+  EXPECT_EQ(Compiled(*jit, site, 1)(thread, {I(-9)}), 9);
+}
+
 TEST_F(Sites, APrivateMethodNeitherOverridesNorIsOverridden) {
   auto add = [&](const char* type, const char* parent, bool is_private, gangway_code native) {
     const MethodDescription f = {"f", "(II)I", false, false, true, is_private};

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <gangway/c_function.h>
 #include <gangway/layout.h>
 #include <gangway/method.h>
 #include <gangway/method_table.h>
@@ -35,6 +36,7 @@ union Value {
   float f;
   double d;
   Object* l;
+  void* p;  // For C: a `ptr`, or the address of a type that goes by address.
 };
 
 struct FieldDescription {
@@ -96,6 +98,10 @@ class MethodRecord {
   const Method& method() const;
   const Shape& shape() const;
   const Class& owner() const;
+
+  // Null unless it is a C function or an upcall. Then `owner` is java/lang/Object, and `shape` is
+  // that of the nearest static method, or of `()V` if none is near.
+  const CShape* c_shape() const;
 
   // The stub that it was linked with, if it came from a table, and how to call that.
   gangway_code stub() const;

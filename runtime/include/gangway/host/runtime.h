@@ -43,6 +43,10 @@ struct Options {
   // Told of trouble that no caller is told of, such as a collection whose pause timed out. It must
   // not call the runtime. By default the message goes to standard error.
   std::function<void(const std::string& message)> on_warning;
+
+  // Takes the exception that an upcall leaves when no downcall is waiting to deliver it. The slot
+  // is a root. By default the exception is described to on_warning.
+  std::function<void(Thread&, Object*& exception)> on_uncaught;
 };
 
 // Run around normal and fast natives, runnable, and not around the natives that they call
@@ -50,7 +54,8 @@ struct Options {
 struct Hooks {
   // An exception that it leaves skips the native.
   std::function<void(Thread&, const MethodRecord&)> entry;
-  // A reference result is a root. The result is zero if an exception is pending.
+  // A reference result is a root, and a C structure is given by its address. The result is zero if
+  // an exception is pending.
   std::function<void(Thread&, const MethodRecord&, const Value& result)> exit;
 };
 
@@ -121,9 +126,14 @@ class Runtime {
   // The records of a generated table's methods, in its order. The table must outlive the runtime.
   Result<std::vector<MethodRecord*>> Link(Thread& thread, const gangway_table& table);
 
-  // The record of a native whose stub comes from a JIT. Declaring it again with the same
-  // modifiers and binder gives the same record. With a stub of the `array` entry, Thread::Call and
-  // JNI can call it too. The code must last as long as the runtime, which keeps `owner` until then.
+  // A C function that has been linked or declared. `signature`, such as `(ptr, ..., i32) -> i32`,
+  // chooses among the calls of a variadic one.
+  Result<const MethodRecord*> FindCFunction(std::string_view name, std::string_view signature = {});
+
+  // The record of a native or a C function whose stub comes from a JIT. Declaring it again with the
+  // same modifiers and binder gives the same record. With a stub of the `array` entry, Thread::Call
+  // and JNI can call it too. The code must last as long as the runtime, which keeps `owner` until
+  // then.
   Result<MethodRecord*> DeclareNative(Thread& thread, const Method& method, gangway_code binder,
                                       gangway_code array_stub = nullptr,
                                       std::shared_ptr<const void> owner = {});
@@ -132,7 +142,8 @@ class Runtime {
   // serves one runtime at a time.
   Status LoadLibrary(Thread& thread, const std::string& path);
 
-  // RegisterNatives for one method. Null unbinds it, so that the next call looks it up again.
+  // RegisterNatives for one method, or for every call of one C function. Null unbinds it, so that
+  // the next call looks it up again.
   void Bind(const MethodRecord& method, gangway_code native);
 
   // Empty hooks turn them off. A hook that is already running finishes.

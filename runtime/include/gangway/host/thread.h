@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 
+#include <gangway/callback.h>
 #include <gangway/host/object.h>
 #include <gangway/layout.h>
 
@@ -71,7 +72,10 @@ class alignas(128) Thread {
   }
 
   // Safepoint: calls exactly this method, managed or native, with the receiver first, and then
-  // delivers any exception. A native needs a linked stub with the `c` or the `array` entry.
+  // delivers any exception. A native needs a linked stub with any entry but `registers`.
+  //
+  // A C type that goes by address is passed in Value::p, and for such a result the first argument
+  // is where to store it. A function with those types needs the `array` or the `pointers` entry.
   Value Call(const MethodRecord& method, std::span<Value> arguments);
   Value Call(const MethodRecord& method, std::initializer_list<Value> arguments = {});
 
@@ -130,6 +134,10 @@ class alignas(128) Thread {
   int32_t saved_errno_ = 0;
   int* errno_address_ = nullptr;
   std::array<gangway_code, kEntryPointCount> entry_points_{};
+  std::atomic<gangway_upcall_frame*> top_upcall_ = nullptr;
+  uintptr_t stack_limit_ = 0;
+  gangway_code stack_overflow_ = nullptr;
+  gangway_code uncaught_ = nullptr;
 };
 
 // Leaves the runnable state, so that pauses do not wait for this thread. Its end is a safepoint.
@@ -187,6 +195,8 @@ class Frame {
   Frame* caller_ = nullptr;
   MethodRecord** stub_frame_ = nullptr;
   uint8_t leave_work_ = 0;
+  gangway_upcall_frame* upcall_ = nullptr;
+  const gangway_upcall_frame* leave_upcall_ = nullptr;
 };
 
 }  // namespace gangway::host

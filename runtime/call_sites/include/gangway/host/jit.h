@@ -5,16 +5,68 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include <gangway/code_cache.h>
 #include <gangway/fragment.h>
 #include <gangway/generator.h>
 #include <gangway/host/runtime.h>
+#include <gangway/host/upcalls.h>
 #include <gangway/result.h>
 #include <gangway/value_profile.h>
 
 namespace gangway::host {
+
+// A C function pointer that enters the runtime. Any thread may destroy it, also while its handler
+// runs, and a call after that is a fault. If the runtime shuts down first, it returns zero.
+class Upcall {
+ public:
+  Upcall(Upcall&& other) noexcept;
+  Upcall& operator=(Upcall&& other) noexcept;
+  ~Upcall();
+
+  gangway_code function() const;
+  template <typename Function>
+  Function* As() const {
+    return reinterpret_cast<Function*>(function());
+  }
+
+ private:
+  friend class Jit;
+  explicit Upcall(std::unique_ptr<struct UpcallState> state);
+
+  std::unique_ptr<UpcallState> state_;
+};
+
+namespace upcall_internal {
+
+// What can be seen of a C++ type, to compare with a C signature.
+struct Outline {
+  template <typename T>
+  static constexpr Outline Of() {
+    return {sizeof(T), std::is_floating_point_v<T>};  // NOLINT(bugprone-sizeof-expression)
+  }
+
+  size_t size = 0;
+  bool is_float = false;
+};
+template <>
+constexpr Outline Outline::Of<void>() {
+  return {};
+}
+
+Status CheckOutlines(const CShape& shape, std::span<const Outline> result_and_parameters);
+
+template <typename Function>
+struct Typed;
+template <typename R, typename... Args>
+struct Typed<R(Args...)> {
+  using Closure = upcall_internal::Closure<R, Args...>;
+  static constexpr Outline kOutlines[] = {Outline::Of<R>(), Outline::Of<Args>()...};
+};
+
+}  // namespace upcall_internal
 
 // Any number of threads may use one. Its natives stay callable after it has gone.
 class Jit {
@@ -26,8 +78,17 @@ class Jit {
   CodeCache& cache() { return cache_; }
   const Generator& generator() const { return c_entry_; }  // For the `c` entry, and for fragments.
 
-  // Safepoint. Makes a native callable through the `array` entry, and binds it at its first call.
+  // Safepoint. Makes a native or a C function callable through the `array` entry, and binds it at
+  // its first call.
   Result<const MethodRecord*> DeclareNative(Thread& thread, const Method& method);
+
+  // As BindUpcall and BindRawUpcall, for a shape with `is_upcall`. `Function` is the pointer's C
+  // type, such as `int(void*, void*)`. A raw handler has the `c` entry.
+  template <typename Function>
+  Result<Upcall> NewUpcall(const CShape& shape,
+                           typename upcall_internal::Typed<Function>::Closure::Handler handler);
+  Result<Upcall> NewRawUpcall(const CShape& shape, gangway_code handler, void* data,
+                              std::shared_ptr<const void> owner = {});
 
  private:
   Jit(Runtime& runtime, CodeCache cache, Generator c_entry, Generator array_entry);
@@ -37,6 +98,23 @@ class Jit {
   const Generator c_entry_;
   const Generator array_entry_;
 };
+
+template <typename Function>
+Result<Upcall> Jit::NewUpcall(const CShape& shape,
+                              typename upcall_internal::Typed<Function>::Closure::Handler handler) {
+  using Typed = upcall_internal::Typed<Function>;
+  try {
+    if (!handler) return Error{"an upcall was given an empty handler"};
+    if (const Status fits = upcall_internal::CheckOutlines(shape, Typed::kOutlines); !fits)
+      return fits.error();
+    const auto closure = std::make_shared<typename Typed::Closure>();
+    closure->handler = std::move(handler);
+    closure->self = closure;
+    return NewRawUpcall(shape, Typed::Closure::HandlerFor(Entry::kC), closure.get(), closure);
+  } catch (const std::bad_alloc&) {
+    return Error{"out of memory", ErrorCode::kOutOfMemory};
+  }
+}
 
 // Profiles of the runtime's objects, for runnable threads. Destroy them before the runtime.
 std::shared_ptr<ValueProfile> CreateClassProfile(Runtime& runtime);

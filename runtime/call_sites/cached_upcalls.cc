@@ -1,0 +1,64 @@
+// Upcalls that are made while the program runs.
+#include <gangway/host/jit.h>
+
+#include <algorithm>
+#include <string>
+
+#include <gangway/cached_callback.h>
+
+#include "host_runtime.h"
+
+namespace gangway::host {
+
+// The members die from the last, so that nothing points to a record that has been freed.
+struct UpcallState {
+  CachedCallback callback;
+  CallbackLink link;
+};
+
+Upcall::Upcall(std::unique_ptr<UpcallState> state) : state_(std::move(state)) {}
+Upcall::Upcall(Upcall&& other) noexcept = default;
+Upcall& Upcall::operator=(Upcall&& other) noexcept = default;
+Upcall::~Upcall() = default;
+
+gangway_code Upcall::function() const { return state_ ? state_->callback.As<void()>() : nullptr; }
+
+Status upcall_internal::CheckOutlines(const CShape& shape, std::span<const Outline> outlines) {
+  const CSignature& signature = shape.signature();
+  auto fits = [](const CType& type, Outline outline) {
+    const bool is_float = type.form() == CType::Form::kScalar &&
+                          (type.scalar() == CScalar::kF32 || type.scalar() == CScalar::kF64 ||
+                           type.scalar() == CScalar::kLongDouble);
+    return type.SizeOn(kHostTarget) == outline.size && is_float == outline.is_float;
+  };
+  if (fits(signature.result, outlines.front()) &&
+      std::ranges::equal(signature.parameters, outlines.subspan(1), fits)) {
+    return {};
+  }
+  return Error{"the handler's C++ types are not those of " + ToString(signature)};
+}
+
+Result<Upcall> Jit::NewRawUpcall(const CShape& shape, gangway_code handler, void* data,
+                                 std::shared_ptr<const void> owner) {
+  return ErrorIfNoMemory([&]() -> Result<Upcall> {
+    if (!shape.modifiers().is_upcall || shape.modifiers().kind != Kind::kNormal) {
+      return Error{"only a shape that has `is_upcall`, and is not critical, enters the runtime"};
+    }
+    if (!handler) return Error{"an upcall was given a null handler"};
+    const Result<Code> stub = cache_.CStub(c_entry_, shape);
+    if (!stub) return stub.error();
+    Result<CachedCallback> callback =
+        CachedCallback::Create(cache_, *stub, {handler, data, CallbackList::Refuse});
+    if (!callback) return callback.error();
+    auto state = std::make_unique<UpcallState>();
+    state->callback = *std::move(callback);
+    state->link.owner = std::move(owner);
+    auto& record = const_cast<gangway_callback&>(*state->callback.record());
+    const Status connected =
+        HostRuntime::From(runtime_).callbacks.Connect(state->link, record, handler, data);
+    if (!connected) return connected.error();
+    return Upcall(std::move(state));
+  });
+}
+
+}  // namespace gangway::host

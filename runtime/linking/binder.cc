@@ -1,0 +1,89 @@
+// What a binder calls: finding a native at its first call.
+#include <cerrno>
+#include <optional>
+#include <string>
+
+#include <gangway/trace.h>
+
+#include "c_functions.h"
+#include "host_runtime.h"
+#include "library.h"
+#include "linker.h"
+#include "threads/host_thread.h"
+
+namespace gangway::host {
+namespace {
+
+gangway_code FindNative(Libraries& libraries, const Method& method) {
+  if (IsCFunction(method)) {
+    const gangway_code function = libraries.Find(method.name);
+    if (function) return function;
+    return reinterpret_cast<gangway_code>(os::FindProcessSymbol(method.name.c_str()));
+  }
+  const gangway_code native = libraries.Find(JniShortName(method));
+  return native ? native : libraries.Find(JniLongName(method));
+}
+
+std::string SymbolsTried(const Method& method) {
+  if (IsCFunction(method)) return "tried " + method.name + " in the process and its libraries";
+  const std::string short_name = JniShortName(method);
+  const std::string long_name = JniLongName(method);
+  if (short_name.empty()) return "its name has no JNI symbol, so only RegisterNatives can bind it";
+  return "tried " + short_name + (long_name.empty() ? "" : " and " + long_name);
+}
+
+void RaiseUnsatisfied(HostThread& thread, const Method& method) {
+  const ScopedRunnable runnable(thread);
+  // The caller of a critical native does not expect a safepoint.
+  const ScopedNoSuspend no_suspend(thread);
+  const bool lacks_libraries = !IsCFunction(method) && thread.host().libraries.empty();
+  thread.Raise("java/lang/UnsatisfiedLinkError",
+               "no native for " + ToString(method) + ": " + SymbolsTried(method) +
+                   (lacks_libraries ? ", but no library is loaded" : ""));
+}
+
+}  // namespace
+
+gangway_code Linker::LookUp(HostThread& thread, HostMethod& method) {
+  const ScopedTrace trace(
+      "BindNative", [&](TraceAnnotations& a) { a.Add("method", ToString(method.declaration)); });
+  gangway_code native = nullptr;
+  {
+    // The dynamic linker may block, but only a published frame lets the thread be suspended.
+    std::optional<ScopedNative> blocking;
+    if (method.declaration.modifiers.kind != Kind::kCritical) blocking.emplace(thread);
+    native = FindNative(runtime_.libraries, method.declaration);
+  }
+  const std::lock_guard lock(mutex_);
+  if (!method.target) method.target = native;  // Unless RegisterNatives came in between.
+  Publish(method);
+  return method.target;
+}
+
+// The entry comes first, since the exit is reported even if there is no native.
+gangway_code Linker::Enter(HostThread& thread, HostMethod& method) {
+  const bool is_critical = method.declaration.modifiers.kind == Kind::kCritical;
+  if (!is_critical && !EnterMethod(thread, method)) return nullptr;
+  gangway_code native = method.target;
+  if (!native) native = LookUp(thread, method);
+  if (!native) RaiseUnsatisfied(thread, method.declaration);
+  return native;
+}
+
+gangway_code Linker::Resolve(MethodRecord* record) {
+  HostMethod& method = HostMethod::From(*record);
+  HostThread* thread = HostThread::Current();
+  if (!thread) Fatal(ToString(method.declaration) + " was called by a thread that is not attached");
+  const int saved_errno = errno;
+  gangway_code native = nullptr;
+  if (!IfMemoryAllows([&] { native = method.linker->Enter(*thread, method); })) {
+    const ScopedRunnable runnable(*thread);
+    thread->RaiseOutOfMemory();
+  }
+  errno = saved_errno;
+  if (native) return native;
+  return method.c_function ? ZeroFunction(method.c_function->signature().result)
+                           : ZeroFunction(method.call_shape.signature().result());
+}
+
+}  // namespace gangway::host

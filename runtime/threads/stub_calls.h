@@ -1,0 +1,22 @@
+// Calling a native's stub with an array of Values, whatever its entry.
+#pragma once
+
+#include <span>
+
+#include "classes/class_table.h"
+
+namespace gangway::host {
+
+// How many Values a call takes: the receiver or the address of a C result too, if there is one.
+size_t CountOfArguments(const HostMethod& method);
+
+// A C function's `c` stub takes structures by value, which only compiled code can do.
+bool CanCallStub(const HostMethod& method);
+
+Value CallStub(Thread& thread, HostMethod& method, std::span<Value> arguments);
+
+// The result that lies at `bytes`, or for a C type that goes by address, that address.
+Value ResultAt(const HostMethod& method, void* bytes);
+Value NormalizedResult(const HostMethod& method, Value result);
+
+}  // namespace gangway::host
