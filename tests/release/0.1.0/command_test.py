@@ -38,12 +38,11 @@ class StoredFiles(FolderTest):
         for name in "host", "host-jit", "art-like", "written":
             with self.subTest(name):
                 file = STORED / "profiles" / f"{name}.toml"
-                printed = self.gangway("profile", file)
                 old = leaves(tomllib.loads(file.read_text(encoding="utf-8")))
-                now = leaves(tomllib.loads(printed))
-                self.assertEqual({key: now.get(key) for key in old}, old)
-                if name != "written":
-                    self.assertEqual(printed, self.gangway("profile", name))
+                # A bundled profile may gain keys.
+                for source in [file] if name == "written" else [file, name]:
+                    now = leaves(tomllib.loads(self.gangway("profile", source)))
+                    self.assertEqual({key: now.get(key) for key in old}, old)
 
     def test_trace(self):
         self.assertEqual(self.gangway("trace", STORED / "late.pftrace"), expected("trace.txt"))
