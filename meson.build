@@ -34,6 +34,8 @@ subdir('jit')
 subdir('capi')
 subdir('runtime')
 subdir('command')
+subdir('arch/native')
+subdir('adapters/libffi')
 subdir('packaging')
 subdir('benchmarks')
 

@@ -70,3 +70,13 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
   )
   benchmark('C calls', c_call_benchmark, timeout: 0)
 endif
+
+if benchmark_dep.found() and is_variable('ffi_adapter')
+  libffi_benchmark = executable(
+    'libffi_benchmark',
+    'libffi_benchmark.cc',
+    cpp_args: '-DADAPTER_PATH="@0@"'.format(ffi_adapter.full_path()),
+    dependencies: [libffi_header_dep, dependency('dl')],
+  )
+  benchmark('libffi', libffi_benchmark, depends: ffi_adapter)
+endif

@@ -32,3 +32,6 @@ endif
 if host_jit_dep.found()
   subdir('jit')
 endif
+if is_variable('ffi_adapter')
+  subdir('libffi')
+endif

@@ -25,6 +25,8 @@ TEST_PACKAGES=(
   clang-16 lld-16 gdb protobuf-compiler spin
   # What the code cache must work under. The unwinder is LLVM's.
   linux-perf valgrind libunwind-14
+  # Clients of libffi.
+  libpython3.11-testsuite python3-cffi python3-gi
   # For the test of installation.
   cmake make git xz-utils
 )
@@ -161,7 +163,7 @@ configure_tests() {
   else
     cross_file=$(write_cross_file "$1")
     options+=(--cross-file "$cross_file" -Dauto_features=disabled "-D$1=enabled"
-      -Dhost_runtime=enabled -Dbenchmarks=enabled)
+      -Dhost_runtime=enabled -Dbenchmarks=enabled -Dlibffi=enabled)
   fi
   configure "build/$1" "${options[@]}"
 }

@@ -6,6 +6,17 @@
 #include "values/runtime_calls.h"
 
 namespace gangway {
+namespace {
+
+// No convention asks for this, but libffi does it, and its clients pass an int for a long.
+void ExtendToRegister(const CType& type, int word, Move& move) {
+  const bool is_signed = type == CScalar::kI8 || type == CScalar::kI16 || type == CScalar::kI32;
+  if (!is_signed || !move.to.is_register() || move.width == word) return;
+  move.width = word;
+  move.extension = Extension::kSign;
+}
+
+}  // namespace
 
 // Calls visit(source, destination, root) for each reference parameter.
 template <typename Visit>
@@ -122,11 +133,13 @@ void Recipe::FreeRegistersForLoop() {
 void Recipe::AddParameterMoves() {
   const size_t first = moves_.size();
   const std::span<const Parameter> types = call_.parameters();
+  const bool fills_registers = context_.profile.entry == Entry::kPointers && !plan_.is_inline;
   for (size_t i = 0; i < types.size(); ++i) {
     const Value& to = layout_.native.parameters[i];
     if (types[i].goes_by_address()) continue;
     if (!types[i].is_reference) {
       AppendMoves(to, SourceOf(i), moves_);
+      if (fills_registers) ExtendToRegister(types[i].type, word_, moves_.back());
     } else if (to.location().is_register()) {
       moves_.emplace_back() = masm_.ReferenceMove(to.location(), SourceOf(i).location());
     }

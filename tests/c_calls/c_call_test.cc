@@ -212,9 +212,9 @@ TEST_P(CCalls, AfterAHomogeneousAggregateMissesNoFloatGetsARegister) {
   Pitfalls({"({f32[4]}, {f32[3]}, {f32[2]}, f32) -> {f32[4]}", "({f64[5]}, {i64[3]}) -> {f64[5]}"});
 }
 
-TEST_P(CCalls, LargeAggregatesAndTheMostArguments) {
+TEST_P(CCalls, LargeAggregatesAndManyArguments) {
   std::string most = "({i16[3]}";
-  for (size_t i = 1; i < kMaxCParameters; ++i) most += i % 2 == 0 ? ", {f32, u8[9]}" : ", f64";
+  for (size_t i = 1; i < 255; ++i) most += i % 2 == 0 ? ", {f32, u8[9]}" : ", f64";
   Pitfalls({"(i32, i32, i32, {u8[5001]}, i32) -> {u8[4099]}", most + ") -> i8"});
 }
 

@@ -49,7 +49,7 @@ inline constexpr size_t kMaxCBytes = size_t{256} << 10;
 // Members of one type or one call, at every depth. An array's element counts once.
 inline constexpr size_t kMaxCMembers = 16384;
 inline constexpr size_t kMaxCNesting = 64;
-inline constexpr size_t kMaxCParameters = 255;
+inline constexpr size_t kMaxCParameters = 1024;  // As many as ctypes allows.
 
 // Immutable, cheap to copy and thread-safe.
 class CType {
