@@ -36,6 +36,7 @@ struct CallDescription {
   bool is_normal() const { return kind == Kind::kNormal; }
   bool is_jni() const { return references == References::kHandles; }
   bool passes_env() const { return is_jni() && !is_critical(); }
+  bool passes_class() const { return passes_env() && !has_receiver; }
   size_t receiver_count() const { return has_receiver ? 1 : 0; }
   std::span<const Parameter> parameters() const {
     return std::span(arguments).subspan(receiver_count());

@@ -62,9 +62,10 @@ struct NativeAbi {
   RegisterSet reserved;          // Natives may change these, and nobody else should use them.
   std::optional<Register> link;  // Without one, a call pushes its return address.
   Register frame_pointer =
-      kNoDefault;                // Profilers follow it, so it is the last resort for scratch.
-  Register thread = kNoDefault;  // Keeps the thread across the native, for the `c` entry.
-  Register method = kNoDefault;  // Holds the method for the call. Never a native argument.
+      kNoDefault;                     // Profilers follow it, so it is the last resort for scratch.
+  Register thread = kNoDefault;       // Keeps the thread across the native, for the `c` entry.
+  Register method = kNoDefault;       // Holds the method for the call. Never a native argument.
+  std::optional<Register> tail_call;  // A jump to a function's address must go through this one.
 
   const InstructionSet& isa() const { return IsaOf(c.target); }
   int32_t word() const { return PointerSize(c.target); }

@@ -116,6 +116,7 @@ inline constexpr NativeAbi kArm64Abi = {
     .frame_pointer = R(29),
     .thread = R(19),
     .method = R(9),
+    .tail_call = R(16),  // Under BTI, a `br` may land on a function's `bti c` only from x16 or x17.
 };
 
 inline constexpr NativeAbi kArmAbi = Aapcs(AapcsConvention(Target::kArm, &kArmVariadic));

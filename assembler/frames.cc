@@ -37,9 +37,13 @@ void MacroAssembler::NoteSigned(bool is_signed) {
   blob_.unwind.push_back({offset(), UnwindEvent::Kind::kReturnSigned, {}, is_signed ? 1 : 0});
 }
 
-void MacroAssembler::BeginFunction(Linkage linkage) {
+void MacroAssembler::BeginFunction(Linkage linkage, bool is_at_entry) {
   linkage_ = linkage;
-  linkage.signs_return ? SignReturnAddress() : LandingPad();
+  if (linkage.signs_return) {
+    SignReturnAddress();
+  } else if (is_at_entry) {
+    LandingPad();
+  }
   NoteSigned(linkage.signs_return);
 }
 

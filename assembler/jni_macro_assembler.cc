@@ -7,58 +7,62 @@ constexpr uint32_t kAllBits = ~0U;
 
 }  // namespace
 
-void JniMacroAssembler::SetRuntime(const Layout& layout, Transition transition, Location thread) {
+void JniMacroAssembler::SetRuntime(const Layout& layout, const Policy& policy, Location thread) {
   layout_ = &layout;
-  transition_ = transition;
+  policy_ = &policy;
   thread_ = thread;
-}
-
-void JniMacroAssembler::CopyThread(Location to) {
-  const bool in_register = thread_.kind == Location::Kind::kMemory;
-  Copy(to, in_register ? Location::In(thread_.reg) : ThreadField(layout_->thread.self), word());
+  method_ = method_slot_ = {};
 }
 
 void JniMacroAssembler::CopyJniEnv(Location to) {
-  const Offset& env = layout_->thread.jni_env;
-  if (layout_->thread.jni_env_is_pointer) {
-    Copy(to, ThreadField(env), word());
-  } else if (env == 0) {
-    CopyThread(to);
-  } else if (thread_.kind == Location::Kind::kMemory) {
-    CopyAddress(to, ThreadField(env));
+  if (!layout_->thread.jni_env_is_pointer) {
+    CopyAddress(to, layout_->Find(LayoutField::kJniEnv));
+  } else if (to.is_register()) {
+    LoadField(to.reg, LayoutField::kJniEnv, word());
   } else {
-    const Scratch thread(*this);
-    CopyThread(thread.location());
-    AddressOf(thread, Location::At(thread, *env));
-    Copy(to, thread.location(), word());
+    Copy(to, Reach(*this, LayoutField::kJniEnv), word());
   }
+}
+
+void JniMacroAssembler::Poll(const StubStep& poll, Label slow, bool after_transition) {
+  const auto number = static_cast<uint32_t>(poll.value.first);
+  const bool tests_bits = poll.kind == StubStep::Kind::kAnyBit;
+  const bool acquires = after_transition && (policy_->transition == Transition::kFence ||
+                                             policy_->transition == Transition::kCas);
+  if (tests_bits && !acquires) return JumpIfAnyBit(Reach(*this, poll.address), 4, number, slow);
+  const Scratch value(*this);
+  const Reach polled(*this, poll.address, value);
+  acquires ? LoadAcquire(value, polled) : Copy(value.location(), polled, 4);
+  tests_bits ? JumpIfAnyBit(value.location(), 4, number, slow)
+             : JumpIfNotEqual(value, number, 4, slow);
 }
 
 void JniMacroAssembler::SuspendCheck(Label slow, bool after_transition) {
-  const ThreadLayout& thread = layout_->thread;
+  const FieldPath flags = layout_->Find(LayoutField::kFlags);
   // A swap of the word that holds the flags too has already seen them all down.
-  if (after_transition && thread.flags == thread.state) return;
-  if (!after_transition || transition_ == Transition::kMembarrier) {
-    JumpIfAnyBit(ThreadField(thread.flags), 4, layout_->poll_mask, slow);
-    return;
-  }
-  const Scratch flags(*this);
-  LoadAcquire(flags, ThreadField(thread.flags));
-  JumpIfAnyBit(flags.location(), 4, layout_->poll_mask, slow);
+  if (!flags || (after_transition && flags == layout_->Find(LayoutField::kState))) return;
+  Poll({StubStep::Kind::kAnyBit, flags, {FieldPath::Start::kNumber, layout_->poll_mask}}, slow,
+       after_transition);
+}
+
+void JniMacroAssembler::Polls(Label slow, bool after_transition) {
+  for (const StubStep& poll : layout_->steps.poll) Poll(poll, slow, after_transition);
 }
 
 void JniMacroAssembler::ExceptionPoll(Label slow) {
-  JumpIfAnyBit(ThreadField(layout_->thread.exception), word(), kAllBits, slow);
+  if (!layout_->Has(LayoutField::kException)) return;
+  JumpIfAnyBit(Reach(*this, LayoutField::kException), word(), kAllBits, slow);
 }
 
 void JniMacroAssembler::HookCheck(Label slow) {
-  JumpIfAnyBit(ThreadField(layout_->thread.flags), 4, layout_->hook_mask, slow);
+  JumpIfAnyBit(Reach(*this, LayoutField::kFlags), 4, layout_->hook_mask, slow);
 }
 
 // A collector that sees the native state must see the frame and every heap write before it.
 void JniMacroAssembler::TransitionToNative(Label slow) {
-  const Location state = ThreadField(layout_->thread.state);
-  if (transition_ == Transition::kCas) {
+  if (!layout_->Has(LayoutField::kState)) return;
+  const Reach state(*this, LayoutField::kState);
+  if (policy_->transition == Transition::kCas) {
     CompareAndSwap(state, Location::Constant(layout_->runnable_state),
                    Location::Constant(layout_->native_state), Ordering::kRelease, slow);
   } else {
@@ -68,30 +72,43 @@ void JniMacroAssembler::TransitionToNative(Label slow) {
 
 // The suspend check's load must not pass this store. Under `membarrier` the suspender sees to that.
 void JniMacroAssembler::TransitionToRunnable(Label slow) {
-  const Location state = ThreadField(layout_->thread.state);
-  switch (transition_) {
-    case Transition::kMembarrier: StoreConstant(state, layout_->runnable_state, 4); break;
-    case Transition::kFence: StoreFenced(state, layout_->runnable_state); break;
-    case Transition::kCas:
-      CompareAndSwap(state, Location::Constant(layout_->native_state),
-                     Location::Constant(layout_->runnable_state), Ordering::kFull, slow);
-      break;
+  if (!layout_->Has(LayoutField::kState)) return;
+  const Reach state(*this, LayoutField::kState);
+  const uint32_t next = layout_->returning_state.value_or(layout_->runnable_state);
+  if (policy_->transition == Transition::kCas) {
+    CompareAndSwap(state, Location::Constant(layout_->native_state), Location::Constant(next),
+                   Ordering::kFull, slow);
+  } else if (policy_->transition == Transition::kFence) {
+    StoreFenced(state, next);
+  } else {
+    StoreConstant(state, next, 4);
   }
 }
 
-void JniMacroAssembler::PublishFrame(Location method_slot) {
-  StoreAddress(ThreadField(layout_->thread.top_frame), method_slot);
+void JniMacroAssembler::FinishTransition() {
+  if (!layout_->returning_state) return;
+  StoreConstant(Reach(*this, LayoutField::kState), layout_->runnable_state, 4);
+}
+
+void JniMacroAssembler::PublishFrame() {
+  if (!layout_->Has(LayoutField::kTopFrame)) return;
+  StoreAddress(Reach(*this, LayoutField::kTopFrame), method_slot_);
 }
 
 void JniMacroAssembler::RetractFrame() {
-  StoreConstant(ThreadField(layout_->thread.top_frame), 0, word());
+  if (!layout_->Has(LayoutField::kTopFrame)) return;
+  StoreConstant(Reach(*this, LayoutField::kTopFrame), 0, word());
+}
+
+void JniMacroAssembler::MakeHandle(Register reference, Location root) {
+  if (policy_->references == ReferenceForm::kHandles) AddressOfUnlessNull(reference, root);
 }
 
 void JniMacroAssembler::CreateHandle(const Handle& handle) {
   const Scratch value(*this);
   Copy(ReferenceMove(value.location(), handle.reference));
-  Copy(handle.root, value.location(), layout_->reference_size);
-  AddressOfUnlessNull(value, handle.root);
+  if (handle.root != handle.reference) Copy(handle.root, value.location(), layout_->reference_size);
+  MakeHandle(value, handle.root);
   Copy(handle.to, value.location(), word());
 }
 
@@ -111,8 +128,8 @@ void JniMacroAssembler::CreateHandles(const Handle& a, const Handle& b) {
   Moves({{ReferenceMove(first.location(), a.reference),
           ReferenceMove(second.location(), b.reference)}});
   store(a.root, b.root, layout_->reference_size);
-  AddressOfUnlessNull(first, a.root);
-  AddressOfUnlessNull(second, b.root);
+  MakeHandle(first, a.root);
+  MakeHandle(second, b.root);
   store(a.to, b.to, word());
 }
 
@@ -128,32 +145,32 @@ void JniMacroAssembler::DecodeHandle(Register handle, Label tagged, Label done) 
 
 void JniMacroAssembler::MonitorEnter(Register object, Label slow) {
   CompareAndSwap(Location::At(object, layout_->lock_word.value_or(0)), Location::Constant(0),
-                 ThreadField(layout_->thread.lock_id), Ordering::kAcquire, slow);
+                 Reach(*this, LayoutField::kLockId), Ordering::kAcquire, slow);
 }
 
 void JniMacroAssembler::MonitorExit(Register object, Label slow) {
   CompareAndSwap(Location::At(object, layout_->lock_word.value_or(0)),
-                 ThreadField(layout_->thread.lock_id), Location::Constant(0), Ordering::kRelease,
+                 Reach(*this, LayoutField::kLockId), Location::Constant(0), Ordering::kRelease,
                  slow);
 }
 
 void JniMacroAssembler::PushLocalFrame(Location saved_cookie) {
-  const Location cookie = ThreadField(layout_->thread.local_cookie);
+  const Reach cookie(*this, LayoutField::kLocalCookie);
   Copy(saved_cookie, cookie, 4);
-  Copy(cookie, ThreadField(layout_->thread.local_top), 4);
+  Copy(cookie, Reach(*this, LayoutField::kLocalTop), 4);
 }
 
 void JniMacroAssembler::PopLocalFrame(Location saved_cookie) {
-  const Location cookie = ThreadField(layout_->thread.local_cookie);
-  Copy(ThreadField(layout_->thread.local_top), cookie, 4);
+  const Reach cookie(*this, LayoutField::kLocalCookie);
+  Copy(Reach(*this, LayoutField::kLocalTop), cookie, 4);
   Copy(cookie, saved_cookie, 4);
 }
 
 void JniMacroAssembler::CaptureErrno() {
   const Scratch value(*this);
-  Copy(value.location(), ThreadField(layout_->thread.errno_address), word());
+  LoadField(value, LayoutField::kErrnoAddress, word());
   Copy(value.location(), Location::At(value, 0), 4);
-  Copy(ThreadField(layout_->thread.saved_errno), value.location(), 4);
+  Copy(Reach(*this, LayoutField::kSavedErrno), value.location(), 4);
 }
 
 }  // namespace gangway

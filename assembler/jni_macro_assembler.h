@@ -11,27 +11,61 @@ class JniMacroAssembler : public MacroAssembler {
  public:
   using MacroAssembler::MacroAssembler;
 
-  // `thread` is the thread's first byte: at a register that calls preserve, or in a segment.
-  void SetRuntime(const Layout& layout, Transition transition, Location thread);
+  // The memory at the end of a path, for a scope. If a register must hold its address, that is
+  // `through` or else a scratch one.
+  class Reach {
+   public:
+    Reach(JniMacroAssembler& masm, const FieldPath& path, std::optional<Register> through = {});
+    Reach(JniMacroAssembler& masm, LayoutField field) : Reach(masm, masm.layout_->Find(field)) {}
 
-  Location ThreadField(const Offset& field) const { return thread_.Plus(field.value_or(0)); }
+    operator Location() const { return at_; }
+
+   private:
+    friend JniMacroAssembler;
+    Register Hold();
+    Location Start(const FieldPath& path);
+
+    JniMacroAssembler& masm_;
+    std::optional<Scratch> scratch_;
+    std::optional<Register> through_;
+    bool is_held_ = false;
+    Location at_;
+  };
+
+  // `thread` is the thread's first byte: at a register that calls preserve, or in a segment.
+  void SetRuntime(const Layout& layout, const Policy& policy, Location thread);
+  // From here on, where paths find the method's address, and the frame's slot for it.
+  void SetMethod(Location method) { method_ = method; }
+  void SetMethodSlot(Location slot) { method_slot_ = slot; }
+
   void CopyThread(Location to);
   void CopyJniEnv(Location to);
+  void CopyAddress(Location to, const FieldPath& of);
+  using MacroAssembler::CopyAddress;
+  void LoadField(Register to, LayoutField field, int size);
+  void Stores(const StubSteps& stores);
+
+  // An operation on a field that the profile leaves out is nothing.
 
   // Jumps if a flag asks for the thread's attention. After a transition the load may need to
   // acquire, which the thread of a fast native never does: it has been runnable all along.
   void SuspendCheck(Label slow, bool after_transition = false);
+  // The same for the runtime's own polls.
+  void Polls(Label slow, bool after_transition);
   void ExceptionPoll(Label slow);
   void HookCheck(Label slow);
 
   // Only a failed compare-and-swap jumps.
   void TransitionToNative(Label slow);
   void TransitionToRunnable(Label slow);
+  // After the suspend check, for a runtime with a state for returning.
+  void FinishTransition();
 
-  void PublishFrame(Location method_slot);
+  void PublishFrame();
   void RetractFrame();
 
-  // `reference` is stored in `root`, and its handle goes to `to`. Null stays null.
+  // `reference` is stored in `root`, and its handle goes to `to`. Null stays null, and so
+  // does every raw reference stay itself.
   struct Handle {
     Location to;
     Location reference;
@@ -39,6 +73,7 @@ class JniMacroAssembler : public MacroAssembler {
   };
   void CreateHandle(const Handle& handle);
   void CreateHandles(const Handle& a, const Handle& b);
+  void MakeHandle(Register reference, Location root);
   // Widens a reference to a whole register.
   Move ReferenceMove(Location to, Location from) const {
     return Move::ZeroExtend(to, from, layout_->reference_size, word());
@@ -55,9 +90,13 @@ class JniMacroAssembler : public MacroAssembler {
   void CaptureErrno();
 
  private:
+  void Poll(const StubStep& poll, Label slow, bool after_transition);
+
   const Layout* layout_ = nullptr;
-  Transition transition_ = Transition::kMembarrier;
+  const Policy* policy_ = nullptr;
   Location thread_;
+  Location method_;
+  Location method_slot_;
 };
 
 }  // namespace gangway

@@ -102,8 +102,9 @@ class MacroAssembler {
   void Bind(Label label);
   bool IsUsed(Label label) const { return labels_[label.id].frame.has_value(); }
 
-  // Frames. `method` lands lowest and `saved` above it in order, and then the frame grows.
-  void BeginFunction(Linkage linkage);
+  // Frames. Code that has run since the function's entry has no more need of a landing pad.
+  void BeginFunction(Linkage linkage, bool is_at_entry = true);
+  // `method` lands lowest and `saved` above it in order, and then the frame grows.
   void PushFrame(std::optional<Register> method, RegisterSet saved);
   // A frame of a page or more is touched page by page, so that it cannot jump a stack's guard.
   void GrowFrameTo(int32_t size);
@@ -148,6 +149,8 @@ class MacroAssembler {
   virtual void Call(Location target) = 0;
   virtual void Call(Label label) = 0;
   virtual void TailCall(Location target) = 0;
+  // Gives an address in this code, as a call would leave it, and records a safepoint there.
+  virtual void LoadProgramCounter(Register to) = 0;
   // Replaces an offset from the processor's thread pointer with the word that lies there.
   virtual void LoadThreadLocal(Register reg) = 0;
 

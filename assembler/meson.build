@@ -4,6 +4,7 @@ assembler_sources = files(
   'copies.cc',
   'dwarf.cc',
   'ehabi.cc',
+  'field_paths.cc',
   'frames.cc',
   'jni_macro_assembler.cc',
   'macro_assembler.cc',

@@ -53,6 +53,7 @@ struct TextSetter {
   }
 
   Status operator()(std::string* field) const { return Store(Result(text), field); }
+  Status operator()(StubSteps* field) const { return Store(StubSteps::Parse(text), field); }
   Status operator()(Register* field) const { return Store(ParseRegister(target, text), field); }
   Status operator()(std::vector<Register>* field) const { return Store(Registers(), field); }
 
@@ -115,6 +116,8 @@ bool HasNoValue(Profile profile, std::string_view key) {
 
 Status SetField(const ProfileField& field, Target target, const ProfileValue& value) {
   const auto* number = std::get_if<int64_t>(&value);
+  if (!number && field.layout) return field.SetPath(std::get<std::string_view>(value));
+  field.ClearPath();
   const Status set =
       number ? std::visit(NumberSetter{*number}, field.value)
              : std::visit(TextSetter{std::get<std::string_view>(value), target}, field.value);

@@ -26,35 +26,45 @@ Result<CodeBlob> Generator::Stub(const Shape& shape) const {
   return AssembleStub(*context_, CallDescription::Of(shape));
 }
 Result<CodeBlob> Generator::CStub(const CShape& shape) const {
-  return AssembleStub(*context_, CallDescription::Of(shape));
+  return AssembleStub(*context_, context_->Describe(shape));
+}
+
+Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method) const {
+  if (!context_->registers) {
+    return context_->Lacks("passes each stub its method: use the `registers` entry to bind one");
+  }
+  if (method == 0 || (PointerSize(target()) == 4 && method >> 32 != 0)) {
+    return Error{"a bound stub's method must be an address on the target, and not null"};
+  }
+  return AssembleStub(*context_, CallDescription::Of(shape), method);
 }
 
 Result<CodeBlob> Generator::Binder(const Shape& shape) const {
   return AssembleBinder(*context_, CallDescription::Of(shape));
 }
 Result<CodeBlob> Generator::CBinder(const CShape& shape) const {
-  return AssembleBinder(*context_, CallDescription::Of(shape));
+  return AssembleBinder(*context_, context_->Describe(shape));
 }
 
 int32_t Generator::FragmentFrameSize(const Shape& shape) const {
   return gangway::FragmentFrameSize(*context_, CallDescription::Of(shape));
 }
 int32_t Generator::CFragmentFrameSize(const CShape& shape) const {
-  return gangway::FragmentFrameSize(*context_, CallDescription::Of(shape));
+  return gangway::FragmentFrameSize(*context_, context_->Describe(shape));
 }
 
 Result<Fragment> Generator::Inline(const Shape& shape, const CallSite& site) const {
   return AssembleFragment(*context_, CallDescription::Of(shape), site);
 }
 Result<Fragment> Generator::InlineC(const CShape& shape, const CallSite& site) const {
-  return AssembleFragment(*context_, CallDescription::Of(shape), site);
+  return AssembleFragment(*context_, context_->Describe(shape), site);
 }
 
 Result<std::string> Generator::DescribePlacement(const Shape& shape) const {
   return PlacementTable(*context_, CallDescription::Of(shape));
 }
 Result<std::string> Generator::DescribeCPlacement(const CShape& shape) const {
-  return PlacementTable(*context_, CallDescription::Of(shape));
+  return PlacementTable(*context_, context_->Describe(shape));
 }
 
 }  // namespace gangway

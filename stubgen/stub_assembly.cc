@@ -1,6 +1,7 @@
 #include "stub_assembly.h"
 
 #include "downcall/recipe.h"
+#include "profile/call_needs.h"
 #include "upcall/upcall_recipe.h"
 
 namespace gangway {
@@ -39,9 +40,11 @@ Result<CodeBlob> AssembleBorrowing(JniMacroAssembler& masm, const StubContext& c
 
 }  // namespace
 
-Result<CodeBlob> AssembleStub(const StubContext& context, const CallDescription& call) {
-  if (const Status fields = context.CheckFields(call); !fields) return fields.error();
-  const CallLayout layout = LayOutStub(context, call);
+Result<CodeBlob> AssembleStub(const StubContext& context, const CallDescription& call,
+                              uint64_t bound_method) {
+  if (const Status needs = CheckStubNeeds(context, call); !needs) return needs.error();
+  CallLayout layout = LayOutStub(context, call);
+  layout.runtime.bound_method = bound_method;
   const SpareAssembler::Loan masm = context.BorrowAssembler();
   if (call.direction == Direction::kUp) {
     return AssembleBorrowing<UpcallRecipe>(*masm, context, layout, PlanUpcall);

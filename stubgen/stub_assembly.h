@@ -5,6 +5,8 @@
 
 namespace gangway {
 
-Result<CodeBlob> AssembleStub(const StubContext& context, const CallDescription& call);
+// With a `bound_method`, the stub's caller passes none.
+Result<CodeBlob> AssembleStub(const StubContext& context, const CallDescription& call,
+                              uint64_t bound_method = 0);
 
 }  // namespace gangway

@@ -56,14 +56,14 @@ StubContext::StubContext(Profile checked, Target for_target)
       registers(profile.entry == Entry::kRegisters ? &profile.registers.at(for_target) : nullptr),
       entry(EntryConvention(abi, registers)) {}
 
-Status StubContext::CheckFields(const CallDescription& call) const {
-  if (call.captures_errno && !(layout.thread.errno_address && layout.thread.saved_errno)) {
-    return Lacks("cannot capture errno: give its thread `errno_address` and `saved_errno`");
-  }
-  if (call.direction == Direction::kUp && !call.is_critical() && !layout.upcalls.top_upcall) {
-    return Lacks("cannot be called back: give its `upcalls` a `top_upcall` field");
-  }
-  return {};
+CallDescription StubContext::Describe(const CShape& shape) const {
+  CallDescription call = CallDescription::Of(shape);
+  const bool asks_nothing =
+      !Has(LayoutField::kTopFrame) && !Has(LayoutField::kState) && !Has(LayoutField::kSuspend) &&
+      !Has(LayoutField::kException) && !PassesToken(call) && layout.steps.enter.empty() &&
+      layout.steps.exit.empty() && policy().local_frames != LocalFrames::kEager;
+  if (asks_nothing && call.direction == Direction::kDown) call.kind = Kind::kCritical;
+  return call;
 }
 
 Error StubContext::Lacks(const std::string& what) const {

@@ -38,14 +38,33 @@ struct StubContext {
   StubContext(const StubContext&) = delete;
   StubContext& operator=(const StubContext&) = delete;
 
-  // Refuses a call that needs a field which the profile leaves out.
-  Status CheckFields(const CallDescription& call) const;
+  // Under a profile that asks for nothing around a call, every C function is critical.
+  CallDescription Describe(const CShape& shape) const;
   Error Lacks(const std::string& what) const;
   Error CannotEncode() const;
 
   Target target() const { return abi.c.target; }
   const Policy& policy() const { return profile.policy; }
-  bool calls_leave() const { return policy().local_frames == LocalFrames::kLazy || policy().hooks; }
+  bool Has(LayoutField field) const { return layout.Has(field); }
+  bool calls_leave() const {
+    return Has(LayoutField::kSuspend) &&
+           (policy().local_frames == LocalFrames::kLazy || policy().hooks);
+  }
+  bool passes_raw() const { return policy().references == ReferenceForm::kRaw; }
+  // Whether the frame has a copy of a static method's class, and whether that needs a barrier.
+  bool RootsClass(const CallDescription& call) const {
+    return policy().class_root && call.passes_class();
+  }
+  bool GuardsClass(const CallDescription& call) const {
+    return call.passes_class() && Has(LayoutField::kReadBarrier);
+  }
+  bool PassesToken(const CallDescription& call) const {
+    return call.is_normal() && policy().transition == Transition::kToken;
+  }
+  // Whether a receiver's handle leads to the method, whose slot is just above the first root.
+  bool receiver_leads_to_method() const {
+    return !passes_raw() && policy().roots == RootHome::kFrame;
+  }
   Linkage linkage() const {
     return {policy().frame_records, policy().sign_returns && abi.isa().signs_returns};
   }

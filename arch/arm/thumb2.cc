@@ -173,6 +173,14 @@ class Thumb2Assembler final : public JniMacroAssembler {
     NoteUnreachable();
   }
 
+  // The PC reads as two bytes past this `mov`. One less is its end, with the Thumb bit.
+  void LoadProgramCounter(Register to) override {
+    const int number = to.number();
+    a().GetBuffer()->Emit16(0x4678 | (number & 8) << 4 | (number & 7));
+    RecordSafepoint(ResultState::kNone);
+    a().sub(Core(to), Core(to), 1);
+  }
+
   void LoadThreadLocal(Register reg) override {
     const Scratch base(*this);
     // vixl lacks `mrc p15, 0, base, c13, c0, 3`, which reads TPIDRURO.

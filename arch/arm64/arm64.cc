@@ -10,8 +10,6 @@ namespace {
 namespace a64 = vixl::aarch64;
 
 constexpr Register kLink = Register::Core(30);
-// Under BTI, a `br` may land on a function's `bti c` only from x16 or x17.
-constexpr Register kTailCallTarget = Register::Core(16);
 
 a64::Register Core(Register reg, int size = 8) {
   return a64::Register(reg.number(), size == 8 ? a64::kXRegSize : a64::kWRegSize);
@@ -169,9 +167,14 @@ class Arm64Assembler final : public JniMacroAssembler {
   }
 
   void TailCall(Location target) override {
-    Copy(Location::In(kTailCallTarget), target, 8);
-    a().br(Core(kTailCallTarget));
+    Copy(Location::In(*abi().tail_call), target, 8);
+    a().br(Core(*abi().tail_call));
     NoteUnreachable();
+  }
+
+  void LoadProgramCounter(Register to) override {
+    a().adr(Core(to), int64_t{4});
+    RecordSafepoint(ResultState::kNone);
   }
 
   void LoadThreadLocal(Register reg) override {

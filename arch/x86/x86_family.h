@@ -143,6 +143,21 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     NoteUnreachable();
   }
 
+  // Processors know that a call to the next instruction never returns, and so does a shadow stack.
+  void LoadProgramCounter(Register to) override {
+#ifdef XBYAK64
+    x_.lea(Word(to.number()), x_.ptr[x_.rip]);
+    RecordSafepoint(ResultState::kNone);
+#else
+    x_.db(0xe8);
+    x_.dd(0);
+    RecordSafepoint(ResultState::kNone);
+    NoteStackGrowth(word());
+    x_.pop(Word(to.number()));
+    NoteStackGrowth(-word());
+#endif
+  }
+
   // The ELF TLS ABI puts the thread pointer in fs on x86-64, and in gs on i386.
   void LoadThreadLocal(Register reg) override {
     x_.db(kIs64 ? kFsPrefix : kGsPrefix);

@@ -65,6 +65,17 @@ struct ValueReader {
     return {};
   }
 
+  Status operator()(StubSteps* steps) const {
+    if (!node.is_array()) return Expected("an array of steps, or [] for none", node);
+    for (const toml::node& text : *node.as_array()) {
+      if (!text.is_string()) return Expected("a step in quotes", text);
+      const Result<StubStep> step = StubStep::Parse(**text.as_string());
+      if (!step) return step.error();
+      if (Status added = steps->Add(*step); !added) return added;
+    }
+    return {};
+  }
+
   Status operator()(ThreadHome* home) const {
     for (const Segment segment : {Segment::kFs, Segment::kGs}) {
       if (Spells(Name(segment))) return Store(Result(segment), home);
@@ -226,7 +237,9 @@ class ProfileReader {
                               (path.empty() ? "" : " in [" + path + "]") + ": " +
                               UnknownKeyRemedy(path, key));
     }
-    const Status status = std::visit(ValueReader{node, section.target}, field->value);
+    const Status status = field->layout && node.is_string()
+                              ? field->SetPath(**node.as_string())
+                              : std::visit(ValueReader{node, section.target}, field->value);
     return status ? status : AtKey(full_key, status.error().message);
   }
 

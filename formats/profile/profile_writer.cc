@@ -49,6 +49,9 @@ struct ValueWriter {
     return *offset ? std::to_string(**offset) : "";
   }
 
+  std::string operator()(const StubStep* step) const { return BasicString(ToString(*step)); }
+  std::string operator()(const StubSteps* steps) const { return List(*steps); }
+
   std::string operator()(const ThreadHome* home) const {
     if (const auto* segment = std::get_if<Segment>(home)) return BasicString(Name(*segment));
     return (*this)(&std::get<Register>(*home));
@@ -60,10 +63,10 @@ struct ValueWriter {
     return BasicString(Name(*value));
   }
 
-  template <typename Registers>
-  std::string List(const Registers& registers) const {
+  template <typename Items>
+  std::string List(const Items& items) const {
     std::string list;
-    for (const Register reg : registers) list += (list.empty() ? "" : ", ") + (*this)(&reg);
+    for (const auto& item : items) list += (list.empty() ? "" : ", ") + (*this)(&item);
     return "[" + list + "]";
   }
 };
@@ -93,7 +96,9 @@ std::string ToToml(const Profile& profile) {
     }
     for (const ProfileField& field : section.fields) {
       const std::string value =
-          std::visit(ValueWriter{section.target, field.use == ProfileField::kMask}, field.value);
+          field.path() ? BasicString(ToString(field.path()))
+                       : std::visit(ValueWriter{section.target, field.use == ProfileField::kMask},
+                                    field.value);
       const std::string key(field.key);
       AppendLine(value.empty() ? "# " + key + " =" : (key + " = ").append(value), field.comment,
                  out);

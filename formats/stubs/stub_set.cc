@@ -67,7 +67,8 @@ class StubSetBuilder {
   Result<std::optional<uint32_t>> AddBinder(const AnyShape& shape) {
     std::optional<uint32_t>& binder =
         binders_[{std::is_same_v<AnyShape, CShape>, shape.modifiers()}];
-    if (binder || shape.modifiers().is_upcall || !set_.generator.layout().method.resolve)
+    if (binder || shape.modifiers().is_upcall ||
+        !set_.generator.layout().Has(LayoutField::kResolve))
       return binder;
     Result<CodeBlob> blob = Binder(shape);
     if (!blob) return blob.error();

@@ -31,7 +31,7 @@ std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const CallDescript
 Register FindMethod(JniMacroAssembler& masm, const StubContext& context,
                     const CallDescription& call) {
   const NativeSide native = LayOutNative(context, call);
-  if (!call.has_receiver) return native.method;
+  if (!call.has_receiver || !context.receiver_leads_to_method()) return native.method;
   const Location method = Location::In(native.method);
   if (!native.object.is_register()) masm.Copy(method, native.object, masm.word());
   const Register handle = native.object.is_register() ? native.object.reg : native.method;
@@ -58,7 +58,9 @@ void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const CallD
   masm.BeginPhase("resolve");
   const Register method = FindMethod(masm, context, call);
   masm.Copy(argument, Location::In(method), abi.word());
-  masm.Call(Location::At(method, *context.layout.method.resolve));
+  masm.SetRuntime(context.layout, context.policy(), {});
+  masm.SetMethod(Location::In(method));
+  masm.Call(JniMacroAssembler::Reach(masm, context.layout.Find(LayoutField::kResolve), abi.method));
   masm.RecordSafepoint(ResultState::kNone);
   masm.Copy(Location::In(abi.method), Location::In(abi.c.core_results[0]), abi.word());
 
@@ -74,7 +76,7 @@ void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const CallD
 
 Result<CodeBlob> AssembleBinder(const StubContext& context, const CallDescription& call) {
   if (call.direction == Direction::kUp) return Error{"an upcall has no native to bind"};
-  if (!context.layout.method.resolve) {
+  if (!context.Has(LayoutField::kResolve)) {
     return context.Lacks("cannot bind lazily: give its method a `resolve` field");
   }
   const SpareAssembler::Loan masm = context.BorrowAssembler();

@@ -21,7 +21,7 @@ Recipe::Recipe(JniMacroAssembler& masm, const StubContext& context, const StubPl
   if (layout_.runtime.result.is_address()) {
     argument_registers_ = argument_registers_ | Registers(layout_.runtime.result);
   }
-  masm_.SetRuntime(context.layout, context.policy().transition, layout_.runtime.thread_base);
+  masm_.SetRuntime(context.layout, context.policy(), layout_.runtime.thread_base);
   moves_.reserve(2 * layout_.native.parameters.size() + 4);
 }
 
@@ -30,10 +30,12 @@ void Recipe::EmitStub() {
   EmitCall();
   RemoveFrame();
   masm_.BeginSlowPaths();
+  TakeDetour();
   EmitSlowPaths();
 }
 
 void Recipe::EmitCall() {
+  masm_.SetMethodSlot(plan_.frame.method);
   if (call_.is_critical()) return EmitCriticalCall();
   EmitHead();
   EmitTail();
@@ -51,9 +53,12 @@ void Recipe::EmitCriticalCall() {
 void Recipe::EmitHead() {
   PassArguments();
   PublishInlineFrame();
+  EnterSteps();
   PushLocalFrame();
+  ClassBarrier();
   EntryHook();
   Lock();
+  HoldNative();
   EnterNative();
   PassContext();
   CallNative();
@@ -73,42 +78,17 @@ void Recipe::EmitTail() {
   RetractFrame();
 }
 
-// The frame is published before its roots are stored, because the stack pointer is then at the
-// method slot. That is safe: nobody reads the roots of a runnable thread.
-void Recipe::BuildFrame() {
-  masm_.BeginPhase("prologue");
-  masm_.BeginFunction(plan_.is_tail_call ? Linkage() : context_.linkage());
-  FindMethodAndArray();
-  if (plan_.is_tail_call) return;
-  const bool publishes = !call_.is_critical();
-  masm_.PushFrame(publishes ? std::optional(method_.reg) : std::nullopt, plan_.saved.core);
-  Keep(CallerRegisters());
-  const RuntimeSide& caller = layout_.runtime;
-  if (!caller.thread.is_none() && plan_.saved.core.Contains(caller.thread_base.reg)) {
-    masm_.Copy(Location::In(caller.thread_base.reg), caller.thread, word_);
-  }
-  if (publishes) {
-    masm_.BeginPhase("publish frame");
-    masm_.PublishFrame(plan_.frame.method);
-  }
-  masm_.BeginPhase("reserve frame");
-  masm_.GrowFrameTo(plan_.frame.size - (plan_.pushes_parameters ? layout_.native.stack_size : 0));
-  masm_.SaveFloats(plan_.saved.floats, plan_.frame.floats);
-}
-
-void Recipe::PublishInlineFrame() {
-  if (!plan_.is_inline) return;
-  masm_.BeginPhase("publish frame");
-  if (!StoresMethodWithArguments()) {
-    masm_.Copy(plan_.frame.method, Location::In(layout_.native.method), word_);
-  }
-  masm_.PublishFrame(plan_.frame.method);
-}
-
 void Recipe::PushLocalFrame() {
   if (plan_.frame.cookie.is_none()) return;
   masm_.BeginPhase("push local frame");
   masm_.PushLocalFrame(plan_.frame.cookie);
+}
+
+void Recipe::ClassBarrier() {
+  if (!context_.GuardsClass(call_)) return;
+  masm_.BeginPhase("read barrier check");
+  masm_.JumpIfAnyBit(Reach(masm_, LayoutField::kBarrierFlag), 4, ~0U, barrier_.slow);
+  masm_.Bind(barrier_.back);
 }
 
 void Recipe::EntryHook() {
@@ -121,17 +101,26 @@ void Recipe::EntryHook() {
 void Recipe::Lock() {
   if (!call_.is_synchronized) return;
   masm_.BeginPhase("monitor enter");
-  if (!context_.layout.lock_word) return CallBefore(EntryPoint::kLock);
+  if (!context_.layout.lock_word) return CallBefore(LayoutField::kLock);
   const MacroAssembler::Scratch object(masm_);
-  LoadMonitorObject(object);
+  LoadObject(object);
   masm_.MonitorEnter(object, lock_.slow);
   masm_.Bind(lock_.back);
 }
 
+// A method that may move cannot be read in the native state.
+void Recipe::HoldNative() {
+  if (plan_.frame.native.is_none()) return;
+  masm_.BeginPhase("load native");
+  const MacroAssembler::Scratch native(masm_);
+  masm_.LoadField(native, LayoutField::kNative, word_);
+  masm_.Copy(plan_.frame.native, native.location(), word_);
+}
+
 void Recipe::EnterNative() {
-  if (context_.policy().polls == Polls::kCall) {
+  if (context_.policy().polls == Polls::kCall || context_.PassesToken(call_)) {
     masm_.BeginPhase("runtime call before");
-    CallBefore(call_.is_normal() ? EntryPoint::kNativeStart : EntryPoint::kFastStart);
+    CallBefore(call_.is_normal() ? LayoutField::kNativeStart : LayoutField::kFastStart);
   } else if (call_.is_normal()) {
     masm_.BeginPhase("transition to native");
     masm_.TransitionToNative(enter_.slow);
@@ -140,15 +129,22 @@ void Recipe::EnterNative() {
 }
 
 void Recipe::CallNative() {
-  const Location native = Location::At(layout_.native.method, *context_.layout.method.native);
   if (const std::optional<int> count = layout_.native.vector_count) {
+    const Register counter = *layout_.native.convention->vector_count;
     masm_.BeginPhase("count vector registers");
-    masm_.Copy(Location::In(*layout_.native.convention->vector_count), Location::Constant(*count),
-               4);
+    masm_.Copy(Location::In(counter), Location::Constant(*count), 4);
+    Keep(CallRegisters() | RegisterSet{counter});
   }
   masm_.BeginPhase(plan_.is_tail_call ? "tail call" : "native call");
-  if (plan_.is_tail_call) return masm_.TailCall(native);
-  exits_.direct_call ? masm_.Call(*exits_.direct_call) : masm_.Call(native);
+  if (plan_.is_tail_call) return masm_.TailCall(Reach(masm_, LayoutField::kNative));
+  if (exits_.direct_call) {
+    masm_.Call(*exits_.direct_call);
+  } else if (!plan_.frame.native.is_none()) {
+    masm_.Call(plan_.frame.native);
+  } else {
+    masm_.Call(Reach(masm_, LayoutField::kNative));
+  }
+  masm_.SetMethod(plan_.frame.method);
   masm_.RecordSafepoint(ResultState::kNone);
   masm_.RegainPopped(layout_.native.popped_size);
   KeepNativeResult();
@@ -184,9 +180,12 @@ void Recipe::HoldZero() {
 void Recipe::LeaveNative() {
   if (context_.policy().polls == Polls::kCall) {
     masm_.BeginPhase("runtime call after");
-    CallRuntime(call_.is_normal() ? EntryPoint::kNativeEnd : EntryPoint::kFastEnd,
+    CallRuntime(call_.is_normal() ? LayoutField::kNativeEnd : LayoutField::kFastEnd,
                 RawResultState());
     masm_.JumpIfAnyBit(Location::In(context_.abi.c.core_results[0]), 4, ~0U, suspend_.slow);
+  } else if (context_.PassesToken(call_)) {
+    masm_.BeginPhase("runtime call after");
+    CallRuntime(LayoutField::kNativeEnd, RawResultState(), plan_.frame.token);
   } else if (call_.is_normal()) {
     masm_.BeginPhase("transition to runnable");
     masm_.TransitionToRunnable(leave_failed_);
@@ -195,11 +194,12 @@ void Recipe::LeaveNative() {
 
 // Nothing may touch the heap or a handle between the transition and this check.
 void Recipe::SuspendCheck() {
-  if (context_.policy().polls == Polls::kInline) {
-    masm_.BeginPhase("suspend check");
+  masm_.BeginPhase("suspend check");
+  if (context_.policy().polls == Polls::kInline)
     masm_.SuspendCheck(suspend_.slow, call_.is_normal());
-  }
+  masm_.Polls(suspend_.slow, call_.is_normal());
   masm_.Bind(suspend_.back);
+  if (call_.is_normal()) masm_.FinishTransition();
 }
 
 void Recipe::Unlock() {
@@ -207,7 +207,7 @@ void Recipe::Unlock() {
   masm_.BeginPhase("monitor exit");
   if (!context_.layout.lock_word) return CallUnlock();
   const MacroAssembler::Scratch object(masm_);
-  LoadMonitorObject(object);
+  LoadObject(object);
   masm_.MonitorExit(object, unlock_.slow);
   masm_.Bind(unlock_.back);
 }
@@ -222,6 +222,7 @@ void Recipe::DecodeResult() {
   if (!call_.result.is_reference) return;
   masm_.BeginPhase("decode result");
   if (plan_.parks_result) UnparkResult();
+  if (context_.passes_raw()) return;
   masm_.DecodeHandle(layout_.native.result.location().reg, decode_.slow, decode_.back);
 }
 
@@ -235,22 +236,6 @@ void Recipe::PopLocalFrame() {
   if (plan_.frame.cookie.is_none()) return;
   masm_.BeginPhase("pop local frame");
   masm_.PopLocalFrame(plan_.frame.cookie);
-}
-
-// Without this, a runtime could not tell a live top frame from a dead one.
-void Recipe::RetractFrame() {
-  masm_.Bind(locals_popped_);
-  masm_.BeginPhase("retract frame");
-  masm_.RetractFrame();
-  masm_.SetZero(std::nullopt);
-}
-
-void Recipe::RemoveFrame() {
-  if (plan_.is_tail_call) return;
-  masm_.BeginPhase("epilogue");
-  ReturnBesideStoredResult();
-  masm_.RestoreFloats(plan_.saved.floats, plan_.frame.floats);
-  masm_.RemoveFrameAndReturn(layout_.runtime.popped_size);
 }
 
 }  // namespace gangway

@@ -35,15 +35,17 @@ class Recipe {
   RegisterSet CallerRegisters() const;
 
  private:
+  using Reach = JniMacroAssembler::Reach;
+
   // recipe.cc: the fast path, in order.
   void EmitCriticalCall();
   void EmitHead();
   void EmitTail();
-  void BuildFrame();
-  void PublishInlineFrame();
   void PushLocalFrame();
+  void ClassBarrier();
   void EntryHook();
   void Lock();
+  void HoldNative();
   void EnterNative();
   void CallNative();
   void CaptureErrno();
@@ -56,8 +58,24 @@ class Recipe {
   void DecodeResult();
   void ReturnResult();
   void PopLocalFrame();
+
+  // recipe_frame.cc
+  bool EmitEntry();
+  void BuildFrame();
+  void PublishInlineFrame();
+  void EnterSteps();
   void RetractFrame();
+  void ExitSteps();
   void RemoveFrame();
+  void JumpToExceptionExit();
+  void TakeDetour();
+
+  // recipe_object.cc
+  Location ObjectRoot() const;
+  void StoreClassRoot();
+  void PassObject(Location to);
+  void PassObjectHandle(Location to);
+  void LoadObject(Register to);
 
   // recipe_arguments.cc
   void FindMethodAndArray();
@@ -72,12 +90,11 @@ class Recipe {
   void CreateStackHandles();
   void CreateRegisterHandles();
   void AddContextMoves(Location method, Location thread);
+  RegisterSet CallRegisters() const;
   void CompleteContext(Location thread);
   void SaveArguments();
   void RestoreArguments();
   void ListArgumentSaves();
-  void LoadMonitorObject(Register to);
-  void PassMonitorHandle();
   const Value& SourceOf(size_t parameter) const {
     return (freed_sources_.empty() ? layout_.runtime.arguments
                                    : freed_sources_)[call_.receiver_count() + parameter];
@@ -116,10 +133,10 @@ class Recipe {
   void SlowDecode();
   void SlowUnlock();
   void SlowLeaveNative();
-  void SlowCallBefore(Label from, Label back, std::string_view phase, EntryPoint entry_point);
-  void CallBefore(EntryPoint entry_point);
+  void SlowCallBefore(Label from, Label back, std::string_view phase, LayoutField function);
+  void CallBefore(LayoutField function);
   void CallUnlock();
-  void CallRuntime(EntryPoint entry_point, ResultState result);
+  void CallRuntime(LayoutField function, ResultState result, Location first_argument = {});
   Location RuntimeArgument(int index) const;
 
   // Where a slow path starts, and where it rejoins the fast path.
@@ -144,8 +161,11 @@ class Recipe {
   Location method_;
   std::vector<Value> freed_sources_;  // The arguments, if some have left their registers.
 
+  RegisterSet live_at_entry_;  // With those that the frame is yet to save.
   std::vector<Move> moves_;
 
+  const Label critical_detour_ = masm_.NewLabel();
+  const Detour barrier_ = NewDetour();
   const Detour hook_ = NewDetour();
   const Detour lock_ = NewDetour();
   const Detour enter_ = NewDetour();

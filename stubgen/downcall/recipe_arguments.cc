@@ -22,11 +22,12 @@ void ExtendToRegister(const CType& type, int word, Move& move) {
 template <typename Visit>
 void Recipe::ForEachReference(Visit visit) const {
   const std::span<const Parameter> types = call_.parameters();
-  auto root = static_cast<int>(call_.receiver_count());
+  int root = ObjectRoot() == plan_.root(context_, 0) ? 1 : 0;
   for (size_t i = 0; i < types.size(); ++i) {
     if (!types[i].is_reference) continue;
+    const Location home = plan_.home(call_.receiver_count() + i);
     visit(SourceOf(i).location(), plan_.Outgoing(layout_.native.parameters[i].location()),
-          plan_.root(context_, root++));
+          home.is_none() ? plan_.root(context_, root++) : home);
   }
 }
 
@@ -65,7 +66,7 @@ void Recipe::PassArguments() {
   moves_.clear();
   if (StoresMethodWithArguments()) moves_.push_back(Move::Copy(plan_.frame.method, method_, word_));
   if (call_.has_receiver) {
-    moves_.push_back(Move::Copy(plan_.root(context_, 0), layout_.runtime.arguments[0].location(),
+    moves_.push_back(Move::Copy(ObjectRoot(), layout_.runtime.arguments[0].location(),
                                 context_.layout.reference_size));
   }
   if (!plan_.pushes_parameters) AddParameterMoves();
@@ -76,6 +77,8 @@ void Recipe::PassArguments() {
 
   if (plan_.calls_before) {
     Keep(native_registers_);
+    masm_.SetMethod(plan_.frame.method);
+    StoreClassRoot();
   } else {
     CompleteContext(layout_.runtime.thread);
   }
@@ -189,7 +192,7 @@ void Recipe::CreateRegisterHandles() {
   for (size_t i = 0; i < moves_.size(); i += 2) {
     const std::span stores = std::span(moves_).subspan(i, std::min<size_t>(2, moves_.size() - i));
     masm_.Moves(stores);
-    for (const Move& store : stores) masm_.AddressOfUnlessNull(store.from.reg, store.to);
+    for (const Move& store : stores) masm_.MakeHandle(store.from.reg, store.to);
   }
 }
 
@@ -221,23 +224,21 @@ void Recipe::AddContextMoves(Location method, Location thread) {
   }
 }
 
-// The receiver is never null, so its handle needs no test.
+RegisterSet Recipe::CallRegisters() const {
+  const NativeSide& native = layout_.native;
+  return native_registers_ | RegisterSet{native.method} |
+         RegistersOf(masm_.target(), native.env, word_) |
+         RegistersOf(masm_.target(), native.object, word_);
+}
+
 void Recipe::CompleteContext(Location thread) {
   const NativeSide& native = layout_.native;
-  Keep(native_registers_ | RegisterSet{native.method} |
-       RegistersOf(masm_.target(), native.env, word_) |
-       RegistersOf(masm_.target(), native.object, word_));
+  Keep(CallRegisters());
+  masm_.SetMethod(Location::In(native.method));
   if (!call_.passes_env()) return;
+  if (!plan_.calls_before) StoreClassRoot();
   if (!IsJniEnv(context_, thread)) masm_.CopyJniEnv(plan_.Outgoing(native.env));
-  const Location object = plan_.Outgoing(native.object);
-  const int32_t class_offset = *context_.layout.method.declaring_class;
-  if (call_.has_receiver) {
-    masm_.CopyAddress(object, plan_.root(context_, 0));
-  } else if (class_offset == 0) {
-    masm_.Copy(object, Location::In(native.method), word_);
-  } else {
-    masm_.CopyAddress(object, Location::At(native.method, class_offset));
-  }
+  PassObject(plan_.Outgoing(native.object));
 }
 
 // Handles stay valid however objects move, so only the registers need keeping, and any stack
@@ -261,26 +262,6 @@ void Recipe::RestoreArguments() {
   Reverse(moves_);
   masm_.Moves(moves_);
   Keep(native_registers_);
-}
-
-// Always from its slot, as the collector may have moved it.
-void Recipe::LoadMonitorObject(Register to) {
-  Location slot = plan_.root(context_, 0);
-  if (!call_.has_receiver) {
-    masm_.Copy(Location::In(to), plan_.frame.method, word_);
-    slot = Location::At(to, *context_.layout.method.declaring_class);
-  }
-  masm_.Copy(Location::In(to), slot, context_.layout.reference_size);
-}
-
-void Recipe::PassMonitorHandle() {
-  const Location argument = RuntimeArgument(1);
-  if (call_.has_receiver) return masm_.CopyAddress(argument, plan_.root(context_, 0));
-  const int32_t class_offset = *context_.layout.method.declaring_class;
-  if (class_offset == 0) return masm_.Copy(argument, plan_.frame.method, word_);
-  const MacroAssembler::Scratch method(masm_);
-  masm_.Copy(method.location(), plan_.frame.method, word_);
-  masm_.CopyAddress(argument, Location::At(method, class_offset));
 }
 
 }  // namespace gangway

@@ -58,7 +58,8 @@ Value Recipe::NativeResult(bool decoded) const {
 
 ResultState Recipe::RawResultState() const {
   if (call_.result.is_void()) return ResultState::kNone;
-  return call_.result.is_reference ? ResultState::kHandle : ResultState::kPrimitive;
+  if (!call_.result.is_reference) return ResultState::kPrimitive;
+  return context_.passes_raw() ? ResultState::kReference : ResultState::kHandle;
 }
 
 void Recipe::KeepNativeResult() {
@@ -187,7 +188,7 @@ void Recipe::CallDecodeHandle() {
   const Location result = layout_.native.result.location();
   Keep({});
   masm_.Copy(RuntimeArgument(1), result, word_);
-  CallRuntime(EntryPoint::kDecodeHandle, ResultState::kHandle);
+  CallRuntime(LayoutField::kDecodeHandle, ResultState::kHandle);
   if (context_.layout.reference_size < word_) masm_.Copy({result, result, 4, 8, Extension::kZero});
 }
 

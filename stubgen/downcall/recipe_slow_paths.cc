@@ -7,14 +7,17 @@ namespace gangway {
 
 void Recipe::EmitSlowPaths() {
   if (call_.is_critical()) return;
+  masm_.SetMethod(plan_.frame.method);
   DeliverException();
   SlowDecode();
   SlowUnlock();
   SlowLeaveNative();
-  SlowCallBefore(hook_.slow, hook_.back, "slow path: entry hook", EntryPoint::kMethodEntry);
-  SlowCallBefore(lock_.slow, lock_.back, "slow path: monitor enter", EntryPoint::kLock);
+  SlowCallBefore(barrier_.slow, barrier_.back, "slow path: read barrier",
+                 LayoutField::kReadBarrier);
+  SlowCallBefore(hook_.slow, hook_.back, "slow path: entry hook", LayoutField::kMethodEntry);
+  SlowCallBefore(lock_.slow, lock_.back, "slow path: monitor enter", LayoutField::kLock);
   SlowCallBefore(enter_.slow, enter_.back, "slow path: transition to native",
-                 EntryPoint::kNativeStart);
+                 LayoutField::kNativeStart);
   SlowReturn();
 }
 
@@ -24,6 +27,7 @@ void Recipe::Rejoin(Label after_native) {
 }
 
 void Recipe::DeliverException() {
+  if (!context_.Has(LayoutField::kException)) return;
   masm_.BeginPhase("slow path: deliver exception");
   masm_.Bind(throw_);
   Keep({});
@@ -31,10 +35,14 @@ void Recipe::DeliverException() {
   if (!context_.calls_leave()) masm_.Bind(abandon_);
   masm_.Bind(deliver_);
   if (!plan_.frame.cookie.is_none()) masm_.PopLocalFrame(plan_.frame.cookie);
-  CallRuntime(EntryPoint::kDeliverException, ResultState::kNone);
+  if (context_.Has(LayoutField::kDeliverException)) {
+    CallRuntime(LayoutField::kDeliverException, ResultState::kNone);
+  }
   if (exits_.exception) {
-    masm_.RetractFrame();
+    ExitSteps();
     masm_.Jump(*exits_.exception);
+  } else if (!plan_.is_inline && context_.Has(LayoutField::kExceptionExit)) {
+    JumpToExceptionExit();
   } else {
     ReturnZero();
     Rejoin(locals_popped_);
@@ -47,7 +55,7 @@ void Recipe::SlowReturn() {
   masm_.Bind(suspend_.slow);
   if (!plan_.parks_result) ParkResult();
   Keep({});
-  CallRuntime(EntryPoint::kSuspend, RawResultState());
+  CallRuntime(LayoutField::kSuspend, RawResultState());
   if (context_.calls_leave()) return FinishSlowReturn();
   if (!plan_.parks_result) UnparkResult();
   Rejoin(suspend_.back);
@@ -56,6 +64,7 @@ void Recipe::SlowReturn() {
 // `leave` pops the local frame that the handle may point into, and shows the result to hooks. So
 // this path cannot rejoin the fast one until it has unlocked and decoded for itself.
 void Recipe::FinishSlowReturn() {
+  if (call_.is_normal()) masm_.FinishTransition();
   if (call_.is_synchronized) CallUnlock();
   const bool is_reference = call_.result.is_reference;
   if (is_reference) DecodeIntoSlot();
@@ -72,7 +81,7 @@ void Recipe::FinishSlowReturn() {
   } else {
     masm_.CopyAddress(RuntimeArgument(1), ResultBytes());
   }
-  CallRuntime(EntryPoint::kLeave, state);
+  CallRuntime(LayoutField::kLeave, state);
   masm_.ExceptionPoll(deliver_);
   ConvertResult(true);
   Rejoin(result_ready_);
@@ -89,6 +98,7 @@ void Recipe::FinishSlowReturn() {
 void Recipe::DecodeIntoSlot() {
   masm_.BeginPhase("slow path: decode result");
   masm_.ExceptionPoll(abandon_);
+  if (context_.passes_raw()) return;
   UnparkResult();
   const Register handle = layout_.native.result.location().reg;
   const Label decoded = masm_.NewLabel();
@@ -123,24 +133,28 @@ void Recipe::SlowLeaveNative() {
   masm_.BeginPhase("slow path: transition to runnable");
   masm_.Bind(leave_failed_);
   Keep({});
-  CallRuntime(EntryPoint::kNativeEnd, RawResultState());
+  CallRuntime(LayoutField::kNativeEnd, RawResultState());
   masm_.Jump(suspend_.slow);
 }
 
-void Recipe::SlowCallBefore(Label from, Label back, std::string_view phase,
-                            EntryPoint entry_point) {
+void Recipe::SlowCallBefore(Label from, Label back, std::string_view phase, LayoutField function) {
   if (!masm_.IsUsed(from)) return;
   masm_.BeginPhase(phase);
   masm_.Bind(from);
-  CallBefore(entry_point);
+  CallBefore(function);
   masm_.Jump(back);
 }
 
-void Recipe::CallBefore(EntryPoint entry_point) {
+void Recipe::CallBefore(LayoutField function) {
   SaveArguments();
-  if (entry_point == EntryPoint::kLock) PassMonitorHandle();
-  CallRuntime(entry_point, ResultState::kNone);
-  if (entry_point == EntryPoint::kLock || entry_point == EntryPoint::kMethodEntry) {
+  if (function == LayoutField::kLock || function == LayoutField::kReadBarrier) {
+    PassObjectHandle(RuntimeArgument(1));
+  }
+  CallRuntime(function, ResultState::kNone);
+  if (function == LayoutField::kNativeStart && !plan_.frame.token.is_none()) {
+    masm_.Copy(plan_.frame.token, Location::In(context_.abi.c.core_results[0]), word_);
+  }
+  if (function == LayoutField::kLock || function == LayoutField::kMethodEntry) {
     masm_.ExceptionPoll(abandon_);
   }
   RestoreArguments();
@@ -148,16 +162,23 @@ void Recipe::CallBefore(EntryPoint entry_point) {
 
 void Recipe::CallUnlock() {
   Keep({});
-  PassMonitorHandle();
-  CallRuntime(EntryPoint::kUnlock, RawResultState());
+  PassObjectHandle(RuntimeArgument(1));
+  CallRuntime(LayoutField::kUnlock, RawResultState());
 }
 
-// The arguments after the thread are in place already.
-void Recipe::CallRuntime(EntryPoint entry_point, ResultState result) {
-  Keep(RegistersOf(masm_.target(), RuntimeArgument(1), word_) |
-       RegistersOf(masm_.target(), RuntimeArgument(2), word_));
-  masm_.CopyThread(RuntimeArgument(0));
-  masm_.Call(masm_.ThreadField(context_.layout[entry_point]));
+// The first argument is the thread, unless it is given. The others are in place already.
+void Recipe::CallRuntime(LayoutField function, ResultState result, Location first_argument) {
+  auto argument = [&](int index) {
+    return RegistersOf(masm_.target(), RuntimeArgument(index), word_);
+  };
+  Keep(argument(1) | argument(2));
+  if (first_argument.is_none()) {
+    masm_.CopyThread(RuntimeArgument(0));
+  } else {
+    masm_.Copy(RuntimeArgument(0), first_argument, word_);
+  }
+  Keep(argument(0) | argument(1) | argument(2));
+  masm_.Call(Reach(masm_, function));
   masm_.RecordSafepoint(result);
   Keep({});
 }

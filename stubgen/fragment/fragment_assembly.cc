@@ -3,6 +3,7 @@
 
 #include "downcall/recipe.h"
 #include "plan/site_layout.h"
+#include "profile/call_needs.h"
 
 namespace gangway {
 namespace {
@@ -202,7 +203,8 @@ class InlineCall {
 // An instance method's binder asks for no register, so one that nothing overwrites will do.
 bool CanCallFromMethodsPlace(const StubContext& context, const CallDescription& call,
                              const CallSite& site) {
-  return call.has_receiver && site.method.kind == Place::Kind::kRegister &&
+  return call.has_receiver && context.receiver_leads_to_method() &&
+         site.method.kind == Place::Kind::kRegister &&
          (context.abi.callee_saved - site.free_registers).Contains(site.method.reg);
 }
 
@@ -211,7 +213,7 @@ bool CanCallFromMethodsPlace(const StubContext& context, const CallDescription& 
 Result<Fragment> AssembleFragment(const StubContext& context, const CallDescription& call,
                                   const CallSite& site) {
   if (call.direction == Direction::kUp) return Error{"an upcall cannot be inlined: C calls it"};
-  if (const Status fields = context.CheckFields(call); !fields) return fields.error();
+  if (const Status needs = CheckFragmentNeeds(context, call, site); !needs) return needs.error();
   const Result<RuntimeSide> given =
       LayOutSite(context, call, site, FragmentFrameSize(context, call));
   if (!given) return given.error();

@@ -1,5 +1,7 @@
 #include "call_layout.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace gangway {
@@ -7,10 +9,15 @@ namespace {
 
 constexpr int kJvalueSize = 8;
 
-void PlaceArguments(const CallDescription& call, Classifier& classifier, RuntimeSide& side) {
+void PlaceArguments(const CallDescription& call, Classifier& classifier, RuntimeSide& side,
+                    RootHome roots = RootHome::kFrame) {
   side.arguments.reserve(call.arguments.size());
   for (const Parameter& argument : call.arguments) {
+    const int32_t slot = classifier.stack_size();
     side.arguments.push_back(classifier.Place(argument));
+    if (roots != RootHome::kCaller) continue;
+    const Location home = Location::Stack(classifier.convention().stack_offset + slot);
+    side.homes.push_back(classifier.stack_size() == slot ? Location() : home);
   }
   side.stack_size = classifier.stack_size();
   side.popped_size = classifier.popped_size();
@@ -31,13 +38,24 @@ Location PlaceArray(const StubContext& context, Classifier& classifier, RuntimeS
   return Location::At(side.array_register, 0);
 }
 
+// Returns the lowest address of the slots that a value takes, and moves `next` past them.
+Location TakeSlots(const StubContext& context, const Parameter& parameter, Location& next) {
+  const int32_t step = context.layout.array_slot_size;
+  const int size =
+      parameter.goes_by_address() ? context.abi.word() : RuntimeScalar(context, parameter).size;
+  const bool is_wide = parameter.type == CScalar::kI64 || parameter.type == CScalar::kU64 ||
+                       parameter.type == CScalar::kF64;
+  const int count = size > std::abs(step) || (is_wide && context.layout.array_wide_slots) ? 2 : 1;
+  return std::exchange(next, next.Plus(count * step)).Plus(std::min(0, (count - 1) * step));
+}
+
 RuntimeSide LayOutArrayEntry(const StubContext& context, const CallDescription& call) {
   const int word = context.abi.word();
   Classifier classifier(context.abi.c, word);
   RuntimeSide side = StartCSide(context, classifier);
   Location next = PlaceArray(context, classifier, side);
   auto place = [&](const Parameter& parameter) {
-    const Location element = std::exchange(next, next.Plus(kJvalueSize));
+    const Location element = TakeSlots(context, parameter, next);
     if (parameter.goes_by_address()) return Value::Address(element, word);
     return PlaceInMemory(context.target(), element, RuntimeScalar(context, parameter));
   };
@@ -75,7 +93,7 @@ RuntimeSide LayOutRegistersEntry(const StubContext& context, const CallDescripti
                    .result = classifier.PlaceResult(call.result),
                    .widens_result = registers.stack_slot_size == 8 && context.abi.word() == 8,
                    .preserved = registers.preserved};
-  PlaceArguments(call, classifier, side);
+  PlaceArguments(call, classifier, side, context.policy().roots);
   return side;
 }
 
@@ -102,7 +120,12 @@ Location ThreadBase(const std::variant<Register, Segment>& thread) {
 
 NativeSide LayOutNative(const StubContext& context, const CallDescription& call) {
   NativeSide native{Placement::Of(call, context.target()), context.abi.method};
-  const bool class_is_method = context.layout.method.declaring_class == 0;
+  if (context.passes_raw() && call.is_jni()) {
+    for (Value& parameter : native.parameters) parameter.bindings()[0].op = Binding::Op::kMove;
+    if (!native.result.empty()) native.result.bindings()[0].op = Binding::Op::kMove;
+  }
+  const bool class_is_method = context.layout.method.declaring_class == 0 &&
+                               !context.policy().class_root && !context.passes_raw();
   if (!call.has_receiver && class_is_method && native.object.is_register()) {
     native.method = native.object.reg;
   }

@@ -17,6 +17,8 @@ struct RuntimeSide {
   Location array;                // The array of the `array` and `pointers` entries...
   Register array_register;       // ...and the register that a downcall reads it through.
   std::vector<Value> arguments;  // The receiver comes first.
+  std::vector<Location> homes;   // If roots stay with the caller: each argument's slot, if any.
+  uint64_t bound_method = 0;     // If not 0, the stub loads this, and the caller passes no method.
   Value result;
   bool is_c = false;  // Aggregates go by value, so their memory is padded and the callee's.
   bool widens_result = false;  // The result has 8 bytes whatever its type.

@@ -10,7 +10,10 @@ namespace {
 class Table {
  public:
   Table(const StubContext& context, const CallDescription& call)
-      : target_(context.target()), call_(call), layout_(LayOutStub(context, call)) {}
+      : target_(context.target()),
+        call_(call),
+        layout_(LayOutStub(context, call)),
+        is_raw_(context.passes_raw()) {}
 
   std::string Print() {
     const RuntimeSide& runtime = layout_.runtime;
@@ -25,7 +28,8 @@ class Table {
         call_.has_receiver ? "-" : At(native.object, " (jclass)"));
     if (!runtime.array.is_none()) Row("array", At(runtime.array), "-");
     if (call_.has_receiver) {
-      Row("this", ToString(target_, runtime.arguments[0]), At(native.object, " (handle)"));
+      Row("this", ToString(target_, runtime.arguments[0]),
+          At(native.object, is_raw_ ? "" : " (handle)"));
     }
     for (size_t i = 0; i < native.parameters.size(); ++i) {
       ValueRow("argument " + std::to_string(i), call_.parameters()[i], layout_.runtime_parameter(i),
@@ -74,6 +78,7 @@ class Table {
   const Target target_;
   const CallDescription& call_;
   const CallLayout layout_;
+  const bool is_raw_;
   std::string text_;
 };
 

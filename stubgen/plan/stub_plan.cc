@@ -11,8 +11,9 @@ namespace {
 // Whether the code around the native swaps a word or calls the runtime, other than in slow paths.
 bool IsHeavy(const StubContext& context, const CallDescription& call) {
   const Policy& policy = context.policy();
-  return !call.is_critical() && (call.is_synchronized || policy.polls == Polls::kCall ||
-                                 (call.is_normal() && policy.transition == Transition::kCas));
+  return !call.is_critical() &&
+         (call.is_synchronized || policy.polls == Polls::kCall || context.PassesToken(call) ||
+          (call.is_normal() && policy.transition == Transition::kCas));
 }
 
 bool ResultNeedsSlot(const StubContext& context, const CallLayout& layout) {
@@ -28,7 +29,8 @@ bool ResultNeedsSlot(const StubContext& context, const CallLayout& layout) {
 StubPlan StartPlan(const StubContext& context, const CallLayout& layout) {
   const bool heavy = IsHeavy(context, layout.call);
   return {.layout = layout,
-          .calls_before = heavy || (context.policy().hooks && !layout.call.is_critical()),
+          .calls_before = heavy || context.GuardsClass(layout.call) ||
+                          (context.policy().hooks && !layout.call.is_critical()),
           .parks_result = heavy || ResultNeedsSlot(context, layout)};
 }
 
@@ -70,6 +72,15 @@ Location TakeResultSlot(const StubContext& context, const StubPlan& plan, FrameB
   return slots.TakeBlock(result.type.SizeOn(context.target()));
 }
 
+int FrameRootCount(const StubContext& context, const StubPlan& plan) {
+  const CallDescription& call = plan.layout.call;
+  int count = context.RootsClass(call) ? 1 : 0;
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    if (call.arguments[i].is_reference && plan.home(i).is_none()) ++count;
+  }
+  return count;
+}
+
 // `used` bytes below the CFA are taken already, and the last of them are the method's.
 FrameLayout LayOutFrame(const StubContext& context, const StubPlan& plan, int32_t used,
                         int32_t outgoing) {
@@ -78,11 +89,13 @@ FrameLayout LayOutFrame(const StubContext& context, const StubPlan& plan, int32_
   const int word = context.abi.word();
   FrameBuilder slots(context.abi, used);
   FrameLayout frame{.method = Location::Stack(-used)};
-  slots.Take(call.root_count() * context.layout.reference_size, 4);
+  slots.Take(FrameRootCount(context, plan) * context.layout.reference_size, 4);
   frame.result = TakeResultSlot(context, plan, slots);
   if (!call.is_critical() && context.policy().local_frames == LocalFrames::kEager) {
     frame.cookie = slots.Take(4, 4);
   }
+  if (context.PassesToken(call)) frame.token = slots.Take(word, word);
+  if (context.policy().class_root && call.is_normal()) frame.native = slots.Take(word, word);
   frame.floats = slots.Take(8 * plan.saved.floats.size(), 8);
   if (plan.calls_before) {
     frame.arguments =
@@ -233,7 +246,7 @@ FrameMap MapFrame(const StubContext& context, const StubPlan& plan) {
   if (call.is_critical()) return {};
   const int word = context.abi.word();
   const auto method = static_cast<int32_t>(plan.frame.method.value);
-  FrameMap map{.root_count = static_cast<uint32_t>(call.root_count())};
+  FrameMap map{.root_count = static_cast<uint32_t>(FrameRootCount(context, plan))};
   if (!call.result.is_void()) {
     map.result_offset = static_cast<int32_t>(plan.frame.result.value) - method;
   }

@@ -19,6 +19,8 @@ struct FrameLayout {
   Location method;
   Location result;
   Location cookie;          // Of an eager local frame.
+  Location token;           // Of a transition that the runtime makes.
+  Location native;          // Its address, if the method may move before the call.
   Location floats;          // Those that the caller expects back.
   Location arguments;       // The native's, during a call to the runtime.
   Location result_address;  // The caller's.
@@ -32,6 +34,10 @@ inline constexpr int kFreedRegisters = 3;
 struct StubPlan {
   Location root(const StubContext& context, int index) const {
     return frame.method.Plus(-(index + 1) * context.layout.reference_size);
+  }
+  // The caller's slot that is an argument's root, or none if the root is in the frame.
+  Location home(size_t argument) const {
+    return layout.runtime.homes.empty() ? Location() : layout.runtime.homes[argument];
   }
   // A callee's stack argument, as the stub sees it.
   template <typename Where>

@@ -5,181 +5,15 @@
 #include <vector>
 
 #include "convention.h"
+#include "layout_check.h"
 
 namespace gangway {
 namespace {
 
-// Every backend can reach this far from a register.
-constexpr int32_t kLargestOffset = (1 << 23) - 1;
-// ARM jumps through a method's fields when it has no register to spare.
-constexpr int32_t kLargestMethodOffset = 4088;
-constexpr int32_t kSmallestMethodOffset = -248;
-
-// Keeps the first fault.
-class Checker {
- public:
-  void Require(bool holds, const std::string& key, const std::string& otherwise) {
-    if (!holds && !fault) fault = ProfileFault{key, otherwise};
-  }
-
-  std::optional<ProfileFault> fault;
-};
-
-// The fields of one record, which must be aligned and apart.
-class Record {
- public:
-  Record(Checker& checker, std::string prefix, int32_t lowest, int32_t highest)
-      : checker_(checker), prefix_(std::move(prefix)), lowest_(lowest), highest_(highest) {}
-
-  // `needed_by` is null for a field that may be left out.
-  void Field(const std::string& name, const Offset& offset, int size, const char* needed_by) {
-    const std::string key = prefix_ + name;
-    if (!offset) {
-      if (needed_by) {
-        checker_.Require(false, key, std::string("missing, but ") + needed_by + ": add its offset");
-      }
-      return;
-    }
-    const int64_t at = *offset;
-    checker_.Require(at >= lowest_ && at <= highest_, key,
-                     "out of reach: use an offset from " + std::to_string(lowest_) + " to " +
-                         std::to_string(highest_));
-    checker_.Require(
-        at % size == 0, key,
-        "misaligned: use a multiple of " + std::to_string(size) + ", not " + std::to_string(at));
-    for (const Placed& other : placed_) {
-      if (at >= other.offset + other.size || other.offset >= at + size) continue;
-      checker_.Require(false, key,
-                       "overlaps " + other.name + ", which has " + std::to_string(other.size) +
-                           " bytes at " + std::to_string(other.offset) + ": move one of them");
-    }
-    placed_.push_back({name, at, size});
-  }
-
- private:
-  struct Placed {
-    std::string name;
-    int64_t offset;
-    int size;
-  };
-
-  Checker& checker_;
-  const std::string prefix_;
-  const int32_t lowest_;
-  const int32_t highest_;
-  std::vector<Placed> placed_;
-};
-
-constexpr const char* kAlways = "every profile needs it";
-
-const char* When(bool condition, const char* reason) { return condition ? reason : nullptr; }
-
-const char* WhyNeeded(EntryPoint entry_point, const Layout& layout, const Policy& policy) {
-  const bool calls = policy.polls == Polls::kCall;
-  switch (entry_point) {
-    case EntryPoint::kLeave:
-      return When(policy.local_frames == LocalFrames::kLazy || policy.hooks,
-                  "lazy local frames and hooks need it");
-    case EntryPoint::kDecodeHandle:
-      return When(layout.handle_tag_mask != 0, "tagged handles need it");
-    case EntryPoint::kMethodEntry: return When(policy.hooks, "hooks need it");
-    case EntryPoint::kNativeStart:
-    case EntryPoint::kNativeEnd:
-      return When(calls || policy.transition == Transition::kCas,
-                  "`cas` transitions and `call` polls need it");
-    case EntryPoint::kFastStart:
-    case EntryPoint::kFastEnd: return When(calls, "`call` polls need it");
-    default: return kAlways;
-  }
-}
-
-bool UsesSegment(const Profile& profile, int word) {
-  return profile.entry == Entry::kRegisters &&
-         std::ranges::any_of(profile.registers, [&](const auto& entry) {
-           return PointerSize(entry.first) == word &&
-                  std::holds_alternative<Segment>(entry.second.thread);
-         });
-}
-
-void CheckThread(Checker& checker, const std::string& prefix, const Profile& profile,
-                 const Layout& layout, int word) {
-  const ThreadLayout& t = layout.thread;
-  const Policy& policy = profile.policy;
-  const char* eager =
-      When(policy.local_frames == LocalFrames::kEager, "eager local frames need it");
-  Record thread(checker, prefix, -kLargestOffset, kLargestOffset);
-  thread.Field("thread.jni_env", t.jni_env, word, kAlways);
-  thread.Field("thread.flags", t.flags, 4, kAlways);
-  // A plain store to a shared word would wipe out the flags.
-  if (!t.state || t.state != t.flags || policy.transition != Transition::kCas) {
-    thread.Field("thread.state", t.state, 4, kAlways);
-  }
-  thread.Field("thread.exception", t.exception, word, kAlways);
-  thread.Field("thread.top_frame", t.top_frame, word, kAlways);
-  thread.Field("thread.self", t.self, word,
-               When(UsesSegment(profile, word), "a thread behind a segment needs it"));
-  thread.Field("thread.lock_id", t.lock_id, 4,
-               When(layout.lock_word.has_value(), "a lock word needs it"));
-  thread.Field("thread.errno_address", t.errno_address, word, nullptr);
-  thread.Field("thread.saved_errno", t.saved_errno, 4, nullptr);
-  thread.Field("thread.local_cookie", t.local_cookie, 4, eager);
-  thread.Field("thread.local_top", t.local_top, 4, eager);
-  for (size_t i = 0; i < kEntryPointCount; ++i) {
-    const auto entry_point = static_cast<EntryPoint>(i);
-    thread.Field("entry_points." + std::string(Name(entry_point)), layout[entry_point], word,
-                 WhyNeeded(entry_point, layout, policy));
-  }
-  const UpcallLayout& u = layout.upcalls;
-  thread.Field("upcalls.top_upcall", u.top_upcall, word,
-               When(u != UpcallLayout(), "the other fields of upcalls need it"));
-  thread.Field("upcalls.stack_limit", u.stack_limit, word,
-               When(u.stack_overflow.has_value(), "nothing else leads to `stack_overflow`"));
-  thread.Field("upcalls.stack_overflow", u.stack_overflow, word,
-               When(u.stack_limit.has_value(), "a stack limit needs it"));
-  thread.Field("upcalls.uncaught", u.uncaught, word, nullptr);
-}
-
-void CheckValues(Checker& checker, const std::string& prefix, const Policy& policy,
-                 const Layout& layout) {
-  checker.Require(layout.poll_mask != 0, prefix + "poll_mask",
-                  "no flag could ever suspend a thread: set at least one bit");
-  checker.Require(layout.runnable_state != layout.native_state, prefix + "native_state",
-                  "the same as runnable_state: give the two states different values");
-  checker.Require(!policy.hooks || (layout.hook_mask & layout.poll_mask) != 0, prefix + "hook_mask",
-                  "hooks need a flag: set a bit that poll_mask has too");
-  const bool shares_word = layout.thread.flags == layout.thread.state;
-  const uint32_t state_bits = shares_word ? layout.runnable_state | layout.native_state : 0;
-  for (const auto& [key, mask] :
-       {std::pair{"poll_mask", layout.poll_mask}, {"hook_mask", layout.hook_mask}}) {
-    checker.Require((mask & state_bits) == 0, prefix + key,
-                    "covers bits of the state, which shares the word: keep only the flags' bits");
-  }
-  checker.Require(layout.handle_tag_mask < static_cast<uint32_t>(layout.reference_size),
-                  prefix + "handle_tag_mask",
-                  "an argument's handle could look tagged: use only bits below reference_size");
-}
-
-void CheckLayout(Checker& checker, const Profile& profile, const Layout& layout, int word) {
-  const std::string prefix = "layout" + std::to_string(8 * word) + '.';
-  const bool has_size = layout.reference_size == 4 || layout.reference_size == word;
-  checker.Require(has_size, prefix + "reference_size",
-                  word == 8 ? "use 4 or 8" : "use 4 on 32-bit targets");
-  if (!has_size) return;
-  CheckThread(checker, prefix, profile, layout, word);
-  Record method(checker, prefix, kSmallestMethodOffset, kLargestMethodOffset);
-  method.Field("method.declaring_class", layout.method.declaring_class, layout.reference_size,
-               kAlways);
-  method.Field("method.native", layout.method.native, word, kAlways);
-  method.Field("method.resolve", layout.method.resolve, word, nullptr);
-  Record(checker, prefix, -kLargestOffset, kLargestOffset)
-      .Field("lock_word", layout.lock_word, 4, nullptr);
-  CheckValues(checker, prefix, profile.policy, layout);
-}
-
 // Gives each register at most one role.
 class Roles {
  public:
-  Roles(Checker& checker, Target target, std::string prefix)
+  Roles(ProfileChecker& checker, Target target, std::string prefix)
       : checker_(checker), abi_(AbiOf(target)), prefix_(std::move(prefix)) {}
 
   void Give(Register reg, const char* role, std::optional<bool> is_float) {
@@ -196,13 +30,13 @@ class Roles {
   }
 
  private:
-  Checker& checker_;
+  ProfileChecker& checker_;
   const NativeAbi& abi_;
   const std::string prefix_;
   std::array<const char*, 64> roles_{};
 };
 
-void CheckRoles(Checker& checker, const std::string& prefix, Target target,
+void CheckRoles(ProfileChecker& checker, const std::string& prefix, Target target,
                 const RegisterConvention& convention) {
   const NativeAbi& abi = AbiOf(target);
   Roles roles(checker, target, prefix);
@@ -228,19 +62,47 @@ void CheckRoles(Checker& checker, const std::string& prefix, Target target,
   }
 }
 
-void CheckFramePointerIsFree(Checker& checker, Target target,
-                             const RegisterConvention& convention) {
-  const Register pointer = AbiOf(target).frame_pointer;
+// The key that gives a register something to bring into a stub, or null.
+const char* InputRole(const RegisterConvention& convention, Register reg) {
   const Register* const thread = std::get_if<Register>(&convention.thread);
-  const char* role = When(thread && *thread == pointer, "thread");
-  if (convention.method == pointer) role = "method";
-  if (std::ranges::count(convention.core_arguments, pointer) != 0) role = "core_arguments";
-  if (!role) return;
-  checker.Require(false, "registers." + std::string(Name(target)) + '.' + role,
-                  "frame records need " + Name(target, pointer) + ": choose another register");
+  if (thread && *thread == reg) return "thread";
+  if (convention.method == reg) return "method";
+  return std::ranges::count(convention.core_arguments, reg) != 0 ? "core_arguments" : nullptr;
 }
 
-void CheckRegisters(Checker& checker, Target target, const RegisterConvention& convention) {
+// What the rest of the profile asks of a convention.
+void CheckDemands(ProfileChecker& checker, const Profile& profile, Target target,
+                  const RegisterConvention& convention) {
+  const std::string prefix = "registers." + std::string(Name(target)) + '.';
+  const NativeAbi& abi = AbiOf(target);
+  auto reserve = [&](Register reg, const char* role, const char* what_needs) {
+    if (!role) return;
+    checker.Require(false, prefix + role,
+                    what_needs + Name(target, reg) + ": choose another register");
+  };
+  if (profile.policy.frame_records) {
+    reserve(abi.frame_pointer, InputRole(convention, abi.frame_pointer), "frame records need ");
+  }
+  const std::optional<Layout>& layout = abi.word() == 8 ? profile.layout64 : profile.layout32;
+  if (!layout || profile.entry != Entry::kRegisters || checker.fault) return;
+  if (const std::optional<Register>& via = abi.tail_call) {
+    const bool detours = layout->Has(LayoutField::kCriticalDetour);
+    if (detours) reserve(*via, InputRole(convention, *via), "a jump out of a stub needs ");
+    if ((detours || layout->Has(LayoutField::kExceptionExit)) &&
+        convention.preserved.Contains(*via)) {
+      reserve(*via, "preserved", "a jump out of a stub needs ");
+    }
+  }
+  if (profile.policy.roots != RootHome::kCaller || layout->reference_size == 0) return;
+  for (const auto& [key, bytes] : {std::pair{"stack_slot_size", convention.stack_slot_size},
+                                   {"stack_offset", convention.stack_offset}}) {
+    checker.Require(
+        bytes % layout->reference_size == 0, prefix + key,
+        "a root in the caller's slot must be aligned: use a multiple of reference_size");
+  }
+}
+
+void CheckRegisters(ProfileChecker& checker, Target target, const RegisterConvention& convention) {
   const std::string prefix = "registers." + std::string(Name(target)) + '.';
   CheckRoles(checker, prefix, target, convention);
   checker.Require(convention.stack_slot_size == 4 || convention.stack_slot_size == 8,
@@ -259,17 +121,22 @@ void CheckRegisters(Checker& checker, Target target, const RegisterConvention& c
 }  // namespace
 
 std::optional<ProfileFault> FindFault(const Profile& profile) {
-  Checker checker;
+  ProfileChecker checker;
   checker.Require(profile.layout32 || profile.layout64, "layout64",
                   "missing: add layout64, layout32 or both");
   checker.Require(profile.entry != Entry::kRegisters || !profile.registers.empty(), "entry",
                   "`registers` needs a convention: add registers.<target>, or use `c`");
   checker.Require(Name(profile.entry) != "unknown", "entry", "use c, registers, array or pointers");
+  const Policy& policy = profile.policy;
+  checker.Require(policy.transition != Transition::kToken || policy.polls == Polls::kInline,
+                  "policy.polls", "a `token` transition is made by calls already: use `inline`");
+  checker.Require(policy.roots != RootHome::kCaller || profile.entry == Entry::kRegisters,
+                  "policy.roots", "only the `registers` entry has a caller's slots: use `frame`");
   if (profile.layout32) CheckLayout(checker, profile, *profile.layout32, 4);
   if (profile.layout64) CheckLayout(checker, profile, *profile.layout64, 8);
   for (const auto& [target, convention] : profile.registers) {
     CheckRegisters(checker, target, convention);
-    if (profile.policy.frame_records) CheckFramePointerIsFree(checker, target, convention);
+    CheckDemands(checker, profile, target, convention);
   }
   return checker.fault;
 }

@@ -44,40 +44,51 @@ ProfileSection PolicySection(Policy& p) {
       "How stubs cooperate with the runtime.",
       {
           {"transition", &p.transition,
-           "Of a normal native: \"membarrier\", \"fence\" or \"cas\"."},
+           "Of a normal native: \"membarrier\", \"fence\", \"cas\" or \"token\"."},
           {"polls", &p.polls, "\"inline\", or through a \"call\" to the runtime."},
-          {"local_frames", &p.local_frames, "\"lazy\", or \"eager\" to push one on every call."},
+          {"local_frames", &p.local_frames,
+           "\"lazy\", \"eager\" to push one on every call, or \"none\"."},
           {"spill_preserved", &p.spill_preserved,
            "True if preserved registers may hold references."},
           {"hooks", &p.hooks, "Test hook_mask on entry, and call method_entry."},
           {"frame_records", &p.frame_records, "Link frames by the frame pointer, for profilers."},
           {"sign_returns", &p.sign_returns, "Sign saved return addresses, where the target can."},
+          {"references", &p.references, "Natives get \"handles\", or \"raw\" addresses."},
+          {"roots", &p.roots, "In the stub's \"frame\", or in the slots of its \"caller\"."},
+          {"class_root", &p.class_root, "Copy a static method's class into the frame."},
       }};
 }
 
 ProfileSection LayoutSection(const std::string& path, std::string_view comment, Layout& l) {
-  return {path,
-          comment,
-          {
-              {"reference_size", &l.reference_size,
-               "4 or 8. A narrow one is a zero-extended address.", kRequired},
-              {"lock_word", &l.lock_word,
-               "32 bits in an object, 0 when free. Without it, monitors are calls."},
-              {"poll_mask", &l.poll_mask, "The flags that send a returning stub to its slow path.",
-               kMask},
-              {"hook_mask", &l.hook_mask, "The flags that ask for method_entry.", kMask},
-              {"runnable_state", &l.runnable_state,
-               "The state word while the thread may touch the heap."},
-              {"native_state", &l.native_state, "The state word during a normal native."},
-              {"handle_tag_mask", &l.handle_tag_mask,
-               "A handle with any of these bits goes to decode_handle.", kMask},
-          }};
+  return {
+      path,
+      comment,
+      {
+          {"reference_size", &l.reference_size, "4 or 8. A narrow one is a zero-extended address."},
+          {"lock_word", &l.lock_word,
+           "32 bits in an object, 0 when free. Without it, monitors are calls."},
+          {"poll_mask", &l.poll_mask, "The flags that send a returning stub to its slow path.",
+           kMask},
+          {"hook_mask", &l.hook_mask, "The flags that ask for method_entry.", kMask},
+          {"runnable_state", &l.runnable_state,
+           "The state word while the thread may touch the heap."},
+          {"native_state", &l.native_state, "The state word during a normal native."},
+          {"handle_tag_mask", &l.handle_tag_mask,
+           "A handle with any of these bits goes to decode_handle.", kMask},
+          {"returning_state", &l.returning_state,
+           "The state word during the suspend check after one."},
+          {"stack_bang", &l.stack_bang, "If not 0, stubs first write this far down the stack."},
+          {"array_slot_size", &l.array_slot_size,
+           "Of the array entry: 4 or 8, negative to run downwards."},
+          {"array_wide_slots", &l.array_wide_slots,
+           "There, a long or a double always takes two slots."},
+      }};
 }
 
 ProfileSection ThreadSection(const std::string& path, ThreadLayout& t) {
   return {
       path + ".thread",
-      "Byte offsets in a thread. Leave out those that your stubs do not need.",
+      "Byte offsets in a thread, or paths such as \"[thread+8]+16\". Leave out what is not needed.",
       {
           {"flags", &t.flags, "32 bits. With \"cas\" it may be the same word as state."},
           {"state", &t.state, "32 bits."},
@@ -91,6 +102,7 @@ ProfileSection ThreadSection(const std::string& path, ThreadLayout& t) {
           {"saved_errno", &t.saved_errno, "32 bits: where an errno method copies it."},
           {"local_cookie", &t.local_cookie, "32 bits: where the current eager local frame starts."},
           {"local_top", &t.local_top, "32 bits: where it ends."},
+          {"barrier_flag", &t.barrier_flag, "32 bits, not 0 while classes need read_barrier."},
       }};
 }
 
@@ -101,7 +113,35 @@ ProfileSection EntryPointSection(const std::string& path, Layout& layout) {
     section.fields.push_back(
         {Name(static_cast<EntryPoint>(i)), &layout.entry_points[i], kEntryPointComments[i]});
   }
+  section.fields.insert(section.fields.end(),
+                        {{"read_barrier", &layout.read_barrier,
+                          "void (thread, jclass): updates the class behind it."},
+                         {"exception_exit", &layout.exception_exit,
+                          "Code to jump to after an exception, with no frame."},
+                         {"critical_detour", &layout.critical_detour,
+                          "Code that stands in for a critical stub if a flag is up."}});
   return section;
+}
+
+ProfileSection StepSection(const std::string& path, StepLayout& s) {
+  return {path + ".steps",
+          "What normal and fast stubs do besides, such as \"thread+8 = sp\" or \"thread+16 & 1\".",
+          {
+              {"enter", &s.enter, "Stores, once the frame has its roots."},
+              {"poll", &s.poll, "Polls beside the one of flags."},
+              {"exit", &s.exit, "Stores, on every way out."},
+          }};
+}
+
+void AllowPaths(Layout& layout, ProfileSection& section) {
+  for (ProfileField& field : section.fields) {
+    Offset* const* const offset = std::get_if<Offset*>(&field.value);
+    for (size_t i = 0; offset && i < kLayoutFieldCount; ++i) {
+      if (*offset != &layout.OffsetOf(static_cast<LayoutField>(i))) continue;
+      field.layout = &layout;
+      field.layout_field = static_cast<LayoutField>(i);
+    }
+  }
 }
 
 ProfileSection UpcallSection(const std::string& path, UpcallLayout& u) {
@@ -154,11 +194,14 @@ ProfileSection RegisterSection(Target target, RegisterConvention& c) {
 void AddLayout(const std::string& path, std::string_view comment, std::optional<Layout>& layout,
                std::vector<ProfileSection>& sections) {
   if (!layout) return;
+  const size_t first = sections.size();
   sections.push_back(LayoutSection(path, comment, *layout));
   sections.push_back(ThreadSection(path, layout->thread));
   sections.push_back(EntryPointSection(path, *layout));
   sections.push_back(MethodSection(path, layout->method));
   sections.push_back(UpcallSection(path, layout->upcalls));
+  sections.push_back(StepSection(path, layout->steps));
+  for (size_t i = first; i < sections.size(); ++i) AllowPaths(*layout, sections[i]);
 }
 
 // Levenshtein's.
@@ -198,6 +241,21 @@ std::vector<KnownKey> AllKeys() {
 }
 
 }  // namespace
+
+// An offset that was put in quotes by mistake would otherwise pass for an address.
+Status ProfileField::SetPath(std::string_view text) const {
+  constexpr uint64_t kLowestAddress = 1 << 16;
+  const Result<FieldPath> parsed = FieldPath::Parse(text);
+  if (!parsed) return parsed.error();
+  if (parsed->start == FieldPath::Start::kNumber &&
+      static_cast<uint64_t>(parsed->first) < kLowestAddress) {
+    return Error{
+        Quoted(text) + " starts too low for an address: give an offset as a number, not as text",
+        ErrorCode::kBadProfile};
+  }
+  layout->Set(layout_field, *parsed);
+  return {};
+}
 
 std::vector<ProfileSection> SectionsOf(Profile& profile) {
   std::vector<ProfileSection> sections = {TopSection(profile), PolicySection(profile.policy)};

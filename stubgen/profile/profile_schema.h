@@ -18,10 +18,24 @@ struct ProfileField {
 
   std::string_view key;
   std::variant<std::string*, bool*, int32_t*, uint32_t*, Offset*, Entry*, Transition*, Polls*,
-               LocalFrames*, Register*, ThreadHome*, std::vector<Register>*, RegisterSet*>
+               LocalFrames*, ReferenceForm*, RootHome*, StubSteps*, Register*, ThreadHome*,
+               std::vector<Register>*, RegisterSet*>
       value;
   std::string_view comment;
   Use use = kOptional;
+  // Set for an offset that may be a path instead, which is spelt as text.
+  Layout* layout = nullptr;
+  LayoutField layout_field{};
+
+  // Empty unless the field has a path, and so no offset.
+  FieldPath path() const {
+    return layout ? layout->paths[static_cast<size_t>(layout_field)] : FieldPath();
+  }
+  Status SetPath(std::string_view text) const;
+  // Before an offset is stored, and to leave the field out.
+  void ClearPath() const {
+    if (layout) layout->paths[static_cast<size_t>(layout_field)] = {};
+  }
 };
 
 // One TOML table.

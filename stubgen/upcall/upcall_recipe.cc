@@ -11,18 +11,13 @@ namespace gangway {
 
 UpcallRecipe::UpcallRecipe(JniMacroAssembler& masm, const StubContext& context,
                            const UpcallPlan& plan)
-    : masm_(masm),
-      context_(context),
-      plan_(plan),
-      layout_(plan.layout),
-      fields_(context.layout.upcalls),
-      word_(context.abi.word()) {
+    : masm_(masm), context_(context), plan_(plan), layout_(plan.layout), word_(context.abi.word()) {
   constexpr auto kAt = [](Field field) { return static_cast<size_t>(field) * sizeof(void*); };
   static_assert(offsetof(gangway_callback, handler) == kAt(Field::kHandler) &&
                 offsetof(gangway_callback, data) == kAt(Field::kData) &&
                 offsetof(gangway_callback, attach) == kAt(Field::kAttach) &&
                 offsetof(gangway_callback, thread_offset) == kAt(Field::kThreadOffset));
-  masm_.SetRuntime(context.layout, context.policy().transition, layout_.runtime.thread_base);
+  masm_.SetRuntime(context.layout, context.policy(), layout_.runtime.thread_base);
 }
 
 void UpcallRecipe::EmitStub() {
@@ -72,7 +67,7 @@ void UpcallRecipe::FindThread() {
 // Flags may share the word under `cas`, so there one bit that tells the two states apart is tested.
 void UpcallRecipe::JumpIfRunnable(Label runnable) {
   const Layout& layout = context_.layout;
-  const Location state = masm_.ThreadField(layout.thread.state);
+  const Reach state(masm_, LayoutField::kState);
   if (context_.policy().transition != Transition::kCas) {
     const MacroAssembler::Scratch value(masm_);
     masm_.Copy(value.location(), state, 4);
@@ -105,9 +100,9 @@ void UpcallRecipe::EmitVisit(const Visit& visit) {
   LinkFrame();
   masm_.BeginPhase("exception poll");
   masm_.ExceptionPoll(visit.no_result);
-  if (fields_.stack_limit) {
+  if (context_.Has(LayoutField::kStackLimit)) {
     masm_.BeginPhase("stack check");
-    masm_.JumpIfStackBelow(masm_.ThreadField(fields_.stack_limit), visit.overflow.slow);
+    masm_.JumpIfStackBelow(Reach(masm_, LayoutField::kStackLimit), visit.overflow.slow);
     masm_.Bind(visit.overflow.back);
   }
   CallHandler();
@@ -119,25 +114,24 @@ void UpcallRecipe::EmitVisit(const Visit& visit) {
 
 void UpcallRecipe::LinkFrame() {
   masm_.BeginPhase("link frame");
-  const Location top_upcall = masm_.ThreadField(fields_.top_upcall);
-  const Location top_frame = masm_.ThreadField(context_.layout.thread.top_frame);
-  masm_.Moves({{Move::Copy(plan_.frame.link, top_upcall, word_),
-                Move::Copy(plan_.frame.link.Plus(word_), top_frame, word_)}});
+  const Reach top_upcall(masm_, LayoutField::kTopUpcall);
+  masm_.Moves(
+      {{Move::Copy(plan_.frame.link, top_upcall, word_),
+        Move::Copy(plan_.frame.link.Plus(word_), Reach(masm_, LayoutField::kTopFrame), word_)}});
   masm_.StoreAddress(top_upcall, plan_.frame.link);
   masm_.RetractFrame();
 }
 
 void UpcallRecipe::UnlinkFrame() {
   masm_.BeginPhase("unlink frame");
-  masm_.Copy(masm_.ThreadField(context_.layout.thread.top_frame), plan_.frame.link.Plus(word_),
-             word_);
-  masm_.Copy(masm_.ThreadField(fields_.top_upcall), plan_.frame.link, word_);
+  masm_.Copy(Reach(masm_, LayoutField::kTopFrame), plan_.frame.link.Plus(word_), word_);
+  masm_.Copy(Reach(masm_, LayoutField::kTopUpcall), plan_.frame.link, word_);
 }
 
 void UpcallRecipe::BecomeNative() {
   masm_.BeginPhase("transition to native");
   if (context_.policy().polls == Polls::kCall) {
-    CallRuntime(context_.layout[EntryPoint::kNativeStart]);
+    CallRuntime(LayoutField::kNativeStart);
   } else {
     masm_.TransitionToNative(leave_failed_);
   }
@@ -159,7 +153,7 @@ void UpcallRecipe::SlowVisit(const Visit& visit) {
     masm_.BeginPhase("slow path: suspend");
     masm_.Bind(visit.suspend.slow);
     SaveArguments();
-    CallRuntime(context_.layout[EntryPoint::kSuspend]);
+    CallRuntime(LayoutField::kSuspend);
     RestoreArguments();
     masm_.Jump(visit.suspend.back);
   }
@@ -167,14 +161,14 @@ void UpcallRecipe::SlowVisit(const Visit& visit) {
     masm_.BeginPhase("slow path: stack overflow");
     masm_.Bind(visit.overflow.slow);
     SaveArguments();
-    CallRuntime(fields_.stack_overflow);
+    CallRuntime(LayoutField::kStackOverflow);
     masm_.ExceptionPoll(visit.uncaught);
     RestoreArguments();
     masm_.Jump(visit.overflow.back);
   }
   masm_.BeginPhase("slow path: exception");
   masm_.Bind(visit.uncaught);
-  if (fields_.uncaught) CallRuntime(fields_.uncaught);
+  if (context_.Has(LayoutField::kUncaught)) CallRuntime(LayoutField::kUncaught);
   masm_.Bind(visit.no_result);
   ZeroResult();
   masm_.Jump(visit.unlink);
@@ -212,7 +206,7 @@ void UpcallRecipe::SlowTransitions() {
 
   masm_.BeginPhase("slow path: transition to native");
   masm_.Bind(leave_failed_);
-  CallRuntime(context_.layout[EntryPoint::kNativeStart]);
+  CallRuntime(LayoutField::kNativeStart);
   masm_.Jump(return_);
 }
 
@@ -232,19 +226,22 @@ void UpcallRecipe::CallRuntimeToEnter() {
   const Label flagged = masm_.NewLabel();
   const Label entered = masm_.NewLabel();
   SaveArguments();
-  CallRuntime(context_.layout[EntryPoint::kNativeEnd]);
+  CallRuntime(LayoutField::kNativeEnd);
   masm_.JumpIfAnyBit(Location::In(context_.abi.c.core_results[0]), 4, ~0U, flagged);
   masm_.Jump(entered);
   masm_.Bind(flagged);
-  CallRuntime(context_.layout[EntryPoint::kSuspend]);
+  CallRuntime(LayoutField::kSuspend);
   masm_.Bind(entered);
   RestoreArguments();
 }
 
-void UpcallRecipe::CallRuntime(const Offset& function) {
+void UpcallRecipe::CallRuntime(LayoutField function) {
+  const Location argument = RuntimeArgument(context_.abi, plan_.frame.size, 0);
   Keep({});
-  masm_.CopyThread(RuntimeArgument(context_.abi, plan_.frame.size, 0));
-  masm_.Call(masm_.ThreadField(function));
+  masm_.CopyThread(argument);
+  Keep(RegistersOf(masm_.target(), argument, word_));
+  masm_.Call(Reach(masm_, function));
+  Keep({});
   masm_.RecordSafepoint(ResultState::kNone);
 }
 

@@ -13,6 +13,8 @@ class UpcallRecipe {
   void EmitStub();
 
  private:
+  using Reach = JniMacroAssembler::Reach;
+
   // Where a slow path starts, and where it rejoins the fast path.
   struct Detour {
     Label slow;
@@ -45,7 +47,7 @@ class UpcallRecipe {
   void AlreadyRunnable();
   void SlowVisit(const Visit& visit);
   void CallRuntimeToEnter();
-  void CallRuntime(const Offset& function);
+  void CallRuntime(LayoutField function);
 
   // upcall_values.cc
   void CallHandler();
@@ -76,7 +78,6 @@ class UpcallRecipe {
   const StubContext& context_;
   const UpcallPlan& plan_;
   const CallLayout& layout_;
-  const UpcallLayout& fields_;
   const int word_;
   std::vector<Move> moves_;
 

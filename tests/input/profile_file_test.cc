@@ -133,7 +133,7 @@ TEST(ProfileFile, AFaultHasItsLineAndItsRemedy) {
       {"\\n\"", "\\u0000\"", "2: name: write text with no zero character"},
       {"\"fence\"", "fence", "5: not valid TOML at column"},
       {"\"fence\"", "'fense'",
-       R"(5: policy.transition: write "membarrier", "fence" or "cas", not)"},
+       R"(5: policy.transition: write "membarrier", "fence", "cas" or "token", not)"},
       {"hooks = false", "hooks = 0", "9: policy.hooks: write true or false, without quotes, not 0"},
       {"hooks = false", "hooks = false\nhooks = true", "10: not valid TOML"},
       {"[policy]", "[polcy]", "4: unknown key 'polcy': did you mean 'policy'?"},

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include <gangway/field_path.h>
+
 namespace gangway {
 
 // How a stub is called. The values of this and the next enums are stored in method tables.
@@ -22,6 +24,7 @@ enum class Transition : uint8_t {
   kMembarrier = 0,  // A plain store and load. The suspender and the resumer each call membarrier.
   kFence = 1,       // A store, a full fence and an acquiring load.
   kCas = 2,         // A compare-and-swap each way. A failed swap calls the runtime.
+  kToken = 3,       // token = native_start(thread), and after the native native_end(token).
 };
 
 enum class Polls : uint8_t { kInline, kCall };
@@ -29,6 +32,15 @@ enum class Polls : uint8_t { kInline, kCall };
 enum class LocalFrames : uint8_t {
   kLazy,   // The runtime raises a flag when it opens a frame, and closes the frame in `leave`.
   kEager,  // The stub pushes and pops a frame on every call.
+  kNone,   // The runtime needs neither.
+};
+
+// What a method's native gets for a reference, and returns for one.
+enum class ReferenceForm : uint8_t { kHandles, kRaw };
+
+enum class RootHome : uint8_t {
+  kFrame,   // Every reference argument is copied into the stub's frame.
+  kCaller,  // One that has a stack slot of the caller's has its root there.
 };
 
 struct Policy {
@@ -39,12 +51,17 @@ struct Policy {
   bool hooks = false;            // Test `hook_mask` on entry, and call `method_entry`.
   bool frame_records = false;    // Link each frame into the frame pointer's chain, for profilers.
   bool sign_returns = false;     // Sign saved return addresses, where the instruction set can.
+  ReferenceForm references = ReferenceForm::kHandles;
+  RootHome roots = RootHome::kFrame;
+  // Classes and methods may move. A static method's class is copied into the frame as root 0.
+  bool class_root = false;
 
   friend bool operator==(const Policy&, const Policy&) = default;
 };
 
-// The runtime functions that stubs call, in the platform's C convention, through slots in the
-// thread. The frame is published during each. docs/porting.md says what each must do.
+// The runtime functions that stubs call, in the platform's C convention, through pointers in the
+// thread or at the end of a path. The frame is published during each. docs/porting.md says what
+// each must do.
 enum class EntryPoint : uint8_t {
   kSuspend = 0,           // void (thread): a flag in `poll_mask` was up after the native.
   kLeave = 1,             // void (thread, jvalue* result, ResultState): ends that slow path.
@@ -69,6 +86,8 @@ std::string_view Name(Transition transition);
 std::string_view Name(Polls polls);
 std::string_view Name(LocalFrames local_frames);
 std::string_view Name(EntryPoint entry_point);
+std::string_view Name(ReferenceForm form);
+std::string_view Name(RootHome home);
 
 // A byte offset. A field may be left out if no stub that is generated needs it.
 using Offset = std::optional<int32_t>;
@@ -86,6 +105,7 @@ struct ThreadLayout {
   Offset local_cookie;   // 32 bits: where the current eager local-reference frame starts.
   Offset local_top;      // 32 bits: where it ends.
   bool jni_env_is_pointer = false;
+  Offset barrier_flag;  // 32 bits, not zero while a static method's class needs `read_barrier`.
 
   friend bool operator==(const ThreadLayout&, const ThreadLayout&) = default;
 };
@@ -108,6 +128,58 @@ struct UpcallLayout {
   friend bool operator==(const UpcallLayout&, const UpcallLayout&) = default;
 };
 
+// What normal and fast stubs do for the runtime besides, in the order of each list.
+struct StepLayout {
+  StubSteps enter;  // Stores, once the frame has its roots.
+  StubSteps poll;   // Polls beside the one of `flags`. A hit takes the slow return.
+  StubSteps exit;   // Stores, on every way out, once any result is decoded.
+
+  friend bool operator==(const StepLayout&, const StepLayout&) = default;
+};
+
+// The fields that may lie at the end of a path. The first have the numbers of their EntryPoint.
+enum class LayoutField : uint8_t {
+  kSuspend,
+  kLeave,
+  kDeliverException,
+  kDecodeHandle,
+  kLock,
+  kUnlock,
+  kMethodEntry,
+  kNativeStart,
+  kNativeEnd,
+  kFastStart,
+  kFastEnd,
+  kReadBarrier,
+  kExceptionExit,
+  kCriticalDetour,
+  kFlags,
+  kState,
+  kException,
+  kTopFrame,
+  kJniEnv,
+  kLockId,
+  kErrnoAddress,
+  kSavedErrno,
+  kLocalCookie,
+  kLocalTop,
+  kBarrierFlag,
+  kDeclaringClass,
+  kNative,
+  kResolve,
+  kTopUpcall,
+  kStackLimit,
+  kStackOverflow,
+  kUncaught,
+};
+inline constexpr size_t kLayoutFieldCount = 32;
+
+constexpr LayoutField FieldOf(EntryPoint entry_point) {
+  return static_cast<LayoutField>(entry_point);
+}
+// Its key within a layout, such as `thread.flags`.
+std::string_view Name(LayoutField field);
+
 // A runtime's records, for one pointer size.
 struct Layout {
   ThreadLayout thread;
@@ -121,6 +193,30 @@ struct Layout {
   uint32_t native_state = 1;
   uint32_t handle_tag_mask = 0;  // A handle with any of these bits goes to `decode_handle`.
   UpcallLayout upcalls;
+
+  // In the thread, as entry points are. The last two point at code that a stub jumps to.
+  Offset read_barrier;     // void (thread, jclass): updates the reference behind the handle.
+  Offset exception_exit;   // After an exception, once the frame is gone.
+  Offset critical_detour;  // In a critical stub's stead, if a flag in `poll_mask` is up.
+  // The state from a normal native's return until the suspend check is over.
+  std::optional<int32_t> returning_state;
+  // A stub first writes this far below its stack pointer, for the runtime's fault handler.
+  int32_t stack_bang = 0;
+  // From one slot of the `array` entry to the next: 4 or 8, or negative if they run downwards.
+  int32_t array_slot_size = 8;
+  bool array_wide_slots = false;  // A long or a double takes two slots even if it fits in one.
+  StepLayout steps;
+  std::array<FieldPath, kLayoutFieldCount> paths;  // By LayoutField, in place of its offset.
+
+  const Offset& OffsetOf(LayoutField field) const;
+  Offset& OffsetOf(LayoutField field);
+  // Where a field is, whether an offset or a path says so. False if it is left out.
+  FieldPath Find(LayoutField field) const;
+  bool Has(LayoutField field) const {
+    return OffsetOf(field).has_value() || paths[static_cast<size_t>(field)];
+  }
+  // Stores an offset if that says the same. An empty path leaves the field out.
+  void Set(LayoutField field, const FieldPath& path);
 
   constexpr const Offset& operator[](EntryPoint e) const {
     return entry_points[static_cast<size_t>(e)];

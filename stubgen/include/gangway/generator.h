@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -26,6 +27,10 @@ class Generator {
   Target target() const;
 
   Result<CodeBlob> Stub(const Shape& shape) const;
+
+  // The stub of one method, for a `registers` entry whose callers pass none. Its first instruction
+  // loads `method`, and it has no landing pad.
+  Result<CodeBlob> BoundStub(const Shape& shape, uint64_t method) const;
 
   // Code to store as a method's native in order to bind it lazily. It keeps the native's arguments,
   // calls the method's `resolve` with the method, and jumps to the function that returns. It works

@@ -1,0 +1,113 @@
+#include "call_needs.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+
+namespace gangway {
+namespace {
+
+bool HasAll(const StubContext& context, std::initializer_list<LayoutField> fields) {
+  return std::ranges::all_of(fields, [&](LayoutField field) { return context.Has(field); });
+}
+
+// These give what the profile cannot do and the remedy, or null.
+const char* DowncallLack(const StubContext& context, const CallDescription& call) {
+  using enum LayoutField;
+  const Policy& policy = context.policy();
+  if (call.captures_errno && !HasAll(context, {kErrnoAddress, kSavedErrno})) {
+    return "cannot capture errno: give its thread `errno_address` and `saved_errno`";
+  }
+  if (call.passes_env() && !context.Has(kJniEnv)) {
+    return "has no JNIEnv for a method: give its thread a `jni_env` field, or call C functions";
+  }
+  if (call.passes_class() && !context.Has(kDeclaringClass)) {
+    return "has no class for a static method: give its method a `declaring_class` field";
+  }
+  if (call.is_synchronized && !HasAll(context, {kLock, kUnlock})) {
+    return "cannot take monitors: give its `entry_points` a `lock` and an `unlock`";
+  }
+  if (!context.Has(kSuspend)) return nullptr;
+  if (call.is_normal() && !context.Has(kState) && policy.polls == Polls::kInline &&
+      !context.PassesToken(call)) {
+    return "could not suspend a thread during a normal native: give its thread a `state` field, "
+           "or declare the native fast";
+  }
+  if (call.passes_env() && !context.passes_raw() && !context.Has(kTopFrame) &&
+      context.layout.steps.enter.empty()) {
+    return "could not find a suspended method's roots: give its thread a `top_frame` field, or "
+           "store the frame in `steps.enter`";
+  }
+  return nullptr;
+}
+
+const char* UpcallLack(const StubContext& context, const CallDescription& call) {
+  using enum LayoutField;
+  const Layout& layout = context.layout;
+  if (context.profile.entry == Entry::kArray &&
+      (layout.array_slot_size != 8 || layout.array_wide_slots)) {
+    return "cannot be called back with its own slots: leave out `array_slot_size` and "
+           "`array_wide_slots`, or use another entry for upcalls";
+  }
+  if (call.is_critical()) return nullptr;
+  if (!context.Has(kTopUpcall)) {
+    return "cannot be called back: give its `upcalls` a `top_upcall` field";
+  }
+  if (!HasAll(context, {kFlags, kState, kException, kTopFrame})) {
+    return "cannot be called back: give its thread `flags`, `state`, `exception` and `top_frame`, "
+           "or declare the upcall critical and enter the runtime in its handler";
+  }
+  if (context.PassesToken(call) || layout.returning_state || layout.steps != StepLayout()) {
+    return "cannot be called back with a token, a returning state or steps: declare the upcall "
+           "critical, and enter the runtime in its handler";
+  }
+  for (const LayoutField field : {kSuspend, kNativeStart, kNativeEnd}) {
+    if (layout.Find(field).start != FieldPath::Start::kMethod) continue;
+    return "cannot be called back, as an upcall has no method: start the paths of `suspend`, "
+           "`native_start` and `native_end` at the thread or a number";
+  }
+  return nullptr;
+}
+
+const char* FragmentLack(const StubContext& context, const CallDescription& call,
+                         const Specialization& assumed) {
+  const Layout& layout = context.layout;
+  if (assumed.native != 0 && (!layout.method.native || context.policy().class_root)) {
+    return "cannot call a known native directly, as its `native` is a path or may move: leave "
+           "`native` out of the specialization";
+  }
+  if (call.is_critical()) return nullptr;
+  if (call.is_jni() && context.policy().roots == RootHome::kCaller) {
+    return "keeps roots in a caller's slots, which a fragment lacks: set `roots` to \"frame\"";
+  }
+  auto needs_caller = [](const StubStep& step) {
+    return step.value.start == FieldPath::Start::kCaller;
+  };
+  if (std::ranges::any_of(layout.steps.enter, needs_caller) ||
+      std::ranges::any_of(layout.steps.exit, needs_caller)) {
+    return "has a step that starts at `caller`, which a fragment lacks: start at `frame` or `sp`";
+  }
+  const bool falls_back = call.is_jni() && (assumed.native != 0 || !assumed.arguments.empty());
+  if (falls_back && context.Has(LayoutField::kExceptionExit)) {
+    return "has an `exception_exit`, so its shared stub may not return to a fragment: leave out "
+           "the exit or the specialization";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Status CheckStubNeeds(const StubContext& context, const CallDescription& call) {
+  const char* const lack =
+      call.direction == Direction::kUp ? UpcallLack(context, call) : DowncallLack(context, call);
+  return lack ? context.Lacks(lack) : Status();
+}
+
+Status CheckFragmentNeeds(const StubContext& context, const CallDescription& call,
+                          const CallSite& site) {
+  const char* lack = DowncallLack(context, call);
+  if (!lack) lack = FragmentLack(context, call, site.specialization);
+  return lack ? context.Lacks(lack) : Status();
+}
+
+}  // namespace gangway

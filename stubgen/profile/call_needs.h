@@ -1,0 +1,14 @@
+// What each kind of call asks of a profile, beyond what FindFault asks of every profile.
+#pragma once
+
+#include <gangway/fragment.h>
+
+#include "stub_context.h"
+
+namespace gangway {
+
+Status CheckStubNeeds(const StubContext& context, const CallDescription& call);
+Status CheckFragmentNeeds(const StubContext& context, const CallDescription& call,
+                          const CallSite& site);
+
+}  // namespace gangway
