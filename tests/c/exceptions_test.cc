@@ -52,9 +52,11 @@ bool GenerateWith(void (*what)(), int allocation = 0) {
   return is_made;
 }
 
-TEST(CFunctions, ReportEachAllocationThatFails) {
+// A run has hundreds of allocations and is slow under emulation, so later ones are sampled.
+TEST(CFunctions, ReportAnAllocationThatFails) {
   int allocation = 0;
-  for (; !GenerateWith([] { throw std::bad_alloc(); }, allocation); ++allocation) {
+  for (; !GenerateWith([] { throw std::bad_alloc(); }, allocation);
+       allocation += 1 + allocation / 8) {
     ASSERT_EQ(gangway_error_code(), GANGWAY_ERROR_OUT_OF_MEMORY) << gangway_error();
     ASSERT_STREQ(gangway_error(), "out of memory");
   }

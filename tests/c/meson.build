@@ -23,6 +23,7 @@ test(
     override_options: test_options,
   ),
   protocol: 'gtest',
+  timeout: 300,
 )
 
 if not jit_dep.found()
