@@ -27,7 +27,7 @@ void TraceArrivals(std::span<HostThread* const> threads, TraceFrame& trace) {
 std::unique_ptr<PauseState> ThreadList::BeginPause(HostThread& self, const Thread* only) {
   const bool is_outermost = !only && full_pauses_ == 0;
   std::unique_ptr<PauseState> pause = is_outermost ? std::move(spare_pause_) : nullptr;
-  if (!pause) pause.reset(new PauseState{*this});
+  if (!pause) pause = std::make_unique<PauseState>(*this);
   pause->threads.reserve(only ? 1 : threads_.capacity());
   if (is_outermost && IsTracing()) {
     IfMemoryAllows([&] { pause->trace.emplace("pause", runtime_.options.pause_budget); });

@@ -24,7 +24,7 @@ void ThreadList::MakeRoomFor(size_t thread_count) {
   free_ids_.reserve(room);
   queue_.reserve(room);
   targets_.reserve(room);
-  if (!spare_pause_) spare_pause_.reset(new PauseState{*this});
+  if (!spare_pause_) spare_pause_ = std::make_unique<PauseState>(*this);
   spare_pause_->threads.reserve(room);
 }
 

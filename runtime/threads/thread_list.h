@@ -35,6 +35,8 @@ struct Suspension {
 };
 
 struct PauseState {
+  explicit PauseState(ThreadList& thread_list) : list(thread_list) {}
+
   ThreadList& list;
   HostThread* owner = nullptr;  // Null once it has ended.
   bool is_all = false;

@@ -94,8 +94,9 @@ struct Closure {
       run(std::index_sequence_for<Args...>());
     } else {
       constexpr bool kIsNarrow = std::is_integral_v<R> && alignof(R) < alignof(intptr_t);
-      const std::conditional_t<kIsNarrow, intptr_t, R> value =
-          run(std::index_sequence_for<Args...>());
+      using Stored = std::conditional_t<kIsNarrow, intptr_t, R>;
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number, and keeps its sign.
+      const Stored value = run(std::index_sequence_for<Args...>());
       std::memcpy(result, &value, sizeof value);  // NOLINT(bugprone-sizeof-expression)
     }
   }
