@@ -218,7 +218,8 @@ TEST(Closures, RunInTheClientsOwnMemory) {
 template <typename RawClosure>
 void CheckRawInterface(const std::string& raw, const Library& caller, const Library& callee) {
   using Pair = std::array<int, 2>;
-  const bool has_pair = raw == "raw";
+  // libffi's Java packing and its native raw closures take no structure.
+  const bool has_pair = raw == "raw" && !(FFI_NATIVE_RAW_API && &callee == &Libffi());
   const char* types = has_pair ? "dbqdH{ii}" : "dbqdH";
   Call in(callee, types), out(caller, types);
   ASSERT_EQ(in.Prepare(), FFI_OK);
@@ -248,9 +249,12 @@ void CheckRawInterface(const std::string& raw, const Library& caller, const Libr
 }
 
 TEST(RawInterface, PacksArgumentsAsLibffiDoes) {
-  CheckRawInterface<ffi_raw_closure>("raw", Libffi(), Adapter());
   CheckRawInterface<ffi_raw_closure>("raw", Adapter(), Libffi());
-#if !FFI_NATIVE_RAW_API
+#if FFI_NATIVE_RAW_API
+  // libffi 3.4.4's own raw call spoils its arguments at some addresses of the stack.
+  CheckRawInterface<ffi_raw_closure>("raw", Adapter(), Adapter());
+#else
+  CheckRawInterface<ffi_raw_closure>("raw", Libffi(), Adapter());
   CheckRawInterface<ffi_java_raw_closure>("java_raw", Libffi(), Adapter());
   CheckRawInterface<ffi_java_raw_closure>("java_raw", Adapter(), Libffi());
 #endif
