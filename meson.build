@@ -36,6 +36,7 @@ subdir('runtime')
 subdir('command')
 subdir('arch/native')
 subdir('adapters/libffi')
+subdir('adapters/hotspot')
 subdir('packaging')
 subdir('benchmarks')
 

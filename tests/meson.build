@@ -21,6 +21,9 @@ subdir('trace')
 if host_dep.found()
   subdir('host')
 endif
+if is_variable('hotspot_jar')
+  subdir('hotspot')
+endif
 subdir('c')
 subdir('release')
 if reads_c_headers

@@ -4,6 +4,7 @@ class_file_sources = files(
   'dex_file.cc',
   'java_text.cc',
   'method_list.cc',
+  'method_selector.cc',
   'method_rules.cc',
   'text_file.cc',
 )
@@ -12,7 +13,6 @@ input_sources = files(
   'input_walker.cc',
   'inputs.cc',
   'method_merger.cc',
-  'method_selector.cc',
   'zip_archive.cc',
 )
 

@@ -1,0 +1,26 @@
+#include <jni.h>
+
+// One function serves HotSpot's wrapper and both of the stubs that pass a JNIEnv.
+#define NATIVE(type, name, ...)                              \
+  JNIEXPORT type Java_Benchmark_##name##Normal(__VA_ARGS__)  \
+      __attribute__((alias("Java_Benchmark_" #name "Jni"))); \
+  JNIEXPORT type Java_Benchmark_##name##Fast(__VA_ARGS__)    \
+      __attribute__((alias("Java_Benchmark_" #name "Jni"))); \
+  JNIEXPORT type Java_Benchmark_##name##Jni(__VA_ARGS__)
+
+NATIVE(void, empty, JNIEnv* env, jclass holder) {}
+
+NATIVE(jint, ints, JNIEnv* env, jclass holder, jint a, jint b, jint c, jint d, jint e, jint f) {
+  return a + b + c + d + e + f;
+}
+
+NATIVE(jobject, refs, JNIEnv* env, jclass holder, jobject a, jobject b, jobject c, jobject d,
+       jobject e, jobject f) {
+  return f;
+}
+
+JNIEXPORT void Java_Benchmark_emptyCritical(void) {}
+
+JNIEXPORT jint Java_Benchmark_intsCritical(jint a, jint b, jint c, jint d, jint e, jint f) {
+  return a + b + c + d + e + f;
+}

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "class_info.h"
+#include "jvmti_support.h"
+
+namespace gangway::hotspot {
+
+// The native methods of classes that are loaded and not yet prepared. They come from the class
+// files, because the VM drops annotations that are not visible at run time. It is thread-safe.
+class Declarations {
+ public:
+  Declarations(JNIEnv* env, jvmtiEnv* jvmti, jobject platform_loader)
+      : jvmti_(jvmti), platform_loader_(env->NewGlobalRef(platform_loader)) {}
+
+  // Passes over the JDK's own classes, and files that the VM is about to reject.
+  void Note(JNIEnv* env, jobject loader, const char* name, std::string_view class_file);
+
+  std::vector<MemberInfo> Take(jobject loader, const std::string& class_name);
+
+ private:
+  struct OfLoader : Attachment {
+    std::mutex mutex;
+    std::map<std::string, std::vector<MemberInfo>> natives;
+  };
+
+  bool IsOfJdk(JNIEnv* env, jobject loader, std::string_view name) const;
+  OfLoader* Find(jobject loader);
+  OfLoader* FindOrAdd(jobject loader);
+
+  jvmtiEnv* jvmti_;
+  jobject platform_loader_;
+  std::mutex adding_;
+  OfLoader of_boot_loader_;
+};
+
+}  // namespace gangway::hotspot

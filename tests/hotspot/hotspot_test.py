@@ -1,0 +1,177 @@
+"""Runs the programs in java/ on the real OpenJDK, with the agent."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+import zipfile
+from pathlib import Path
+
+JDK, AGENT, LIBRARY, NATIVES, CLASSES, INSTALLER = (
+    Path(os.environ[name]) for name in "JDK AGENT LIBRARY NATIVES CLASSES INSTALLER".split())
+JVMCI = ["-XX:+UnlockExperimentalVMOptions", "-XX:+EnableJVMCI"]
+COLLECTORS = ["-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC"]
+DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
+SELECTION = "normal=Normal,exclude=Critical.excluded"
+
+
+class HotSpotCase(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def java(self, *arguments, options=SELECTION, agent=AGENT, jvmci=JVMCI, first=""):
+        command = [JDK / "bin/java", *jvmci, "-Xmx64m", "-XX:-CreateCoredumpOnCrash",
+                   "-XX:-UsePerfData", f"-Dnatives={NATIVES}",
+                   "-cp", first + f"{CLASSES}:{os.environ['LIBRARY_JARS']}"]
+        if agent:
+            command.append(f"-javaagent:{agent}={options}")
+        return subprocess.run([*command, *arguments], cwd=self.folder, capture_output=True,
+                              text=True, errors="replace", timeout=300)
+
+    def passes(self, *arguments, **keywords):
+        done = self.java(*arguments, **keywords)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done
+
+    def refuses(self, reason, *arguments, **keywords):
+        done = self.java(*arguments, "Behaviour", **keywords)
+        self.assertEqual((done.returncode, done.stdout), (1, ""), done.stderr)
+        self.assertRegex(done.stderr, f"(?m)^gangway: cannot start: .*{re.escape(reason)}")
+
+
+class BehaviourTest(HotSpotCase):
+    def test_each_collector_and_tested_option(self):
+        g1, parallel, serial = COLLECTORS
+        for flags in [
+            [g1],
+            [parallel, "-Xbatch", "-XX:-TieredCompilation", "-XX:-UseCompressedOops"],
+            [serial, "-XX:TieredStopAtLevel=1", "-XX:-BackgroundCompilation",
+             "-XX:-UseCompressedClassPointers", "-XX:+PreserveFramePointer"],
+        ]:
+            with self.subTest(flags):
+                self.assertEqual(self.passes(*flags, "Behaviour").stdout, "passed\n")
+
+    def test_random_signatures_agree_with_hotspot(self):
+        for collector in COLLECTORS:
+            with self.subTest(collector):
+                done = self.passes(collector, "-Xmn1m", "-XX:TieredStopAtLevel=1", "Signatures",
+                                   options="normal=*.linked*,report")
+                self.assertEqual(done.stderr.count("gangway: linked "), 90)
+                self.assertNotIn("gangway: lost ", done.stderr)
+
+    def test_unloading_and_redefinition(self):
+        with zipfile.ZipFile(self.folder / "own.jar", "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF",
+                         "Premain-Class: Lifetimes\nCan-Redefine-Classes: true\n")
+        for collector in COLLECTORS:
+            with self.subTest(collector):
+                done = self.passes(collector, "-javaagent:own.jar", "Lifetimes", options="report")
+                self.assertIn("lost static fast Fast.ownClass()", done.stderr)
+
+    def test_debian_libraries_give_the_same_bytes(self):
+        expected = self.passes("Libraries", agent=None).stdout
+        for collector, kind in zip(COLLECTORS, ["fast", "normal", "fast"]):
+            with self.subTest(collector):
+                done = self.passes(collector, "Libraries",
+                                   options=f"{kind}=net.jpountz.*,{kind}=com.github.luben.*,report")
+                self.assertEqual(done.stdout, expected)
+                for method in ["LZ4_compress_limitedOutput", "XXH32", "compressStream"]:
+                    self.assertRegex(done.stderr, rf"gangway: linked .*\.{method}\(")
+                self.assertNotRegex(done.stderr, "gangway: (left|lost|pattern) ")
+
+
+class StressTest(HotSpotCase):
+    def test_ten_million_calls(self):
+        for collector in COLLECTORS:
+            with self.subTest(collector):
+                done = self.passes(collector, "-Xmn2m", "-Xbatch", "-XX:+PrintCompilation",
+                                   "Stress", "10000000")
+                counts = re.search(r"(?m)^(\d+) (\d+) (\d+) (\d+)$", done.stderr)
+                calls, collections, exceptions, invalidations = map(int, counts.groups())
+                self.assertGreaterEqual(calls, 10_000_000)
+                self.assertGreater(collections, 100)
+                self.assertGreater(exceptions, 1000)
+                self.assertGreater(invalidations, 0)
+                self.assertRegex(done.stdout, r" 4 +Stress::round .*made not entrant")
+
+    def test_with_a_verified_heap_handshakes_and_a_sampler(self):
+        self.passes(COLLECTORS[0], DIAGNOSTIC, "-Xmn4m", "-XX:+VerifyAfterGC", "-XX:+SafepointALot",
+                    "-XX:+HandshakeALot", "-XX:GuaranteedSafepointInterval=5",
+                    "-XX:+ExplicitGCInvokesConcurrent", "-XX:TieredStopAtLevel=1",
+                    "-XX:StartFlightRecording=settings=profile", "Stress", "3400000")
+
+    def test_fails_when_roots_are_withheld(self):
+        source = INSTALLER.read_text()
+        self.assertIn("stackMap(roots)", source)
+        (self.folder / "Installer.java").write_text(
+            source.replace("stackMap(roots)", "stackMap(new int[0])"))
+        exports = [f"--add-exports=jdk.internal.vm.ci/jdk.vm.ci.{package}=ALL-UNNAMED"
+                   for package in ["code", "code.site", "hotspot", "meta", "runtime"]]
+        subprocess.run([JDK / "bin/javac", "-J-XX:TieredStopAtLevel=1", "-cp", AGENT, "-d", ".",
+                        "--add-modules=jdk.internal.vm.ci", *exports, "Installer.java"],
+                       cwd=self.folder, check=True)
+        for collector in COLLECTORS:
+            with self.subTest(collector):
+                done = self.java(collector, "-Xmn2m", "-XX:+SuppressFatalErrorMessage", "Stress",
+                                 "10000000", first=".:",
+                                 options=SELECTION + ",report,allow=SuppressFatalErrorMessage")
+                self.assertIn("gangway: linked Normal.churn", done.stderr)
+                self.assertNotEqual(done.returncode, 0)
+
+
+class OptionsTest(HotSpotCase):
+    def test_report(self):
+        done = self.passes("Stress", "1", options=f" {SELECTION}, fast=a.Typo ,report=a b.txt,")
+        lines = (self.folder / "a b.txt").read_text().splitlines()
+        for line in [
+            "linked Normal.caller()J",
+            "linked static fast Fast.callerOfStatic()J",
+            "linked static critical Critical.isFlagUp()I",
+            "left synchronized fast Fast.holdsLock()Z: it is synchronized",
+            "left static critical Critical.excluded(II)I: it is excluded",
+            "left static Tools.isSpinning()Z: no annotation or pattern selects it",
+        ]:
+            self.assertIn(line, lines)
+        self.assertRegex(done.stderr, r"gangway: left static Critical.takesReference\(.*reference")
+        self.assertIn("gangway: pattern 'a.Typo' matched no ", done.stderr)
+        self.assertEqual(done.stderr.count("gangway: "), 2)
+
+    def test_refusals(self):
+        self.refuses("-XX:+EnableJVMCI", jvmci=[])
+        self.refuses("checked JNI", "-Xcheck:jni", options="allow=CheckJNICalls")
+        self.refuses("allow=UseBiasedLocking", "-XX:-UseBiasedLocking")
+        self.refuses("not been tested with -XX:+UseEpsilonGC", "-XX:+UseEpsilonGC", "-Xlog:disable",
+                     jvmci=JVMCI[:1])
+        self.refuses("barriers", "-XX:+UseZGC", "-Xlog:disable", jvmci=[])
+        self.refuses("and not OpenJDK 64-Bit Server VM 17 (release) on Linux aarch64",
+                     "-Dos.arch=aarch64")
+        self.refuses("unknown option 'fats'", options="fats=*")
+        self.refuses("'fast' needs a value", options="fast")
+        self.refuses("cannot write the report", options="report=no/such/folder")
+        self.refuses("given twice", f"-javaagent:{AGENT}")
+
+    def test_an_installation_can_be_moved(self):
+        jar = self.folder / "moved here/a/b/c/gangway-hotspot.jar"
+        jar.parent.mkdir(parents=True)
+        shutil.copy(AGENT, jar)
+        self.refuses("its native half is neither", agent=jar)
+        installed = jar.parent / os.path.relpath(os.environ["LIBRARY_FOLDER"],
+                                                 os.environ["JAR_FOLDER"])
+        if self.folder not in installed.resolve().parents:
+            self.skipTest("the library is installed far from the jar")
+        installed.mkdir(parents=True)
+        shutil.copy(LIBRARY, installed)
+        (self.folder / "link.jar").symlink_to(jar)
+        self.passes("Stress", "1", agent=self.folder / "link.jar")
+
+    def test_the_benchmark_prints_every_share(self):
+        done = subprocess.run([os.environ["BENCHMARK"], "3"], capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(len(re.findall(r"(?m)^\w+ +(normal|fast|critical) .* of JNI$",
+                                        done.stdout)), 8)
+
+
+if __name__ == "__main__":
+    unittest.main()
