@@ -5,6 +5,9 @@ if host_dep.found()
 endif
 # A cross build relies on the build machine's command to read headers.
 reads_c_headers = c_headers.allowed() or meson.is_cross_build()
+if host_dep.found() and reads_c_headers
+  subdir('bouncing_ball')
+endif
 if host_jit_dep.found()
   subdir('tiny_jit')
 endif
