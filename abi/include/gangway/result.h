@@ -32,6 +32,7 @@ struct Error {
 // Thrown by `*` and `->` on a failure. what() is the error's message.
 class BadResultAccess : public std::bad_variant_access {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): the member only holds text.
   explicit BadResultAccess(const Error& error) : message_(error.message), code_(error.code) {}
 
   const char* what() const noexcept override { return message_.what(); }
