@@ -12,6 +12,10 @@ Value Whole(Location location, Scalar scalar) {
   return {Binding(location, 0, scalar.size, scalar.extension)};
 }
 
+size_t RegistersFor(int float_size, Target target) {
+  return IsaOf(target).has_paired_floats ? float_size / 4 : 1;
+}
+
 }  // namespace
 
 Scalar Scalar::Of(const Parameter& parameter, Target target, int reference_size) {
@@ -35,13 +39,11 @@ Value Classifier::Place(const Parameter& argument) {
 
 Value Classifier::Place(Scalar scalar) {
   const bool in_core = !scalar.is_float || convention_.floats_in_core;
-  Value value = in_core ? TakeCores(scalar) : TakeFloats(scalar.size, 1);
-  if (value.empty()) {
-    value = PlaceInMemory(target(), TakeStack(scalar), scalar);
-  } else if (convention_.slot_for_each_argument) {
-    TakeStack(scalar);
-  }
-  return value;
+  const Register* first = in_core ? TakeCoreRun(scalar.size) : TakeFloatRun(scalar.size, 1);
+  if (!first) return PlaceInMemory(target(), TakeStack(scalar), scalar);
+  if (convention_.slot_for_each_argument) TakeStack(scalar);
+  if (!in_core || scalar.size <= word()) return Whole(Location::In(*first), scalar);
+  return Value::Pair(Location::In(first[0]), Location::In(first[1]));
 }
 
 Value Classifier::PlaceResultAddress() {
@@ -68,34 +70,36 @@ void Classifier::SkipOddCore() {
 
 // AAPCS32 rules C.3 to C.6: a doubleword takes an even pair, and once one has gone to the stack no
 // core register is used.
-Value Classifier::TakeCores(Scalar scalar) {
-  if (scalar.size <= word()) {
-    return cores_left() == 0 ? Value() : Whole(Location::In(TakeCore()), scalar);
-  }
-  if (convention_.even_register_pairs) SkipOddCore();
-  if (cores_left() < 2) {
-    ExhaustCores();
-    return {};
-  }
-  const Register low = TakeCore();
-  return Value::Pair(Location::In(low), Location::In(TakeCore()));
+const Register* Classifier::TakeCoreRun(int size) {
+  const int count = size <= word() ? 1 : 2;
+  if (count == 2 && convention_.even_register_pairs) SkipOddCore();
+  if (cores_left() >= count)
+    return &convention_.core_arguments[std::exchange(next_core_, next_core_ + count)];
+  ExhaustCores();
+  return nullptr;
 }
 
 // AAPCS32 rules C.1.vfp and C.2.vfp: take the lowest free registers, so that a float fills the gap
 // that aligning a double left, but only until one value has gone to the stack.
-Value Classifier::TakeFloats(int size, int count) {
+const Register* Classifier::TakeFloatRun(int size, int count) {
   const std::span<const Register> floats = convention_.float_arguments;
-  const size_t each = IsaOf(target()).has_paired_floats ? size / 4 : 1;
-  Value value;
+  const size_t each = RegistersFor(size, target());
   for (size_t first = 0; first + each * count <= floats.size(); first += each) {
     const uint64_t wanted = ((uint64_t{1} << (each * count)) - 1) << first;
     if ((used_floats_ & wanted) != 0) continue;
     used_floats_ |= wanted;
-    for (int i = 0; i < count; ++i)
-      value.Add({Location::In(floats[first + i * each]), i * size, size});
-    return value;
+    return &floats[first];
   }
   used_floats_ = ~uint64_t{0};
+  return nullptr;
+}
+
+Value Classifier::TakeFloats(int size, int count) {
+  Value value;
+  const Register* first = TakeFloatRun(size, count);
+  for (int i = 0; first && i < count; ++i) {
+    value.Add({Location::In(first[i * RegistersFor(size, target())]), i * size, size});
+  }
   return value;
 }
 

@@ -49,7 +49,9 @@ class Classifier {
   Location TakeStack(int size, int alignment);
 
  private:
-  Value TakeCores(Scalar scalar);
+  // The first of the registers, or null if they have run out.
+  const Register* TakeCoreRun(int size);
+  const Register* TakeFloatRun(int size, int count);
   Location TakeStack(Scalar scalar);
 
   const Convention& convention_;

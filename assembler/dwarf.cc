@@ -36,7 +36,9 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
 
   size_t size() const { return out_.size(); }
-  void Bytes(auto... bytes) { (out_.push_back(static_cast<uint8_t>(bytes)), ...); }
+  void Bytes(auto... bytes) {
+    for (const uint8_t& byte : {static_cast<uint8_t>(bytes)...}) out_.push_back(byte);
+  }
   void Word(size_t value) { Bytes(value, value >> 8, value >> 16, value >> 24); }
   void Uleb(int value) {
     for (; value >= 0x80; value >>= 7) Bytes(value | 0x80);
