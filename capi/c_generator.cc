@@ -1,4 +1,4 @@
-// Profiles, generators and bytes: the part of the C API that asks nothing of the system.
+// Generators and bytes: the part of the C API that asks nothing of the system.
 #include <optional>
 #include <string>
 
@@ -6,48 +6,78 @@
 
 #include "c_errors.h"
 #include "c_objects.h"
-#include "profile_keys.h"
 
 namespace gangway {
 namespace {
+
+std::vector<gangway_unwind_event> EventsForC(const CodeBlob& blob) {
+  std::vector<gangway_unwind_event> events;
+  events.reserve(blob.unwind.size());
+  for (const UnwindEvent& event : blob.unwind) {
+    events.push_back({event.code_offset,
+                      static_cast<uint32_t>(event.kind),
+                      {static_cast<uint8_t>(event.reg.index())},
+                      event.value});
+  }
+  return events;
+}
 
 class GeneratedBytes final : public CompiledForC {
  public:
   GeneratedBytes(CodeBlob stub_blob, std::optional<CodeBlob> binder_blob)
       : stub_(std::move(stub_blob)), binder_(std::move(binder_blob)) {
     SetStub(nullptr, stub_.code, stub_.safepoints, stub_.frame);
-    if (binder_) SetBinder(nullptr, binder_->code);
+    slow_offset = stub_.slow_offset;
+    stub_events_ = EventsForC(stub_);
+    unwind = stub_events_.data();
+    unwind_count = stub_events_.size();
+    if (!binder_) return;
+    SetBinder(nullptr, binder_->code);
+    binder_events_ = EventsForC(*binder_);
+    binder_unwind = binder_events_.data();
+    binder_unwind_count = binder_events_.size();
   }
 
  private:
   CodeBlob stub_;
   std::optional<CodeBlob> binder_;
+  std::vector<gangway_unwind_event> stub_events_;
+  std::vector<gangway_unwind_event> binder_events_;
 };
-
-Result<const gangway_compiled*> GenerateBytes(const Generator& generator, const Shape& shape) {
-  Result<CodeBlob> stub = generator.Stub(shape);
-  if (!stub) return stub.error();
-  if (!generator.layout().method.resolve) return new GeneratedBytes(*std::move(stub), std::nullopt);
-  Result<CodeBlob> binder = generator.Binder(shape);
-  if (!binder) return binder.error();
-  return new GeneratedBytes(*std::move(stub), *std::move(binder));
-}
-
-Result<bool> SetKey(gangway_profile* profile, const char* key, const ProfileValue& value) {
-  if (!profile) return Error{"the profile is null"};
-  if (!key) return Error{"the key is null"};
-  if (const Status set = SetProfileKey(profile->value, key, value); !set) return set.error();
-  return true;
-}
 
 Result<Generator> NewGenerator(const gangway_profile* profile, const char* target_name) {
   if (!profile) return Error{"the profile is null"};
-  const Result<Target> target = target_name ? ParseTarget(target_name) : kHostTarget;
+  const Result<Target> target = RequestedTarget(target_name);
   if (!target) return target.error();
   return Generator::Create(profile->value, *target);
 }
 
 }  // namespace
+
+Result<Target> RequestedTarget(const char* name) { return name ? ParseTarget(name) : kHostTarget; }
+
+char* NewText(std::string_view text) {
+  char* const copy = new char[text.size() + 1];
+  copy[text.copy(copy, text.size())] = '\0';
+  return copy;
+}
+
+bool HasBinder(const Generator& generator, const AnyShape& shape) {
+  const auto* c_shape = std::get_if<CShape>(&shape);
+  return generator.layout().Has(LayoutField::kResolve) &&
+         !(c_shape && c_shape->modifiers().is_upcall);
+}
+
+Result<const gangway_compiled*> GenerateBytes(const Generator& generator, const AnyShape& shape) {
+  const auto* c_shape = std::get_if<CShape>(&shape);
+  Result<CodeBlob> stub = c_shape ? generator.CStub(*c_shape) : generator.Stub(std::get<0>(shape));
+  if (!stub) return stub.error();
+  if (!HasBinder(generator, shape)) return new GeneratedBytes(*std::move(stub), std::nullopt);
+  Result<CodeBlob> binder =
+      c_shape ? generator.CBinder(*c_shape) : generator.Binder(std::get<0>(shape));
+  if (!binder) return binder.error();
+  return new GeneratedBytes(*std::move(stub), *std::move(binder));
+}
 
 void CompiledForC::SetStub(gangway_code entry, std::span<const uint8_t> bytes,
                            std::span<const Safepoint> calls, const FrameMap& frame) {
@@ -93,25 +123,9 @@ using gangway::CallFromC;
 using gangway::NewHandle;
 using gangway::Result;
 
-gangway_profile* gangway_profile_new(const char* bundled) {
-  return CallFromC<gangway_profile*>([&] {
-    return NewHandle<gangway_profile>(bundled ? gangway::BundledProfile(bundled)
-                                              : gangway::Profile{.name = "unnamed"});
-  });
-}
+const char* gangway_version() { return GANGWAY_VERSION; }
 
-void gangway_profile_free(gangway_profile* profile) { delete profile; }
-
-bool gangway_profile_set_number(gangway_profile* profile, const char* key, int64_t number) {
-  return CallFromC<bool>([&] { return gangway::SetKey(profile, key, number); });
-}
-
-bool gangway_profile_set_text(gangway_profile* profile, const char* key, const char* text) {
-  return CallFromC<bool>([&]() -> Result<bool> {
-    if (!text) return gangway::Error{"the text is null"};
-    return gangway::SetKey(profile, key, text);
-  });
-}
+void gangway_text_free(char* text) { delete[] text; }
 
 gangway_generator* gangway_generator_new(const gangway_profile* profile, const char* target) {
   return CallFromC<gangway_generator*>(
@@ -119,6 +133,22 @@ gangway_generator* gangway_generator_new(const gangway_profile* profile, const c
 }
 
 void gangway_generator_free(gangway_generator* generator) { delete generator; }
+
+const char* gangway_generator_target(const gangway_generator* generator) {
+  return CallFromC<const char*>([&]() -> Result<const char*> {
+    if (!generator) return gangway::NullArgumentError();
+    return Name(generator->value.target()).data();  // It is a literal.
+  });
+}
+
+uint32_t gangway_generator_fingerprint(const gangway_generator* generator) {
+  return generator ? Fingerprint(generator->value.layout(), generator->value.profile().policy) : 0;
+}
+
+uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator) {
+  if (!generator) return 0;
+  return UpcallFingerprint(generator->value.layout(), generator->value.profile().policy);
+}
 
 const gangway_compiled* gangway_generate(const gangway_generator* generator, const char* descriptor,
                                          uint32_t kind, uint32_t flags) {

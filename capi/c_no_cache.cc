@@ -1,5 +1,5 @@
 // Takes the place of c_cache.cc on a system with no code cache, so that one binding links on all.
-#include <gangway/c_api.h>
+#include <gangway/c_api_jit.h>
 
 #include "c_errors.h"
 
@@ -27,3 +27,44 @@ const gangway_compiled* gangway_compile(gangway_cache* /*cache*/,
                                         uint32_t /*flags*/) {
   return RefuseForLackOfCache<const gangway_compiled*>();
 }
+
+gangway_cache* gangway_cache_new_near(const void* /*address*/, size_t /*limit*/,
+                                      const char* /*options*/) {
+  return RefuseForLackOfCache<gangway_cache*>();
+}
+
+size_t gangway_cache_trim(gangway_cache* /*cache*/) { return 0; }
+
+bool gangway_cache_get_statistics(const gangway_cache* /*cache*/,
+                                  gangway_cache_statistics* /*statistics*/) {
+  return RefuseForLackOfCache<bool>();
+}
+
+const gangway_compiled* gangway_shape_compile(gangway_cache* /*cache*/,
+                                              const gangway_generator* /*generator*/,
+                                              const gangway_shape* /*shape*/) {
+  return RefuseForLackOfCache<const gangway_compiled*>();
+}
+
+const gangway_compiled* gangway_cache_install(gangway_cache* /*cache*/,
+                                              const gangway_function* /*function*/,
+                                              gangway_writer* /*write*/, void* /*data*/) {
+  return RefuseForLackOfCache<const gangway_compiled*>();
+}
+
+gangway_cached_callback* gangway_callback_new(gangway_cache* /*cache*/) {
+  return RefuseForLackOfCache<gangway_cached_callback*>();
+}
+
+bool gangway_callback_aim(gangway_cached_callback* /*callback*/, const gangway_compiled* /*stub*/,
+                          const gangway_callback* /*target*/) {
+  return RefuseForLackOfCache<bool>();
+}
+
+gangway_code gangway_callback_entry(const gangway_cached_callback* /*callback*/) { return nullptr; }
+
+const gangway_callback* gangway_callback_record(const gangway_cached_callback* /*callback*/) {
+  return nullptr;
+}
+
+void gangway_callback_free(gangway_cached_callback* /*callback*/) {}

@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
-#include <gangway/c_api.h>
+#include <gangway/c_api_jit.h>
 #include <gangway/generator.h>
 
 struct gangway_profile {
@@ -15,6 +17,16 @@ struct gangway_profile {
 
 struct gangway_generator {
   gangway::Generator value;
+};
+
+namespace gangway {
+
+using AnyShape = std::variant<Shape, CShape>;
+
+}  // namespace gangway
+
+struct gangway_shape {
+  gangway::AnyShape value;
 };
 
 namespace gangway {
@@ -39,6 +51,25 @@ class CompiledForC : public gangway_compiled {
 // Checks the arguments that gangway_generate and gangway_compile share.
 Result<Shape> RequestedShape(const gangway_generator* generator, const char* descriptor,
                              uint32_t kind, uint32_t flags);
+
+// What either gangway_generate or gangway_shape_generate returns.
+Result<const gangway_compiled*> GenerateBytes(const Generator& generator, const AnyShape& shape);
+
+bool HasBinder(const Generator& generator, const AnyShape& shape);
+
+// Null is this process's own.
+Result<Target> RequestedTarget(const char* name);
+
+// For gangway_text_free.
+char* NewText(std::string_view text);
+
+Result<Register> FromC(gangway_register reg);
+Result<std::vector<UnwindEvent>> FromC(const gangway_unwind_event* events, size_t count);
+
+// The words of a text, between blanks or commas.
+std::vector<std::string_view> WordsOf(std::string_view text);
+
+inline Error NullArgumentError() { return {"an argument is null"}; }
 
 template <typename Handle, typename T>
 Result<Handle*> NewHandle(Result<T> result) {

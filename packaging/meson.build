@@ -59,6 +59,21 @@ packages += {
   },
 }
 
+# Each package that generates code has a twin that links only this machine's backend.
+foreach component : ['generator', 'jit', 'host_jit', 'c']
+  if component not in packages
+    continue
+  endif
+  package = packages[component]
+  packages += {
+    component + '_native': package + {
+      'name': package['name'] + '-native',
+      'description': package['description'] + ', for this machine alone',
+      'is_native': true,
+    },
+  }
+endforeach
+
 vixl_flags = []
 if arch_libraries.length() > 0
   vixl_libdir = dependency('vixl').get_variable('libdir', default_value: '')
@@ -74,11 +89,23 @@ foreach component, package : packages
   foreach layer : package['headers']
     folders += '..' / layer / 'include'
   endforeach
+  is_native = package.get('is_native', false)
   archive_names = []
   foreach archive : package['archives']
+    if is_native and archive.name() == 'gangway-arch'
+      archive_names += native_backend_lib.name()
+    endif
     archive_names += archive.name()
   endforeach
-  link_flags = package['system'] + ('gangway-arch' in archive_names ? vixl_flags : []) + cxx_flags
+  needs_vixl = 'gangway-arch' in archive_names and (not is_native or native_backend.startswith('arm'))
+
+  # A user's shared library exports nothing from the archives, not even the templates in them.
+  hidden = needs_vixl ? ['libvixl.a'] : []
+  foreach name : archive_names
+    hidden += 'lib' + name + '.a'
+  endforeach
+  hiding_flags = host_machine.system() == 'linux' ? ['-Wl,--exclude-libs=' + ':'.join(hidden)] : []
+  link_flags = hiding_flags + package['system'] + (needs_vixl ? vixl_flags : []) + cxx_flags
   system_includes = package.get('system_includes', [])
   variables = {'target': gangway_target}
 
@@ -86,7 +113,8 @@ foreach component, package : packages
     package['name'],
     declare_dependency(
       link_with: package['archives'],
-      link_args: package['system'],
+      link_whole: is_native ? native_backend_lib : [],
+      link_args: hiding_flags + package['system'],
       include_directories: [folders, include_directories(system_includes, is_system: true)],
       variables: variables,
     ),
@@ -115,6 +143,24 @@ foreach component, package : packages
     ';'.join(system_includes),
   )
 endforeach
+
+if is_variable('c_shared_lib')
+  meson.override_dependency(
+    'gangway-c-shared',
+    declare_dependency(
+      link_with: c_shared_lib,
+      include_directories: ['../capi/include', '../abi/include'],
+      variables: {'target': gangway_target},
+    ),
+  )
+  import('pkgconfig').generate(
+    name: 'gangway-c-shared',
+    description: 'The C API, as a shared library',
+    libraries: ['-L${libdir}', '-l' + c_shared_lib.name()],
+    variables: {'target': gangway_target},
+  )
+  cmake_imports += '_gangway_import_shared(c_shared lib@0@.so.0)'.format(c_shared_lib.name())
+endif
 
 install_prefix = get_option('prefix')
 cmake_folder = get_option('libdir') / 'cmake' / 'Gangway'

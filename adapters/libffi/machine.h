@@ -37,6 +37,7 @@ inline constexpr Machine kMachine = {};
 #endif
 
 constexpr bool Serves(ffi_abi abi) {
+  // NOLINTNEXTLINE(misc-redundant-expression): they differ on ARM.
   return abi == FFI_DEFAULT_ABI || abi == kMachine.variadic_abi;
 }
 

@@ -5,15 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECK(condition) check(condition, #condition, __LINE__)
-#define CHECK_REFUSED(call, cause) CHECK(!(call) && strstr(gangway_error(), cause) != NULL)
-#define CHECK_CODE(call, code) CHECK(!(call) && gangway_error_code() == GANGWAY_ERROR_##code)
-
-static void check(bool holds, const char* condition, int line) {
-  if (holds) return;
-  fprintf(stderr, "line %d: %s\nthe last error: %s\n", line, condition, gangway_error());
-  exit(1);
-}
+#include "checks.h"
 
 struct method {
   void* declaring_class;

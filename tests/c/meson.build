@@ -36,6 +36,30 @@ test(
   suite: ['asan', 'tsan'],
 )
 
+# Through the shared library, which must then export all that these use.
+foreach name : ['shapes', 'jit', 'profiles']
+  test(
+    'c_api_' + name,
+    executable(
+      name + '_test',
+      name + '_test.c',
+      c_args: [
+        '-pedantic',
+        '-DHAS_PROFILE_FILES=@0@'.format(c_has_profile_files.to_int()),
+        '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
+      ],
+      dependencies: dependency('gangway-c-shared'),
+      link_args: '-Wl,--allow-shlib-undefined', # A cross linker would not find vixl.
+      override_options: c_test_options,
+    ),
+  )
+endforeach
+test(
+  'c_api_exports',
+  find_program('exports_test.sh'),
+  args: [c_shared_lib, meson.project_source_root() / 'capi/include/gangway'],
+)
+
 # The first block of C in the manual.
 c_examples = []
 foreach profile : ['host', 'hots']

@@ -219,7 +219,7 @@ template <typename RawClosure>
 void CheckRawInterface(const std::string& raw, const Library& caller, const Library& callee) {
   using Pair = std::array<int, 2>;
   // libffi's Java packing and its native raw closures take no structure.
-  const bool has_pair = raw == "raw" && !(FFI_NATIVE_RAW_API && &callee == &Libffi());
+  const bool has_pair = raw == "raw" && (FFI_NATIVE_RAW_API == 0 || &callee == &Adapter());
   const char* types = has_pair ? "dbqdH{ii}" : "dbqdH";
   Call in(callee, types), out(caller, types);
   ASSERT_EQ(in.Prepare(), FFI_OK);

@@ -1,7 +1,10 @@
 // Seeded signatures cross between compiled code, the adapter and libffi.
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <functional>
 #include <limits>
@@ -150,18 +153,31 @@ TEST(RandomSignatures, ReachClosuresFromCompiledCode) {
   });
 }
 
-// libffi 3.4.4 itself gets a few of them wrong, so it judges only those that it gets right.
+// libffi 3.4.4 gets a few signatures wrong, and may crash on them, so a child tries it first.
+bool LibffiAgreesWithTheCompiler(const NativeCase& native, Trial& trial) {
+  const Closure closure(Libffi(), trial.theirs.cif, Record, nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    for (const int crash : {SIGSEGV, SIGBUS}) std::signal(crash, [](int) { _exit(1); });
+    const bool agrees =
+        trial.Delivers(Libffi(), trial.theirs.cif, native.native) &&
+        trial.Delivers([&](void* r, void** a) { native.caller(closure.As(), r, a); });
+    _exit(agrees ? 0 : 1);
+  }
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
 TEST(RandomSignatures, CrossToAndFromLibffi) {
   size_t judged = 0;
   ForEachCase([&](const NativeCase& native, Trial& trial) {
     // It leaves such a result on the x87 stack.
     const std::string_view types = native.types;
     if (trial.ours.result->size == 16 && types[types.find_first_not_of('{')] == 'g') return;
+    if (!LibffiAgreesWithTheCompiler(native, trial)) return;
     const Closure ours(Adapter(), trial.ours.cif, Record, nullptr);
     const Closure theirs(Libffi(), trial.theirs.cif, Record, nullptr);
-    if (!trial.Delivers(Libffi(), trial.theirs.cif, native.native)) return;
     EXPECT_TRUE(trial.Delivers(Libffi(), trial.theirs.cif, ours.As()));
-    if (!trial.Delivers([&](void* r, void** a) { native.caller(theirs.As(), r, a); })) return;
     EXPECT_TRUE(trial.Delivers(Adapter(), trial.ours.cif, theirs.As()));
     ++judged;
   });

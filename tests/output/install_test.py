@@ -152,6 +152,49 @@ class InstallTest(unittest.TestCase):
                     "-o", f"build/{Path(source).stem}")
         self.check_programs()
 
+    def symbols(self, *arguments: Argument) -> set[str]:
+        lines = self.do("nm", "--defined-only", *arguments).splitlines()
+        return {line.split()[2].partition("@")[0] for line in lines if line.split()[1] != "A"}
+
+    def check_linking(self, *runner: str) -> None:
+        """What consumer/linking builds."""
+        self.assertEqual(self.symbols("-D", "build/libplugin.so"), {"main"})
+        for program in ["from_plugin", "shared", "native"]:
+            self.assertEqual(self.do(*runner, f"build/{program}"), "42\n")
+        self.assertIn("[libgangway.so.0]", self.contents("shared"))
+        self.assertIn("Xbyak64", self.contents("native"))
+        self.assertNotRegex(self.contents("native"), "vixl|Xbyak32")
+
+    def test_linking_with_pkg_config(self) -> None:
+        self.use_installation()
+        (self.consumer / "build").mkdir()
+        self.do("cc", "-shared", "-fPIC", "uses_c.c", "-o", "build/libplugin.so",
+                *self.pkg_config("--cflags", "--libs", "gangway-c"))
+        self.do("cc", "build/libplugin.so", "-o", "build/from_plugin")
+        self.do("cc", "uses_c.c", "-o", "build/shared",
+                *self.pkg_config("--cflags", "--libs", "gangway-c-shared"))
+        self.do("c++", "-std=c++20", "uses_jit.cc", "-o", "build/native",
+                *self.pkg_config("--cflags", "--libs", "gangway-jit-native"))
+        [libdir] = self.pkg_config("--variable=libdir", "gangway-c-shared")
+        self.check_linking("env", f"LD_LIBRARY_PATH={libdir}")
+        self.assertTrue(Path(libdir, "libgangway-ffi.so").is_file())
+
+    def test_linking_with_cmake(self) -> None:
+        self.do("cmake", "-S", "linking", "-B", "build", "-G", "Ninja",
+                f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.do("ninja", "-C", "build")
+        self.check_linking()
+
+    def test_a_library_in_cxx_exports_only_what_its_own_object_defines(self) -> None:
+        self.use_installation()
+        flags = self.pkg_config("--cflags", "--libs", "gangway-host-jit")
+        self.do("c++", "-std=c++20", "-c", "-fPIC", "-fvisibility=hidden", "uses_host_jit.cc",
+                *flags)
+        self.do("c++", "-shared", "uses_host_jit.o", *flags, "-o", "plugin.so")
+        exported = self.symbols("-D", "plugin.so")
+        self.assertLessEqual(exported, self.symbols("uses_host_jit.o"))
+        self.assertEqual([name for name in exported if name.startswith("_ZN7gangway")], [])
+
     def test_meson(self) -> None:
         self.use_installation()
         self.do("meson", "setup", "build", UNOPTIMISED)

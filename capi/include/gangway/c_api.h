@@ -2,7 +2,9 @@
  *
  * A function that fails returns null or false, and gangway_error says why. Text is UTF-8, and is
  * copied. Each object may be freed before those that were made from it, and freeing null does
- * nothing. Any threads may share an object, except a profile that is being changed. */
+ * nothing. Any threads may share an object, except a profile that is being changed.
+ *
+ * <gangway/c_api_shapes.h> adds C functions and callbacks, and <gangway/c_api_jit.h> fragments. */
 #ifndef GANGWAY_C_API_H
 #define GANGWAY_C_API_H
 
@@ -20,13 +22,46 @@ typedef struct gangway_profile gangway_profile;
 typedef struct gangway_generator gangway_generator;
 typedef struct gangway_cache gangway_cache;
 
+/* Core registers are 0-31 by their hardware numbers, and floating-point registers 32-63. */
+typedef struct gangway_register {
+  uint8_t index;
+} gangway_register;
+
+/* A change to the frame, in force from `code_offset` on. The CFA is the caller's stack pointer
+ * before the call. */
+typedef struct gangway_unwind_event {
+  uint32_t code_offset;
+  uint32_t what; /* GANGWAY_UNWIND_... */
+  gangway_register reg;
+  int32_t value;
+} gangway_unwind_event;
+
+enum {
+  GANGWAY_UNWIND_FRAME_SIZE = 0,   /* The CFA is `value` bytes above the stack pointer. */
+  GANGWAY_UNWIND_SAVED = 1,        /* The caller's `reg` is at CFA + `value`. */
+  GANGWAY_UNWIND_RESTORED = 2,     /* The caller's `reg` is in the register again. */
+  GANGWAY_UNWIND_RETURN_SIGNED = 3 /* The return address is signed if `value` is 1. */
+};
+
 /* A stub and its binder. Only this library makes one, and later versions may add fields. */
 typedef struct gangway_compiled {
   gangway_stub stub; /* As in a method table. `code` and `binder` are null if not installed. */
   const uint8_t* code_bytes;   /* `stub.code_size` bytes, which run wherever they are copied. */
   const uint8_t* binder_bytes; /* Null unless the profile has `resolve`. */
   uint32_t binder_size;
+  /* The rest is only for code that is not installed. */
+  uint32_t slow_offset; /* The stub's fast path ends here. */
+  const gangway_unwind_event* unwind;
+  size_t unwind_count;
+  const gangway_unwind_event* binder_unwind;
+  size_t binder_unwind_count;
 } gangway_compiled;
+
+/* Of this library, such as "0.1.0". */
+const char* gangway_version(void);
+
+/* For each `char*` that a function returns. */
+void gangway_text_free(char* text);
 
 /* One line on the calling thread's last failure, which stays until its next. Never null. */
 const char* gangway_error(void);
@@ -56,9 +91,29 @@ void gangway_profile_free(gangway_profile* profile);
 bool gangway_profile_set_number(gangway_profile* profile, const char* key, int64_t number);
 bool gangway_profile_set_text(gangway_profile* profile, const char* key, const char* text);
 
+/* A key that is left out fails with GANGWAY_ERROR_NOT_FOUND. Any value can be read as text. */
+bool gangway_profile_get_number(const gangway_profile* profile, const char* key, int64_t* number);
+char* gangway_profile_get_text(const gangway_profile* profile, const char* key);
+/* The keys that have a value, each on a line. */
+char* gangway_profile_keys(const gangway_profile* profile);
+/* Leaves a key out, or gives it its default. It also removes "layout32" or "registers.arm". */
+bool gangway_profile_unset(gangway_profile* profile, const char* key);
+gangway_profile* gangway_profile_copy(const gangway_profile* profile);
+
+/* A profile file by its path or its text, and the text of one. Only these link a TOML parser. */
+gangway_profile* gangway_profile_load(const char* path);
+gangway_profile* gangway_profile_parse(const char* toml);
+char* gangway_profile_to_toml(const gangway_profile* profile);
+
 /* Checks the whole profile. `target` is as for --target, or null for this process's own. */
 gangway_generator* gangway_generator_new(const gangway_profile* profile, const char* target);
 void gangway_generator_free(gangway_generator* generator);
+
+/* The name of its target, which needs no freeing. */
+const char* gangway_generator_target(const gangway_generator* generator);
+/* As in a method table and in a table of upcalls. They are 0 for null. */
+uint32_t gangway_generator_fingerprint(const gangway_generator* generator);
+uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator);
 
 /* Generates bytes, and installs nothing. `descriptor` is such as "(I[B)J", `kind` is a
  * GANGWAY_KIND_..., and `flags` has any of GANGWAY_STATIC and the others. */
@@ -69,7 +124,22 @@ enum { GANGWAY_CACHE_GDB = 1, GANGWAY_CACHE_PERF_MAP = 2, GANGWAY_CACHE_ENFORCE_
 
 /* `limit` is in bytes of code, or 0 for the default. `options` has any of GANGWAY_CACHE_.... */
 gangway_cache* gangway_cache_new(size_t limit, uint32_t options);
+/* The same, with an address that direct calls should reach, such as a native's. `options` is null,
+ * or has any of the words "gdb perf_map enforce_bti". */
+gangway_cache* gangway_cache_new_near(const void* address, size_t limit, const char* options);
 void gangway_cache_free(gangway_cache* cache);
+
+/* Frees the stubs and binders that nobody holds, as a full cache does, and returns their number. */
+size_t gangway_cache_trim(gangway_cache* cache);
+
+typedef struct gangway_cache_statistics {
+  size_t functions;       /* Installed now. */
+  size_t code_bytes;      /* Their sizes, with padding. */
+  size_t committed_bytes; /* Of the limit, what has been backed by memory. */
+  uint64_t compilations;  /* Stubs and binders installed so far. */
+} gangway_cache_statistics;
+
+bool gangway_cache_get_statistics(const gangway_cache* cache, gangway_cache_statistics* statistics);
 
 /* Code to call, with its unwind information registered. Methods of one shape and one generator
  * share it. Keep the result for as long as a thread runs the code, or may return to it. */

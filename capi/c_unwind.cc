@@ -1,0 +1,103 @@
+// Unwind tables for code that lies in a runtime's own code space.
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "c_errors.h"
+#include "c_objects.h"
+#include "convention.h"
+#include "platform.h"
+#include "unwind_tables.h"
+
+namespace gangway {
+namespace {
+
+static_assert(GANGWAY_UNWIND_FRAME_SIZE == static_cast<int>(UnwindEvent::Kind::kFrameSize) &&
+              GANGWAY_UNWIND_SAVED == static_cast<int>(UnwindEvent::Kind::kSaved) &&
+              GANGWAY_UNWIND_RESTORED == static_cast<int>(UnwindEvent::Kind::kRestored) &&
+              GANGWAY_UNWIND_RETURN_SIGNED == static_cast<int>(UnwindEvent::Kind::kReturnSigned));
+
+bool IsEncodable(const UnwindEvent& event, Target target) {
+  switch (event.kind) {
+    case UnwindEvent::Kind::kFrameSize: return event.value >= 0 && event.value % 4 == 0;
+    case UnwindEvent::Kind::kSaved: return event.value < 0 && event.value % 4 == 0;
+    case UnwindEvent::Kind::kRestored: return true;
+    case UnwindEvent::Kind::kReturnSigned: return IsaOf(target).signs_returns;
+  }
+  return false;
+}
+
+Result<std::vector<uint8_t>> EhFrameOf(CodeBlob blob, size_t code_size, int64_t distance) {
+  // An unwinder may refuse a rule for a register that C functions do not preserve.
+  const NativeAbi& abi = AbiOf(blob.target);
+  std::erase_if(blob.unwind, [&](const UnwindEvent& event) {
+    return (event.kind == UnwindEvent::Kind::kSaved ||
+            event.kind == UnwindEvent::Kind::kRestored) &&
+           !abi.callee_saved.Contains(event.reg) && abi.link != event.reg;
+  });
+  std::vector<uint8_t> table;
+  AppendCie(blob.target, table);
+  const size_t field = AppendFde(blob, 0, table);
+  if (!std::in_range<int32_t>(distance) ||
+      !std::in_range<int32_t>(distance - static_cast<int64_t>(field))) {
+    return Error{"an unwind table must lie within 2 GiB of its code"};
+  }
+  const int32_t start_and_size[] = {static_cast<int32_t>(distance - static_cast<int64_t>(field)),
+                                    static_cast<int32_t>(code_size)};
+  std::memcpy(&table[field], start_and_size, sizeof(start_and_size));
+  table.resize(table.size() + sizeof(uint32_t));
+  return table;
+}
+
+std::vector<uint8_t> ExtabEntryOf(const CodeBlob& blob) {
+  std::vector<uint32_t> words = EncodeEhabi(blob);
+  if (words.size() == 1) words.push_back(0);  // Outside the index it needs a list of descriptors.
+  const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
+  return {bytes, bytes + words.size() * sizeof(uint32_t)};
+}
+
+Result<std::vector<uint8_t>> UnwindTableOf(Target target, const gangway_function& function,
+                                           int64_t distance) {
+  Result<std::vector<UnwindEvent>> events = FromC(function.unwind, function.unwind_count);
+  if (!events) return events.error();
+  const auto is_sound = [&](const UnwindEvent& event) {
+    return event.code_offset <= function.size && IsEncodable(event, target);
+  };
+  if (!std::in_range<int32_t>(function.size) || !std::ranges::all_of(*events, is_sound) ||
+      !std::ranges::is_sorted(*events, {}, &UnwindEvent::code_offset)) {
+    return Error{"unwind events must be in order, within the code, and aligned to 4 bytes"};
+  }
+  const CodeBlob blob{.target = target, .unwind = *std::move(events)};
+  const UnwindFormat format = PlatformOf(target).unwind_format;
+  if (format == UnwindFormat::kDwarf) return EhFrameOf(blob, function.size, distance);
+  if (format == UnwindFormat::kEhabi) return ExtabEntryOf(blob);
+  return Error{"this target uses neither .eh_frame nor .ARM.extab", ErrorCode::kUnsupported};
+}
+
+}  // namespace
+
+Result<std::vector<UnwindEvent>> FromC(const gangway_unwind_event* events, size_t count) {
+  if (count != 0 && !events) return NullArgumentError();
+  std::vector<UnwindEvent> converted;
+  for (const gangway_unwind_event& event : std::span(events, count)) {
+    if (event.what > GANGWAY_UNWIND_RETURN_SIGNED) return Error{"an unwind event is unknown"};
+    const Result<Register> reg = FromC(event.reg);
+    if (!reg) return reg.error();
+    converted.push_back(
+        {event.code_offset, static_cast<UnwindEvent::Kind>(event.what), *reg, event.value});
+  }
+  return converted;
+}
+
+}  // namespace gangway
+
+size_t gangway_unwind_table(const gangway_generator* generator, const gangway_function* function,
+                            const gangway_unwind_home* home) {
+  return gangway::CallFromC<size_t>([&]() -> gangway::Result<size_t> {
+    if (!generator || !function || !home) return gangway::NullArgumentError();
+    const auto table = gangway::UnwindTableOf(generator->value.target(), *function, home->distance);
+    if (!table) return table.error();
+    if (home->bytes && table->size() <= home->capacity) std::ranges::copy(*table, home->bytes);
+    return table->size();
+  });
+}

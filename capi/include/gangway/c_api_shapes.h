@@ -1,0 +1,73 @@
+/* Methods, C functions and callbacks in the C API. <gangway/c_api.h> has the general rules. */
+#ifndef GANGWAY_C_API_SHAPES_H
+#define GANGWAY_C_API_SHAPES_H
+
+#include <gangway/c_api.h>
+#include <gangway/callback.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* All that a stub depends on. */
+typedef struct gangway_shape gangway_shape;
+
+/* `text` is a line of a method list without the name, so there are no numbers to mix up:
+ *   "static fast (I[B)J"   "c errno (ptr, ..., i32) -> i32"   "upcall (ptr, ptr) -> i32" */
+gangway_shape* gangway_shape_new(const char* text);
+void gangway_shape_free(gangway_shape* shape);
+
+/* A C identifier that no other shape has. */
+char* gangway_shape_name(const gangway_shape* shape);
+
+/* A method's receiver comes first. Its types are the descriptor's letters, and an array is "L". */
+size_t gangway_shape_argument_count(const gangway_shape* shape);
+char* gangway_shape_argument_type(const gangway_shape* shape, size_t index);
+char* gangway_shape_result_type(const gangway_shape* shape);
+
+/* A table of where each argument and the result are, for the caller and for the native. */
+char* gangway_shape_describe_placement(const gangway_generator* generator,
+                                       const gangway_shape* shape);
+
+/* As gangway_generate and gangway_compile. An upcall has no binder. */
+const gangway_compiled* gangway_shape_generate(const gangway_generator* generator,
+                                               const gangway_shape* shape);
+const gangway_compiled* gangway_shape_compile(gangway_cache* cache,
+                                              const gangway_generator* generator,
+                                              const gangway_shape* shape);
+
+/* Only this library makes one, and later versions may add fields. */
+typedef struct gangway_type_layout {
+  size_t size;
+  size_t alignment;
+  bool goes_by_address; /* In every entry but `c`, and in fragments. */
+  size_t array_length;  /* Of an array, whose one member is its element. Otherwise 0. */
+  size_t member_count;
+  const size_t* member_offsets;
+  const char* const* member_types;
+} gangway_type_layout;
+
+/* `type` is such as "{u8, union {i64, f32[2]}}". */
+const gangway_type_layout* gangway_type_layout_new(const gangway_generator* generator,
+                                                   const char* type);
+void gangway_type_layout_free(const gangway_type_layout* layout);
+
+/* A C function pointer that enters a runtime. A call before it is aimed aborts the process. */
+typedef struct gangway_cached_callback gangway_cached_callback;
+
+gangway_cached_callback* gangway_callback_new(gangway_cache* cache);
+/* `stub` is an upcall's, from the same cache, which keeps it. All of `target` but its own `stub` is
+ * copied. No call may be between the callback's first instruction and its handler. */
+bool gangway_callback_aim(gangway_cached_callback* callback, const gangway_compiled* stub,
+                          const gangway_callback* target);
+gangway_code gangway_callback_entry(const gangway_cached_callback* callback);
+/* What `attach` is given. */
+const gangway_callback* gangway_callback_record(const gangway_cached_callback* callback);
+/* Any thread may do this, also once the handler has started. */
+void gangway_callback_free(gangway_cached_callback* callback);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* GANGWAY_C_API_SHAPES_H */
