@@ -142,8 +142,7 @@ TEST(CShapes, TheLargestCallsCanBeGenerated) {
 
 TEST(Frames, AMethodsLargestGrowsAPageAtATime) {
   const Shape shape = *Shape::Of('(' + Times("[I", 255) + ")[I", {.is_static = true});
-  const CodeBlob stub =
-      *Generator::Create(*BundledProfile("host"), Target::kX86_64)->Stub(shape);
+  const CodeBlob stub = *Generator::Create(*BundledProfile("host"), Target::kX86_64)->Stub(shape);
   int32_t size = 0;
   int32_t largest = 0;
   for (const UnwindEvent& event : stub.unwind) {
