@@ -138,9 +138,17 @@ class OptionsTest(HotSpotCase):
         self.assertIn("gangway: pattern 'a.Typo' matched no ", done.stderr)
         self.assertEqual(done.stderr.count("gangway: "), 2)
 
+    def test_natives_in_the_library_of_an_agent(self):
+        done = self.passes(f"-agentpath:{NATIVES}", "InAgent", options="report")
+        self.assertEqual(done.stdout, "1234575\n")
+        self.assertIn("gangway: linked static critical Critical.mix", done.stderr)
+
     def test_refusals(self):
         self.refuses("-XX:+EnableJVMCI", jvmci=[])
         self.refuses("checked JNI", "-Xcheck:jni", options="allow=CheckJNICalls")
+        self.refuses("turns JVMCI off", "-Xint", "-XX:-PrintWarnings")
+        (self.folder / "flags").write_text("+RestoreMXCSROnJNICalls\n")
+        self.refuses("MXCSR", "-XX:Flags=flags")
         self.refuses("allow=UseBiasedLocking", "-XX:-UseBiasedLocking")
         self.refuses("not been tested with -XX:+UseEpsilonGC", "-XX:+UseEpsilonGC", "-Xlog:disable",
                      jvmci=JVMCI[:1])

@@ -24,6 +24,7 @@ hotspot_classes = custom_target(
     'java/Behaviour.java',
     'java/Critical.java',
     'java/Fast.java',
+    'java/InAgent.java',
     'java/Libraries.java',
     'java/Lifetimes.java',
     'java/Normal.java',

@@ -95,6 +95,8 @@ JNIEXPORT jint Java_Critical_isFlagUp(void) { return flag; }
 
 JNIEXPORT jint Java_Critical_excluded(jint a, jint b) { return a - b; }
 
+JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, void* reserved) { return JNI_OK; }
+
 static jint One(JNIEnv* env, jobject self) { return noted_caller = CALLER, 1; }
 static jint Two(JNIEnv* env, jobject self) { return noted_caller = CALLER, 2; }
 static jint PlusOne(jint value) { return value + 1; }

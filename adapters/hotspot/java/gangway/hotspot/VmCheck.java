@@ -46,8 +46,9 @@ final class VmCheck {
     }
   }
 
-  /** Null for all but -XX options. Those from a flags file come without the prefix. */
+  /** Null for all but -Xcomp and -XX options. Those from a flags file come without the prefix. */
   private static String flagName(String argument) {
+    if (argument.equals("-Xcomp")) return "Xcomp";
     boolean hasPrefix = argument.startsWith("-XX:");
     if (!hasPrefix && !argument.matches("[+-]?(?!D|X)[A-Z].*|\\+.*")) return null;
     return argument.substring(hasPrefix ? 4 : 0).replaceAll("^[+-]|[=:].*", "");
@@ -55,6 +56,9 @@ final class VmCheck {
 
   private static String conflict(String name, String argument) {
     if (argument.startsWith("-Xcheck:jni")) name = "CheckJNICalls";
+    if (argument.equals("-Xint") || argument.endsWith("TieredStopAtLevel=0")) {
+      return "HotSpot then turns JVMCI off";
+    }
     if (argument.startsWith("-agentlib:jdwp") || argument.startsWith("-Xrunjdwp")) {
       return "a debugger expects HotSpot's own frames";
     }
