@@ -87,7 +87,8 @@ class StressTest(HotSpotCase):
         for collector in COLLECTORS:
             with self.subTest(collector):
                 done = self.passes(collector, "-Xmn2m", "-Xbatch", "-XX:+PrintCompilation",
-                                   "Stress", "10000000")
+                                   "Stress", "10000000", options=SELECTION + ",report")
+                self.assertNotRegex(done.stderr, r"gangway: lost .*\.(churn|pick|mix|ownClass)\(")
                 counts = re.search(r"(?m)^(\d+) (\d+) (\d+) (\d+)$", done.stderr)
                 calls, collections, exceptions, invalidations = map(int, counts.groups())
                 self.assertGreaterEqual(calls, 10_000_000)

@@ -13,6 +13,13 @@ constexpr std::string_view kShuttingDown = "the VM is shutting down";
 // Stands in for a native that was not found. The stub ignores its result, for the exception.
 jlong NoNative() { return 0; }
 
+// HotSpot ignores the upper half of an int result. A stub that takes it for a long has nothing to
+// extend, and so a critical one can jump to its native.
+Result<Shape> StubShape(std::string descriptor, Modifiers modifiers) {
+  if (descriptor.ends_with(")I")) descriptor.back() = 'J';
+  return Shape::Of(descriptor, modifiers);
+}
+
 }  // namespace
 
 // A jmethodID points at the address of the method's newest version.
@@ -60,7 +67,7 @@ Status LinkedMethod::Refresh(JNIEnv* env) {
   // A lookup runs Java code, and needs a frame that a critical stub does not have.
   Modifiers modifiers = method_.modifiers;
   if (is_critical() && !is_bound) modifiers.kind = Kind::kFast;
-  const Result<Shape> shape = Shape::Of(method_.descriptor, modifiers);
+  const Result<Shape> shape = StubShape(method_.descriptor, modifiers);
   if (!shape) return shape.error();
   const Result<MethodCode> code = linker_.stubs.CodeFor(*shape, record_);
   if (!code) return code.error();

@@ -26,6 +26,11 @@ class Stress extends Tools {
   public static void main(String[] arguments) throws InterruptedException {
     int rounds = Integer.parseInt(arguments[0]) / THREADS / (2 * PICKS + 2) + 1;
     setGlobal(GLOBAL);
+    // While one thread binds a method, the calls of others go through HotSpot's wrapper.
+    for (Api api : List.of(new Normal(), new Fast())) {
+      api.caller();
+      round(api, 1);
+    }
     List<Thread> threads = new ArrayList<>();
     for (int i = 0; i < THREADS; i++) {
       Api api = i % 2 == 0 ? new Normal() : new Fast();
