@@ -12,6 +12,7 @@ test(
     'method_test.cc',
     'move_resolver_test.cc',
     'placement_test.cc',
+    'profile_choices_test.cc',
     cpp_args: '-DPLACEMENTS="@0@"'.format(meson.current_source_dir() / 'placements'),
     dependencies: [stubgen_dep, gtest_dep],
     override_options: test_options,

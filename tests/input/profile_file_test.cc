@@ -110,6 +110,59 @@ TEST(ProfileFile, PrintedProfilesReadBackEqual) {
   }
 }
 
+TEST(ProfileFile, PathsAndStepsReachTheirFieldsAndReadBack) {
+  const std::string toml = R"(version = 1
+name = "own-ways"
+[policy]
+transition = "token"
+local_frames = "none"
+references = "raw"
+class_root = true
+[layout64]
+stack_bang = 4096
+array_slot_size = -4
+array_wide_slots = true
+thread = {exception = "[thread+8]-16", barrier_flag = "thread+4"}
+method = {native = "[method]"}
+steps = {enter = ["thread+24 = sp", "u32 thread+32 = 1"], exit = ["thread+24 = 0"]}
+[layout64.entry_points]
+native_start = "method+8"
+native_end = "0x7f0000001000"
+read_barrier = 40
+exception_exit = 48
+)";
+  using Start = FieldPath::Start;
+  Layout layout{.thread = {.barrier_flag = 4},
+                .read_barrier = 40,
+                .exception_exit = 48,
+                .stack_bang = 4096,
+                .array_slot_size = -4,
+                .array_wide_slots = true,
+                .steps = {.enter = *StubSteps::Parse("thread+24 = sp; u32 thread+32 = 1"),
+                          .exit = *StubSteps::Parse("thread+24 = 0")}};
+  layout.Set(LayoutField::kException, {Start::kThread, 8, 1, {-16}});
+  layout.Set(LayoutField::kNative, {Start::kMethod, 0, 1});
+  layout.Set(LayoutField::kNativeStart, {Start::kMethod, 8});
+  layout.Set(LayoutField::kNativeEnd, {Start::kNumber, 0x7f0000001000});
+  const Profile expected{.name = "own-ways",
+                         .policy = {.transition = Transition::kToken,
+                                    .local_frames = LocalFrames::kNone,
+                                    .references = ReferenceForm::kRaw,
+                                    .class_root = true},
+                         .layout64 = layout};
+  EXPECT_TRUE(ReadsAs(toml, expected));
+  EXPECT_TRUE(ReadsAs(ToToml(expected), expected));
+
+  auto fault = [&](std::string_view from, std::string_view to) {
+    return Fault(std::string(toml).replace(toml.find(from), from.size(), to));
+  };
+  EXPECT_TRUE(Has(fault("40\n", "'40'\n"),
+                  "p.toml:18: layout64.entry_points.read_barrier: '40' starts too low"));
+  EXPECT_TRUE(Has(fault("[method]", "[method"), "p.toml:13: layout64.method.native: cannot read"));
+  EXPECT_TRUE(Has(fault("+32", "+34"),
+                  "p.toml:14: layout64.steps.enter: in `u32 thread+34 = 1`: misaligned"));
+}
+
 TEST(ProfileFile, AsWindowsSavesIt) {
   std::string crlf = "\xef\xbb\xbf";
   for (const char c : kFull) crlf += c == '\n' ? "\r\n" : std::string(1, c);

@@ -1,0 +1,172 @@
+// Paths, steps and omissions: their spelling, their fingerprints, and what is refused.
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <set>
+
+#include <gangway/generator.h>
+
+namespace gangway {
+namespace {
+
+using Change = std::function<void(Profile&)>;
+
+Change PathFor(LayoutField field, const char* text) {
+  return [=](Profile& p) { p.layout64->Set(field, *FieldPath::Parse(text)); };
+}
+Change Without(const std::vector<LayoutField>& fields) {
+  return [=](Profile& p) {
+    for (const LayoutField field : fields) p.layout64->Set(field, {});
+  };
+}
+Change StepsFor(StubSteps StepLayout::*moment, const char* text) {
+  return [=](Profile& p) { p.layout64->steps.*moment = *StubSteps::Parse(text); };
+}
+
+Profile HostWith(const Change& change) {
+  Profile profile = *BundledProfile("host-jit");
+  change(profile);
+  return profile;
+}
+
+template <typename T>
+testing::AssertionResult SaysWhy(const Result<T>& result, std::string_view cause) {
+  if (result) return testing::AssertionFailure() << "accepted, despite: " << cause;
+  if (result.error().message.find(cause) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << result.error().message;
+}
+
+TEST(Paths, ReadAsTypedAndPrintInOneSpelling) {
+  using Start = FieldPath::Start;
+  EXPECT_TRUE(*FieldPath::Parse(" [ [Method + 0x10]-8 ] ") ==
+              (FieldPath{Start::kMethod, 16, 2, {-8, 0}}));
+  EXPECT_TRUE(*FieldPath::Parse("0xffff000000001000+8") ==
+              (FieldPath{Start::kNumber, static_cast<int64_t>(0xffff000000001008)}));
+  const std::string steps =
+      "u32 [thread+8]-4 = 0xffffffff; [0x10000] = frame+1; method & 3; thread-8 != 0";
+  EXPECT_EQ(ToString(*StubSteps::Parse(steps + ";")), steps);
+}
+
+TEST(Paths, AFaultSaysWhereAndWhatToDo) {
+  for (const auto& [text, cause] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"[thread+8 = 0", "at '= 0': close each"},
+           {"tread = 0", "start a path at"},
+           {"thread+ = 0", "write a number"},
+           {"thread+0x80000000 = 0", "below 2 GiB"},
+           {"thread = 0x10000000000000000", "at most 64 bits"},
+           {"[[[[[[[thread]]]]]]] = 0", "at most six"},
+           {"thread+8", "at its end: write `=`"},
+           {"thread = 1 2", "at '2': remove the rest"},
+           {"sp=0;sp=0;sp=0;sp=0;sp=0;sp=0;sp=0;sp=0;sp=0", "at most 8 steps"}}) {
+    EXPECT_TRUE(SaysWhy(StubSteps::Parse(text), cause)) << text;
+  }
+}
+
+TEST(Choices, EachCountsInTheFingerprint) {
+  using enum LayoutField;
+  const std::vector<Change> changes = {
+      [](Profile&) {},
+      [](Profile& p) { p.policy.transition = Transition::kToken; },
+      [](Profile& p) { p.policy.local_frames = LocalFrames::kNone; },
+      [](Profile& p) { p.policy.references = ReferenceForm::kRaw; },
+      [](Profile& p) { p.policy.roots = RootHome::kCaller; },
+      [](Profile& p) { p.policy.class_root = true; },
+      [](Profile& p) { p.layout64->returning_state = 0; },
+      [](Profile& p) { p.layout64->stack_bang = 8; },
+      [](Profile& p) { p.layout64->array_slot_size = -8; },
+      [](Profile& p) { p.layout64->array_wide_slots = true; },
+      PathFor(kBarrierFlag, "thread+400"),
+      PathFor(kReadBarrier, "thread+400"),
+      PathFor(kExceptionExit, "thread+400"),
+      PathFor(kCriticalDetour, "thread+400"),
+      PathFor(kFlags, "[thread+400]"),
+      PathFor(kFlags, "[thread+400]+4"),
+      PathFor(kFlags, "[[thread+400]]"),
+      PathFor(kFlags, "0x100000000"),
+      PathFor(kFlags, "0x200000000"),
+      StepsFor(&StepLayout::enter, "thread+400 = 0"),
+      StepsFor(&StepLayout::enter, "u32 thread+400 = 0"),
+      StepsFor(&StepLayout::enter, "thread+400 = sp"),
+      StepsFor(&StepLayout::exit, "thread+400 = 0"),
+      StepsFor(&StepLayout::poll, "thread+400 != 0")};
+  auto fingerprint = [](const Profile& p) { return Fingerprint(*p.layout64, p.policy); };
+  std::set<uint32_t> seen;
+  for (const Change& change : changes) seen.insert(fingerprint(HostWith(change)));
+  EXPECT_EQ(seen.size(), changes.size());
+  EXPECT_EQ(fingerprint(HostWith(PathFor(kFlags, "thread+8"))), fingerprint(HostWith(changes[0])));
+}
+
+TEST(Choices, AProfileThatWouldGiveWrongCodeIsRefused) {
+  using enum LayoutField;
+  auto refuses = [](const Change& change, const char* cause) {
+    EXPECT_TRUE(SaysWhy(Generator::Create(HostWith(change), Target::kArm64), cause));
+  };
+  refuses(PathFor(kFlags, "[method]"), "flags: start its path at thread or");
+  refuses(PathFor(kNative, "[thread]"), "native: start its path at method or");
+  refuses(PathFor(kFlags, "[thread+4]"), "misaligned: use a multiple of 8");
+  refuses(PathFor(kFlags, "[thread]+0x800000"), "out of reach");
+  refuses(PathFor(kSuspend, "method+8"), "method.native: overlaps entry_points.suspend");
+  refuses(PathFor(kReadBarrier, "thread+400"), "barrier_flag: missing");
+  refuses(Without({kFlags}), "flags: missing, but nothing else leads to `suspend`");
+  refuses(Without({kSuspend}), "suspend: missing");
+  refuses(Without({kException}), "exception: missing");
+  refuses(Without({kUnlock}), "unlock: missing");
+  refuses(Without({kNative}), "native: missing");
+  refuses(StepsFor(&StepLayout::enter, "thread+400 & 1"), "write a store");
+  refuses(StepsFor(&StepLayout::enter, "frame+8 = 0"), "in `frame+8 = 0`: start its path");
+  refuses(StepsFor(&StepLayout::enter, "u32 thread+400 = sp"), "a number of 32 bits");
+  refuses(StepsFor(&StepLayout::exit, "thread+400 = pc"), "store `pc` in steps.enter");
+  refuses(StepsFor(&StepLayout::poll, "thread+400 & 0"), "could never hit");
+  refuses([](Profile& p) { p.layout64->reference_size = 0; }, "methods need it");
+  refuses([](Profile& p) { p.layout64->returning_state = 1; }, "the same as another state");
+  refuses([](Profile& p) { p.layout64->stack_bang = -8; }, "stack_bang: out of reach");
+  refuses([](Profile& p) { p.layout64->array_slot_size = 2; }, "or -4 or -8");
+  refuses([](Profile& p) { p.policy.references = ReferenceForm::kRaw; }, "never decoded");
+  refuses([](Profile& p) { p.policy = {Transition::kToken, Polls::kCall}; }, "use `inline`");
+  refuses([](Profile& p) { p.policy.roots = RootHome::kCaller, p.entry = Entry::kC; },
+          "use `frame`");
+  refuses(
+      [](Profile& p) {
+        p.layout64->critical_detour = 400;
+        p.registers[Target::kArm64].method = Register::Core(16);
+      },
+      "a jump out of a stub needs x16");
+}
+
+TEST(Choices, ACallThatNeedsMoreOfTheProfileIsRefused) {
+  using enum LayoutField;
+  auto with = [](const Change& change) {
+    return *Generator::Create(HostWith(change), Target::kArm64);
+  };
+  const Shape method = *Shape::Of("()V", {.is_static = true, .is_synchronized = true});
+  EXPECT_TRUE(SaysWhy(with(Without({kJniEnv})).Stub(method), "`jni_env`"));
+  EXPECT_TRUE(SaysWhy(with(Without({kDeclaringClass})).Stub(method), "`declaring_class`"));
+  EXPECT_TRUE(SaysWhy(with(Without({kState})).Stub(method), "declare the native fast"));
+  EXPECT_TRUE(SaysWhy(with(Without({kTopFrame})).Stub(method), "`top_frame`"));
+  const Generator no_monitors = with([](Profile& p) {
+    p.layout64->lock_word.reset();
+    Without({kLock, kUnlock})(p);
+  });
+  EXPECT_TRUE(SaysWhy(no_monitors.Stub(method), "cannot take monitors"));
+  EXPECT_TRUE(SaysWhy(no_monitors.BoundStub(method, 0), "not null"));
+  EXPECT_TRUE(
+      SaysWhy(with([](Profile& p) { p.entry = Entry::kC; }).BoundStub(method, 8), "`registers`"));
+
+  const CShape upcall = *CShape::Parse("(i32)", {.is_upcall = true});
+  EXPECT_TRUE(SaysWhy(with(Without({kTopFrame})).CStub(upcall), "declare the upcall critical"));
+  EXPECT_TRUE(SaysWhy(with(StepsFor(&StepLayout::exit, "thread+400 = 0")).CStub(upcall), "steps"));
+  EXPECT_TRUE(SaysWhy(with(PathFor(kSuspend, "method+64")).CStub(upcall), "has no method"));
+  const Generator own_slots =
+      with([](Profile& p) { p.entry = Entry::kArray, p.layout64->array_slot_size = 4; });
+  EXPECT_TRUE(SaysWhy(own_slots.CStub(upcall), "its own slots"));
+
+  const CallSite site{.thread = Register::Core(19),
+                      .method = Place::In(Register::Core(0)),
+                      .specialization = {.native = 0x1000, .shared_stub = 0x2000}};
+  EXPECT_TRUE(SaysWhy(with(PathFor(kNative, "[method+8]")).Inline(method, site), "a known native"));
+  EXPECT_TRUE(
+      SaysWhy(with(PathFor(kExceptionExit, "thread+400")).Inline(method, site), "may not return"));
+}
+
+}  // namespace
+}  // namespace gangway
