@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "c_runtime.h"
+#include "random_choices.h"
 #include "random_profiles.h"
 
 namespace gangway::test {
@@ -38,6 +39,7 @@ std::vector<Generator> DrawGenerators(Target target, Random& random, int random_
     if (!layout.upcalls.top_upcall) AddUpcallFields(layout, random);
     generators.push_back(Must(Generator::Create(profile, target)));
     if (profile.entry == Entry::kArray) profile.entry = Entry::kPointers;
+    if (profile.name.starts_with("random")) DrawPaths(profile, random, true);
     profile.policy.sign_returns = random.OneIn(2);
     profile.policy.frame_records = random.OneIn(2);
     // A convention that gives the frame pointer another role cannot have records.

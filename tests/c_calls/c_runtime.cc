@@ -33,7 +33,7 @@ uintptr_t CRuntime::method() { return AddressOf(&c_method_record[c_method_record
 
 CRuntime::CRuntime(const CCase& call, Random& random)
     : call_(call),
-      layout_(call.generator.layout()),
+      layout_(MockPaths(thread(), method()).Flatten(call.generator.layout())),
       policy_(call.profile().policy),
       is_critical_(call.shape.modifiers().kind == Kind::kCritical),
       random_(random) {

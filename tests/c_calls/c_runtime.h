@@ -8,6 +8,7 @@
 
 #include "c_source.h"
 #include "library.h"
+#include "mock_paths.h"
 
 namespace gangway::test {
 
@@ -95,7 +96,7 @@ class CRuntime {
   void Throw();
 
   const CCase& call_;
-  const Layout& layout_;
+  const Layout layout_;  // With an offset for each path.
   const Policy& policy_;
   const bool is_critical_;
   Random& random_;

@@ -112,7 +112,8 @@ class InlineSite {
 
   // Assumes things, most of them true.
   void Specialize() {
-    if (random_.OneIn(2)) site_.specialization.native = AddressOf(Trap::kNative);
+    if (call_.generator.layout().method.native && random_.OneIn(2))
+      site_.specialization.native = AddressOf(Trap::kNative);
     if (call_.values.arguments.empty()) return;
     const auto index = static_cast<uint32_t>(random_.Below(call_.values.arguments.size()));
     if (GoesByAddress(call_.signature().parameters[index])) return;

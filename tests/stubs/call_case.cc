@@ -31,20 +31,22 @@ CodeCache& Cache() {
 }
 
 Code Copy(const CodeBlob& blob) {
-  return Must(Cache().Install({"softfp", blob.code.size()}, [&](std::span<uint8_t> to, uintptr_t) {
+  return Must(Cache().Install({"copy", blob.code.size()}, [&](std::span<uint8_t> to, uintptr_t) {
     std::ranges::copy(blob.code, to.begin());
     return Status();
   }));
 }
 
-InstalledStub InstallWith(const Generator& generator, const Shape& shape) {
+InstalledStub InstallWith(const Generator& generator, const Shape& shape, bool is_bound) {
   // A cache compiles only for its own process's float convention.
-  if (generator.target() != kHostTarget) {
-    const CodeBlob blob = Must(generator.Stub(shape));
+  if (generator.target() != kHostTarget || is_bound) {
+    const CodeBlob blob =
+        Must(is_bound ? generator.BoundStub(shape, MockRuntime::method()) : generator.Stub(shape));
     const Code stub = Copy(blob);
     return {{AddressOf(stub.bytes().data()), blob.safepoints, blob.frame},
             stub,
-            Copy(Must(generator.Binder(shape)))};
+            Copy(Must(generator.Binder(shape))),
+            is_bound};
   }
   const Code stub = Must(Cache().Stub(generator, shape));
   const std::span<const Safepoint> safepoints = stub.safepoints();
@@ -55,6 +57,8 @@ InstalledStub InstallWith(const Generator& generator, const Shape& shape) {
 
 Profile WithCEntry(Profile profile) {
   profile.entry = Entry::kC;
+  profile.policy.roots = RootHome::kFrame;
+  (kWord == 8 ? profile.layout64 : profile.layout32)->Set(LayoutField::kCriticalDetour, {});
   return profile;
 }
 
@@ -64,8 +68,12 @@ Installer::Installer(const Profile& profile, Target target)
     : generator_(Must(Generator::Create(profile, target))),
       shared_(Must(Generator::Create(WithCEntry(profile), target))) {}
 
-InstalledStub Installer::Install(const Shape& shape) { return InstallWith(generator_, shape); }
-InstalledStub Installer::InstallShared(const Shape& shape) { return InstallWith(shared_, shape); }
+InstalledStub Installer::Install(const Shape& shape, bool is_bound) {
+  return InstallWith(generator_, shape, is_bound);
+}
+InstalledStub Installer::InstallShared(const Shape& shape) {
+  return InstallWith(shared_, shape, false);
+}
 
 CallValues DrawValues(const Shape& shape, Random& random) {
   CallValues values;

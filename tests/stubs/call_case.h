@@ -14,6 +14,7 @@ struct InstalledStub {
   CodeRecords records;
   Code code;
   Code binder;
+  bool is_bound = false;  // To the mock's method, which the caller then does not pass.
 };
 
 // Gets a profile's stubs from the code cache.
@@ -22,7 +23,7 @@ class Installer {
   Installer(const Profile& profile, Target target);
 
   const Generator& generator() const { return generator_; }
-  InstalledStub Install(const Shape& shape);
+  InstalledStub Install(const Shape& shape, bool is_bound);
   // The same profile with the `c` entry.
   InstalledStub InstallShared(const Shape& shape);
 

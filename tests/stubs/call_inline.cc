@@ -23,11 +23,12 @@ class MockJit {
         next_slot_(frame_size_ + random.From(std::array{0, 0, 4, 1000, 36000})) {
     PlaceThread();
     RegisterSet spare = (CalleeSaved() & unused_).core();
+    if (generator_.profile().policy.frame_records) spare.Remove(kFramePointer);
     for (int count = roomy ? 3 : random.Below(3); count > 0; --count) {
       site_.free_registers.Add(random.TakeFrom(spare));
     }
     if (roomy) unused_ = unused_ - site_.free_registers;
-    site_.method = Put(runtime.method(), kWord, false, true);
+    site_.method = Put(MockRuntime::method(), kWord, false, true);
     for (size_t i = 0; i < types_.size(); ++i) {
       const bool may_be_constant = types_[i] != Type::kReference || call.values.arguments[i] == 0;
       site_.arguments.push_back(
@@ -41,10 +42,14 @@ class MockJit {
   void Specialize(const InstalledStub& shared) {
     Specialization& assumed = site_.specialization;
     assumed.shared_stub = shared.code.entry();
-    if (random_.OneIn(2)) assumed.native = AddressOf(Trap::kNative);
+    const bool can_fall_back = !generator_.layout().Has(LayoutField::kExceptionExit);
+    const bool can_guard_native =
+        generator_.layout().method.native && !generator_.profile().policy.class_root;
+    if (can_fall_back && can_guard_native && random_.OneIn(2))
+      assumed.native = AddressOf(Trap::kNative);
     guards_hold_ = assumed.native == 0 || !call_.scenario.binds_lazily;
     const size_t index = types_.empty() ? 0 : random_.Below(types_.size());
-    if (!types_.empty() && types_[index] != Type::kReference) {
+    if (can_fall_back && !types_.empty() && types_[index] != Type::kReference) {
       const bool wrong = random_.OneIn(3);
       const uint64_t flip = uint64_t{wrong} << random_.Below(8 * SizeOf(types_[index], kWord));
       assumed.arguments.push_back(
@@ -108,7 +113,10 @@ class MockJit {
 
   void PlaceThread() {
     RegisterSet choices = CalleeSaved().core();
-    const Register reg = random_.TakeFrom(choices);
+    // Only then has x86 three registers to free beside a frame record's.
+    const bool is_cramped =
+        kHostTarget == Target::kX86 && generator_.profile().policy.frame_records;
+    const Register reg = is_cramped ? kFramePointer : random_.TakeFrom(choices);
     site_.thread = reg;
     if (!kHasLinkRegister && generator_.layout().thread.self && random_.OneIn(2)) {
       site_.thread = kWord == 8 ? Segment::kGs : Segment::kFs;
@@ -116,7 +124,7 @@ class MockJit {
       unused_.Remove(reg);
     }
     outputs_ = unused_;
-    PinThread(machine_, site_.thread, runtime_.thread());
+    PinThread(machine_, site_.thread, MockRuntime::thread());
   }
 
   std::optional<Place> TakeRegisters(RegisterSet& from, int size, bool is_float) {
@@ -245,6 +253,13 @@ class MockJit {
   bool class_holds_ = true;
 };
 
+bool NeedsCaller(const Generator& generator) {
+  return generator.profile().policy.roots == RootHome::kCaller ||
+         std::ranges::any_of(generator.layout().steps.enter, [](const StubStep& step) {
+           return step.value.start == FieldPath::Start::kCaller;
+         });
+}
+
 }  // namespace
 
 void CallInline(const CallCase& call, const InstalledStub& stub, Random& random) {
@@ -258,6 +273,11 @@ void CallInline(const CallCase& call, const InstalledStub& stub, Random& random)
     MockJit jit(call, runtime, random, roomy);
     if (specializes) jit.Specialize(shared);
     Result<Fragment> fragment = jit.Generate();
+    if (NeedsCaller(call.installer.generator()) && call.shape.modifiers().kind != Kind::kCritical) {
+      return Check(
+          !fragment && fragment.error().message.find("a fragment lacks") != std::string::npos,
+          "a fragment that needs a caller's frame is refused");
+    }
     if (!fragment && !roomy &&
         fragment.error().message.find("too few registers") != std::string::npos) {
       continue;

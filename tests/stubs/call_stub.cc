@@ -1,5 +1,9 @@
 // Calls a stub through each entry.
+#include <algorithm>
+#include <cstdlib>
+
 #include "call_case.h"
+#include "mock_values.h"
 
 namespace gangway::test {
 namespace {
@@ -10,15 +14,18 @@ class ManagedCaller {
   ManagedCaller(const RegisterConvention& convention, Machine& machine)
       : convention_(convention), machine_(machine), taken_(convention.float_arguments.size()) {}
 
-  void Pass(uint64_t bits, int size, bool is_float) {
+  // Returns the argument's slot, or 0.
+  uintptr_t Pass(uint64_t bits, int size, bool is_float) {
     const bool in_registers = is_float ? PassFloat(bits, size) : PassCore(bits, size);
-    if (!in_registers) Poke(end(), bits, size);
-    if (!in_registers || convention_.slot_for_each_argument) {
-      stack_ += std::max(size, convention_.stack_slot_size);
-    }
+    if (in_registers && !convention_.slot_for_each_argument) return 0;
+    const uintptr_t slot = end();
+    if (!in_registers) Poke(slot, bits, size);
+    stack_ += std::max(size, convention_.stack_slot_size);
+    return slot;
   }
 
   uintptr_t end() const { return machine_.sp + convention_.stack_offset + stack_; }
+  RegisterSet used() const { return used_; }
 
  private:
   bool PassCore(uint64_t bits, int size) {
@@ -30,6 +37,7 @@ class ManagedCaller {
     }
     next_ += words;
     if (next_ > core.size()) return false;
+    used_ = used_ | RegisterSet{core[next_ - words], core[next_ - 1]};
     machine_.Set(core[next_ - words], bits, kWord);
     if (words == 2) machine_.Set(core[next_ - 1], bits >> 32, kWord);
     return true;
@@ -50,23 +58,65 @@ class ManagedCaller {
   const RegisterConvention& convention_;
   Machine& machine_;
   std::vector<bool> taken_;
+  RegisterSet used_;  // The core registers that carry arguments.
   size_t next_ = 0;
   int stack_ = 0;
 };
 
-// Runs the stub from just before its call, and checks all but the result.
-void Enter(MockRuntime& runtime, const InstalledStub& stub, Machine& machine,
+// Runs the stub from just before its call, and checks all but the result. False if it jumped to
+// the exception exit, and so has none.
+bool Enter(const CallCase& call, MockRuntime& runtime, const InstalledStub& stub, Machine& machine,
            RegisterSet preserved) {
+  const Layout& layout = call.installer.generator().layout();
   Machine expected = machine;
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
-  Check(runtime.Serve(machine, stub.code.entry(), expected) == Trap::kReturn, "the stub returns");
+  const uintptr_t banged = machine.sp - layout.stack_bang;
+  if (layout.stack_bang != 0) Poke(banged, kUnwritten);
+  const Trap trap = runtime.Serve(machine, stub.code.entry(), expected);
+  const bool exits = runtime.threw() && layout.Has(LayoutField::kExceptionExit);
+  Check(trap == (exits ? Trap::kExceptionExit : Trap::kReturn), "the stub leaves as it should");
+  if (exits) CheckEqual(machine.PopReturnAddress(), AddressOf(Trap::kReturn), "the exit's return");
+  if (layout.stack_bang != 0) Check(Peek(banged) != kUnwritten, "the stack is banged");
   CheckPreserved(machine, expected, preserved);
+  CheckEqual(exits ? machine.X87Depth() : 0, 0, "the x87 stack's depth at the exit");
+  return !exits;
+}
+
+void CheckDetour(const RegisterConvention& convention, const InstalledStub& stub, Machine machine,
+                 RegisterSet kept) {
+  Machine expected = machine;
+  expected.Set(convention.method, MockRuntime::method(), kWord);
+  machine.PushReturnAddress(AddressOf(Trap::kReturn));
+  Check(machine.Run(stub.code.entry()) == Trap::kDetour, "a raised flag leads to the detour");
+  CheckEqual(machine.PopReturnAddress(), AddressOf(Trap::kReturn), "the detour's return address");
+  kept.Add(convention.method);
+  for (const Register reg : convention.float_arguments) kept.Add(reg);
+  CheckPreserved(machine, expected, kept);
+}
+
+// Lays out the `array` entry's slots by the documented rules, and returns the first one's address.
+uintptr_t FillSlots(const CallCase& call, const MockRuntime& runtime, std::span<uint64_t> memory) {
+  const Layout& layout = call.installer.generator().layout();
+  const int step = layout.array_slot_size;
+  const uintptr_t first = AddressOf(&memory[memory.size() / 2]);
+  uintptr_t next = first;
+  size_t i = 0;
+  for (const Type type : AllArguments(call.shape)) {
+    const int size = std::max(SizeOf(type, layout.reference_size), 4);
+    const bool is_wide = type == Type::kLong || type == Type::kDouble;
+    const bool takes_two = size > std::abs(step) || (is_wide && layout.array_wide_slots);
+    Poke(takes_two && step < 0 ? next + step : next, runtime.Argument(i++),
+         std::max(size, std::abs(step)));
+    next += takes_two ? 2 * step : step;
+  }
+  return first;
 }
 
 void CheckSpills(const Generator& generator, const Shape& shape, const FrameMap& frame,
                  RegisterSet preserved) {
   if (!generator.profile().policy.spill_preserved || shape.modifiers().kind == Kind::kCritical)
     return;
+  if (generator.profile().policy.frame_records) preserved.Remove(kFramePointer);
   CheckEqual(frame.spilled_registers, preserved.core().bits(), "the spilled set");
 }
 
@@ -76,24 +126,35 @@ void CallFromManagedCode(const CallCase& call, const InstalledStub& stub, MockRu
   const RegisterConvention& convention = generator.profile().registers.at(generator.target());
   const int reference_size = generator.layout().reference_size;
   Machine machine(random);
-  PinThread(machine, convention.thread, runtime.thread());
-  machine.Set(convention.method, runtime.method(), kWord);
+  PinThread(machine, convention.thread, MockRuntime::thread());
+  if (!stub.is_bound) machine.Set(convention.method, MockRuntime::method(), kWord);
   ManagedCaller caller(convention, machine);
-  size_t i = 0;
+  std::vector<uintptr_t> homes;
   for (const Type type : AllArguments(call.shape)) {
-    caller.Pass(runtime.Argument(i++), std::max(SizeOf(type, reference_size), 4), IsFloat(type));
+    const uintptr_t slot = caller.Pass(runtime.Argument(homes.size()),
+                                       std::max(SizeOf(type, reference_size), 4), IsFloat(type));
+    const bool is_root =
+        type == Type::kReference && generator.profile().policy.roots == RootHome::kCaller;
+    homes.push_back(is_root ? slot : 0);
   }
+  runtime.SetHomes(homes);
   const auto* stack = reinterpret_cast<const uint8_t*>(machine.sp);
   const std::vector<uint8_t> before(stack, stack + (caller.end() - machine.sp) + 64);
 
   RegisterSet kept = convention.preserved;
   if (const auto* thread = std::get_if<Register>(&convention.thread)) kept.Add(*thread);
   CheckSpills(generator, call.shape, stub.records.frame, convention.preserved);
-  Enter(runtime, stub, machine, kept);
+  if (runtime.AskForDetour()) return CheckDetour(convention, stub, machine, kept | caller.used());
+  const bool returned = Enter(call, runtime, stub, machine, kept);
+  for (const uintptr_t home : homes) {
+    if (home != 0)
+      Poke(home, Peek(AddressOf(&before[home - machine.sp]), reference_size), reference_size);
+  }
   Check(std::equal(before.begin(), before.end(), stack), "the caller's stack is untouched");
   CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
 
   const uint64_t expected = runtime.Finish();
+  if (!returned) return;
   const Type type = call.shape.signature().result();
   const int size = SizeOf(type, reference_size);
   if (IsFloat(type)) return CheckResult(machine.Get(Register::Float(0), size), expected, size);
@@ -108,11 +169,14 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
                Random& random) {
   const Generator& generator = call.installer.generator();
   Exchange& exchange = call.code.exchange();
-  exchange.thread = runtime.thread();
-  exchange.method = runtime.method();
+  exchange.thread = MockRuntime::thread();
+  exchange.method = MockRuntime::method();
   exchange.caller_result = random.Bits();
   for (size_t i = 0; i < call.values.arguments.size(); ++i) exchange.sent[i] = runtime.Argument(i);
-  const auto sent = exchange.sent;
+  const bool is_array = generator.profile().entry == Entry::kArray;
+  std::vector<uint64_t> slots(is_array ? 1040 : 0, random.Bits());
+  const uintptr_t first_slot = is_array ? FillSlots(call, runtime, slots) : 0;
+  const std::vector<uint64_t> sent = slots;
 
   Machine machine(random);
   machine.SetArgument(0, AddressOf(Trap::kStub));
@@ -121,21 +185,50 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
   const uintptr_t return_address = machine.PopReturnAddress();
   const Machine caller = machine;
   machine.Trash(CalleeSaved(), random);
+  if (is_array) machine.SetArgument(2, first_slot);
   CheckSpills(generator, call.shape, stub.records.frame, CalleeSaved());
-  Enter(runtime, stub, machine, CalleeSaved());
+  if (!Enter(call, runtime, stub, machine, CalleeSaved())) {
+    runtime.Finish();
+    return;
+  }
   for (const Register reg : CalleeSaved()) {
     machine.Set(reg, caller.Get(reg, Machine::WidthOf(reg)), Machine::WidthOf(reg));
   }
   Check(machine.Run(return_address) == Trap::kReturn, "the caller returns");
   CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
-  Check(exchange.sent == sent, "the argument array is untouched");
+  Check(slots == sent, "the argument array is untouched");
 
   const int size = SizeOf(call.shape.signature().result(), generator.layout().reference_size);
-  const bool is_array = generator.profile().entry == Entry::kArray;
   CheckResult(exchange.caller_result, runtime.Finish(),
               is_array    ? 8
               : size == 0 ? 0
                           : std::max(size, 4));
+}
+
+void CallThroughPointers(const CallCase& call, const InstalledStub& stub, MockRuntime& runtime,
+                         Random& random) {
+  std::vector<uint64_t> values(call.values.arguments.size());
+  std::vector<uintptr_t> pointers(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = runtime.Argument(i);
+    pointers[i] = AddressOf(&values[i]);
+  }
+  const uint64_t noise = random.Bits();
+  uint64_t result = noise;
+  Machine machine(random);
+  int index = 0;
+  for (const uintptr_t argument : {MockRuntime::thread(), MockRuntime::method(), AddressOf(&result),
+                                   AddressOf(pointers.data())}) {
+    machine.SetArgument(index++, argument);
+  }
+  const bool returned = Enter(call, runtime, stub, machine, CalleeSaved());
+  CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
+  uint64_t expected = noise;
+  const Type type = call.shape.signature().result();
+  const int size = SizeOf(type, call.installer.generator().layout().reference_size);
+  const bool is_integer = size != 0 && !IsFloat(type) && type != Type::kReference;
+  Poke(AddressOf(&expected), runtime.Finish(), is_integer ? std::max(size, kWord) : size);
+  if (returned) CheckEqual(result, expected, "the stored result");
 }
 
 }  // namespace
@@ -148,6 +241,8 @@ void CallStub(const CallCase& call, const InstalledStub& stub, Random& random) {
   runtime.AddCode(stub.records);
   if (generator.profile().entry == Entry::kRegisters) {
     CallFromManagedCode(call, stub, runtime, random);
+  } else if (generator.profile().entry == Entry::kPointers) {
+    CallThroughPointers(call, stub, runtime, random);
   } else {
     CallFromC(call, stub, runtime, random);
   }

@@ -19,7 +19,9 @@ std::optional<std::string> RunTrial(Installer& installer, const Trial& trial, si
   std::string doing =
       "installing " + Name(trial.shape) + ", " + installer.generator().profile().name;
   try {
-    const InstalledStub stub = installer.Install(trial.shape);
+    const bool is_bound =
+        installer.generator().profile().entry == Entry::kRegisters && random.OneIn(4);
+    const InstalledStub stub = installer.Install(trial.shape, is_bound);
     for (const Scenario& scenario : scenarios) {
       CallValues values = DrawValues(trial.shape, random);
       values.result = trial.result.value_or(values.result);

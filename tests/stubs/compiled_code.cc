@@ -68,7 +68,8 @@ std::string WholeSource(Target target, std::span<const Wanted> functions) {
                                          : "#define PCS\n";
   for (size_t i = 0; i < functions.size(); ++i) {
     source += NativeSource(functions[i].shape, i);
-    if (functions[i].entry != Entry::kRegisters) source += CallerSource(functions[i], i);
+    if (functions[i].entry == Entry::kC || functions[i].entry == Entry::kArray)
+      source += CallerSource(functions[i], i);
   }
   return source;
 }

@@ -23,8 +23,8 @@ struct Exchange {
   std::array<uint64_t, 258> received;  // The JNIEnv and the object come first, if there are any.
 };
 
-// A native of a shape, and a caller of its stub's `c` or `array` entry. A `registers` entry has no
-// caller, as no compiler knows it.
+// A native of a shape, and a caller of its stub's `c` or `array` entry. The test plays the
+// caller of the others.
 struct Wanted {
   Shape shape;
   Entry entry;

@@ -4,12 +4,15 @@
 #include <cstdlib>
 
 #include "campaign.h"
+#include "random_choices.h"
 #include "random_profiles.h"
 
 namespace gangway::test {
 namespace {
 
 constexpr int kBatch = 2000;
+constexpr int kPlainProfiles = 60;
+constexpr int kChosenProfiles = 240;  // With paths, steps and the rest.
 
 uint64_t Setting(const char* name, uint64_t otherwise) {
   const char* text = std::getenv(name);
@@ -24,9 +27,11 @@ Modifiers DrawModifiers(Random& random) {
 }
 
 // A narrow alphabet exhausts one class of registers, and a long list the short encodings.
-Shape DrawShape(Random& random, bool can_capture_errno) {
+Shape DrawShape(Random& random, const Profile& profile) {
+  const Layout& layout = kWord == 8 ? *profile.layout64 : *profile.layout32;
   Modifiers modifiers = DrawModifiers(random);
-  modifiers.captures_errno = modifiers.captures_errno && can_capture_errno;
+  modifiers.captures_errno = modifiers.captures_errno && layout.Has(LayoutField::kSavedErrno);
+  modifiers.is_synchronized = modifiers.is_synchronized && layout.Has(LayoutField::kLock);
   auto type = [&](std::string_view alphabet) -> std::string {
     const char letter = random.From(alphabet);
     if (letter != 'L') return {letter};
@@ -51,12 +56,14 @@ TEST_P(Differential, StubsAndFragmentsAgreeWithGccAndClang) {
   Random random(seed);
   for (auto left = static_cast<int64_t>(Setting("GANGWAY_COUNT", kBatch)); left > 0;
        left -= kBatch) {
-    const std::vector<Profile> profiles = TestProfiles(GetParam(), random, 60);
+    std::vector<Profile> profiles =
+        TestProfiles(GetParam(), random, kPlainProfiles + kChosenProfiles);
+    for (Profile& profile : std::span(profiles).last(kChosenProfiles)) DrawChoices(profile, random);
     std::vector<Trial> trials;
     for (int64_t i = 0; i < std::min<int64_t>(left, kBatch); ++i) {
-      // The bundled profiles get a third of the trials.
+      // The bundled profiles get a quarter of the trials.
       const size_t profile = random.Below(random.OneIn(4) ? 9 : profiles.size());
-      trials.push_back({DrawShape(random, profiles[profile].name != "art-like"), profile});
+      trials.push_back({DrawShape(random, profiles[profile]), profile});
     }
     auto scenarios = [&] { return std::vector{Scenario::Draw(random), Scenario::Draw(random)}; };
     for (const std::string& failure :

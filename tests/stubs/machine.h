@@ -57,10 +57,12 @@ Register CoreResult(int index);
 enum class Trap : uint8_t {
   kNative = kEntryPointCount,
   kResolve,
+  kReadBarrier,
   kReturn,
   kStub,
   kExceptionExit,
   kDispatchExit,
+  kDetour,
 };
 uintptr_t AddressOf(Trap trap);
 // Instructions that jump to a trap and change no register, for an address `at`.

@@ -1,4 +1,6 @@
 // What a stub calls: the native and the entry points.
+#include <utility>
+
 #include "mock_runtime.h"
 #include "mock_values.h"
 
@@ -7,7 +9,7 @@ namespace gangway::test {
 using Thrower = Scenario::Thrower;
 
 void MockRuntime::MayThrow(Thrower who) {
-  if (scenario_.thrower != who || is_critical_) return;
+  if (scenario_.thrower != who || is_critical_ || !Has(LayoutField::kException)) return;
   Poke(Field(layout_.thread.exception), kException);
   threw_ = true;
 }
@@ -15,8 +17,10 @@ void MockRuntime::MayThrow(Thrower who) {
 void MockRuntime::Native(Machine& machine) {
   Check(!ran_native_ && !threw_, "the native runs once, with no exception pending");
   ran_native_ = true;
-  const bool is_normal = modifiers_.kind == Kind::kNormal;
-  CheckEqual(State(), is_normal ? layout_.native_state : layout_.runnable_state, "the state");
+  Check(!owes_barrier_, "a raised flag leads to the read barrier");
+  const bool is_native = modifiers_.kind == Kind::kNormal &&
+                         (Has(LayoutField::kState) || policy_.transition == Transition::kToken);
+  CheckEqual(State(), is_native ? layout_.native_state : layout_.runnable_state, "the state");
   if (modifiers_.is_synchronized) {
     Check(heap_.lock_word() == kLockId || heap_.lock_word() == kInflated, "the monitor is held");
   }
@@ -50,7 +54,7 @@ void MockRuntime::Native(Machine& machine) {
 uint64_t MockRuntime::NativeResult() const {
   if (shape_.signature().result() != Type::kReference) return values_.result;
   if (threw_) return kGarbageHandle | (scenario_.tags_result ? 1 : 0);
-  if (values_.result == 0) return 0;
+  if (values_.result == 0 || is_raw()) return ExpectedResult();
   if (values_.result == MockHeap::kResult) {
     return AddressOf(&local_reference_) | (scenario_.tags_result ? layout_.handle_tag_mask & 1 : 0);
   }
@@ -61,6 +65,7 @@ void MockRuntime::CheckReceived() {
   const auto* received = natives_.exchange.received.data();
   auto check_handle = [&](uintptr_t handle, int object, size_t index) {
     if (object == 0) return CheckEqual(handle, 0, "the handle of null", index);
+    if (is_raw()) return CheckEqual(handle, heap_.Address(object), "a raw reference", index);
     Check(handle != 0 && (handle & layout_.handle_tag_mask) == 0, "a handle is a slot's address");
     CheckEqual(Peek(handle, layout_.reference_size), heap_.Address(object), "a reference", index);
   };
@@ -68,6 +73,10 @@ void MockRuntime::CheckReceived() {
     const bool is_separate = layout_.thread.jni_env_is_pointer;
     CheckEqual(static_cast<uintptr_t>(*received++),
                is_separate ? kSeparateJniEnv : Field(layout_.thread.jni_env), "the JNIEnv");
+    if (roots_class() && !is_raw()) {
+      CheckEqual(static_cast<uintptr_t>(*received), TopFrame() - layout_.reference_size,
+                 "the jclass");
+    }
     if (modifiers_.is_static) check_handle(*received++, MockHeap::kClass, 0);
   }
   for (size_t i = 0; i < types_.size(); ++i) {
@@ -89,10 +98,10 @@ void MockRuntime::AfterNative() {
     CheckEqual(Word32(layout_.thread.local_cookie), kLocalTop, "the cookie in the native");
     SetWord32(layout_.thread.local_top, kLocalTop + 5);
   }
-  if (scenario_.suspends) Raise(kSuspendFlag);
+  owes_suspension_ = scenario_.suspends && Has(LayoutField::kSuspend);
+  if (owes_suspension_) RequestSuspension();
   if (scenario_.hooks && policy_.hooks) Raise(kHookFlag);
-  owes_suspension_ = scenario_.suspends;
-  owes_leave_ = (Word32(layout_.thread.flags) & layout_.poll_mask) != 0 &&
+  owes_leave_ = (owes_suspension_ || (Word32(layout_.thread.flags) & layout_.poll_mask) != 0) &&
                 (policy_.local_frames == LocalFrames::kLazy || policy_.hooks);
   if (!scenario_.contends_after) return;
   if (modifiers_.is_synchronized) heap_.set_lock_word(kInflated);
@@ -104,13 +113,21 @@ void MockRuntime::AfterNative() {
 uintptr_t MockRuntime::Serve(EntryPoint entry_point, const Machine& machine) {
   ++runtime_calls_;
   Check(++calls_[static_cast<size_t>(entry_point)] == 1, "no entry point is called twice");
-  CheckEqual(machine.Argument(0), thread(), "an entry point's thread");
+  const bool takes_token =
+      entry_point == EntryPoint::kNativeEnd && policy_.transition == Transition::kToken;
+  CheckEqual(machine.Argument(0), takes_token ? kToken : thread(), "an entry point's argument");
   const bool is_end = entry_point == EntryPoint::kNativeEnd || entry_point == EntryPoint::kFastEnd;
-  if (!is_end) CheckEqual(State(), layout_.runnable_state, "the state in an entry point");
+  const bool is_returning = entry_point == EntryPoint::kSuspend && layout_.returning_state &&
+                            modifiers_.kind == Kind::kNormal;
+  if (!is_end)
+    CheckEqual(State(), is_returning ? *layout_.returning_state : layout_.runnable_state,
+               "the state in an entry point");
   Check(!owes_suspension_ || is_end || entry_point == EntryPoint::kSuspend,
         "nothing comes between a suspend request and the suspension");
+  const bool is_decoded = entry_point == EntryPoint::kLeave ||
+                          (is_raw() && ran_native_ && entry_point != EntryPoint::kDeliverException);
   Check((result_state_ == ResultState::kReference) ==
-            (entry_point == EntryPoint::kLeave && shape_.signature().result() == Type::kReference),
+            (is_decoded && shape_.signature().result() == Type::kReference),
         "a result is a root just when it has been decoded");
   switch (entry_point) {
     case EntryPoint::kSuspend: Suspend(); break;
@@ -120,7 +137,7 @@ uintptr_t MockRuntime::Serve(EntryPoint entry_point, const Machine& machine) {
     case EntryPoint::kLock: Lock(machine.Argument(1)); break;
     case EntryPoint::kUnlock: Unlock(machine.Argument(1)); break;
     case EntryPoint::kMethodEntry: Collect(), MayThrow(Thrower::kHook); break;
-    case EntryPoint::kNativeStart: Collect(), SetState(layout_.native_state); break;
+    case EntryPoint::kNativeStart: return Start();
     case EntryPoint::kFastStart: Collect(); break;
     case EntryPoint::kNativeEnd:
     case EntryPoint::kFastEnd: return End();
@@ -131,11 +148,13 @@ uintptr_t MockRuntime::Serve(EntryPoint entry_point, const Machine& machine) {
 void MockRuntime::Suspend() {
   const Type type = shape_.signature().result();
   const ResultState expected = type == Type::kVoid        ? ResultState::kNone
-                               : type == Type::kReference ? ResultState::kHandle
-                                                          : ResultState::kPrimitive;
+                               : type != Type::kReference ? ResultState::kPrimitive
+                               : is_raw()                 ? ResultState::kReference
+                                                          : ResultState::kHandle;
   Check(result_state_ == expected, "the record says what the result is at a suspension");
-  Collect();
+  Collect(expected == ResultState::kReference);
   Lower(kSuspendFlag);
+  QuietPolls();
   owes_suspension_ = false;
   MayThrow(Thrower::kSuspend);
 }
@@ -143,7 +162,7 @@ void MockRuntime::Suspend() {
 void MockRuntime::Leave(uintptr_t result, uint32_t state) {
   const Type type = shape_.signature().result();
   CheckEqual(state, static_cast<uint32_t>(result_state_), "what `leave` is told of the result");
-  const uintptr_t slot = Peek(Field(layout_.thread.top_frame)) + frame_->result_offset;
+  const uintptr_t slot = TopFrame() + frame_->result_offset;
   CheckEqual(result, type == Type::kVoid ? 0 : slot, "the result's address");
   if (type != Type::kVoid && !threw_) {
     CheckEqual(Extend(type, Peek(slot, SizeOf(type, layout_.reference_size))), ExpectedResult(),
@@ -185,6 +204,23 @@ void MockRuntime::Unlock(uintptr_t handle) {
   Check(heap_.lock_word() == kLockId || heap_.lock_word() == kInflated, "the monitor is held");
   heap_.set_lock_word(0);
   MayThrow(Thrower::kUnlock);
+}
+
+void MockRuntime::ReadBarrier(const Machine& machine) {
+  Check(std::exchange(owes_barrier_, false), "only a static method's class has a barrier, once");
+  CheckEqual(machine.Argument(0), thread(), "the barrier's thread");
+  const int size = layout_.reference_size;
+  CheckEqual(Peek(machine.Argument(1), size), kStaleClass, "the class that the barrier gets");
+  Poke(machine.Argument(1), heap_.Address(MockHeap::kClass), size);
+  Poke(method() + *layout_.method.declaring_class, heap_.Address(MockHeap::kClass), size);
+}
+
+// From here on a collector may be moving the method, if the profile says that methods move.
+uintptr_t MockRuntime::Start() {
+  Collect();
+  SetState(layout_.native_state);
+  if (policy_.class_root) Poke(method() + *layout_.method.native, AddressOf(Trap::kStub));
+  return kToken;
 }
 
 uint32_t MockRuntime::End() {

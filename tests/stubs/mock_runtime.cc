@@ -1,6 +1,7 @@
 // The thread, the frame checks and the collector. mock_entry_points.cc has what stubs call.
 #include "mock_runtime.h"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <utility>
@@ -13,6 +14,12 @@ namespace {
 // Fields lie on both sides of the middle.
 alignas(16) std::array<uint8_t, 256 * 1024> thread_record;
 alignas(16) std::array<uint8_t, 16 * 1024> method_record;
+
+// A signature lies above the 48 bits of an address.
+void CheckReturnAddress(uintptr_t slot, const Policy& policy) {
+  const bool is_signed = policy.sign_returns && kHostTarget == Target::kArm64;
+  CheckEqual(Peek(slot, is_signed ? 6 : kWord), AddressOf(Trap::kReturn), "the return address");
+}
 
 }  // namespace
 
@@ -60,7 +67,7 @@ std::string Scenario::ToString() const {
 
 MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, const CallValues& values,
                          const Scenario& scenario, const Natives& natives, Random& random)
-    : layout_(generator.layout()),
+    : given_(generator.layout()),
       policy_(generator.profile().policy),
       target_(generator.target()),
       shape_(shape),
@@ -74,6 +81,7 @@ MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, const C
       monitor_(modifiers_.is_static ? MockHeap::kClass : static_cast<int>(values.arguments[0])),
       heap_(layout_, monitor_) {
   SetUpThread();
+  SetUpSteps();
   const MethodLayout& fields = layout_.method;
   Poke(method() + *fields.declaring_class, heap_.Address(MockHeap::kClass), layout_.reference_size);
   Poke(method() + *fields.native,
@@ -82,17 +90,35 @@ MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, const C
   if (is_critical_) return;
   if (scenario.hooks && policy_.hooks) Raise(kHookFlag);
   if (!scenario.contends_before) return;
+  if (layout_.read_barrier) {
+    SetWord32(layout_.thread.barrier_flag, 0x10000);
+    owes_barrier_ = modifiers_.is_static;
+    if (owes_barrier_)
+      Poke(method() + *fields.declaring_class, kStaleClass, layout_.reference_size);
+  }
   if (modifiers_.is_synchronized) heap_.set_lock_word(kOtherOwner);
   if (modifiers_.kind == Kind::kNormal && policy_.transition == Transition::kCas) {
     SetWord32(layout_.thread.state, Word32(layout_.thread.state) | kStateNoise);
   }
 }
 
-uintptr_t MockRuntime::thread() const {
-  return AddressOf(&thread_record[thread_record.size() / 2]);
+uintptr_t MockRuntime::thread() { return AddressOf(&thread_record[thread_record.size() / 2]); }
+uintptr_t MockRuntime::method() { return AddressOf(&method_record[method_record.size() / 2]); }
+
+// The mock keeps its own account of what the profile leaves out.
+Layout MockRuntime::Complete() {
+  Layout layout = paths_.Flatten(given_);
+  ThreadLayout& t = layout.thread;
+  for (Offset* field : {&t.flags, &t.state, &t.exception, &t.top_frame}) {
+    if (!*field) *field = paths_.SpareField();
+  }
+  return layout;
 }
-uintptr_t MockRuntime::method() const {
-  return AddressOf(&method_record[method_record.size() / 2]);
+
+bool MockRuntime::AskForDetour() {
+  if (!is_critical_ || !layout_.critical_detour || !scenario_.suspends) return false;
+  Raise(kSuspendFlag);
+  return true;
 }
 
 void MockRuntime::SetUpThread() {
@@ -112,6 +138,10 @@ void MockRuntime::SetUpThread() {
   set(t.saved_errno, 0, 4);
   set(t.local_cookie, kCookie, 4);
   set(t.local_top, kLocalTop, 4);
+  set(t.barrier_flag, 0, 4);
+  set(layout_.read_barrier, AddressOf(Trap::kReadBarrier), kWord);
+  set(layout_.exception_exit, AddressOf(Trap::kExceptionExit), kWord);
+  set(layout_.critical_detour, AddressOf(Trap::kDetour), kWord);
   for (size_t i = 0; i < kEntryPointCount; ++i) {
     set(layout_.entry_points[i], AddressOf(static_cast<Trap>(i)), kWord);
   }
@@ -148,6 +178,8 @@ Trap MockRuntime::Serve(Machine& machine, uintptr_t pc, Machine& preserved) {
     uintptr_t result = AddressOf(Trap::kNative);
     if (trap == Trap::kResolve) {
       CheckEqual(machine.Argument(0), method(), "the binder's method");
+    } else if (trap == Trap::kReadBarrier) {
+      ReadBarrier(machine);
     } else {
       result = Serve(static_cast<EntryPoint>(trap), machine);
     }
@@ -156,7 +188,7 @@ Trap MockRuntime::Serve(Machine& machine, uintptr_t pc, Machine& preserved) {
     for (int i = 0; i < (trap == Trap::kResolve ? 1 : arguments); ++i) machine.SetArgument(i, ~i);
     machine.Trash(CallerSaved(), random_);
     const bool is_narrow =
-        trap != Trap::kResolve &&
+        trap != Trap::kResolve && trap != static_cast<Trap>(EntryPoint::kNativeStart) &&
         (trap != static_cast<Trap>(EntryPoint::kDecodeHandle) || layout_.reference_size == 4);
     machine.Set(CoreResult(0), result, is_narrow ? 4 : kWord);
     errno_ = 0;
@@ -174,24 +206,36 @@ void MockRuntime::CheckCall(const Machine& machine, Trap trap, uintptr_t return_
       if (code.start + safepoint.return_offset + kThumbBit != return_address) continue;
       frame_ = &code.frame;
       result_state_ = safepoint.result;
-      return CheckFrame();
+      return CheckFrame(machine, code);
     }
   }
   Check(false, "every call has a safepoint record");
 }
 
-void MockRuntime::CheckFrame() {
-  const uintptr_t top = Peek(Field(layout_.thread.top_frame));
-  if (is_critical_) return CheckEqual(top, 0, "a critical call's top frame");
+void MockRuntime::CheckFrame(const Machine& machine, const CodeRecords& code) {
+  if (is_critical_) {
+    return CheckEqual(Peek(Field(layout_.thread.top_frame)), 0, "a critical call's top frame");
+  }
+  CheckEnterSteps(machine, code);
+  const uintptr_t top = TopFrame();
   Check(top != 0, "the frame is published");
   CheckEqual(Peek(top), method(), "the frame's method");
-  CheckEqual(frame_->root_count, shape_.root_count(), "the root count");
+  const auto at_home = std::ranges::count_if(homes_, [](uintptr_t home) { return home != 0; });
+  CheckEqual(frame_->root_count, shape_.root_count() + roots_class() - at_home, "the root count");
   if (frame_->caller_offset == 0) return;
   if (is_called_by_test_) {
-    CheckEqual(Peek(top + frame_->return_offset), AddressOf(Trap::kReturn), "the return address");
+    CheckReturnAddress(top + frame_->return_offset, policy_);
+    if (policy_.frame_records) CheckFrameRecord(machine);
   }
   CheckEqual(top + frame_->caller_offset, caller_sp_,
              "the caller's stack pointer by the frame map");
+}
+
+void MockRuntime::CheckFrameRecord(const Machine& machine) const {
+  const uintptr_t record = machine.Get(kFramePointer, kWord);
+  CheckEqual(record + 2 * kWord, caller_sp_, "the end of the frame record");
+  CheckEqual(Peek(record), preserved_->Get(kFramePointer, kWord), "the frame record's link");
+  CheckReturnAddress(record + kWord, policy_);
 }
 
 // Checks a root before the move, and updates it after.
@@ -202,21 +246,25 @@ void MockRuntime::Relocate(uintptr_t slot, int object, const char* what, bool af
 
 void MockRuntime::Collect(bool result_is_root) {
   if (!scenario_.collects) return;
-  const uintptr_t top = Peek(Field(layout_.thread.top_frame));
+  Check(!owes_barrier_, "the read barrier comes before any safepoint");
+  const uintptr_t top = TopFrame();
   const int result = threw_ ? 0 : static_cast<int>(values_.result);
   for (const bool after : {false, true}) {
-    if (after) heap_.MoveEverything();
+    if (after && !is_raw()) heap_.MoveEverything();
     Relocate(method() + *layout_.method.declaring_class, MockHeap::kClass, "the class", after);
     uintptr_t root = top;
+    auto next_root = [&] { return root -= layout_.reference_size; };
+    if (roots_class()) Relocate(next_root(), MockHeap::kClass, "the class's root", after);
     for (size_t i = 0; i < types_.size(); ++i) {
       if (types_[i] != Type::kReference) continue;
-      root -= layout_.reference_size;
-      Relocate(root, static_cast<int>(values_.arguments[i]), "a root", after);
+      Relocate(homes_.empty() || homes_[i] == 0 ? next_root() : homes_[i],
+               static_cast<int>(values_.arguments[i]), "a root", after);
     }
     if (local_reference_ != 0) {
       Relocate(AddressOf(&local_reference_), MockHeap::kResult, "the local reference", after);
     }
-    if (result_is_root) Relocate(top + frame_->result_offset, result, "the result", after);
+    if (result_is_root && !(is_raw() && threw_))
+      Relocate(top + frame_->result_offset, result, "the result", after);
   }
   if (!is_called_by_test_) return;
   uintptr_t spill = top + frame_->spill_offset;
@@ -243,7 +291,9 @@ uint64_t MockRuntime::Finish() {
   Check(ran_native_ || threw_, "the native is called");
   Check(!owes_suspension_, "a suspend request is honoured");
   Check(!owes_leave_, "a raised flag leads to `leave`");
-  CheckEqual(calls(EntryPoint::kDeliverException), threw_ ? 1 : 0, "the number of deliveries");
+  CheckEqual(calls(EntryPoint::kDeliverException), threw_ && Has(LayoutField::kDeliverException),
+             "the number of deliveries");
+  CheckExitSteps();
   CheckEqual(State(), layout_.runnable_state, "the state after the call");
   CheckEqual(Peek(Field(t.top_frame)), 0, "the top frame after the call");
   if (ran_native_) CheckEqual(heap_.lock_word(), 0, "the lock word after the call");
@@ -257,7 +307,9 @@ uint64_t MockRuntime::Finish() {
     CheckEqual(Word32(t.saved_errno), captures ? kNativeErrno : 0, "the captured errno");
   }
   const bool must_call =
-      policy_.polls == Polls::kCall || threw_ || (modifiers_.is_synchronized && !layout_.lock_word);
+      policy_.polls == Polls::kCall || threw_ ||
+      (policy_.transition == Transition::kToken && modifiers_.kind == Kind::kNormal) ||
+      (modifiers_.is_synchronized && !layout_.lock_word);
   if (!must_call && !scenario_.collects) CheckEqual(runtime_calls_, 0, "calls on the fast path");
   return threw_ ? 0 : ExpectedResult();
 }

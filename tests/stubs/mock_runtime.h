@@ -11,6 +11,7 @@
 #include "compiled_code.h"
 #include "machine.h"
 #include "mock_heap.h"
+#include "mock_paths.h"
 
 namespace gangway::test {
 
@@ -61,8 +62,8 @@ class MockRuntime {
   MockRuntime(const Generator& generator, const Shape& shape, const CallValues& values,
               const Scenario& scenario, const Natives& natives, Random& random);
 
-  uintptr_t thread() const;
-  uintptr_t method() const;
+  static uintptr_t thread();
+  static uintptr_t method();
   // As the caller holds it.
   uint64_t Argument(size_t index) const;
   void AddCode(CodeRecords records) { code_.push_back(std::move(records)); }
@@ -71,6 +72,11 @@ class MockRuntime {
     AddCode(std::move(records));
     is_called_by_test_ = false;
   }
+
+  // The caller's slot for each argument, or 0, if the profile leaves roots there.
+  void SetHomes(std::vector<uintptr_t> homes) { homes_ = std::move(homes); }
+  // Raises a flag that a critical stub must see, if the scenario and the profile have one.
+  bool AskForDetour();
 
   // Runs the code, serving its calls, until it leaves by some other trap. `preserved` is what the
   // caller expects of its registers, and the collector changes it where they are spilled.
@@ -84,6 +90,10 @@ class MockRuntime {
   uintptr_t Field(const Offset& offset) const { return thread() + offset.value(); }
   uint32_t Word32(const Offset& offset) const { return Peek(Field(offset), 4); }
   void SetWord32(const Offset& offset, uint32_t value) { Poke(Field(offset), value, 4); }
+  bool Has(LayoutField field) const { return given_.Has(field); }
+  bool is_raw() const { return policy_.references == ReferenceForm::kRaw; }
+  bool roots_class() const { return policy_.class_root && modifiers_.is_static; }
+  Layout Complete();
   void SetUpThread();
   void SetState(uint32_t state);
   uint32_t State() const;
@@ -96,11 +106,21 @@ class MockRuntime {
   void MayThrow(Scenario::Thrower who);
 
   void CheckCall(const Machine& machine, Trap trap, uintptr_t return_address);
-  void CheckFrame();
+  void CheckFrame(const Machine& machine, const CodeRecords& code);
+  void CheckFrameRecord(const Machine& machine) const;
   void Collect(bool result_is_root = false);
   void Relocate(uintptr_t slot, int object, const char* what, bool after);
 
+  // mock_steps.cc
+  void SetUpSteps();
+  void CheckEnterSteps(const Machine& machine, const CodeRecords& code);
+  void CheckExitSteps();
+  uintptr_t TopFrame();
+  void RequestSuspension();
+  void QuietPolls();
+
   void Native(Machine& machine);
+  void ReadBarrier(const Machine& machine);
   void CheckReceived();
   void AfterNative();
   uint64_t NativeResult() const;
@@ -112,9 +132,12 @@ class MockRuntime {
   uintptr_t Decode(uintptr_t handle);
   void Lock(uintptr_t handle);
   void Unlock(uintptr_t handle);
+  uintptr_t Start();
   uint32_t End();
 
-  const Layout& layout_;
+  MockPaths paths_{thread(), method()};
+  const Layout& given_;
+  const Layout layout_ = Complete();
   const Policy& policy_;
   const Target target_;
   const Shape& shape_;
@@ -132,6 +155,7 @@ class MockRuntime {
   const FrameMap* frame_ = nullptr;  // Of the code that made the latest call.
   ResultState result_state_ = ResultState::kNone;
   Machine* preserved_ = nullptr;
+  std::vector<uintptr_t> homes_;
   uintptr_t caller_sp_ = 0;
   bool is_called_by_test_ = true;
   alignas(8) uint64_t local_reference_ = 0;
@@ -139,6 +163,7 @@ class MockRuntime {
 
   bool ran_native_ = false;
   bool owes_suspension_ = false;
+  bool owes_barrier_ = false;
   bool owes_leave_ = false;
   bool threw_ = false;
   int runtime_calls_ = 0;

@@ -18,6 +18,9 @@ inline constexpr uint32_t kLocalTop = 0x2222;
 inline constexpr uint32_t kNativeErrno = 77;
 inline constexpr uintptr_t kSeparateJniEnv = 0xe17e17e0;
 inline constexpr uintptr_t kGarbageHandle = 0x10;  // Decoding it would crash.
+inline constexpr uint32_t kStaleClass = 0x57a1e000;
+inline constexpr uint32_t kUnwritten = 0x0ddba115;
+inline constexpr uintptr_t kToken = ~uintptr_t{0} / 5;
 inline constexpr uint64_t kUpperNoise = 0xa5a5a5a500000000;
 
 // Its low half is zero, so a 32-bit poll on a 64-bit target would miss it.
