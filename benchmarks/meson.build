@@ -75,7 +75,8 @@ if benchmark_dep.found() and is_variable('ffi_adapter')
   libffi_benchmark = executable(
     'libffi_benchmark',
     'libffi_benchmark.cc',
-    cpp_args: '-DADAPTER_PATH="@0@"'.format(ffi_adapter.full_path()),
+    # Vectorised, a native that takes structures stalls on its own stores, and hides the call's cost.
+    cpp_args: ['-DADAPTER_PATH="@0@"'.format(ffi_adapter.full_path()), '-fno-tree-vectorize'],
     dependencies: [libffi_header_dep, dependency('dl')],
   )
   benchmark('libffi', libffi_benchmark, depends: ffi_adapter)

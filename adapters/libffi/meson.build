@@ -15,7 +15,6 @@ ffi_adapter = shared_library(
   'calls.cc',
   'closures.cc',
   'lowering.cc',
-  'machine.cc',
   'raw.cc',
   'stubs.cc',
   'types.cc',

@@ -48,6 +48,22 @@ bool HasMisalignedLaterElement(const CType& type) {
   return std::ranges::any_of(type.members(), HasMisalignedLaterElement);
 }
 
+// Where one member of a union has a float and then padding, clang passes only that float of the
+// eightbyte, and loses what the other members have there.
+bool HasUnionWithLoneFloat(const CType& type) {
+  for (const CType& member : type.members()) {
+    bool has_float = false;
+    int used = 0;
+    ForEachLeaf(member, 0, [&](const CType& leaf, size_t /*offset*/) {
+      has_float = has_float || leaf == kF32;
+      used += SizeOf(leaf);
+    });
+    const bool is_padded = used < SizeOf(member);
+    if (type.form() == Form::kUnion && has_float && is_padded) return true;
+  }
+  return std::ranges::any_of(type.members(), HasUnionWithLoneFloat);
+}
+
 // Packing lowers the alignment of a homogeneous aggregate for the AAPCS and gcc, but not for clang.
 bool IsPackedWideFloats(const CType& type) {
   bool all_wide = type.AlignmentOn(kHostTarget) < 2 * kWord && SizeOf(type) <= 8 * kWord;
@@ -59,7 +75,8 @@ bool IsPackedWideFloats(const CType& type) {
 
 bool CompilersDisagreeOn(const CType& type) {
   if (kHasLinkRegister) return IsPackedWideFloats(type);
-  return kHostTarget == Target::kX86_64 && SizeOf(type) <= 16 && HasMisalignedLaterElement(type);
+  return kHostTarget == Target::kX86_64 && SizeOf(type) <= 16 &&
+         (HasMisalignedLaterElement(type) || HasUnionWithLoneFloat(type));
 }
 
 CType DrawType(const std::vector<CScalar>& alphabet, Random& random) {

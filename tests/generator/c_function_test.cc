@@ -1,6 +1,7 @@
 // C types and signatures: their layouts, their text, their limits, and what the generator refuses.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 #include <gangway/generator.h>
@@ -140,18 +141,16 @@ TEST(CShapes, TheLargestCallsCanBeGenerated) {
   }
 }
 
-TEST(Frames, AMethodsLargestGrowsAPageAtATime) {
-  const Shape shape = *Shape::Of('(' + Times("[I", 255) + ")[I", {.is_static = true});
-  const CodeBlob stub = *Generator::Create(*BundledProfile("host"), Target::kX86_64)->Stub(shape);
-  int32_t size = 0;
-  int32_t largest = 0;
-  for (const UnwindEvent& event : stub.unwind) {
-    if (event.code_offset >= stub.slow_offset) break;
-    if (event.kind != UnwindEvent::Kind::kFrameSize) continue;
-    EXPECT_LE(event.value - size, 4096);
-    largest = std::max(largest, size = event.value);
-  }
-  EXPECT_GT(largest, 4096);
+TEST(Frames, AMethodsLargestIsProbed) {
+  const Generator generator = *Generator::Create(*BundledProfile("host"), Target::kX86_64);
+  auto probes = [&](size_t references) {
+    const CodeBlob stub = *generator.Stub(*Shape::Of('(' + Times("[I", references) + ")[I", {}));
+    const auto phase = std::ranges::find(stub.phases, "reserve frame", &Phase::name);
+    const std::string code(&stub.code[phase[0].code_offset], &stub.code[phase[1].code_offset]);
+    return code.ends_with("\x48\x89\x04\x24");  // mov [rsp], rax
+  };
+  EXPECT_TRUE(probes(254));  // 4,112 bytes.
+  EXPECT_FALSE(probes(250));
 }
 
 TEST(Frames, PoliciesChangeTheFingerprintAndUpcallsDoNot) {

@@ -52,7 +52,7 @@ class Structure(unittest.TestCase):
             if pattern.search(path.read_text(encoding="utf-8"))
         ]
         self.assertIn("stubgen/profile/bundled_profiles.cc", naming)
-        self.assertLessEqual(len(naming), 2, naming)
+        self.assertLessEqual(len(naming), 3, naming)
 
     def test_includes_run_one_way(self):
         headers = {

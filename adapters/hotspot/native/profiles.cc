@@ -4,13 +4,15 @@
 #include <initializer_list>
 #include <string>
 
+#include <gangway/host_target.h>
+
 namespace gangway::hotspot {
 namespace {
 
 std::vector<Register> Named(std::initializer_list<std::string_view> names) {
   std::vector<Register> registers;
   for (const std::string_view name : names) {
-    registers.push_back(*ParseRegister(Target::kX86_64, name));
+    registers.push_back(*ParseRegister(kHostTarget, name));
   }
   return registers;
 }
@@ -28,7 +30,7 @@ Profile RegisterProfile(std::initializer_list<std::string_view> arguments, std::
           .entry = Entry::kRegisters,
           .policy = {.transition = Transition::kFence, .local_frames = LocalFrames::kNone},
           .layout64 = Layout{.reference_size = 8},
-          .registers = {{Target::kX86_64, convention}}};
+          .registers = {{kHostTarget, convention}}};
 }
 
 // r12 holds the heap's base.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <gangway/host_target.h>
+
 namespace gangway::hotspot {
 namespace {
 
@@ -41,7 +43,7 @@ Result<StubMaker> StubMaker::Create(const VmLayout& vm, const EntryPoints& entry
        {JavaCallerProfile(vm, entry_points, Kind::kNormal),
         JavaCallerProfile(vm, entry_points, Kind::kFast),
         JavaCallerProfile(vm, entry_points, Kind::kCritical), JniCallerProfile(), JumpProfile()}) {
-    Result<Generator> generator = Generator::Create(profile, Target::kX86_64);
+    Result<Generator> generator = Generator::Create(profile, kHostTarget);
     if (!generator) return generator.error();
     maker.generators_.push_back(*std::move(generator));
   }
