@@ -69,7 +69,7 @@ INEXPRESSIBLE = {
     "struct s {}; void f(struct s);": "an empty structure",
     "struct s; void f(struct s);": "an incomplete type",
     "struct s { char a[1 << 30]; }; void f(struct s);": "a type past the limits",
-    f"void f({', '.join(['int'] * 256)});": "a call past the limits",
+    f"void f({', '.join(['int'] * 1025)});": "a call past the limits",
     "int f(const char*, ...);": "variadic",
     "typedef int (*f)(const char*, ...);": "variadic",
     "int f();": "no prototype",
