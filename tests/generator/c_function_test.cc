@@ -144,7 +144,8 @@ TEST(CShapes, TheLargestCallsCanBeGenerated) {
 TEST(Frames, AMethodsLargestIsProbed) {
   const Generator generator = *Generator::Create(*BundledProfile("host"), Target::kX86_64);
   auto probes = [&](size_t references) {
-    const CodeBlob stub = *generator.Stub(*Shape::Of('(' + Times("[I", references) + ")[I", {}));
+    const CodeBlob stub = *generator.Stub(
+        *Shape::Of('(' + Times("[I", references) + ")[I", {.is_synchronized = true}));
     const auto phase = std::ranges::find(stub.phases, "reserve frame", &Phase::name);
     const std::string code(&stub.code[phase[0].code_offset], &stub.code[phase[1].code_offset]);
     return code.ends_with("\x48\x89\x04\x24");  // mov [rsp], rax
