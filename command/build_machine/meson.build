@@ -48,7 +48,7 @@ native_command_exe = executable(
     output_include,
   ],
   dependencies: native_requires,
-  override_options: ['cpp_std=c++20'],
+  override_options: ['cpp_std=c++20', 'unity=off'],  # Different layers may share a private name.
   native: true,
   build_by_default: false,
 )

@@ -13,6 +13,8 @@ from harness import HERE, Argument
 ROOT = HERE.parent.parent
 EXAMPLE = ROOT / "examples/own_runtime"
 UNOPTIMISED = "--buildtype=plain"  # Only to save time.
+# The installation is built file by file. Subprojects need not pay for that again.
+QUICK = [UNOPTIMISED, "-Dunity=subprojects", "-Dunity_size=100"]
 NO_TOOLS = ["-Dgangway:command=disabled", "-Dgangway:benchmarks=disabled",
             *(f"-Dgangway:{backend}=disabled" for backend in ["x86", "arm", "arm64"])]
 
@@ -225,21 +227,21 @@ class InstallTest(unittest.TestCase):
         self.use_subproject()
         # The next test has a subproject compile the command, which takes as long as all the rest.
         self.environment = {"PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
-        self.do("meson", "setup", "build", UNOPTIMISED, "--force-fallback-for=gangway", *NO_TOOLS)
+        self.do("meson", "setup", "build", *QUICK, "--force-fallback-for=gangway", *NO_TOOLS)
         self.do("ninja", "-C", "build", "own_runtime", *(Path(name).stem for name in PROGRAMS))
         self.check_programs()
         self.assertNotRegex(self.contents("uses_jit"), "vixl|Xbyak32")
 
     def test_cross_subproject_builds_a_generator_for_this_machine(self) -> None:
         self.use_subproject()
-        self.do("meson", "setup", "build", UNOPTIMISED, "--cross-file", "arm.ini")
+        self.do("meson", "setup", "build", *QUICK, "--cross-file", "arm.ini")
         self.do("ninja", "-C", "build", "own_runtime")
         self.check_example(*QEMU)
 
     def test_cross_subproject_takes_a_generator_from_the_path(self) -> None:
         self.use_subproject()
         self.environment = {"PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
-        self.do("meson", "setup", "build", UNOPTIMISED, "--cross-file", "arm.ini")
+        self.do("meson", "setup", "build", *QUICK, "--cross-file", "arm.ini")
         self.assertNotIn("C++", self.do("ninja", "-C", "build", "own_runtime"))
         self.check_example(*QEMU)
 
