@@ -22,7 +22,7 @@ inline constexpr struct {
   }
 } kNoDefault;
 
-enum class Isa : uint8_t { kX86, kX86_64, kThumb2, kAarch64 };
+enum class Isa : uint8_t { kX86, kX86_64, kThumb2, kAarch64, kRiscv64 };
 
 // One class of registers. The first few may have names of their own, and the rest are numbered.
 struct RegisterFile {
@@ -57,7 +57,7 @@ struct InstructionSet {
   DwarfNumbers dwarf = kNoDefault;
 };
 
-enum class ObjectFormat : uint8_t { kElf };
+enum class ObjectFormat : uint8_t { kElf, kCoff, kMachO };
 enum class UnwindFormat : uint8_t { kDwarf, kEhabi };
 
 // A psABI's numbers for ELF.

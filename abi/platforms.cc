@@ -3,8 +3,11 @@
 #include <optional>
 #include <utility>
 
-#include "instruction_sets.h"
-#include "native_abis.h"
+#include "rows/apple.h"
+#include "rows/instruction_sets.h"
+#include "rows/native_abis.h"
+#include "rows/riscv64.h"
+#include "rows/windows.h"
 
 // A target with no row must stop the build, whatever the warning flags.
 #pragma GCC diagnostic error "-Wswitch"
@@ -14,7 +17,7 @@ namespace {
 
 constexpr std::optional<Platform> RowOf(Target target) {
   using namespace rows;
-  constexpr ObjectFormat kElf = ObjectFormat::kElf;
+  using enum ObjectFormat;
   using enum UnwindFormat;
   switch (target) {
     case Target::kX86: return Platform{target, "x86", kX86, kX86Abi, kElf, kDwarf, kX86Elf};
@@ -26,6 +29,12 @@ constexpr std::optional<Platform> RowOf(Target target) {
                       kEhabi, kArmSoftFpElf, "__arm__", R"(__pcs__("aapcs"))"};
     case Target::kArm64:
       return Platform{target, "arm64", kAarch64, kArm64Abi, kElf, kDwarf, kAarch64Elf};
+    case Target::kX86_64Windows:
+      return Platform{target, "x86_64-windows", kX86_64, kWin64Abi, kCoff, kDwarf, kX86_64Elf};
+    case Target::kArm64Apple:
+      return Platform{target, "arm64-apple", kAarch64, kAppleArm64Abi, kMachO, kDwarf, kAarch64Elf};
+    case Target::kRiscv64:
+      return Platform{target, "riscv64", kRiscv64, kRiscv64Abi, kElf, kDwarf, kRiscv64Elf};
   }
   return std::nullopt;
 }

@@ -34,13 +34,24 @@ std::optional<Target> ParseLowerCase(std::string_view name) {
   const std::string_view system = dash == name.npos ? "" : name.substr(dash);
   // Other conventions and pointer sizes must not pass for the ones that are supported.
   if (HasAny(system, {"x32", "ilp32", "uefi"})) return std::nullopt;
-  if (HasAny(system, {"win", "mingw", "msvc", "w64", "apple", "macos", "ios"})) return std::nullopt;
+  const bool is_x86_64 = IsOneOf(arch, {"x86_64", "x86-64", "amd64", "x64"});
+  const bool is_arm64 = IsOneOf(arch, {"arm64", "aarch64", "armv8"});
+  if (HasAny(system, {"apple", "darwin", "macos", "ios"})) {
+    return is_arm64 ? std::optional(Target::kArm64Apple) : std::nullopt;
+  }
+  if (HasAny(system, {"win", "mingw", "msvc", "w64"})) {
+    const bool fits = is_x86_64 && !HasAny(system, {"cygwin", "cygnus"});  // Its long has 8 bytes.
+    return fits ? std::optional(Target::kX86_64Windows) : std::nullopt;
+  }
   const bool is_triple = HasAny(system, {"linux", "android", "bsd", "none", "elf", "eabi"});
   if (!is_triple && !IsOneOf(system, {"", "-softfp", "-v7a", "-v8a"})) return std::nullopt;
 
   if (IsOneOf(arch, {"x86", "i386", "i486", "i586", "i686", "ia32"})) return Target::kX86;
-  if (IsOneOf(arch, {"x86_64", "x86-64", "amd64", "x64"})) return Target::kX86_64;
-  if (IsOneOf(arch, {"arm64", "aarch64", "armv8"})) return Target::kArm64;
+  if (is_x86_64) return Target::kX86_64;
+  if (is_arm64) return Target::kArm64;
+  if (IsOneOf(arch, {"riscv64", "riscv64gc", "rv64gc"}) && (is_triple || system.empty())) {
+    return Target::kRiscv64;
+  }
   return ParseArm(arch, system);
 }
 
@@ -48,8 +59,9 @@ std::optional<Target> ParseLowerCase(std::string_view name) {
 
 Result<Target> ParseTarget(std::string_view name) {
   if (const std::optional<Target> target = ParseLowerCase(LowerCase(name))) return *target;
-  return Error{"unknown target " + Quoted(name) +
-               ": use x86, x86_64, arm, arm-softfp or arm64, or the triple of an ELF system"};
+  std::string message = "unknown target " + Quoted(name) + ": use ";
+  for (const Platform& platform : kPlatforms) message.append(platform.name).append(", ");
+  return Error{message + "or the triple of one of them"};
 }
 
 std::string_view Name(Target target) {

@@ -12,6 +12,9 @@ constexpr const char* TripleOf(Target target) {
     case Target::kArm: return "arm-linux-gnueabihf";
     case Target::kArmSoftFp: return "arm-linux-gnueabi";
     case Target::kArm64: return "aarch64-linux-gnu";
+    case Target::kX86_64Windows: return "x86_64-w64-mingw32";
+    case Target::kArm64Apple: return "arm64-apple-macos11";
+    case Target::kRiscv64: return "riscv64-linux-gnu";
   }
   return "";
 }

@@ -37,6 +37,7 @@ AssemblerFactory BackendFor(Target target) {
     case Isa::kX86_64: return kX86_64Backend;
     case Isa::kThumb2: return kThumb2Backend;
     case Isa::kAarch64: return kAarch64Backend;
+    case Isa::kRiscv64: return nullptr;
   }
   return nullptr;
 }

@@ -108,6 +108,7 @@ class BatchWriter {
         case Isa::kX86_64: X86_64(record); break;
         case Isa::kThumb2: Thumb2(record); break;
         case Isa::kAarch64: Aarch64(record, /*is_last=*/i + 1 == batch_.count); break;
+        case Isa::kRiscv64: break;
       }
       code_.resize(std::max(code_.size(), (i + 1) * TrampolineBatch::kStride), isa.trap_byte);
     }
@@ -173,6 +174,7 @@ RelativeTrampoline MakeRelativeTrampoline(Target target) {
     case Isa::kX86_64: writer.X86_64(); break;
     case Isa::kThumb2: writer.Thumb2(); break;
     case Isa::kAarch64: writer.Aarch64(); break;
+    case Isa::kRiscv64: break;
   }
   return writer.Finish();
 }

@@ -18,6 +18,7 @@ cs_err OpenCapstone(Isa isa, csh* handle) {
     case Isa::kX86: return cs_open(CS_ARCH_X86, CS_MODE_32, handle);
     case Isa::kX86_64: return cs_open(CS_ARCH_X86, CS_MODE_64, handle);
     case Isa::kAarch64: return cs_open(CS_ARCH_ARM64, CS_MODE_ARM, handle);
+    case Isa::kRiscv64: break;
     case Isa::kThumb2: {
       const cs_err error = cs_open(CS_ARCH_ARM, CS_MODE_THUMB, handle);
       // Registers by their numbers, as profiles spell them: r12, not ip.

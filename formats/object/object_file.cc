@@ -8,6 +8,8 @@ namespace gangway {
 Status WriteObject(const ObjectModel& object, int fd) {
   switch (PlatformOf(object.target()).object_format) {
     case ObjectFormat::kElf: return WriteElf(object, fd);
+    case ObjectFormat::kCoff: return Error{"COFF objects cannot be written"};
+    case ObjectFormat::kMachO: return Error{"Mach-O objects cannot be written"};
   }
   __builtin_unreachable();
 }

@@ -43,9 +43,12 @@ RegisterConvention HostRegisters(Target target) {
       lean.preserved.Remove(kBx);
       break;
     case Target::kX86_64: return Lean(target, R(15), kSi, {kDx, kCx, R(8), R(9), kDi, R(10)}, 8);
+    case Target::kX86_64Windows: return Lean(target, R(15), kDx, {R(8), R(9), kCx, R(10)}, 6);
     case Target::kArm:
     case Target::kArmSoftFp: return Lean(target, R(9), R(1), {R(2), R(3), R(0)}, 16);
-    case Target::kArm64: return Lean(target, R(19), R(1), List(R(2), R(7)), 8);
+    case Target::kArm64:
+    case Target::kArm64Apple: return Lean(target, R(19), R(1), List(R(2), R(7)), 8);
+    case Target::kRiscv64: return Lean(target, R(19), R(11), List(R(12), R(17)), 8);
   }
   return lean;
 }
@@ -88,6 +91,7 @@ RegisterConvention ArtLikeRoles(Target target) {
   switch (target) {
     case Target::kX86:
       return {Segment::kFs, kAx, {kCx, kDx, kBx}, List(F(0), F(3)), {kBp, kSi, kDi}};
+    case Target::kX86_64Windows:
     case Target::kX86_64:
       return {Segment::kGs,
               kDi,
@@ -102,6 +106,8 @@ RegisterConvention ArtLikeRoles(Target target) {
               .float_arguments = List(F(0), F(15)),
               .preserved = Set::Range(R(5), R(8)) | Set{R(10), R(11)} | Set::Range(F(16), F(31)),
               .even_register_pairs = true};
+    case Target::kRiscv64:
+    case Target::kArm64Apple:
     case Target::kArm64:
       return {R(19), R(0), List(R(1), R(7)), List(F(0), F(7)),
               Set::Range(R(20), R(29)) | Set::Range(F(8), F(15))};

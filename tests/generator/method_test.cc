@@ -75,18 +75,23 @@ TEST(JniNames, AreNotGivenWhereADigitWouldReadAsAnEscape) {
 }
 
 TEST(Target, TakesAliasesAndTriples) {
-  for (const auto& [name, target] :
-       std::vector<std::pair<const char*, Target>>{{"i686-linux-gnu", Target::kX86},
-                                                   {"AMD64", Target::kX86_64},
-                                                   {"x86-64", Target::kX86_64},
-                                                   {"x86_64-unknown-linux-musl", Target::kX86_64},
-                                                   {"armv7", Target::kArm},
-                                                   {"arm-linux-gnueabihf", Target::kArm},
-                                                   {"arm-linux-gnueabi", Target::kArmSoftFp},
-                                                   {"armv7a-linux-androideabi", Target::kArmSoftFp},
-                                                   {"armeabi-v7a", Target::kArmSoftFp},
-                                                   {"arm64-v8a", Target::kArm64},
-                                                   {"aarch64-linux-android", Target::kArm64}}) {
+  for (const auto& [name, target] : std::vector<std::pair<const char*, Target>>{
+           {"i686-linux-gnu", Target::kX86},
+           {"AMD64", Target::kX86_64},
+           {"x86-64", Target::kX86_64},
+           {"x86_64-unknown-linux-musl", Target::kX86_64},
+           {"armv7", Target::kArm},
+           {"arm-linux-gnueabihf", Target::kArm},
+           {"arm-linux-gnueabi", Target::kArmSoftFp},
+           {"armv7a-linux-androideabi", Target::kArmSoftFp},
+           {"armeabi-v7a", Target::kArmSoftFp},
+           {"arm64-v8a", Target::kArm64},
+           {"aarch64-linux-android", Target::kArm64},
+           {"x86_64-pc-windows-msvc", Target::kX86_64Windows},
+           {"x86_64-w64-mingw32", Target::kX86_64Windows},
+           {"arm64-apple-darwin", Target::kArm64Apple},
+           {"aarch64-apple-ios17.0", Target::kArm64Apple},
+           {"riscv64gc-unknown-linux-gnu", Target::kRiscv64}}) {
     ASSERT_TRUE(ParseTarget(name)) << name;
     EXPECT_EQ(*ParseTarget(name), target) << name;
   }
@@ -94,8 +99,10 @@ TEST(Target, TakesAliasesAndTriples) {
 }
 
 TEST(Target, RefusesOtherConventions) {
-  for (const char* name : {"", "riscv64", "x86_64-pc-windows-msvc", "arm64-apple-darwin",
-                           "x86_64-linux-gnux32", "aarch64_be-linux-gnu", "arm-sotffp"}) {
+  for (const char* name :
+       {"", "riscv32", "i686-pc-windows-msvc", "aarch64-pc-windows-msvc", "x86_64-pc-cygwin",
+        "x86_64-apple-darwin", "arm64_32-apple-watchos", "arm64e-apple-ios", "x86_64-linux-gnux32",
+        "aarch64_be-linux-gnu", "arm-sotffp"}) {
     EXPECT_FALSE(ParseTarget(name)) << name;
   }
 }

@@ -27,7 +27,7 @@ def compile_changed(name, old, new):
         changed = re.sub(old, new, text, count=1)
         assert changed != text
         (abi / name).write_text(changed, encoding="utf-8")
-        command = [*COMPILER, "-std=c++20", "-fsyntax-only", "-Iinclude", "platforms.cc"]
+        command = [*COMPILER, "-std=c++20", "-fsyntax-only", "-I.", "-Iinclude", "platforms.cc"]
         return subprocess.run(command, cwd=abi, capture_output=True, text=True, check=False)
 
 
@@ -38,12 +38,12 @@ class Structure(unittest.TestCase):
         self.assertRegex(run.stderr, "error: .*kNew")
 
     def test_a_row_that_lacks_a_fact_does_not_compile(self):
-        run = compile_changed("instruction_sets.h", r"\.has_coherent_code = false,", "")
+        run = compile_changed("rows/instruction_sets.h", r"\.has_coherent_code = false,", "")
         self.assertNotEqual(run.returncode, 0)
         self.assertIn("constexpr", run.stderr)
 
     def test_few_sources_name_a_target(self):
-        pattern = re.compile(r"Target::k[A-Z]|Isa::k|IsThumb|__(x86_64|i386|arm|aarch64)__")
+        pattern = re.compile(r"Target::k[A-Z]|Isa::k|IsThumb|__(x86_64|i386|arm|aarch64)__|__riscv")
         naming = [
             str(path.relative_to(ROOT))
             for layer in LAYERS

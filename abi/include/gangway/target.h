@@ -9,10 +9,20 @@
 namespace gangway {
 
 // The values are stored in method tables.
-enum class Target : uint8_t { kX86 = 0, kX86_64 = 1, kArm = 2, kArmSoftFp = 3, kArm64 = 4 };
+enum class Target : uint8_t {
+  kX86 = 0,
+  kX86_64 = 1,
+  kArm = 2,
+  kArmSoftFp = 3,
+  kArm64 = 4,
+  kX86_64Windows = 5,
+  kArm64Apple = 6,
+  kRiscv64 = 7,
+};
 
-inline constexpr std::array kTargets = {Target::kX86, Target::kX86_64, Target::kArm,
-                                        Target::kArmSoftFp, Target::kArm64};
+inline constexpr std::array kTargets = {
+    Target::kX86,   Target::kX86_64,        Target::kArm,        Target::kArmSoftFp,
+    Target::kArm64, Target::kX86_64Windows, Target::kArm64Apple, Target::kRiscv64};
 
 // The target of a CodeBlob or a Fragment that no generator has filled.
 inline constexpr Target kUnsetTarget = Target::kX86_64;
@@ -27,7 +37,10 @@ constexpr int PointerSize(Target target) {
     case Target::kArm:
     case Target::kArmSoftFp: return 4;
     case Target::kX86_64:
-    case Target::kArm64: return 8;
+    case Target::kArm64:
+    case Target::kX86_64Windows:
+    case Target::kArm64Apple:
+    case Target::kRiscv64: return 8;
   }
   return 0;
 }
