@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "../support/segment_base.h"
+#include "unwind_watch.h"
 
 namespace gangway::test {
 namespace {
@@ -86,6 +87,7 @@ Trap CRuntime::Serve(Machine& machine, uintptr_t pc) {
     }
     const uintptr_t result = RunEntryPoint(trap, machine);
     machine.SetArgument(0, ~uintptr_t{0});  // A callee owns its stack arguments too.
+    machine.TrashShadowSpace();
     machine.Trash(CallerSaved(), random_);
     machine.Set(CoreResult(0), result, kWord);
   }
@@ -128,7 +130,9 @@ void CRuntime::Enter(Machine& machine, uintptr_t stub, RegisterSet preserved, in
   const Machine before = machine;
   entered_with_ = &before;
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
+  const UnwindWatch watch(before, preserved);
   const Trap trap = Serve(machine, stub);
+  watch.Check();
   entered_with_ = nullptr;
   Check(trap == Trap::kReturn, "the stub returns");
   Check(machine.sp == before.sp + popped, "the stub leaves the stack pointer where it should");
@@ -144,7 +148,8 @@ void CRuntime::RunCaller(uintptr_t caller, const std::function<void(Machine&, in
   const Machine calling = machine;
   const CType& result = call_.signature().result;
   const bool is_popped = kHostTarget == Target::kX86 && result.is_aggregate();
-  const bool comes_back = is_popped || (kHostTarget == Target::kX86_64 && SizeOf(result) > 16);
+  const bool comes_back =
+      is_popped || ((kHostTarget == Target::kX86_64 || kIsWindows) && SizeOf(result) > 16);
   const uintptr_t result_address = machine.Argument(0);
   machine.Trash(CalleeSaved(), random_);
   enter(machine, is_popped ? 4 : 0);
@@ -161,6 +166,7 @@ void CRuntime::RunCaller(uintptr_t caller, const std::function<void(Machine&, in
 void CRuntime::RunCompiled(Machine& machine, uintptr_t function) {
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
   Check(machine.Run(function) == Trap::kReturn, "the callee returns");
+  machine.TrashShadowSpace();
   call_.exchange().CheckReceived(call_.signature(), call_.values);
 }
 
@@ -218,7 +224,10 @@ void PinThread(Machine& machine, const std::variant<Register, Segment>& where, u
 
 void CheckPreserved(const Machine& after, const Machine& before, RegisterSet registers) {
   for (const Register reg : registers) {
-    if (after.Get(reg, Machine::WidthOf(reg)) == before.Get(reg, Machine::WidthOf(reg))) continue;
+    if (after.Get(reg, Machine::WidthOf(reg)) == before.Get(reg, Machine::WidthOf(reg)) &&
+        after.PreservedUpperHalf(reg) == before.PreservedUpperHalf(reg)) {
+      continue;
+    }
     throw std::runtime_error(Name(kHostTarget, reg) + " is not preserved");
   }
 }

@@ -2,6 +2,7 @@
 #include <gangway/callback.h>
 
 #include "downcall_runtime.h"
+#include "system.h"
 
 namespace gangway::test {
 namespace {
@@ -15,12 +16,11 @@ constexpr uintptr_t kOuterFrame = 0xf0f0f0f0;
 constexpr uintptr_t kOuterUpcall = 0x0c0c0c0c;
 
 // Where a trampoline leaves its record: ecx, r11, r12 or x9.
-constexpr Register kCallbackRegister = Register::Core(kHostTarget == Target::kX86      ? 1
-                                                      : kHostTarget == Target::kX86_64 ? 11
-                                                      : IsThumb(kHostTarget)           ? 12
-                                                                                       : 9);
-
-thread_local uintptr_t current_thread = 0;
+constexpr Register kCallbackRegister =
+    Register::Core(kHostTarget == Target::kX86                    ? 1
+                   : kHostTarget == Target::kX86_64 || kIsWindows ? 11
+                   : IsThumb(kHostTarget)                         ? 12
+                                                                  : 9);
 
 class UpcallRuntime final : public CRuntime {
  public:
@@ -29,7 +29,7 @@ class UpcallRuntime final : public CRuntime {
         scenario_(call.scenario),
         fields_(layout_.upcalls),
         first_state_(scenario_.is_runnable ? layout_.runnable_state : layout_.native_state) {
-    current_thread = scenario_.is_new ? 0 : thread();
+    SetThreadWord(scenario_.is_new ? 0 : thread());
     if (scenario_.is_new && random.OneIn(2)) callback_.thread_offset = 0;
     SetState(first_state_);
     Set(layout_.thread.top_frame, kOuterFrame);
@@ -178,6 +178,7 @@ class UpcallRuntime final : public CRuntime {
                     GoesByAddress(signature.parameters[i]));
     }
     if (has_address) StoreResult(Peek(array));
+    machine.TrashShadowSpace();
     machine.Trash(CallerSaved(), random_);
     ReturnScalar(machine, false);
   }
@@ -188,6 +189,7 @@ class UpcallRuntime final : public CRuntime {
       CheckArgument(i, Peek(machine.Argument(3) + kWord * i), true);
     }
     StoreResult(machine.Argument(2));
+    machine.TrashShadowSpace();
     machine.Trash(CallerSaved(), random_);
   }
 
@@ -197,8 +199,7 @@ class UpcallRuntime final : public CRuntime {
   gangway_callback callback_ = {
       nullptr, reinterpret_cast<void (*)()>(AddressOf(Trap::kNative)),
       reinterpret_cast<void*>(kData),
-      reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)),
-      GANGWAY_THREAD_OFFSET(current_thread)};
+      reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)), ThreadWordOffset()};
   bool was_refused_ = false;
   bool checked_stack_ = false;
   int reports_ = 0;

@@ -1,9 +1,9 @@
 #include "values.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <functional>
+
+#include "system.h"
 
 namespace gangway::test {
 namespace {
@@ -175,11 +175,9 @@ uintptr_t AtEndOfPage(size_t slot, size_t size) {
   constexpr size_t kRoom = 64 << 10;  // A multiple of every page size.
   static std::array<uintptr_t, 256> ends{};
   if (ends.at(slot) == 0) {
-    auto* pages =
-        static_cast<char*>(mmap(nullptr, 2 * kRoom, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    Check(pages != MAP_FAILED && mprotect(pages, kRoom, PROT_READ | PROT_WRITE) == 0,
-          "memory can be mapped");
-    ends[slot] = AddressOf(pages + kRoom);
+    const std::span<uint8_t> guard = MapPages(2 * kRoom).last(kRoom);
+    ProtectPages(guard, Access::kNone);
+    ends[slot] = AddressOf(guard.data());
   }
   return ends[slot] - size;
 }

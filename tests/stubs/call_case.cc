@@ -31,7 +31,8 @@ CodeCache& Cache() {
 }
 
 Code Copy(const CodeBlob& blob) {
-  return Must(Cache().Install({"copy", blob.code.size()}, [&](std::span<uint8_t> to, uintptr_t) {
+  const CodeDescription copy{.name = "copy", .size = blob.code.size(), .unwind = blob.unwind};
+  return Must(Cache().Install(copy, [&](std::span<uint8_t> to, uintptr_t) {
     std::ranges::copy(blob.code, to.begin());
     return Status();
   }));
@@ -105,6 +106,8 @@ void CheckPreserved(const Machine& after, const Machine& expected, RegisterSet r
     const int width = Machine::WidthOf(reg);
     CheckEqual(after.Get(reg, width), expected.Get(reg, width), "a preserved register",
                reg.index());
+    CheckEqual(after.PreservedUpperHalf(reg), expected.PreservedUpperHalf(reg),
+               "the upper half of a preserved register", reg.index());
   }
 }
 

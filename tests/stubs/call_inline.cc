@@ -118,7 +118,7 @@ class MockJit {
         kHostTarget == Target::kX86 && generator_.profile().policy.frame_records;
     const Register reg = is_cramped ? kFramePointer : random_.TakeFrom(choices);
     site_.thread = reg;
-    if (!kHasLinkRegister && generator_.layout().thread.self && random_.OneIn(2)) {
+    if (kHasSegments && generator_.layout().thread.self && random_.OneIn(2)) {
       site_.thread = kWord == 8 ? Segment::kGs : Segment::kFs;
     } else {
       unused_.Remove(reg);

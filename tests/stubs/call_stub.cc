@@ -4,6 +4,7 @@
 
 #include "call_case.h"
 #include "mock_values.h"
+#include "unwind_watch.h"
 
 namespace gangway::test {
 namespace {
@@ -72,7 +73,9 @@ bool Enter(const CallCase& call, MockRuntime& runtime, const InstalledStub& stub
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
   const uintptr_t banged = machine.sp - layout.stack_bang;
   if (layout.stack_bang != 0) Poke(banged, kUnwritten);
+  const UnwindWatch watch(expected, preserved);
   const Trap trap = runtime.Serve(machine, stub.code.entry(), expected);
+  watch.Check();
   const bool exits = runtime.threw() && layout.Has(LayoutField::kExceptionExit);
   Check(trap == (exits ? Trap::kExceptionExit : Trap::kReturn), "the stub leaves as it should");
   if (exits) CheckEqual(machine.PopReturnAddress(), AddressOf(Trap::kReturn), "the exit's return");
@@ -87,7 +90,9 @@ void CheckDetour(const RegisterConvention& convention, const InstalledStub& stub
   Machine expected = machine;
   expected.Set(convention.method, MockRuntime::method(), kWord);
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
+  const UnwindWatch watch(expected, convention.preserved);
   Check(machine.Run(stub.code.entry()) == Trap::kDetour, "a raised flag leads to the detour");
+  watch.Check();
   CheckEqual(machine.PopReturnAddress(), AddressOf(Trap::kReturn), "the detour's return address");
   kept.Add(convention.method);
   for (const Register reg : convention.float_arguments) kept.Add(reg);

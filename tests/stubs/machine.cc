@@ -1,8 +1,6 @@
 #include "machine.h"
 
-#include <sys/mman.h>
-
-#include <stdexcept>
+#include "system.h"
 
 extern "C" void* EnterImage(void* image);
 extern "C" void FirstTrap();
@@ -18,9 +16,12 @@ constexpr auto Range = RegisterSet::Range;
 // Room for the largest frames below, and for a JIT's slots above.
 alignas(16) std::array<uint8_t, 128 * 1024> guest_stack;
 
-bool IsQuad(Register reg) { return kHostTarget == Target::kArm64 && reg.is_float(); }
+bool IsQuad(Register reg) {
+  return (kHostTarget == Target::kArm64 || kIsWindows) && reg.is_float();
+}
 
 Register ArgumentRegister(int index) {
+  if (kIsWindows) return R(std::array{1, 2, 8, 9}[index]);
   return R(kHostTarget == Target::kX86_64 ? std::array{7, 6, 2, 1}[index] : index);
 }
 
@@ -44,6 +45,7 @@ void Poke(uintptr_t address, uint64_t value, int size) {
 }
 
 RegisterSet CallerSaved() {
+  if (kIsWindows) return Range(R(0), R(2)) | Range(R(8), R(11)) | Range(F(0), F(5));
   switch (kHostTarget) {
     case Target::kX86: return Range(R(0), R(2)) | Range(F(0), F(7));
     case Target::kX86_64: return Range(R(0), R(2)) | Range(R(6), R(11)) | Range(F(0), F(15));
@@ -53,6 +55,9 @@ RegisterSet CallerSaved() {
 }
 
 RegisterSet CalleeSaved() {
+  if (kIsWindows) {
+    return RegisterSet{R(3)} | Range(R(5), R(7)) | Range(R(12), R(15)) | Range(F(6), F(15));
+  }
   switch (kHostTarget) {
     case Target::kX86: return RegisterSet{R(3)} | Range(R(5), R(7));
     case Target::kX86_64: return RegisterSet{R(3), R(5)} | Range(R(12), R(15));
@@ -70,11 +75,11 @@ std::vector<uint8_t> JumpTo(Trap trap, uintptr_t at) {
   auto add = [&](uint64_t value, int size) {
     for (int i = 0; i < size; ++i) code.push_back(static_cast<uint8_t>(value >> (8 * i)));
   };
-  if (kHostTarget == Target::kX86) add(0x68, 1);                  // push address; ...
-  if (kHostTarget == Target::kX86_64) add(0x25ff, 6);             // jmp [rip]
-  if (kHostTarget == Target::kArm64) add(0xd65f024058000052, 8);  // ldr x18, .+8; ret x18
-  if (IsThumb(kHostTarget) && at % 4 != 0) add(0xbf00, 2);        // nop
-  if (IsThumb(kHostTarget)) add(0xf000f8df, 4);                   // ldr pc, [pc]
+  if (kHostTarget == Target::kX86) add(0x68, 1);                     // push address; ...
+  if (kHostTarget == Target::kX86_64 || kIsWindows) add(0x25ff, 6);  // jmp [rip]
+  if (kHostTarget == Target::kArm64) add(0xd65f024058000052, 8);     // ldr x18, .+8; ret x18
+  if (IsThumb(kHostTarget) && at % 4 != 0) add(0xbf00, 2);           // nop
+  if (IsThumb(kHostTarget)) add(0xf000f8df, 4);                      // ldr pc, [pc]
   add(AddressOf(trap), kWord);
   if (kHostTarget == Target::kX86) add(0xc3, 1);  // ...ret
   return code;
@@ -113,6 +118,10 @@ void Machine::Trash(RegisterSet registers, Random& random) {
   }
 }
 
+uint64_t Machine::PreservedUpperHalf(Register reg) const {
+  return kIsWindows && reg.is_float() ? Peek(Storage(reg) + 8, 8) : 0;
+}
+
 void Machine::PushReturnAddress(uintptr_t address) {
   kHasLinkRegister ? Set(kLink, address, kWord) : Poke(sp -= kWord, address);
 }
@@ -133,6 +142,10 @@ void Machine::SetArgument(int index, uintptr_t value) {
                               : Set(ArgumentRegister(index), value, kWord);
 }
 
+void Machine::TrashShadowSpace() const {
+  if (kIsWindows) std::memset(reinterpret_cast<void*>(sp), 0xbd, 32);
+}
+
 int Machine::X87Depth() const {
 #ifdef __i386__
   int depth = 0;
@@ -144,19 +157,11 @@ int Machine::X87Depth() const {
 #endif
 }
 
-CodePages::CodePages(size_t size, uintptr_t hint) {
-  void* pages = mmap(reinterpret_cast<void*>(hint), size, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) throw std::runtime_error("cannot map code pages");
-  bytes_ = {static_cast<uint8_t*>(pages), size};
-}
-
-CodePages::~CodePages() { munmap(bytes_.data(), bytes_.size()); }
+CodePages::CodePages(size_t size, uintptr_t hint) : bytes_(MapPages(size, hint)) {}
+CodePages::~CodePages() { UnmapPages(bytes_); }
 
 void CodePages::Seal() {
-  if (mprotect(bytes_.data(), bytes_.size(), PROT_READ | PROT_EXEC) != 0) {
-    throw std::runtime_error("cannot make code pages executable");
-  }
+  ProtectPages(bytes_, Access::kExecute);
   char* start = reinterpret_cast<char*>(bytes_.data());
   __builtin___clear_cache(start, start + bytes_.size());
 }

@@ -16,6 +16,8 @@
 namespace gangway::test {
 
 inline constexpr int kWord = sizeof(uintptr_t);
+inline constexpr bool kIsWindows = kHostTarget == Target::kX86_64Windows;
+inline constexpr bool kHasSegments = kHostTarget == Target::kX86 || kHostTarget == Target::kX86_64;
 inline constexpr bool kHasLinkRegister = IsThumb(kHostTarget) || kHostTarget == Target::kArm64;
 inline constexpr uintptr_t kStackAlignment = IsThumb(kHostTarget) ? 8 : 16;
 inline constexpr Register kFramePointer = Register::Core(kHostTarget == Target::kArm64 ? 29
@@ -80,6 +82,8 @@ class Machine {
   void Set(Register reg, uint64_t value, int size);
   static int WidthOf(Register reg) { return reg.is_float() && !IsThumb(kHostTarget) ? 8 : kWord; }
   void Trash(RegisterSet registers, Random& random);
+  // The upper half of a vector register, where functions preserve that too. Otherwise 0.
+  uint64_t PreservedUpperHalf(Register reg) const;
 
   // Being at the first instruction of a function, or just before the call.
   void PushReturnAddress(uintptr_t address);
@@ -87,6 +91,8 @@ class Machine {
   // An argument of pointer size, just before the call.
   uintptr_t Argument(int index) const;
   void SetArgument(int index, uintptr_t value);
+  // Just after a call: overwrites the bytes above the stack pointer that any callee may use.
+  void TrashShadowSpace() const;
   int X87Depth() const;
 
   uintptr_t sp;
@@ -94,6 +100,10 @@ class Machine {
  private:
   // As machine_switch.S pushes it.
   struct [[gnu::packed]] Image {
+#ifdef _WIN32
+    uint64_t floats[32];
+    uintptr_t core[16];
+#else
     uint64_t floats[kHostTarget == Target::kX86 ? 8 : kHostTarget == Target::kArm64 ? 64 : 16];
 #ifdef __i386__
     uint32_t x87[27];
@@ -102,6 +112,7 @@ class Machine {
                    : kHostTarget == Target::kArm64  ? 31
                    : kHostTarget == Target::kX86_64 ? 16
                                                     : 15];
+#endif
     uintptr_t pc_or_trap;
   };
 

@@ -10,6 +10,7 @@ machine_lib = static_library(
   'machine_switch.S',
   'mock_paths.cc',
   'random_choices.cc',
+  'system_linux.cc',
   cpp_args: [
     '-DGCC="@0@"'.format(stub_gcc.full_path()),
     '-DCLANG="@0@"'.format(stub_clang.full_path()),

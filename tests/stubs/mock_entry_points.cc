@@ -37,6 +37,7 @@ void MockRuntime::Native(Machine& machine) {
   natives_.exchange.native_result = NativeResult();
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
   Check(machine.Run(natives_.native) == Trap::kReturn, "the native returns");
+  machine.TrashShadowSpace();
   CheckReceived();
   AfterNative();
 

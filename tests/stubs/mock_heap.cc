@@ -1,10 +1,9 @@
 #include "mock_heap.h"
 
-#include <sys/mman.h>
-
 #include <stdexcept>
 
 #include "machine.h"
+#include "system.h"
 
 namespace gangway::test {
 namespace {
@@ -15,12 +14,9 @@ constexpr int kSpaces = 16;  // More than one call has safepoints.
 constexpr uint32_t kPoison = 0xdeadbeef;
 
 uintptr_t LowMemory() {
-  static void* const memory = mmap(reinterpret_cast<void*>(0xc0000000), kSpaces * kSpaceSize,
-                                   PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED || uint64_t{AddressOf(memory)} >> 32 != 0) {
-    throw std::runtime_error("cannot map a heap below 4 GB");
-  }
-  return AddressOf(memory);
+  static const uintptr_t memory = AddressOf(MapPages(kSpaces * kSpaceSize, 0xc0000000).data());
+  if (uint64_t{memory} >> 32 != 0) throw std::runtime_error("cannot map a heap below 4 GB");
+  return memory;
 }
 
 }  // namespace

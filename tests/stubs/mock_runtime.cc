@@ -186,6 +186,7 @@ Trap MockRuntime::Serve(Machine& machine, uintptr_t pc, Machine& preserved) {
     // A callee owns its stack arguments too.
     const int arguments = trap == static_cast<Trap>(EntryPoint::kLeave) ? 3 : 2;
     for (int i = 0; i < (trap == Trap::kResolve ? 1 : arguments); ++i) machine.SetArgument(i, ~i);
+    machine.TrashShadowSpace();
     machine.Trash(CallerSaved(), random_);
     const bool is_narrow =
         trap != Trap::kResolve && trap != static_cast<Trap>(EntryPoint::kNativeStart) &&

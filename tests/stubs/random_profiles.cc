@@ -61,7 +61,7 @@ RegisterConvention RandomConvention(Random& random) {
                                 .slot_for_each_argument = random.OneIn(2),
                                 .even_register_pairs = random.OneIn(2)};
   RegisterSet unused = CallerSaved() | CalleeSaved();
-  if (!kHasLinkRegister && random.OneIn(3)) {
+  if (kHasSegments && random.OneIn(3)) {
     convention.thread = kWord == 8 ? Segment::kGs : Segment::kFs;
   } else {
     RegisterSet choices = CalleeSaved().core();

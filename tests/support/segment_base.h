@@ -1,17 +1,18 @@
 // For runtimes that keep their thread behind an x86 segment register.
 #pragma once
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <cstdint>
 #include <stdexcept>
 
 #include <gangway/profile.h>
 
+#ifdef __linux__
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
 #if defined(__i386__)
 #include <asm/ldt.h>
-#elif defined(__x86_64__)
+#elif defined(__x86_64__) && defined(__linux__)
 #include <asm/prctl.h>
 #endif
 
@@ -19,7 +20,7 @@ namespace gangway::test {
 
 inline void SetSegmentBase([[maybe_unused]] Segment segment, [[maybe_unused]] uintptr_t address) {
   bool done = false;
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(__linux__)
   done = segment == Segment::kGs && syscall(SYS_arch_prctl, ARCH_SET_GS, address) == 0;
 #elif defined(__i386__)
   static user_desc entry = {
