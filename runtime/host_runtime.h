@@ -11,6 +11,7 @@
 #include "failures.h"
 #include "heap/references.h"
 #include "jni/java_vm.h"
+#include "jni/native_copies.h"
 #include "linking/libraries.h"
 #include "linking/linker.h"
 #include "threads/monitors.h"
@@ -51,6 +52,7 @@ class HostRuntime : public Runtime {
   const CoreClasses core;
   GlobalTable globals;
   GlobalTable weaks;
+  CriticalCopies critical_copies;
   Libraries libraries;
   Linker linker;
   Monitors monitors;

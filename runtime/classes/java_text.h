@@ -15,6 +15,11 @@ std::string ToUtf8(std::u16string_view text);
 // Zero takes two bytes, and each half of a surrogate pair three.
 std::string ToModifiedUtf8(std::u16string_view text);
 size_t ModifiedUtf8Length(std::u16string_view text);
+char* WriteModifiedUtf8(std::u16string_view text, char* out);  // Returns the end.
+
+// Text that is all ASCII has a unit of UTF-16 for each byte.
+bool IsAscii(std::string_view text);
+void WidenAscii(std::string_view text, char16_t* out);
 
 // A name that was passed to a JNI function, as the runtime spells it.
 std::string FromJniName(const char* name);

@@ -5,6 +5,7 @@
 #include <gangway/trace.h>
 
 #include "collection.h"
+#include "heap_view.h"
 #include "host_runtime.h"
 #include "no_cancellation.h"
 #include "process/fork.h"
@@ -149,6 +150,8 @@ class CopyingHeap final : public DefaultHeap {
 };
 
 }  // namespace
+
+bool HasHeaders(const Heap& heap) { return dynamic_cast<const CopyingHeap*>(&heap) != nullptr; }
 
 std::unique_ptr<DefaultHeap> DefaultHeap::Create(const DefaultHeapOptions& options) {
   return std::make_unique<CopyingHeap>(options);

@@ -10,6 +10,7 @@ namespace gangway::host {
 namespace {
 
 constexpr size_t kQuarantine = 4 << 20;  // Poisoned bytes whose addresses are not reused.
+constexpr size_t kSpareBlocks = DefaultHeapOptions().collect_after / Space::kBlockSize;
 constexpr int kPoison = 0xdb;
 constexpr uint32_t kPoisonWord = 0x01010101U * kPoison;
 
@@ -18,16 +19,30 @@ constexpr uint32_t kPoisonWord = 0x01010101U * kPoison;
 std::byte* Space::Take(AllocationBuffer& buffer, size_t size) {
   if (std::byte* memory = Bump(buffer, size)) return memory;
   const size_t block_size = BlockSizeFor(size);
-  auto* const memory = static_cast<std::byte*>(std::calloc(block_size, 1));
-  if (!memory) return nullptr;
-  Block block = {std::unique_ptr<std::byte, Block::Free>(memory), block_size, epoch_};
-  if (!IfMemoryAllows(
-          [&] { blocks_.emplace(reinterpret_cast<uintptr_t>(memory), std::move(block)); })) {
-    return nullptr;
+  std::byte* memory =
+      block_size == kBlockSize && !spare_.empty() ? ReuseBlock() : NewBlock(block_size);
+  if (!memory && !spare_.empty()) {
+    spare_.clear();
+    memory = NewBlock(block_size);
   }
+  if (!memory) return nullptr;
   in_use_ += block_size;
   if (size <= kLargeObject) buffer = {memory + size, memory + block_size};
   return memory;
+}
+
+std::byte* Space::NewBlock(size_t size) {
+  auto* const memory = static_cast<std::byte*>(std::calloc(size, 1));
+  if (!memory) return nullptr;
+  Block block = {std::unique_ptr<std::byte, Block::Free>(memory), size, epoch_};
+  auto add = [&] { blocks_.emplace(reinterpret_cast<uintptr_t>(memory), std::move(block)); };
+  return IfMemoryAllows(add) ? memory : nullptr;
+}
+
+std::byte* Space::ReuseBlock() {
+  Block& block = blocks_.insert(spare_.extract(spare_.begin())).position->second;
+  block.epoch = epoch_;
+  return static_cast<std::byte*>(std::memset(block.memory.get(), 0, block.size));
 }
 
 Block* Space::BlockOf(const void* address) {
@@ -54,6 +69,8 @@ void Space::Sweep() {
     }
     if (block.epoch == epoch_) {
       ++entry;
+    } else if (!poisons_ && block.size == kBlockSize && spare_.size() < kSpareBlocks) {
+      spare_.insert(blocks_.extract(entry++));
     } else {
       if (poisons_) Quarantine(std::move(block));
       entry = blocks_.erase(entry);

@@ -90,13 +90,18 @@ class Space {
   void Sweep();
 
  private:
+  using Blocks = std::map<uintptr_t, Block>;  // By address.
+
+  std::byte* NewBlock(size_t size);
+  std::byte* ReuseBlock();
   void PoisonTheDead(const Block& block) const;
   void Quarantine(Block block);
 
   const bool poisons_;
   uint32_t epoch_ = 0x6f626a00;  // Changes only in a pause. It starts at a value that is rare.
   std::atomic<size_t> in_use_ = 0;
-  std::map<uintptr_t, Block> blocks_;  // By address.
+  Blocks blocks_;
+  Blocks spare_;  // Empty ones, which the system would take back and then fault in afresh.
   std::list<Block> quarantine_;
   size_t quarantined_bytes_ = 0;
 };

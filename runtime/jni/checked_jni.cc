@@ -40,6 +40,10 @@ const char* DescribeStale(HandleTag tag) {
 
 }  // namespace
 
+bool ReportMisuse(HostThread& thread, std::string_view function, const std::string& fault) {
+  return Report(thread.host(), function, fault);
+}
+
 bool CheckThread(HostThread& owner, std::string_view function) {
   if (&owner == HostThread::Current()) return true;
   // There is no thread on which to raise an OutOfMemoryError, and this message needs no memory.
@@ -63,6 +67,7 @@ bool CheckCall(HostThread& thread, std::string_view function,
         thread.host(), function,
         "was called with an exception pending: " + thread.host().Describe(thread.exception()));
   }
+  if (function == "GetObjectRefType") return true;  // It is how a native asks about a bad one.
   return std::ranges::all_of(handles, [&](jobject h) { return CheckHandle(thread, function, h); });
 }
 

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 #include "threads/host_thread.h"
 
 namespace gangway::host {
+
+// "JNI misuse in METHOD: `function` `fault`". The thread is the caller's.
+bool ReportMisuse(HostThread& thread, std::string_view function, const std::string& fault);
 
 // Before `owner` is touched in any other way.
 bool CheckThread(HostThread& owner, std::string_view function);

@@ -4,13 +4,21 @@
 
 namespace gangway::host {
 
-Object* RequireObject(HostThread& thread, jobject handle) {
-  Object* object = thread.Get(handle);
+std::nullptr_t RaiseNull(HostThread& thread) {
   // The null is usually the result of the call that raised the pending exception, which says more.
-  if (!object && !thread.exception()) {
+  if (!thread.exception()) {
     thread.Raise("java/lang/NullPointerException", "a JNI function was given null");
   }
-  return object;
+  return nullptr;
+}
+
+bool RaiseOutOfRange(HostThread& thread, Object* object, jsize start, jsize count) {
+  const bool is_string = &thread.heap().ClassOf(object) == thread.host().core.string;
+  thread.Raise(is_string ? "java/lang/StringIndexOutOfBoundsException"
+                         : "java/lang/ArrayIndexOutOfBoundsException",
+               "start " + std::to_string(start) + ", count " + std::to_string(count) + ", length " +
+                   std::to_string(thread.heap().Length(object)));
+  return false;
 }
 
 const Class* RequireClass(HostThread& thread, jclass handle) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <new>
 #include <string_view>
 #include <type_traits>
 
 #include "checked_jni.h"
 #include "host_runtime.h"
+#include "jni_log.h"
 #include "jni_tables.h"
 #include "threads/host_thread.h"
 
@@ -48,7 +50,25 @@ R DoNothing(Args..., ...) {
   return R();
 }
 
-// Turns a function of a runnable thread into a slot of the JNIEnv table.
+// Checks and logs a call of a function of the plain table.
+template <typename R, typename... Args>
+[[gnu::noinline]] R Inspect(const char* name, R (*function)(JNIEnv*, Args...), JNIEnv* env,
+                            Args... args) {
+  HostThread& thread = HostThread::From(env);
+  if (thread.checked() && !CheckThread(thread, name)) return R();
+  return LoggedCall(thread, name, {LoggedValue::Of(args)...}).Run([&]() -> R {
+    const ScopedRunnable runnable(thread);
+    bool may_run = !thread.checked();
+    if (!may_run &&
+        !IfMemoryAllows([&] { may_run = CheckCall(thread, name, {HandleOrNull(args)...}); })) {
+      thread.RaiseOutOfMemory();
+      if constexpr (std::is_same_v<R, jint>) return ReturnsStatus(name) ? JNI_ENOMEM : 0;
+    }
+    return may_run ? function(env, args...) : R();
+  });
+}
+
+// Turns a function of a runnable thread into slots of the JNIEnv tables.
 template <JniName kName, auto kFunction>
 struct JniEntry;
 
@@ -56,15 +76,8 @@ template <JniName kName, typename R, typename... Args, R (*kFunction)(HostThread
 struct JniEntry<kName, kFunction> {
   static R Call(JNIEnv* env, Args... args) {
     HostThread& thread = HostThread::From(env);
-    if (thread.checked() && !CheckThread(thread, kName.text)) [[unlikely]] {
-      return R();
-    }
     const ScopedRunnable runnable(thread);
     try {
-      if (thread.checked() && !CheckCall(thread, kName.text, {HandleOrNull(args)...}))
-          [[unlikely]] {
-        return R();
-      }
       return kFunction(thread, args...);
     } catch (const std::bad_alloc&) {
       thread.RaiseOutOfMemory();
@@ -72,12 +85,17 @@ struct JniEntry<kName, kFunction> {
       return R();
     }
   }
+
+  static R Inspected(JNIEnv* env, Args... args) { return Inspect(kName.text, Call, env, args...); }
 };
 
-#define GANGWAY_JNI_SLOT(name, ...)   \
-  tables.attached.name = __VA_ARGS__; \
+// For a function that checks itself.
+#define GANGWAY_JNI_SLOT(name, ...)                           \
+  tables.attached.name = tables.inspected.name = __VA_ARGS__; \
   tables.detached.name = DoNothing<ReturnsStatus(#name)>
-#define GANGWAY_JNI_AS(name, ...) GANGWAY_JNI_SLOT(name, JniEntry<#name, __VA_ARGS__>::Call)
+#define GANGWAY_JNI_AS(name, ...)                             \
+  GANGWAY_JNI_SLOT(name, JniEntry<#name, __VA_ARGS__>::Call); \
+  tables.inspected.name = JniEntry<#name, __VA_ARGS__>::Inspected
 #define GANGWAY_JNI(name) GANGWAY_JNI_AS(name, name)
 
 // The name in function names, the C type and the Type.
@@ -92,8 +110,33 @@ struct JniEntry<kName, kFunction> {
   apply(Double, jdouble, Type::kDouble)
 
 // Where a JVM would crash or corrupt its heap, these raise an exception and return null.
-Object* RequireObject(HostThread& thread, jobject handle);
+[[gnu::cold]] std::nullptr_t RaiseNull(HostThread& thread);
+[[gnu::cold]] std::nullptr_t RaiseWrongType(HostThread& thread, Object* object,
+                                            std::string_view wanted);
 const Class* RequireClass(HostThread& thread, jclass handle);
-std::nullptr_t RaiseWrongType(HostThread& thread, Object* object, std::string_view wanted);
+
+inline Object* RequireObject(HostThread& thread, jobject handle) {
+  Object* const object = thread.Get(handle);
+  return object ? object : RaiseNull(thread);
+}
+
+template <typename Accept>
+Object* RequireThat(HostThread& thread, jobject handle, const char* wanted, Accept accept) {
+  Object* const object = RequireObject(thread, handle);
+  if (!object || accept(thread.heap().ClassOf(object))) return object;
+  return RaiseWrongType(thread, object, wanted);
+}
+
+// For arrays and strings, which may be the null of a check above.
+[[gnu::cold]] bool RaiseOutOfRange(HostThread& thread, Object* object, jsize start, jsize count);
+inline bool CheckRange(HostThread& thread, Object* object, jsize start, jsize count) {
+  if (!object) return false;
+  return (start >= 0 && count >= 0 && start <= thread.heap().Length(object) - count) ||
+         RaiseOutOfRange(thread, object, start, count);
+}
+
+// The critical sections of both, in jni_arrays.cc. The object may be null.
+void* BeginCritical(HostThread& thread, Object* object, jboolean* is_copy);
+void EndCritical(HostThread& thread, const char* function, Object* object, const void* data);
 
 }  // namespace gangway::host

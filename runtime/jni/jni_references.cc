@@ -48,16 +48,10 @@ jboolean IsSameObject(HostThread& thread, jobject a, jobject b) {
   return thread.Get(a) == thread.Get(b);
 }
 
-// It takes the handle as an integer, since checked mode must let it ask about a bad one.
-jobjectRefType RefType(HostThread& thread, uintptr_t bits) {
-  auto* const handle = reinterpret_cast<jobject>(bits);
+jobjectRefType GetObjectRefType(HostThread& thread, jobject handle) {
   if (!handle || !thread.IsLive(handle)) return JNIInvalidRefType;
   if (TagOf(handle) == HandleTag::kGlobal) return JNIGlobalRefType;
   return TagOf(handle) == HandleTag::kWeak ? JNIWeakGlobalRefType : JNILocalRefType;
-}
-
-jobjectRefType GetObjectRefType(JNIEnv* env, jobject handle) {
-  return JniEntry<"GetObjectRefType", RefType>::Call(env, reinterpret_cast<uintptr_t>(handle));
 }
 
 jint MonitorEnter(HostThread& thread, jobject handle) {
@@ -81,7 +75,7 @@ void AddReferenceFunctions(JniTables& tables) {
   GANGWAY_JNI_AS(NewWeakGlobalRef, NewSharedRef<&HostRuntime::weaks>);
   GANGWAY_JNI_AS(DeleteWeakGlobalRef, DeleteSharedRef<&HostRuntime::weaks>);
   GANGWAY_JNI(IsSameObject);
-  GANGWAY_JNI_SLOT(GetObjectRefType, GetObjectRefType);
+  GANGWAY_JNI(GetObjectRefType);
 
   GANGWAY_JNI(MonitorEnter);
   GANGWAY_JNI(MonitorExit);

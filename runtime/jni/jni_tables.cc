@@ -9,6 +9,8 @@ namespace {
 
 jint GetVersion(HostThread&) { return kJniVersion; }
 
+jboolean IsVirtualThread(HostThread&, jobject) { return JNI_FALSE; }
+
 jint GetJavaVM(HostThread& thread, JavaVM** vm) {
   *vm = thread.host().vm();
   return JNI_OK;
@@ -26,13 +28,17 @@ R NeedsJvm(HostThread& thread, Args...) {
 
 JniTables MakeJniTables() {
   auto* const reserved = reinterpret_cast<void*>(CallReservedSlot);
-  const JNINativeInterface_ blank = {reserved, reserved, reserved, reserved};
-  JniTables tables = {blank, blank};
+  const JniTable blank = {{reserved, reserved, reserved, reserved}};
+  JniTables tables = {blank, blank, blank};
   AddArrayFunctions(tables);
+  AddBufferFunctions(tables);
   AddClassFunctions(tables);
   AddExceptionFunctions(tables);
   AddMemberFunctions(tables);
   AddReferenceFunctions(tables);
+  AddStringFunctions(tables);
+  AddLoggedCalls(tables.inspected);
+  GANGWAY_JNI(IsVirtualThread);
   GANGWAY_JNI(GetVersion);
   GANGWAY_JNI(GetJavaVM);
 
@@ -42,9 +48,6 @@ JniTables MakeJniTables() {
   GANGWAY_NEEDS_JVM(ToReflectedMethod, jobject, jclass, jmethodID, jboolean);
   GANGWAY_NEEDS_JVM(ToReflectedField, jobject, jclass, jfieldID, jboolean);
   GANGWAY_NEEDS_JVM(GetModule, jobject, jclass);
-#ifdef JNI_VERSION_19
-  GANGWAY_JNI_SLOT(IsVirtualThread, [](JNIEnv*, jobject) -> jboolean { return JNI_FALSE; });
-#endif
   return tables;
 }
 

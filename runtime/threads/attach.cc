@@ -62,9 +62,11 @@ HostThread::HostThread(HostRuntime& runtime, std::string name, bool is_daemon, u
       runtime_(runtime),
       heap_(runtime.heap()),
       checked_(runtime.options.checked),
+      guards_copies_(checked_ || HasAddressSanitizer()),
       uses_membarrier_(runtime.options.transition == Transition::kMembarrier),
       collect_bit_(runtime.options.collect_at_every_safepoint ? kCollectBit : 0) {
-  env_.functions = &JniFunctions().attached;
+  const bool is_inspected = checked_ || runtime.options.on_jni_call;
+  env_.functions = is_inspected ? &JniFunctions().inspected : &JniFunctions().attached;
   lock_id_ = lock_id;
   errno_address_ = &errno;
   SetSuspendFlag(false);

@@ -10,6 +10,7 @@
 #include <gangway/host/runtime.h>
 
 #include "classes/class_table.h"
+#include "heap/heap_view.h"
 #include "heap/references.h"
 #include "thread_list.h"
 #include "thread_stack.h"
@@ -55,8 +56,9 @@ class HostThread : public Thread {
   static constexpr bool Fits(const Layout& layout);
 
   HostRuntime& host() const { return runtime_; }
-  Heap& heap() const { return heap_; }
+  const HeapView& heap() const { return heap_; }
   bool checked() const { return checked_; }
+  bool guards_copies() const { return guards_copies_; }
   uint32_t lock_id() const { return lock_id_; }
   int32_t trace_id() const { return trace_id_; }
   MethodRecord** top_frame() const { return top_frame_.load(std::memory_order_relaxed); }
@@ -238,8 +240,9 @@ class HostThread : public Thread {
   static void ForEachRootOf(const Frame& frame, Visit visit);
 
   HostRuntime& runtime_;
-  Heap& heap_;
+  const HeapView heap_;
   const bool checked_;
+  const bool guards_copies_;
   const bool uses_membarrier_;
   const uint8_t collect_bit_;
   int32_t trace_id_ = TraceThreadId();

@@ -47,6 +47,10 @@ struct Options {
   // Takes the exception that an upcall leaves when no downcall is waiting to deliver it. The slot
   // is a root. By default the exception is described to on_warning.
   std::function<void(Thread&, Object*& exception)> on_uncaught;
+
+  // Takes a line for each call of a JNIEnv's function, as it returns, on the thread that made it:
+  // `NewByteArray(16) = [B{16}`. It must not call the runtime. If it is empty, it costs nothing.
+  std::function<void(const std::string& line)> on_jni_call;
 };
 
 // Run around normal and fast natives, runnable, and not around the natives that they call

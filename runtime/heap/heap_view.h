@@ -1,0 +1,58 @@
+#pragma once
+
+#include <gangway/host/heap.h>
+
+#include "space.h"
+
+namespace gangway::host {
+
+// Whether it came from DefaultHeap::Create, so that its objects start with a Header.
+bool HasHeaders(const Heap& heap);
+
+// A heap as the runtime's own code uses it. The default heap's objects are read with no call.
+class HeapView {
+ public:
+  explicit HeapView(Heap& heap) : heap_(heap), has_headers_(HasHeaders(heap)) {}
+  operator Heap&() const { return heap_; }  // NOLINT(google-explicit-constructor)
+
+  bool has_headers() const { return has_headers_; }
+
+  const Class& ClassOf(const Object* object) const {
+    if (!has_headers_) [[unlikely]] {
+      return heap_.ClassOf(object);
+    }
+    return Header::Of(object).object_class();
+  }
+  int32_t Length(const Object* object) const {
+    if (!has_headers_) [[unlikely]] {
+      return heap_.Length(object);
+    }
+    return Header::Of(object).length;
+  }
+  std::byte* Data(Object* object) const {
+    if (!has_headers_) [[unlikely]] {
+      return heap_.Data(object);
+    }
+    return Header::Of(object).data();
+  }
+
+  Object* Allocate(Thread& thread, const Class& type, int32_t length) const {
+    return heap_.Allocate(thread, type, length);
+  }
+  Status Collect(Thread& thread) const { return heap_.Collect(thread); }
+  bool MayBeObject(const void* address) const { return heap_.MayBeObject(address); }
+  void Pin(Object* object) const { heap_.Pin(object); }
+  void Unpin(Object* object) const { heap_.Unpin(object); }
+  Object* LoadReference(Object* holder, size_t offset) const {
+    return heap_.LoadReference(holder, offset);
+  }
+  void StoreReference(Object* holder, size_t offset, Object* value) const {
+    heap_.StoreReference(holder, offset, value);
+  }
+
+ private:
+  Heap& heap_;
+  const bool has_headers_;
+};
+
+}  // namespace gangway::host

@@ -1,0 +1,208 @@
+#include "native_copies.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <new>
+#include <optional>
+#include <string>
+
+#include "checked_jni.h"
+#include "failures.h"
+#include "threads/host_thread.h"
+
+// Weak, so that they are found in a sanitized program even if Gangway was built without.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* address, size_t size);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, size_t size);
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace gangway::host {
+namespace {
+
+constexpr size_t kGuardSize = 64;
+constexpr std::byte kGuardByte{0xf5};  // Rare in data, and never in UTF-8.
+
+// A guarded copy is this, a guard, the data, its terminator and another guard.
+struct alignas(2 * sizeof(void*)) CopyHeader {
+  static constexpr auto kSeal = static_cast<uintptr_t>(0x6761'6e67'7761'7921);
+
+  static CopyHeader& Of(const void* copy) {
+    return *(reinterpret_cast<CopyHeader*>(static_cast<std::byte*>(const_cast<void*>(copy)) -
+                                           kGuardSize) -
+             1);
+  }
+  std::byte* data() { return reinterpret_cast<std::byte*>(this + 1) + kGuardSize; }
+  std::span<std::byte> front() { return {data() - kGuardSize, kGuardSize}; }
+  std::span<std::byte> back() { return {data() + size + terminator, kGuardSize}; }
+  uintptr_t RightSeal() const { return kSeal ^ reinterpret_cast<uintptr_t>(this) ^ size; }
+
+  size_t size;
+  size_t terminator;
+  volatile uintptr_t seal;  // Volatile, so that it is broken even just before it is freed.
+};
+
+void RaiseGuards(CopyHeader& header) {
+  std::fill_n(header.data() + header.size, header.terminator, std::byte{0});
+  for (const std::span<std::byte> guard : {header.front(), header.back()}) {
+    std::ranges::fill(guard, kGuardByte);
+    if (HasAddressSanitizer()) __asan_poison_memory_region(guard.data(), guard.size());
+  }
+}
+
+// The offset from the data of a byte outside it that was written.
+using Damage = std::optional<ptrdiff_t>;
+
+// It leaves the guards whole, so that each fault is reported once.
+Damage FindDamage(CopyHeader& header) {
+  if (HasAddressSanitizer()) {
+    __asan_unpoison_memory_region(header.front().data(), kGuardSize);
+    __asan_unpoison_memory_region(header.back().data(), kGuardSize);
+  }
+  const std::byte* const data = header.data();
+  Damage damage;
+  for (ptrdiff_t i = -ptrdiff_t{kGuardSize}; i < 0; ++i) {
+    if (data[i] != kGuardByte) damage = i;
+  }
+  for (size_t i = header.terminator + kGuardSize; i-- > 0;) {
+    if (data[header.size + i] != (i < header.terminator ? std::byte{0} : kGuardByte)) {
+      damage = static_cast<ptrdiff_t>(header.size + i);
+    }
+  }
+  RaiseGuards(header);
+  return damage;
+}
+
+void ReportDamage(HostThread& thread, std::string_view function, Damage damage, size_t size) {
+  if (!damage) return;
+  // The release must go on, whether or not there is memory for the message.
+  IfMemoryAllows([&] {
+    ReportMisuse(thread, function,
+                 std::string("found a write ") +
+                     (*damage < 0 ? "before the start" : "past the end") + ", at byte " +
+                     std::to_string(*damage) + " of " + std::to_string(size));
+  });
+}
+
+}  // namespace
+
+bool HasAddressSanitizer() { return __asan_poison_memory_region != nullptr; }
+
+std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator) {
+  const size_t overhead = thread.guards_copies() ? sizeof(CopyHeader) + 2 * kGuardSize : 0;
+  void* const memory = std::malloc(std::max<size_t>(overhead + size + terminator, 1));
+  if (!memory) throw std::bad_alloc();
+  if (!thread.guards_copies()) {
+    auto* const copy = static_cast<std::byte*>(memory);
+    if (terminator != 0) copy[size] = copy[size + terminator - 1] = std::byte{0};
+    return copy;
+  }
+  auto* const header = static_cast<CopyHeader*>(memory);
+  header->size = size;
+  header->terminator = terminator;
+  header->seal = header->RightSeal();
+  RaiseGuards(*header);
+  return header->data();
+}
+
+bool CheckCopy(HostThread& thread, std::string_view function, const void* copy) {
+  if (!copy || !thread.guards_copies()) return true;
+  CopyHeader& header = CopyHeader::Of(copy);
+  if (reinterpret_cast<uintptr_t>(copy) % alignof(CopyHeader) != 0 ||
+      header.seal != header.RightSeal()) {
+    return ReportMisuse(thread, function,
+                        "was given memory that is already released, that JNI did not hand out, or "
+                        "that was overwritten far before its start");
+  }
+  ReportDamage(thread, function, FindDamage(header), header.size);
+  return true;
+}
+
+bool CheckCopy(HostThread& thread, std::string_view function, const void* copy, size_t size) {
+  if (!copy || !thread.guards_copies()) return true;
+  return CheckCopy(thread, function, copy) &&
+         (CopyHeader::Of(copy).size == size ||
+          ReportMisuse(thread, function, "was given the elements of another array"));
+}
+
+void FreeCopy(HostThread& thread, const void* copy) {
+  if (!copy || !thread.guards_copies()) return std::free(const_cast<void*>(copy));
+  CopyHeader& header = CopyHeader::Of(copy);
+  header.seal = 0;
+  std::free(&header);
+}
+
+void CriticalCopies::Shared::Reconcile() {
+  constexpr size_t kRun = 256;
+  std::byte* const object = contents.data();
+  std::byte* const before = agreed.data();
+  for (size_t start = 0; start < contents.size(); start += kRun) {
+    const size_t size = std::min(kRun, contents.size() - start);
+    if (std::memcmp(copy + start, before + start, size) == 0 &&
+        std::memcmp(object + start, before + start, size) == 0) {
+      continue;
+    }
+    for (size_t i = start; i < start + size; ++i) {
+      if (copy[i] != before[i]) {
+        object[i] = before[i] = copy[i];
+      } else if (object[i] != before[i]) {
+        copy[i] = before[i] = object[i];
+      }
+    }
+  }
+}
+
+void* CriticalCopies::Acquire(HostThread& thread, Object* object, std::span<std::byte> contents) {
+  const std::lock_guard lock(mutex_);
+  auto found = shared_.find(object);
+  if (found != shared_.end()) {
+    found->second.Reconcile();
+  } else {
+    found = shared_.emplace(object, Shared{contents, {contents.begin(), contents.end()}}).first;
+    Shared& shared = found->second;
+    if (!IfMemoryAllows([&] { shared.copy = NewCopy(thread, contents.size()); })) {
+      shared_.erase(found);
+      throw std::bad_alloc();
+    }
+    std::ranges::copy(shared.agreed, shared.copy);
+  }
+  ++found->second.sections;
+  return found->second.copy;
+}
+
+bool CriticalCopies::Release(HostThread& thread, std::string_view function, Object* object,
+                             const void* copy) {
+  std::unique_lock lock(mutex_);
+  const auto found = shared_.find(object);
+  if (found == shared_.end()) {
+    lock.unlock();
+    return thread.checked() &&
+           ReportMisuse(thread, function, "was given an object that is in no critical section");
+  }
+  Shared& shared = found->second;
+  const size_t size = shared.contents.size();
+  const bool is_its_copy = copy == shared.copy;
+  // The size is set again, in case a write has passed right through the guard.
+  CopyHeader& header = CopyHeader::Of(shared.copy);
+  header.size = size;
+  header.terminator = 0;
+  const Damage damage = FindDamage(header);
+  shared.Reconcile();
+  if (--shared.sections == 0) {
+    FreeCopy(thread, shared.copy);
+    shared_.erase(found);
+  }
+  lock.unlock();
+  ReportDamage(thread, function, damage, size);
+  if (!is_its_copy && thread.checked()) {
+    IfMemoryAllows([&] {
+      ReportMisuse(thread, function, "was given another address than the critical section's");
+    });
+  }
+  return true;
+}
+
+}  // namespace gangway::host
