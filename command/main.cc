@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <csignal>
 #include <cstdio>
+#include <map>
 
 #include "errors.h"
 #include "files/descriptors.h"
@@ -165,6 +166,24 @@ void Options::Add(const Option& option, std::vector<std::string>& values) {
 
 void Options::Add(const Option& option, bool& flag) {
   app_.add_flag(option.names, flag, option.help);
+}
+
+void Options::AddInOrder(const std::vector<Option>& options, std::vector<OrderedValue>& values) {
+  std::map<const CLI::Option*, std::string> names;
+  for (const Option& option : options) {
+    CLI::Option* added =
+        Configure(app_.add_option(option.names, CLI::callback_t(), option.help), option);
+    if (!option.required) added->take_all();
+    if (!option.required && added->get_positional()) added->expected(1, -1)->allow_extra_args();
+    names[added] = option.names;
+  }
+  app_.final_callback([&app = app_, &values, names] {
+    std::map<const CLI::Option*, size_t> taken;
+    for (const CLI::Option* given : app.parse_order()) {
+      if (!names.contains(given)) continue;
+      values.push_back({names.at(given), Unshield(given->results().at(taken[given]++))});
+    }
+  });
 }
 
 void PrintMessage(std::string_view message) {

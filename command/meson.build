@@ -28,8 +28,15 @@ if host_jit_dep.found()
     'call/c_function_call.cc',
     'call/c_values.cc',
     'call/call_command.cc',
+    'call/call_plan.cc',
+    'call/call_sequence.cc',
     'call/call_values.cc',
     'call/class_path.cc',
+    'call/find_native.cc',
+    'call/objects.cc',
+    'call/value_reader.cc',
+    'call/value_syntax.cc',
+    'call/value_text.cc',
   )
 endif
 cli11_dep = dependency('CLI11', required: get_option('command'), disabler: true)

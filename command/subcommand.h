@@ -25,6 +25,11 @@ struct Option {
   std::function<Status(std::string_view)> check;  // A value that it refuses is bad usage.
 };
 
+struct OrderedValue {
+  std::string option;  // Its `names`.
+  std::string value;
+};
+
 class Options {
  public:
   explicit Options(CLI::App& app) : app_(app) {}
@@ -35,6 +40,9 @@ class Options {
   void Add(const Option& option, std::string& value);
   void Add(const Option& option, std::vector<std::string>& values);  // It may be repeated.
   void Add(const Option& option, bool& flag);
+
+  // Options whose order matters, once for a subcommand. All but the required ones may be repeated.
+  void AddInOrder(const std::vector<Option>& options, std::vector<OrderedValue>& values);
 
  private:
   CLI::App& app_;

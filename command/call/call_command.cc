@@ -2,38 +2,52 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <filesystem>
+#include <mutex>
+#include <set>
 
-#include <gangway/host/jit.h>
 #include <gangway/trace.h>
+#include "class_path.h"
 
 #include "c_function_call.h"
-#include "call_values.h"
-#include "class_path.h"
+#include "call_plan.h"
+#include "call_sequence.h"
+#include "find_native.h"
 #include "method_list.h"
 #include "subcommand.h"
+#include "text.h"
 
 namespace gangway {
 namespace {
 
-using host::Value;
-
-constexpr const char* kDetails =
-    R"(Each ARG is read by its parameter's type: a number, true or false, a string's text, @FILE for
-a byte array, or null. An instance method gets a blank receiver. Put `--` before METHOD if an
-ARG starts with a dash and is not a number. For a C function, a ptr is null, @FILE or a string's
-text, and an aggregate is its members in braces: '{3, 1}'.
+constexpr const char* kDetails = R"(Each ARG is read by its parameter's type:
+  a primitive     a number, true or false
+  a string        its text
+  an array        '[1, 2, 3]', zeros as in byte[16], @FILE, or utf8:TEXT
+  a ByteBuffer    the same, as a direct buffer
+  another object  {} for a blank one, '{FIELD=VALUE, ...}', or 'a.Class{...}'
+  any of them     null, %NAME or %NAME.FIELD
+The VALUE of --let shows its type: byte[16], 'int[]{1, 2}', @FILE, utf8:TEXT, string:TEXT,
+direct:byte[16] or 'a.Class{}'. The instance methods of a class share a blank receiver. Put `--`
+before METHOD if an ARG starts with a dash and is not a number. For a C function, a ptr is null,
+@FILE or a string's text, and an aggregate is its members in braces: '{3, 1}'.
 
 Examples:
   gangway call --lib libc.so.6 'c div(i32, i32) -> {i32, i32}' 7 2
-  gangway call --lib liblz4-java.so 'static net/jpountz/lz4/LZ4JNI.LZ4_compressBound(I)I' 1000)";
+  gangway call --lib liblz4-java.so 'static net/jpountz/lz4/LZ4JNI.LZ4_compressBound(I)I' 1000
+  gangway call --lib libxapian_jni.so --classpath xapian.jar --checked \
+      new_Stem__SWIG_0 english --as stem --then Stem_apply %stem null running)";
 
 // Unlike membarrier, it works on every system, and for one call its cost is nothing.
 constexpr Transition kTransition = Transition::kFence;
 
 Status CheckNotEmpty(std::string_view path) {
   return path.empty() ? Error{"the path is empty"} : Status();
+}
+
+Status CheckLet(std::string_view word) {
+  if (word.find('=') == word.npos) return Error{Quoted(word) + " is not NAME=VALUE"};
+  return CheckName(SplitAtEquals(word).first);
 }
 
 void Report(const Status& status) {
@@ -69,67 +83,59 @@ void ExplainCrashes() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigaction(signal, &action, nullptr);
 }
 
-Result<const host::MethodRecord*> Compile(host::Thread& thread, const Method& method) {
-  // With names for gdb, since a native that crashes is a common reason to be here.
-  const auto jit = host::Jit::Create(thread.runtime(), {.gdb = true});
-  if (!jit) return jit.error();
-  return (*jit)->DeclareNative(thread, method);
+void LogJniCall(const std::string& line) {
+  if (OwnJniCalls::AreUnderWay()) return;
+  PrintMessage("[" + OneLine(host::Thread::Current()->name()) + "] " + line);
 }
 
-// A safepoint. The receiver comes first. An allocation that fails leaves an exception.
-std::vector<Value> MakeValues(host::Thread& thread, const host::MethodRecord& record,
-                              std::span<const CallArgument> arguments) {
-  const size_t first = record.method().modifiers.is_static ? 0 : 1;
-  std::vector<Value> values(first + arguments.size());
-  std::vector<host::Object*> objects(values.size());
-  const host::Frame frame(thread, nullptr, objects);
-  if (first == 1) objects[0] = thread.NewObject(record.owner());
-  for (size_t i = 0; i < arguments.size() && !thread.exception(); ++i) {
-    if (const auto* value = std::get_if<Value>(&arguments[i])) {
-      values[first + i] = *value;
-    } else {
-      objects[first + i] = NewObject(thread, arguments[i]);
-    }
+// What checked mode finds, on any thread. The library goes on, so that one run shows it all.
+class Misuses {
+ public:
+  void Add(const std::string& message) {
+    const std::lock_guard lock(mutex_);
+    if (seen_.insert(message).second) PrintMessage(message);
   }
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (objects[i]) values[i].l = objects[i];
-  }
-  return values;
-}
 
-Status CallAndPrint(host::Thread& thread, const host::MethodRecord& record,
-                    std::span<const CallArgument> arguments, TextWriter& out) {
-  std::vector<Value> values = MakeValues(thread, record, arguments);
-  const Value result = thread.Call(record, std::span(values));
-  std::fflush(stdout);  // What the native has printed comes before its result.
-  if (host::Object* exception = thread.exception()) {
-    thread.SetException(nullptr);
-    return Error{thread.runtime().Describe(exception)};
+  Status Verdict() {
+    const std::lock_guard lock(mutex_);
+    if (seen_.empty()) return {};
+    return Error{"checked mode found " + std::to_string(seen_.size()) +
+                 (seen_.size() == 1 ? " misuse" : " misuses") + " of JNI"};
   }
-  if (const Type type = record.shape().signature().result(); type != Type::kVoid) {
-    out << ResultText(thread.runtime(), type, result) << "\n";
-  }
-  if (record.method().modifiers.captures_errno) PrintErrno(thread.saved_errno());
-  return {};
-}
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string> seen_;
+};
 
 class CallCommand final : public Subcommand {
  public:
   void Declare(Options& options) override {
-    options.Describe("Call one JNI native, with no JVM, or one C function, and print its result",
+    options.Describe("Call JNI natives, with no JVM, or one C function, and print the results",
                      kDetails);
-    options.Add({"METHOD", "", "One line of the list format, in quotes", true}, line_);
-    options.Add({"ARG", "", "One for each parameter"}, words_);
     options.Add({"--lib", "LIB.so", "A library; may be repeated", true, CheckNotEmpty}, libraries_);
-    options.Add({"--classpath", "JAR", "The classes that it looks up; may be repeated"},
-                class_path_);
+    options.Add({"--classpath", "JAR", "Its classes; may be repeated"}, class_path_);
+    options.Add(
+        {"--let", "NAME=VALUE", "Make an object for %NAME; may be repeated", false, CheckLet},
+        lets_);
+    AddCallOptions(options, call_options_);
+    options.Add({"--checked", "", "Report misuse of JNI, and writes outside arrays"}, is_checked_);
+    options.Add({"--move-objects", "", "Move every object at every safepoint"}, moves_objects_);
+    options.Add({"--log-jni", "", "Log each JNI call on standard error"}, logs_jni_);
     options.Add({"--trace", "FILE", "Write a Perfetto trace", false, CheckNotEmpty}, trace_);
   }
 
   Status Run(TextWriter& out) override {
-    const Result<Method> method = ParseMethodLine(line_);
-    if (!method) return method.error();
-    return IsCFunction(*method) ? RunCFunction(*method, out) : RunMethod(*method, out);
+    const Result<std::vector<PlannedCall>> plan = PlanCalls(call_options_);
+    if (!plan) return plan.error();
+    std::ranges::transform(libraries_, libraries_.begin(), LibraryPath);
+    if (const std::string& line = plan->front().method; !IsShortName(line)) {
+      const Result<Method> method = ParseMethodLine(line);
+      if (!method) return method.error();
+      if (IsCFunction(*method)) return RunCFunction(*method, plan->front().words, out);
+    }
+    const Status called = Traced([&] { return RunNatives(*plan, out); });
+    return called ? misuses_.Verdict() : WithRemedy(called.error());
   }
 
  private:
@@ -140,53 +146,78 @@ class CallCommand final : public Subcommand {
     return called;
   }
 
-  Status RunCFunction(const Method& function, TextWriter& out) const {
-    if (!class_path_.empty()) return Error{"a C function has no use for --classpath"};
-    Result<std::deque<CValue>> arguments = ParseCArguments(function, words_);
+  // Empty if none is given.
+  std::string FirstOptionForJni() const {
+    const std::pair<const char*, bool> options[] = {{"--classpath", !class_path_.empty()},
+
+                                                    {"--let", !lets_.empty()},
+                                                    {"--checked", is_checked_},
+                                                    {"--move-objects", moves_objects_},
+                                                    {"--log-jni", logs_jni_}};
+    for (const auto& [name, is_given] : options) {
+      if (is_given) return name;
+    }
+    for (const OrderedValue& given : call_options_) {
+      if (given.option.starts_with('-')) return given.option;
+    }
+    return "";
+  }
+
+  Status RunCFunction(const Method& function, std::span<const std::string> words,
+                      TextWriter& out) const {
+    if (const std::string option = FirstOptionForJni(); !option.empty()) {
+      return Error{"a C function has no use for " + option};
+    }
+    Result<std::deque<CValue>> arguments = ParseCArguments(function, words);
     if (!arguments) return arguments.error();
-    std::vector<std::string> paths(libraries_.size());
-    std::ranges::transform(libraries_, paths.begin(), LibraryPath);
     ExplainCrashes();
     return Traced([&] {
       StartTraceFromEnvironment();  // As a runtime would.
-      return CallCFunction(function, *arguments, paths, out);
+      return CallCFunction(function, *arguments, libraries_, out);
     });
   }
 
-  Status RunMethod(const Method& method, TextWriter& out) const {
-    const Result<std::vector<CallArgument>> arguments = ParseCallArguments(method, words_);
-    if (!arguments) return arguments.error();
-    Status called = Traced([&] { return Call(method, *arguments, out); });
-    return called ? called : WithRemedy(called.error());
+  host::Options RuntimeOptions() {
+    host::Options options = {.transition = kTransition,
+                             .checked = is_checked_,
+                             .collect_at_every_safepoint = moves_objects_,
+                             .on_misuse = [this](const std::string& text) { misuses_.Add(text); }};
+    if (logs_jni_) options.on_jni_call = LogJniCall;
+    return options;
   }
 
-  Status Call(const Method& method, std::span<const CallArgument> arguments,
-              TextWriter& out) const {
-    const auto runtime = host::Runtime::Create({.transition = kTransition});
+  Status RunNatives(std::span<const PlannedCall> plan, TextWriter& out) {
+    const auto path = host::ClassPath::Open(class_path_);
+    if (!path) return path.error();
+    const auto runtime = host::Runtime::Create(RuntimeOptions());
     if (!runtime) return runtime.error();
-    if (Status added = AddClassPath(**runtime, class_path_, method); !added) return added;
+    if (Status added = (*path)->AddTo(**runtime); !added) return added;
     const Result<host::Thread*> thread = (*runtime)->Attach("main");
     if (!thread) return thread.error();
-    // Before the libraries, so that RegisterNatives in a JNI_OnLoad finds the method.
-    const Result<const host::MethodRecord*> record = Compile(**thread, method);
-    if (!record) return record.error();
+    Objects objects(**thread, **path, buffers_);
+    CallSequence calls(objects, **path, plan);
+    // Before the libraries, so that RegisterNatives in a JNI_OnLoad finds the methods.
+    if (Status prepared = calls.Prepare(lets_); !prepared) return prepared;
     ExplainCrashes();
     for (const std::string& library : libraries_) {
-      if (Status loaded = (*runtime)->LoadLibrary(**thread, LibraryPath(library)); !loaded) {
-        return loaded;
-      }
+      if (Status loaded = (*runtime)->LoadLibrary(**thread, library); !loaded) return loaded;
     }
-    Status called = CallAndPrint(**thread, **record, arguments, out);
-    // The runtime waits for the library's threads, and the result should not.
-    out.Flush();
-    return called;
+    std::vector<std::string> inputs = libraries_;
+    inputs.insert(inputs.end(), class_path_.begin(), class_path_.end());
+    return calls.Run(out, inputs);
   }
 
-  std::string line_;
-  std::vector<std::string> words_;
   std::vector<std::string> libraries_;
   std::vector<std::string> class_path_;
+  std::vector<std::string> lets_;
+  std::vector<OrderedValue> call_options_;
+  bool is_checked_ = false;
+  bool moves_objects_ = false;
+  bool logs_jni_ = false;
   std::string trace_;
+
+  BufferMemory buffers_;
+  Misuses misuses_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "class_path.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <sstream>
 
@@ -31,22 +32,6 @@ host::ClassDescription Describe(const ClassInfo& info) {
   return type;
 }
 
-Status CheckDeclares(const host::ClassDescription& type, const Method& called) {
-  std::string namesakes;
-  for (const host::MethodDescription& method : type.methods) {
-    if (!method.is_native || method.name != called.name) continue;
-    if (method.descriptor == called.descriptor && method.is_static == called.modifiers.is_static) {
-      return {};
-    }
-    const Modifiers modifiers = {.is_static = method.is_static,
-                                 .is_synchronized = method.is_synchronized};
-    namesakes += namesakes.empty() ? "'" : " and '";
-    namesakes += ToString({type.name, method.name, method.descriptor, modifiers}) + "'";
-  }
-  if (!namesakes.empty()) return Error{"it declares the native otherwise, as " + namesakes};
-  return Error{"it has no native " + Quoted(called.name) + ": `gangway list` shows those it has"};
-}
-
 // Java's separator is a colon, which a file's name may also hold.
 std::vector<std::string> SplitEntries(std::span<const std::string> entries) {
   std::vector<std::string> paths;
@@ -63,19 +48,43 @@ std::vector<std::string> SplitEntries(std::span<const std::string> entries) {
 
 }  // namespace
 
-Status AddClassPath(host::Runtime& runtime, std::span<const std::string> entries,
-                    const Method& called) {
-  bool has_owner = false;
+Result<std::shared_ptr<host::ClassPath>> host::ClassPath::Open(
+    std::span<const std::string> entries) {
+  auto path = std::make_shared<ClassPath>();
   const ClassVisitor add = [&](const ClassInfo& info) -> Status {
-    host::ClassDescription type = Describe(info);
-    if (type.name == called.class_name && !std::exchange(has_owner, true)) {
-      if (Status declared = CheckDeclares(type, called); !declared) return declared;
-      type.is_abstract = false;  // So that there can be a blank receiver.
-    }
-    return runtime.AddClass(std::move(type));
+    path->classes_.emplace(info.name, gangway::Describe(info));
+    return {};
   };
-  for (const std::string& path : SplitEntries(entries)) {
-    if (Status read = ReadClasses(path, add); !read) return read;
+  for (const std::string& file : SplitEntries(entries)) {
+    if (Status read = ReadClasses(file, add); !read) return read.error();
+  }
+  return path;
+}
+
+Result<std::optional<host::ClassDescription>> host::ClassPath::Describe(
+    const std::string& name) const {
+  const auto found = classes_.find(name);
+  return found == classes_.end() ? std::nullopt : std::optional(found->second);
+}
+
+Result<std::vector<Method>> host::ClassPath::FindNatives(std::string name) const {
+  std::ranges::replace(name, '.', '/');
+  std::vector<Method> found;
+  for (const auto& [owner, type] : classes_) {
+    for (const MethodDescription& method : type.methods) {
+      if (!method.is_native || !("/" + owner + "/" + method.name).ends_with("/" + name)) continue;
+      found.push_back({owner,
+                       method.name,
+                       method.descriptor,
+                       {.is_static = method.is_static, .is_synchronized = method.is_synchronized}});
+    }
+  }
+  return found;
+}
+
+Status host::ClassPath::AddTo(Runtime& runtime) const {
+  for (const auto& [name, type] : classes_) {
+    if (Status added = runtime.AddClass(type); !added) return added;
   }
   return {};
 }

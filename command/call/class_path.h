@@ -1,17 +1,28 @@
-// Teaches the host runtime the classes of jars and other inputs.
+// The classes of jars and other inputs.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <gangway/host/runtime.h>
 
-namespace gangway {
+namespace gangway::host {
 
-// Each entry is an input, or several with colons between them. The first class of a name wins.
-// A native that is called with the wrong arguments crashes, so this refuses a class path that has
-// the class of `called` and declares no such native in it.
-Status AddClassPath(host::Runtime& runtime, std::span<const std::string> entries,
-                    const Method& called);
+class ClassPath {
+ public:
+  // Each entry is an input, or several with colons between them. The first class of a name wins.
+  static Result<std::shared_ptr<ClassPath>> Open(std::span<const std::string> entries);
 
-}  // namespace gangway
+  Result<std::optional<ClassDescription>> Describe(const std::string& name) const;
+  Result<std::vector<Method>> FindNatives(std::string name) const;
+  Status AddTo(Runtime& runtime) const;
+
+ private:
+  std::map<std::string, ClassDescription> classes_;
+};
+
+}  // namespace gangway::host

@@ -29,6 +29,9 @@ class CallTest(FolderTest):
     def call(self, *arguments):
         return self.gangway("call", "--lib", LIBRARY, *arguments)
 
+    def attempt_call(self, *arguments):
+        return self.attempt(GANGWAY, "call", "--lib", LIBRARY, *arguments)
+
     def assert_fails(self, cause, *arguments, status=1, library=("--lib", LIBRARY)):
         result = self.attempt(GANGWAY, "call", *library, *arguments)
         self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)
@@ -151,7 +154,7 @@ class Values(CallTest):
             ("I", "2147483648", "not an int"), ("I", "0x100000000", "not an int"),
             ("I", "0x-1", "not an int"), ("I", "1.5", "whole number"), ("I", "", "not an int"),
             ("I", "null", "not an int"), ("J", "1,000", "not a long"), ("F", "1e39", "not a float"),
-            ("D", "1,5", "not a double"), ("[B", "data.bin", "@FILE"), ("[I", "@x", "not null"),
+            ("D", "1,5", "not a double"), ("[B", "data.bin", "@FILE"), ("[I", "x", "not null"),
             ("[B", "@absent", "'absent': cannot open"), ("[B", "@.", "directory"),
             (STRING, os.fsdecode(b"\xff"), "not UTF-8"),
         ]:

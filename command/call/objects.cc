@@ -1,0 +1,158 @@
+#include "objects.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "text.h"
+
+namespace gangway {
+namespace {
+
+// Calls `use` with the functions that get and set a field of this type, and its member of a jvalue.
+void WithFieldAccess(Type type, auto use) {
+  switch (type) {
+    case Type::kBoolean: return use(&JNIEnv::GetBooleanField, &JNIEnv::SetBooleanField, &jvalue::z);
+    case Type::kByte: return use(&JNIEnv::GetByteField, &JNIEnv::SetByteField, &jvalue::b);
+    case Type::kChar: return use(&JNIEnv::GetCharField, &JNIEnv::SetCharField, &jvalue::c);
+    case Type::kShort: return use(&JNIEnv::GetShortField, &JNIEnv::SetShortField, &jvalue::s);
+    case Type::kInt: return use(&JNIEnv::GetIntField, &JNIEnv::SetIntField, &jvalue::i);
+    case Type::kLong: return use(&JNIEnv::GetLongField, &JNIEnv::SetLongField, &jvalue::j);
+    case Type::kFloat: return use(&JNIEnv::GetFloatField, &JNIEnv::SetFloatField, &jvalue::f);
+    case Type::kDouble: return use(&JNIEnv::GetDoubleField, &JNIEnv::SetDoubleField, &jvalue::d);
+    default: return use(&JNIEnv::GetObjectField, &JNIEnv::SetObjectField, &jvalue::l);
+  }
+}
+
+}  // namespace
+
+Status Objects::TakeException() {
+  host::Object* const exception = thread_.exception();
+  if (!exception) return {};
+  thread_.SetException(nullptr);
+  return Error{thread_.runtime().Describe(exception)};
+}
+
+Result<jobject> Objects::Keep(host::Object* object) {
+  jobject handle = thread_.NewLocal(object);
+  if (Status made = TakeException(); !made) return made.error();
+  return handle;
+}
+
+Result<const host::Class*> Objects::ClassFor(std::string_view descriptor) {
+  host::Runtime& runtime = thread_.runtime();
+  const std::string_view element = descriptor.substr(descriptor.find_first_not_of('['));
+  if (element.front() == 'L') {
+    const std::string name(element.substr(1, element.size() - 2));
+    Result<const host::Class*> type = runtime.FindClass(name);
+    if (!type && type.error().code == ErrorCode::kNotFound && runtime.AddClass({.name = name})) {
+      type = runtime.FindClass(name);
+    }
+    if (!type || element == descriptor) return type;
+  }
+  return runtime.FindClass(descriptor);
+}
+
+Result<jobject> Objects::NewBlank(const host::Class& type) {
+  host::Object* const object = heap_.Allocate(thread_, type, 0);
+  if (!object) return Error{"the heap is full", ErrorCode::kOutOfMemory};
+  return Keep(object);
+}
+
+Result<jobject> Objects::NewString(std::string_view text) { return Keep(thread_.NewString(text)); }
+
+Result<jobject> Objects::NewArray(std::string_view descriptor, int32_t length) {
+  const Result<const host::Class*> type = ClassFor(descriptor);
+  if (!type) return type.error();
+  return Keep(thread_.NewArray(**type, length));
+}
+
+Result<jobject> Objects::NewDirectBuffer(std::span<const std::byte> bytes) {
+  char* const memory = memory_.emplace_back(new char[bytes.size()]).get();
+  std::memcpy(memory, bytes.data(), bytes.size());
+  jobject buffer = thread_.env()->NewDirectByteBuffer(memory, static_cast<jlong>(bytes.size()));
+  if (Status made = TakeException(); !made) return made.error();
+  return buffer;
+}
+
+std::optional<std::span<std::byte>> Objects::BytesOf(jobject handle) {
+  if (!handle) return {};
+  if (const host::Class& type = ClassOf(handle); type.name.starts_with('[')) {
+    if (type.element_class) return {};
+    host::Object* const array = thread_.Decode(handle);
+    return std::span(heap_.Data(array), size_t{type.element_size} * heap_.Length(array));
+  }
+  const jlong capacity = thread_.env()->GetDirectBufferCapacity(handle);
+  void* const address = thread_.env()->GetDirectBufferAddress(handle);
+  if (capacity < 0 || !address) return {};
+  return std::span(static_cast<std::byte*>(address), static_cast<size_t>(capacity));
+}
+
+void Objects::SetElement(jobject handle, int32_t index, jvalue value) {
+  host::Object* const array = thread_.Decode(handle);
+  const host::Class& type = heap_.ClassOf(array);
+  const size_t offset = size_t{type.element_size} * index;
+  if (type.element_class) {
+    heap_.StoreReference(array, offset, thread_.Decode(value.l));
+  } else {
+    std::memcpy(heap_.Data(array) + offset, &value, type.element_size);
+  }
+}
+
+Result<std::vector<Objects::Field>> Objects::FieldsOf(const host::Class& type) {
+  std::vector<Field> fields;
+  // Strings and arrays have elements instead.
+  if (type.element_size != 0) return fields;
+  for (const host::Class* owner = &type; owner; owner = owner->super_class) {
+    const Result<std::optional<host::ClassDescription>> described = path_.Describe(owner->name);
+    if (!described) return described.error();
+    if (!*described) continue;
+    for (const host::FieldDescription& field : (*described)->fields) {
+      if (!field.is_static) fields.push_back({owner, field.name, field.descriptor});
+    }
+  }
+  return fields;
+}
+
+Result<Objects::Field> Objects::FindField(const host::Class& type, std::string_view name) {
+  const Result<std::vector<Field>> fields = FieldsOf(type);
+  if (!fields) return fields.error();
+  std::string names;
+  for (const Field& field : *fields) {
+    if (field.name == name) return field;
+    names += (names.empty() ? "" : ", ") + OneLine(field.name);
+  }
+  return Error{Quoted(type.name) + " has no field " + Quoted(name) +
+                   (names.empty() ? ": is its jar in --classpath?" : ": it has " + names),
+               ErrorCode::kNotFound};
+}
+
+Result<jfieldID> Objects::IdOf(const Field& field) {
+  const Result<jobject> owner = Mirror(*field.owner);
+  if (!owner) return owner.error();
+  jfieldID id = thread_.env()->GetFieldID(static_cast<jclass>(*owner), field.name.c_str(),
+                                          field.descriptor.c_str());
+  if (Status found = TakeException(); !found) return found.error();
+  return id;
+}
+
+Result<Datum> Objects::GetField(jobject object, const Field& field) {
+  const Result<jfieldID> id = IdOf(field);
+  if (!id) return id.error();
+  Datum datum = {TypeOf(field.descriptor)};
+  WithFieldAccess(datum.type, [&](auto get, auto, auto member) {
+    datum.value.*member = (thread_.env()->*get)(object, *id);
+  });
+  if (Status read = TakeException(); !read) return read.error();
+  return datum;
+}
+
+Status Objects::SetField(jobject object, const Field& field, jvalue value) {
+  const Result<jfieldID> id = IdOf(field);
+  if (!id) return id.error();
+  WithFieldAccess(TypeOf(field.descriptor), [&](auto, auto set, auto member) {
+    (thread_.env()->*set)(object, *id, value.*member);
+  });
+  return TakeException();
+}
+
+}  // namespace gangway

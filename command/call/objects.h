@@ -1,0 +1,78 @@
+// The objects that `gangway call` makes and looks into.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <gangway/host/runtime.h>
+#include "class_path.h"
+
+namespace gangway {
+
+// A primitive, or a local reference that lasts as long as the thread is attached.
+struct Datum {
+  Type type = Type::kReference;
+  jvalue value = {.j = 0};
+};
+
+// The Type of a field descriptor.
+inline Type TypeOf(std::string_view descriptor) {
+  return descriptor.front() == '[' ? Type::kReference : static_cast<Type>(descriptor.front());
+}
+
+// The bytes of direct buffers. Each has an allocation of just its size, for sanitizers to watch.
+using BufferMemory = std::vector<std::unique_ptr<char[]>>;
+
+// For a runnable thread. What makes an object is a safepoint.
+class Objects {
+ public:
+  struct Field {
+    const host::Class* owner;
+    std::string name;
+    std::string descriptor;
+  };
+
+  // `memory` must outlive the runtime.
+  Objects(host::Thread& thread, host::ClassPath& path, BufferMemory& memory)
+      : thread_(thread), heap_(thread.runtime().heap()), path_(path), memory_(memory) {}
+
+  host::Thread& thread() const { return thread_; }
+  const host::Class& ClassOf(jobject object) const { return heap_.ClassOf(thread_.Decode(object)); }
+
+  // The class that a reference's descriptor names. One that is unknown is made blank.
+  Result<const host::Class*> ClassFor(std::string_view descriptor);
+
+  Result<jobject> NewBlank(const host::Class& type);  // Even of an abstract class.
+  Result<jobject> NewString(std::string_view text);
+  Result<jobject> NewArray(std::string_view descriptor, int32_t length);
+  Result<jobject> NewDirectBuffer(std::span<const std::byte> bytes);
+  Result<jobject> Mirror(const host::Class& type) { return Keep(thread_.Mirror(type)); }
+
+  // Of an array of primitives, until the next safepoint, or of a direct buffer.
+  std::optional<std::span<std::byte>> BytesOf(jobject object);
+  void SetElement(jobject array, int32_t index, jvalue value);
+
+  // The instance fields that the class path gives a class, its own first.
+  Result<std::vector<Field>> FieldsOf(const host::Class& type);
+  Result<Field> FindField(const host::Class& type, std::string_view name);
+  Result<Datum> GetField(jobject object, const Field& field);
+  Status SetField(jobject object, const Field& field, jvalue value);
+
+  // The pending exception, which is cleared, as an error.
+  Status TakeException();
+  Result<jobject> Keep(host::Object* object);
+
+ private:
+  Result<jfieldID> IdOf(const Field& field);
+
+  host::Thread& thread_;
+  host::Heap& heap_;
+  host::ClassPath& path_;
+  BufferMemory& memory_;
+};
+
+}  // namespace gangway

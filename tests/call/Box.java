@@ -1,0 +1,24 @@
+package t;
+
+/** The class path of sequence_test.py, whose natives are in probes.c. */
+public class Box {
+  int count;
+  byte[] data;
+  Box next;
+
+  static class Big extends Box {
+    double weight;
+  }
+
+  native int add(int amount);
+
+  static native int overloaded(int number);
+
+  static native int overloaded(long number);
+
+  static native int callsJava();
+
+  static int inJava() {
+    return 5;
+  }
+}
