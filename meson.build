@@ -21,6 +21,18 @@ add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 # For the generator's layers, where position-independent code would stop inlining within a file.
 inlining_args = cpp.get_supported_arguments('-fno-semantic-interposition')
 
+# The backend, and the value of --target, for the machine that is being built for. A machine that has
+# no target gets a name that the command refuses.
+native_backend = {'aarch64': 'arm64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
+gangway_target = native_backend
+if host_machine.system() in ['darwin', 'ios']
+  gangway_target += '-apple'
+elif host_machine.system() in ['windows', 'cygwin']
+  gangway_target += '-' + host_machine.system()
+elif native_backend == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
+  gangway_target += '-softfp'
+endif
+
 # Each layer is a library that sees only the headers of the layers it depends on. Its
 # include/gangway folder is installed, and its other headers are private to the project.
 subdir('abi')

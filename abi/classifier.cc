@@ -40,10 +40,20 @@ Value Classifier::Place(const Parameter& argument) {
 Value Classifier::Place(Scalar scalar) {
   const bool in_core = !scalar.is_float || convention_.floats_in_core;
   const Register* first = in_core ? TakeCoreRun(scalar.size) : TakeFloatRun(scalar.size, 1);
+  if (!first && packs_stack()) scalar.extension = Extension::kNone;  // Its neighbour is too near.
   if (!first) return PlaceInMemory(target(), TakeStack(scalar), scalar);
   if (convention_.slot_for_each_argument) TakeStack(scalar);
   if (!in_core || scalar.size <= word()) return Whole(Location::In(*first), scalar);
   return Value::Pair(Location::In(first[0]), Location::In(first[1]));
+}
+
+void Classifier::BeginVariadic() {
+  is_variadic_ = true;
+  if (!convention_.variadic_on_stack) return;
+  ExhaustCores();
+  used_floats_ = ~uint64_t{0};
+  slot_size_ = word();
+  stack_size_ = RoundUp(stack_size_, slot_size_);
 }
 
 Value Classifier::PlaceResultAddress() {
@@ -110,7 +120,7 @@ Location Classifier::TakeStack(Scalar scalar) {
 Location Classifier::TakeStack(int size, int alignment) {
   stack_size_ = RoundUp(stack_size_, alignment);
   const Location slot = Location::Stack(convention_.stack_offset + stack_size_);
-  stack_size_ += RoundUp(size, convention_.stack_slot_size);
+  stack_size_ += RoundUp(size, slot_size_);
   return slot;
 }
 

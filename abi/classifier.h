@@ -21,12 +21,16 @@ struct Scalar {
 class Classifier {
  public:
   Classifier(const Convention& convention, int reference_size)
-      : convention_(convention), reference_size_(reference_size) {}
+      : convention_(convention),
+        reference_size_(reference_size),
+        slot_size_(convention.stack_slot_size) {}
 
   Value PlaceResult(const Parameter& result);
   Value Place(const Parameter& argument);
   Value Place(Scalar scalar);
   Location PlacePointer() { return Place(Scalar::Pointer(target())).location(); }
+  // The arguments from here on are those after the `...`.
+  void BeginVariadic();
 
   int32_t stack_size() const { return stack_size_; }
   int32_t popped_size() const { return popped_size_; }  // What the callee takes off the stack.
@@ -36,6 +40,8 @@ class Classifier {
   const Convention& convention() const { return convention_; }
   Target target() const { return convention_.target; }
   int word() const { return PointerSize(target()); }
+  bool is_variadic() const { return is_variadic_; }
+  bool packs_stack() const { return slot_size_ == 1; }
   int cores_left() const;
   int floats_left() const;
 
@@ -56,6 +62,8 @@ class Classifier {
 
   const Convention& convention_;
   const int reference_size_;
+  int32_t slot_size_;
+  bool is_variadic_ = false;
   size_t next_core_ = 0;
   uint64_t used_floats_ = 0;  // By position in float_arguments.
   int32_t stack_size_ = 0;

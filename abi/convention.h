@@ -26,7 +26,7 @@ struct Convention {
   std::span<const Register> float_arguments;
   std::array<Register, 2> core_results;
   FloatResult float_result = FloatResult::kRegister;
-  int32_t stack_slot_size = kNoDefault;
+  int32_t stack_slot_size = kNoDefault;  // With 1, scalars are packed at their own sizes.
   int32_t stack_offset = 0;
   bool floats_in_core = false;
   bool even_register_pairs = false;
@@ -39,6 +39,7 @@ struct Convention {
   bool pops_result_address = false;
 
   const Convention* variadic = nullptr;  // If a variadic function follows other rules.
+  bool variadic_on_stack = false;  // Each argument after the `...` starts a word of the stack.
   std::optional<Register> vector_count;  // Tells one how many float registers are in use.
 };
 
@@ -66,6 +67,7 @@ struct NativeAbi {
   Register thread = kNoDefault;       // Keeps the thread across the native, for the `c` entry.
   Register method = kNoDefault;       // Holds the method for the call. Never a native argument.
   std::optional<Register> tail_call;  // A jump to a function's address must go through this one.
+  bool needs_frame_records = false;   // The frame pointer has no other use, whatever the profile.
 
   const InstructionSet& isa() const { return IsaOf(c.target); }
   int32_t word() const { return PointerSize(c.target); }

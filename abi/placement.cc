@@ -31,6 +31,7 @@ Placement Placement::Of(const CallDescription& call, Target target) {
   }
   placement.parameters.reserve(call.parameters().size());
   for (const Parameter& parameter : call.parameters()) {
+    if (placement.parameters.size() == call.fixed_count) classifier.BeginVariadic();
     placement.parameters.push_back(AsHandleIf(parameter.is_reference, classifier.Place(parameter)));
   }
   placement.stack_size = classifier.stack_size();

@@ -20,6 +20,7 @@ enum Opcode : uint8_t {
   kRestore = 0xc0,
 };
 
+constexpr uint8_t kPcRelativePointer = 0x10;
 constexpr uint8_t kPcRelativeSigned4 = 0x1b;
 constexpr int kDataFactor = -4;
 
@@ -108,25 +109,28 @@ class Record : public Writer {
 
 }  // namespace
 
-void AppendCie(Target target, std::vector<uint8_t>& eh_frame) {
+void AppendCie(Target target, std::vector<uint8_t>& eh_frame, int address_size) {
   const DwarfNumbers& numbering = IsaOf(target).dwarf;
   const int pushed = AbiOf(target).entry_frame_size();
   Record cie(target, eh_frame);
   cie.Word(0);                // This is a CIE...
   cie.Bytes(1, 'z', 'R', 0);  // ...of version 1, which says how FDEs encode addresses.
   cie.Bytes(1, kDataFactor & 0x7f, numbering.return_address);
-  cie.Bytes(1, kPcRelativeSigned4);
+  cie.Bytes(1, address_size == 4 ? kPcRelativeSigned4 : kPcRelativePointer);
   cie.Bytes(kDefineCfa, numbering.stack_pointer, pushed);
   if (pushed != 0) cie.Bytes(kOffset | numbering.return_address, -pushed / kDataFactor);
   cie.Finish();
 }
 
-size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& eh_frame) {
+size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& eh_frame,
+                 int address_size) {
   Record fde(blob.target, eh_frame);
   fde.Word(fde.size() - cie_offset);
   const size_t address_field = fde.size();
-  fde.Word(0);
-  fde.Word(blob.code.size());
+  for (const size_t value : {size_t{0}, blob.code.size()}) {
+    fde.Word(value);
+    if (address_size == 8) fde.Word(0);
+  }
   fde.Bytes(0);  // No augmentation data.
   uint32_t position = 0;
   for (const UnwindEvent& event : blob.unwind) {

@@ -205,7 +205,7 @@ class MoveResolver::Run {
       if (!blocks || move.from.is_constant()) continue;
       std::optional<Location> carrier = Carrier(move.width, spare, false);
       if (!carrier && move.extension == Extension::kNone && !spare.floats().empty() &&
-          move.width <= isa_.word) {
+          move.width >= 4 && move.width <= isa_.word) {
         carrier = Location::In(spare.floats().first());
       }
       if (!carrier || parked_ > kMaxParked) return false;
@@ -240,8 +240,9 @@ void AppendMoves(const Value& to, const Value& from, std::vector<Move>& moves) {
   if (to.empty()) return;
   if (to.bindings().size() == 1 && from.bindings().size() == 1) {
     const auto size = static_cast<uint8_t>(to.front().size);
-    moves.push_back(
-        {to.location(), from.location(), size, std::max<uint8_t>(size, 4), to.front().extension});
+    const Extension extension = to.front().extension;
+    const uint8_t width = extension == Extension::kNone ? size : std::max<uint8_t>(size, 4);
+    moves.push_back({to.location(), from.location(), size, width, extension});
     return;
   }
   auto half_of = [](const Value& value, int half) {

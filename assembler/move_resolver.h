@@ -36,7 +36,7 @@ inline bool NeedsScratch(const Move& move) {
   return !move.from.is_register() || move.extension != Extension::kNone;
 }
 
-// Appends the moves that take a scalar from one place to another, widening small integers.
+// Appends the moves that take a scalar from one place to another, extending it as `to` says.
 void AppendMoves(const Value& to, const Value& from, std::vector<Move>& moves);
 
 // A move that one load, store or register transfer can do: one side is a register, a store does

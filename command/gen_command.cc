@@ -28,7 +28,9 @@ class GenCommand final : public Subcommand {
  public:
   void Declare(Options& options) override {
     options.Describe("Write an object file of stubs, and its header", InputOptions::kHelp);
-    options.Add({"-o,--output", "FILE", "The ELF object", true, CheckOutputPath}, object_);
+    options.Add({"-o,--output", "FILE", "The object: ELF, COFF or Mach-O, by the target", true,
+                 CheckOutputPath},
+                object_);
     options.Add({"--header", "FILE", "A header for C and C++", false, CheckOutputPath}, header_);
     options.Add({"--depfile", "FILE", "The files read, for Make or Ninja", false, CheckOutputPath},
                 depfile_);

@@ -1,9 +1,3 @@
-# The value of --target for the machine that is being built for.
-gangway_target = {'aarch64': 'arm64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
-if gangway_target == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
-  gangway_target = 'arm-softfp'
-endif
-
 target_argument = '-DGANGWAY_DEFAULT_TARGET="@0@"'.format(gangway_target)
 version_argument = '-DGANGWAY_VERSION="@0@"'.format(meson.project_version())
 generator_command_sources = files(

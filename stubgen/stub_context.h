@@ -65,8 +65,9 @@ struct StubContext {
   bool receiver_leads_to_method() const {
     return !passes_raw() && policy().roots == RootHome::kFrame;
   }
+  bool has_frame_records() const { return policy().frame_records || abi.needs_frame_records; }
   Linkage linkage() const {
-    return {policy().frame_records, policy().sign_returns && abi.isa().signs_returns};
+    return {has_frame_records(), policy().sign_returns && abi.isa().signs_returns};
   }
   SpareAssembler::Loan BorrowAssembler() const { return spare.Borrow(abi); }
 

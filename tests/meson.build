@@ -6,6 +6,7 @@ test_options = ['optimization=0']
 
 subdir('generator')
 subdir('output')
+subdir('apple')
 subdir('stubs')
 subdir('c_calls')
 

@@ -1,5 +1,5 @@
 // "Parameter Passing" and "Result Return" in the Procedure Call Standards for 32-bit and 64-bit
-// Arm.
+// Arm, and Apple's "Writing ARM64 code for Apple platforms".
 #include "c_type_node.h"
 #include "classifier.h"
 
@@ -30,8 +30,11 @@ struct ArmType {
   Value InFloats(Classifier& classifier) const {
     return classifier.TakeFloats(float_size, size / float_size);
   }
+  // Where the stack is packed, it lies as an array of its floats or else of words would.
   Value OnStack(Classifier& classifier) const {
-    return Value::Block(classifier.TakeStack(size, alignment), size);
+    if (!classifier.packs_stack()) return Value::Block(classifier.TakeStack(size, alignment), size);
+    const int element = float_size != 0 ? float_size : classifier.word();
+    return Value::Block(classifier.TakeStack(RoundUp(size, element), element), size);
   }
   // As much of it as there are registers for.
   Value InCores(Classifier& classifier) const {

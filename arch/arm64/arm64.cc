@@ -177,9 +177,16 @@ class Arm64Assembler final : public JniMacroAssembler {
     RecordSafepoint(ResultState::kNone);
   }
 
+  // vixl has neither system register. Apple's points at the values of the thread's pthread keys,
+  // and some of its kernels keep the processor's number in the low bits.
   void LoadThreadLocal(Register reg) override {
     const Scratch base(*this);
-    a().dci(0xd53bd040 | Register(base).number());  // vixl lacks `mrs base, tpidr_el0`.
+    if (target() == Target::kArm64Apple) {
+      a().dci(0xd53bd060 | Register(base).number());  // mrs base, tpidrro_el0
+      a().and_(Core(base), Core(base), ~uint64_t{7});
+    } else {
+      a().dci(0xd53bd040 | Register(base).number());  // mrs base, tpidr_el0
+    }
     a().ldr(Core(reg), a64::MemOperand(Core(base), Core(reg)));
   }
 
@@ -336,6 +343,7 @@ class Arm64Assembler final : public JniMacroAssembler {
     const Location address = load ? low.from : low.to;
     const int64_t displacement = Displacement(address);
     const int size = low.size;
+    if (size < 4) return false;
     if (displacement % size != 0 || displacement < -64 * size || displacement > 63 * size) {
       return false;
     }

@@ -1,6 +1,5 @@
 # A table of only this machine's backend. Linked ahead of gangway-arch, it takes the place of the
 # full table, and so keeps the other backends out of a program.
-native_backend = gangway_target == 'arm-softfp' ? 'arm' : gangway_target
 native_backend_lib = static_library(
   'gangway-arch-native',
   '../backends.cc',

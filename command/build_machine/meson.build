@@ -1,6 +1,5 @@
 # In a cross build with no `gangway` at hand, the generator is compiled a second time, for the build
 # machine and with only the backend in use. That happens only if something runs it.
-native_backend = gangway_target == 'arm-softfp' ? 'arm' : gangway_target
 if native_backend not in backend_table or not add_languages('cpp', native: true, required: false)
   subdir_done()
 endif

@@ -12,6 +12,7 @@
 #include "library_files.h"
 #include "method_rules.h"
 #include "parsed_header.h"
+#include "platform.h"
 #include "target_triple.h"
 #include "text.h"
 #include "text_file.h"
@@ -20,14 +21,19 @@ namespace gangway {
 namespace {
 
 // Compilers know these by name. The second return would be into a stub's frame that has gone.
-constexpr std::array<std::string_view, 6> kReturnTwice = {"setjmp",      "_setjmp", "sigsetjmp",
-                                                          "__sigsetjmp", "vfork",   "getcontext"};
+constexpr std::array<std::string_view, 7> kReturnTwice = {
+    "setjmp", "_setjmp", "_setjmpex", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"};
 
 std::vector<std::string> ClangArguments(Target target, const HeaderOptions& options) {
   // A builtin's type would replace the header's, and it has no typedefs.
   std::vector<std::string> arguments = {"-xc", "-fno-builtin",
                                         std::string("--target=") + TripleOf(target)};
-  if (!options.sysroot.empty()) arguments.push_back("--sysroot=" + options.sysroot);
+  if (!options.sysroot.empty()) {
+    arguments.push_back("--sysroot=" + options.sysroot);
+  } else if (PlatformOf(target).object_format == ObjectFormat::kMachO) {
+    arguments.emplace_back(
+        "-nostdlibinc");  // clang would take this machine's headers for an SDK's.
+  }
   for (const std::string& folder : options.include_folders) {
     arguments.insert(arguments.end(), {"-I", folder});
   }
@@ -123,7 +129,7 @@ class DeclarationReader {
     if (cursor.kind == CXCursor_FunctionDecl) {
       for (const CXCursor child : header_.ChildrenOf(cursor)) {
         if (child.kind != CXCursor_AsmLabelAttr) continue;
-        function.symbol = clang_.Take(clang_.getCursorSpelling(child));
+        function.symbol = SymbolOfLabel(clang_.Take(clang_.getCursorSpelling(child)));
       }
       function.refusal = WhyNotCallable(cursor, function);
       if (!function.refusal.empty()) return function;
@@ -134,6 +140,12 @@ class DeclarationReader {
       function.refusal = signature.error().message;
     }
     return function;
+  }
+
+  // A label is what the linker sees. Mach-O's has an underscore first, or else no name in C.
+  std::string SymbolOfLabel(const std::string& label) const {
+    if (PlatformOf(target_).object_format != ObjectFormat::kMachO) return label;
+    return label.starts_with('_') ? label.substr(1) : "";
   }
 
   std::string WhyNotCallable(CXCursor cursor, const HeaderFunction& function) const {

@@ -82,6 +82,10 @@ class TypeTranslator {
 
   Result<CType> TranslateForm(CXType written, CXType canonical, size_t depth) const {
     if (const std::optional<CScalar> scalar = BasicScalar(canonical.kind)) {
+      // Compilers differ in it, and have options for it.
+      if (*scalar == CScalar::kLongDouble && !HasExtentOf(*scalar, canonical)) {
+        return Error{"a long double that is not the target's"};
+      }
       return CType(Portable(*scalar, written));
     }
     switch (canonical.kind) {

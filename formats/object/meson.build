@@ -9,6 +9,8 @@ object_sources = files(
   'elf/elf_notes.cc',
   'elf/elf_unwind.cc',
   'elf/elf_writer.cc',
+  'macho/macho_file.cc',
+  'macho/macho_writer.cc',
   'method_table_writer.cc',
   'object_file.cc',
   'stub_object.cc',

@@ -1,6 +1,7 @@
 #include "object_file.h"
 
 #include "elf/elf_writer.h"
+#include "macho/macho_writer.h"
 #include "platform.h"
 
 namespace gangway {
@@ -9,7 +10,7 @@ Status WriteObject(const ObjectModel& object, int fd) {
   switch (PlatformOf(object.target()).object_format) {
     case ObjectFormat::kElf: return WriteElf(object, fd);
     case ObjectFormat::kCoff: return Error{"COFF objects cannot be written"};
-    case ObjectFormat::kMachO: return Error{"Mach-O objects cannot be written"};
+    case ObjectFormat::kMachO: return WriteMachO(object, fd);
   }
   __builtin_unreachable();
 }

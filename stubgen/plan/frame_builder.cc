@@ -13,7 +13,7 @@ RegisterSet WholeFloats(const InstructionSet& isa, RegisterSet floats) {
 }  // namespace
 
 std::optional<RegisterSet> Borrow(const StubContext& context, RegisterSet choices, int count) {
-  if (context.policy().frame_records || count < choices.size()) {
+  if (context.has_frame_records() || count < choices.size()) {
     choices.Remove(context.abi.frame_pointer);
   }
   if (count > choices.size()) return std::nullopt;
@@ -34,7 +34,7 @@ std::optional<SavedRegisters> SavedRegisters::Choose(const StubContext& context,
   if (!extra) return std::nullopt;
   saved = saved | *extra;
   RegisterSet usable = (((abi.caller_saved | abi.callee_saved) - callers) | saved) - thread;
-  if (context.policy().frame_records) usable.Remove(abi.frame_pointer);
+  if (context.has_frame_records()) usable.Remove(abi.frame_pointer);
   return SavedRegisters{saved.core() - context.linkage().RecordRegisters(abi),
                         WholeFloats(abi.isa(), saved.floats()), usable};
 }

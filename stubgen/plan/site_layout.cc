@@ -35,10 +35,16 @@ class SiteReader {
     if (!holds && !error_) error_ = Error{"in the call site, " + what + ' ' + otherwise};
   }
 
+  void CheckSparesFramePointer(const std::string& what, RegisterSet registers) {
+    Require(!abi_.needs_frame_records || !registers.Contains(abi_.frame_pointer), what,
+            "is in the frame pointer, which this target keeps for frame records");
+  }
+
   void CheckThread() {
     if (const Register* reg = std::get_if<Register>(&site_.thread)) {
       Require(abi_.callee_saved.core().Contains(*reg), "the thread",
               "must be in a core register that C functions preserve");
+      CheckSparesFramePointer("the thread", {*reg});
       return;
     }
     Require(abi_.isa().has_segments, "the thread", "can be behind a segment only on x86");
@@ -69,6 +75,7 @@ class SiteReader {
         RegistersOf(context_.target(), ThreadBase(site_.thread), abi_.word());
     Require((RegistersOf(context_.target(), value) & thread).empty(), "the result",
             "would overwrite the thread");
+    CheckSparesFramePointer("the result", RegistersOf(context_.target(), value));
     Require(place.kind != Place::Kind::kPair || place.reg != place.high, "the result",
             "needs two different registers");
     return value;

@@ -222,7 +222,7 @@ std::optional<StubPlan> PlanTailCall(const StubContext& context, const CallLayou
     return std::nullopt;
   }
   RegisterSet usable = (abi.caller_saved | abi.callee_saved) - preserved;
-  if (context.policy().frame_records) usable.Remove(abi.frame_pointer);
+  if (context.has_frame_records()) usable.Remove(abi.frame_pointer);
   return StubPlan{.layout = layout,
                   .is_tail_call = true,
                   .saved = {.usable = usable - ThreadRegister(context, layout)},
@@ -253,7 +253,7 @@ FrameMap MapFrame(const StubContext& context, const StubPlan& plan) {
   if (plan.is_inline) return map;
   const RegisterSet spilled = plan.saved.core - context.abi.link_register();
   map.caller_offset = -method;
-  map.return_offset = context.policy().frame_records ? -method - word : (spilled.size() + 1) * word;
+  map.return_offset = context.has_frame_records() ? -method - word : (spilled.size() + 1) * word;
   map.spilled_registers = static_cast<uint32_t>(spilled.bits());
   map.spill_offset = word;
   return map;

@@ -80,7 +80,7 @@ void CheckDemands(ProfileChecker& checker, const Profile& profile, Target target
     checker.Require(false, prefix + role,
                     what_needs + Name(target, reg) + ": choose another register");
   };
-  if (profile.policy.frame_records) {
+  if (profile.policy.frame_records || abi.needs_frame_records) {
     reserve(abi.frame_pointer, InputRole(convention, abi.frame_pointer), "frame records need ");
   }
   const std::optional<Layout>& layout = abi.word() == 8 ? profile.layout64 : profile.layout32;

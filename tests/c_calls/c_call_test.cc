@@ -64,6 +64,9 @@ Code Install(const Generator& generator, const CShape& shape, bool is_binder) {
 
 class CCalls : public testing::TestWithParam<Target> {
  protected:
+  CCalls() { tested_target = GetParam(); }
+  ~CCalls() override { tested_target = kHostTarget; }
+
   // Normal and critical, through each entry of `host`, and under `art-like`'s policies.
   void Pitfalls(std::initializer_list<std::string> signatures) {
     Profile host = *BundledProfile("host");
@@ -95,7 +98,7 @@ class CCalls : public testing::TestWithParam<Target> {
       functions.push_back(wanted.size() - 1);
     }
     std::vector<CLibrary> libraries;
-    for (const Library& library : Library::Build(CSource(GetParam(), wanted)))
+    for (const Library& library : Library::Build(GetParam(), CSource(GetParam(), wanted)))
       libraries.push_back({library});
     int failures = 0;
     for (size_t i = 0; i < trials.size() && failures < 12; ++i) {
@@ -214,6 +217,18 @@ TEST_P(CCalls, AfterAHomogeneousAggregateMissesNoFloatGetsARegister) {
   Pitfalls({"({f32[4]}, {f32[3]}, {f32[2]}, f32) -> {f32[4]}", "({f64[5]}, {i64[3]}) -> {f64[5]}"});
 }
 
+// Apple gives each its own size and alignment, but whole words to other aggregates than floats'.
+TEST_P(CCalls, SmallArgumentsOnTheStackLeaveTheirNeighboursAlone) {
+  const std::string full = "({i64[2]}, {i64[2]}, {i64[2]}, {i64[2]}, {f64[4]}, {f64[4]}, ";
+  Pitfalls({full + "i8, bool, u8, i16, u16, i8, i32, i8, f32, i8, longdouble, u8) -> i8",
+            full + "i8, {u8[3]}, i8, {f32[3]}, i8, packed {f32, f32}, i16, {i64[3]}, i8)"});
+}
+
+TEST_P(CCalls, VariadicArgumentsFollowAFixedOneOnTheStack) {
+  Pitfalls({"({i64[2]}, {i64[2]}, {i64[2]}, {i64[2]}, i8, i32, ..., i8, {f32[3]}, i32, f64)",
+            "(i32, ..., u16, {u8[3]}, {f64[4]}, {i64[3]}, longdouble, bool) -> {f32[2]}"});
+}
+
 TEST_P(CCalls, LargeAggregatesAndManyArguments) {
   std::string most = "({i16[3]}";
   for (size_t i = 1; i < 255; ++i) most += i % 2 == 0 ? ", {f32, u8[9]}" : ", f64";
@@ -222,6 +237,7 @@ TEST_P(CCalls, LargeAggregatesAndManyArguments) {
 
 std::vector<Target> RunnableTargets() {
   if (IsThumb(kHostTarget)) return {Target::kArm, Target::kArmSoftFp};
+  if (kHostTarget == Target::kArm64) return {Target::kArm64, Target::kArm64Apple};
   return {kHostTarget};
 }
 

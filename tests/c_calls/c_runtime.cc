@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "../support/segment_base.h"
+#include "apple.h"
 #include "unwind_watch.h"
 
 namespace gangway::test {
@@ -95,7 +96,8 @@ Trap CRuntime::Serve(Machine& machine, uintptr_t pc) {
 
 // A stub that jumps to its native has no frame.
 void CRuntime::CheckFrameRecord(const Machine& machine, uintptr_t return_address) const {
-  if (!policy_.frame_records || !entered_with_ || return_address == AddressOf(Trap::kReturn))
+  if (!HasFrameRecords(call_.generator) || !entered_with_ ||
+      return_address == AddressOf(Trap::kReturn))
     return;
   const uintptr_t record = machine.Get(kFramePointer, kWord);
   Check(record + 2 * kWord == entered_with_->sp, "the frame pointer is at the top of the frame");

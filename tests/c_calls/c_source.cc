@@ -53,14 +53,14 @@ class SourceWriter {
     std::string members;
     std::string facts = "IS(sizeof(" + name + "), " + std::to_string(SizeOf(type)) +
                         ") IS(_Alignof(" + name + "), " +
-                        std::to_string(type.AlignmentOn(kHostTarget)) + ')';
+                        std::to_string(type.AlignmentOn(tested_target)) + ')';
     if (type.form() == Form::kArray) {
       const std::string element = NameOf(type.members()[0]);
       text_ += "typedef " + element + ' ' + name + '[' + std::to_string(type.count()) + "]; " +
                facts + '\n';
       return;
     }
-    const std::vector<size_t> offsets = type.OffsetsOn(kHostTarget);
+    const std::vector<size_t> offsets = type.OffsetsOn(tested_target);
     for (size_t i = 0; i < offsets.size(); ++i) {
       const std::string member = 'm' + std::to_string(i);
       members.append(NameOf(type.members()[i])).append(" ").append(member).append("; ");

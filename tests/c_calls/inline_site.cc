@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apple.h"
 #include "downcall_runtime.h"
 
 namespace gangway::test {
@@ -23,7 +24,8 @@ class InlineSite {
     machine_.Set(thread, runtime.thread(), kWord);
     site_.free_registers = preserved;
     while (site_.free_registers.size() > 3) random.TakeFrom(site_.free_registers);
-    outputs_ = (CallerSaved() | CalleeSaved()) - RegisterSet{thread};
+    outputs_ = (CallerSaved() | CalleeSaved()) - RegisterSet{thread} -
+               KeptForRecords(call.generator.target());
     unused_ = outputs_ - site_.free_registers;
     site_.method = Put(CScalar::kPtr, runtime.method());
     for (size_t i = 0; i < call.values.arguments.size(); ++i)

@@ -129,7 +129,7 @@ class UpcallRuntime final : public CRuntime {
   void CheckArgument(size_t index, uint64_t bits, bool is_address) const {
     const CType& type = call_.signature().parameters[index];
     const auto address = is_address ? static_cast<uintptr_t>(bits) : AddressOf(&bits);
-    Check(!is_address || address % type.AlignmentOn(kHostTarget) == 0,
+    Check(!is_address || address % type.AlignmentOn(tested_target) == 0,
           "an argument in memory is aligned");
     CheckValue(type, address, call_.values.arguments[index], index, is_address ? 0 : 4);
   }
@@ -199,7 +199,8 @@ class UpcallRuntime final : public CRuntime {
   gangway_callback callback_ = {
       nullptr, reinterpret_cast<void (*)()>(AddressOf(Trap::kNative)),
       reinterpret_cast<void*>(kData),
-      reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)), ThreadWordOffset()};
+      reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)),
+      ThreadWordOffset(call_.generator.target())};
   bool was_refused_ = false;
   bool checked_stack_ = false;
   int reports_ = 0;

@@ -16,7 +16,7 @@ constexpr bool kHasX87 = kHostTarget == Target::kX86 || kHostTarget == Target::k
 void ForEachLeaf(const CType& type, size_t offset,
                  const std::function<void(const CType&, size_t)>& visit) {
   if (type.form() == Form::kScalar) return visit(type, offset);
-  const std::vector<size_t> offsets = type.OffsetsOn(kHostTarget);
+  const std::vector<size_t> offsets = type.OffsetsOn(tested_target);
   for (size_t i = 0; i < type.count(); ++i) {
     const bool is_array = type.form() == Form::kArray;
     const CType& member = type.members()[is_array ? 0 : i];
@@ -66,7 +66,7 @@ bool HasUnionWithLoneFloat(const CType& type) {
 
 // Packing lowers the alignment of a homogeneous aggregate for the AAPCS and gcc, but not for clang.
 bool IsPackedWideFloats(const CType& type) {
-  bool all_wide = type.AlignmentOn(kHostTarget) < 2 * kWord && SizeOf(type) <= 8 * kWord;
+  bool all_wide = type.AlignmentOn(tested_target) < 2 * kWord && SizeOf(type) <= 8 * kWord;
   ForEachLeaf(type, 0, [&](const CType& leaf, size_t /*offset*/) {
     all_wide = all_wide && (leaf == kF64 || leaf == kLongDouble) && SizeOf(leaf) == 2 * kWord;
   });

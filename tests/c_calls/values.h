@@ -23,7 +23,10 @@ inline void Check(bool holds, const char* promise) {
   if (!holds) throw std::runtime_error(std::string("broken: ") + promise);
 }
 
-inline int SizeOf(const CType& type) { return static_cast<int>(type.SizeOn(kHostTarget)); }
+// Two targets that one program runs may differ in their long double.
+inline Target tested_target = kHostTarget;
+
+inline int SizeOf(const CType& type) { return static_cast<int>(type.SizeOn(tested_target)); }
 inline bool IsFloat(const CType& type) { return type == CScalar::kF32 || type == CScalar::kF64; }
 inline bool IsSmallInteger(const CType& type) {
   return type.form() == CType::Form::kScalar && SizeOf(type) < 4;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apple.h"
 #include "call_case.h"
 
 namespace gangway::test {
@@ -23,7 +24,7 @@ class MockJit {
         next_slot_(frame_size_ + random.From(std::array{0, 0, 4, 1000, 36000})) {
     PlaceThread();
     RegisterSet spare = (CalleeSaved() & unused_).core();
-    if (generator_.profile().policy.frame_records) spare.Remove(kFramePointer);
+    if (HasFrameRecords(generator_)) spare.Remove(kFramePointer);
     for (int count = roomy ? 3 : random.Below(3); count > 0; --count) {
       site_.free_registers.Add(random.TakeFrom(spare));
     }
@@ -112,7 +113,7 @@ class MockJit {
   }
 
   void PlaceThread() {
-    RegisterSet choices = CalleeSaved().core();
+    RegisterSet choices = CalleeSaved().core() - KeptForRecords(generator_.target());
     // Only then has x86 three registers to free beside a frame record's.
     const bool is_cramped =
         kHostTarget == Target::kX86 && generator_.profile().policy.frame_records;
@@ -123,7 +124,7 @@ class MockJit {
     } else {
       unused_.Remove(reg);
     }
-    outputs_ = unused_;
+    outputs_ = unused_ - KeptForRecords(generator_.target());
     PinThread(machine_, site_.thread, MockRuntime::thread());
   }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "apple.h"
 #include "call_case.h"
 #include "mock_values.h"
 #include "unwind_watch.h"
@@ -121,7 +122,7 @@ void CheckSpills(const Generator& generator, const Shape& shape, const FrameMap&
                  RegisterSet preserved) {
   if (!generator.profile().policy.spill_preserved || shape.modifiers().kind == Kind::kCritical)
     return;
-  if (generator.profile().policy.frame_records) preserved.Remove(kFramePointer);
+  if (HasFrameRecords(generator)) preserved.Remove(kFramePointer);
   CheckEqual(frame.spilled_registers, preserved.core().bits(), "the spilled set");
 }
 

@@ -45,6 +45,7 @@ std::optional<std::string> RunTrial(Installer& installer, const Trial& trial, si
 
 std::vector<Target> RunnableTargets() {
   if (IsThumb(kHostTarget)) return {Target::kArm, Target::kArmSoftFp};
+  if (kHostTarget == Target::kArm64) return {Target::kArm64, Target::kArm64Apple};
   return {kHostTarget};
 }
 

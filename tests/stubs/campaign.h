@@ -16,7 +16,7 @@ struct Trial {
   std::optional<uint64_t> result;  // What the native returns, if not something random.
 };
 
-// The targets that this program can execute: on ARM, both float conventions.
+// The targets that this program can execute: on ARM, both float conventions, and on arm64 Apple's.
 std::vector<Target> RunnableTargets();
 
 // Each trial runs plainly, with every slow path forced, and in each of `scenarios(random)`.

@@ -42,7 +42,7 @@ std::string NativeSource(const Shape& shape, size_t number) {
          (types.empty() ? "void" : parameters) + ") { " + body + " }\n";
 }
 
-std::string CallerSource(const Wanted& wanted, size_t number) {
+std::string CallerSource(Target target, const Wanted& wanted, size_t number) {
   std::string result = "J";
   std::string parameters = "L, L, L";
   std::string arguments = ", x.sent";
@@ -51,8 +51,14 @@ std::string CallerSource(const Wanted& wanted, size_t number) {
     parameters = "L, L";
     arguments.clear();
     size_t i = 0;
+    int cores = 2;
     for (const Type type : AllArguments(wanted.shape)) {
-      parameters += ", " + Wide(type, wanted.reference_size);
+      // Apple packs the stack, which leaves no room for noise.
+      const bool is_packed = target == Target::kArm64Apple && !IsFloat(type) && ++cores > 8 &&
+                             SizeOf(type, wanted.reference_size) < 4;
+      parameters += ", ";
+      parameters +=
+          is_packed ? std::string{static_cast<char>(type)} : Wide(type, wanted.reference_size);
       arguments += ", " + Element("sent", i++, Wide(type, wanted.reference_size));
     }
   }
@@ -69,7 +75,7 @@ std::string WholeSource(Target target, std::span<const Wanted> functions) {
   for (size_t i = 0; i < functions.size(); ++i) {
     source += NativeSource(functions[i].shape, i);
     if (functions[i].entry == Entry::kC || functions[i].entry == Entry::kArray)
-      source += CallerSource(functions[i], i);
+      source += CallerSource(target, functions[i], i);
   }
   return source;
 }
@@ -97,7 +103,7 @@ int SizeOf(Type type, int reference_size) {
 }
 
 std::vector<CompiledCode> CompiledCode::Build(Target target, std::span<const Wanted> functions) {
-  const std::vector<Library> libraries = Library::Build(WholeSource(target, functions));
+  const std::vector<Library> libraries = Library::Build(target, WholeSource(target, functions));
   return {libraries.begin(), libraries.end()};
 }
 

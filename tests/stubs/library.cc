@@ -7,7 +7,12 @@
 
 #include <cstdio>
 #include <fstream>
+#include <memory>
 #include <stdexcept>
+
+#ifdef LD64
+#include "dylib.h"
+#endif
 
 namespace gangway::test {
 namespace {
@@ -27,7 +32,20 @@ void Execute(std::vector<std::string> command) {
 
 }  // namespace
 
-std::vector<Library> Library::Build(const std::string& source) {
+#ifdef LD64
+Library Library::BuildForApple(const std::string& stem, const std::string& optimization) {
+  Execute({CLANG, "--target=arm64-apple-macos11", optimization, "-fno-strict-aliasing",
+           "-fno-stack-protector", "-Wno-unsupported-visibility", "-c", stem + ".c", "-o",
+           stem + ".o"});
+  Execute({LD64, "-arch", "arm64", "-platform_version", "macos", "11.0", "11.0", "-dylib",
+           "-fixup_chains", "-undefined", "dynamic_lookup", stem + ".o", "-o", stem + ".dylib"});
+  const auto dylib = std::make_shared<Dylib>(stem + ".dylib");
+  for (const char* end : {".o", ".dylib"}) std::remove((stem + end).c_str());
+  return {"clang " + optimization, [dylib](const std::string& name) { return dylib->Find(name); }};
+}
+#endif
+
+std::vector<Library> Library::Build([[maybe_unused]] Target target, const std::string& source) {
   // The loader knows a library by its name, so each needs a new one.
   static int count = 0;
   const std::string stem =
@@ -35,6 +53,13 @@ std::vector<Library> Library::Build(const std::string& source) {
   if (!(std::ofstream(stem + ".c") << source << std::flush)) {
     throw std::runtime_error("cannot write " + stem + ".c");
   }
+#ifdef LD64
+  if (target == Target::kArm64Apple) {
+    std::vector<Library> built = {BuildForApple(stem, "-O0"), BuildForApple(stem, "-O2")};
+    std::remove((stem + ".c").c_str());
+    return built;
+  }
+#endif
   Execute({GCC, "-O0", "-Wno-psabi", "-shared", "-fPIC", "-nostdlib", stem + ".c", "-o",
            stem + "-gcc.so"});
   const std::string for_target = "--target=" TRIPLE;
@@ -46,13 +71,14 @@ std::vector<Library> Library::Build(const std::string& source) {
   return built;
 }
 
-Library::Library(std::string compiler, const std::string& path)
-    : compiler_(std::move(compiler)), handle_(dlopen(path.c_str(), RTLD_NOW)) {
-  if (!handle_) throw std::runtime_error(dlerror());
+Library::Library(std::string compiler, const std::string& path) : compiler_(std::move(compiler)) {
+  void* const handle = dlopen(path.c_str(), RTLD_NOW);
+  if (!handle) throw std::runtime_error(dlerror());
+  find_ = [handle](const std::string& name) { return dlsym(handle, name.c_str()); };
 }
 
 uintptr_t Library::Find(const std::string& symbol) const {
-  void* address = dlsym(handle_, symbol.c_str());
+  void* address = find_(symbol);
   if (!address) throw std::runtime_error("no symbol " + symbol);
   return reinterpret_cast<uintptr_t>(address);
 }

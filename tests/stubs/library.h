@@ -2,24 +2,33 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include <gangway/target.h>
 
 namespace gangway::test {
 
 class Library {
  public:
   // One from gcc, and one from clang at -O2, which trusts that small integers are extended.
-  static std::vector<Library> Build(const std::string& source);
+  // gcc lacks Apple's convention, so there clang at -O0 takes its place.
+  static std::vector<Library> Build(Target target, const std::string& source);
 
   const std::string& compiler() const { return compiler_; }
   uintptr_t Find(const std::string& symbol) const;
 
  private:
   Library(std::string compiler, const std::string& path);
+  Library(std::string compiler, std::function<void*(const std::string&)> find)
+      : compiler_(std::move(compiler)), find_(std::move(find)) {}
+
+  static Library BuildForApple(const std::string& stem, const std::string& optimization);
 
   std::string compiler_;
-  void* handle_;  // Never closed.
+  std::function<void*(const std::string&)> find_;  // The library is never closed.
 };
 
 }  // namespace gangway::test

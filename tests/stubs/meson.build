@@ -17,7 +17,7 @@ machine_lib = static_library(
     '-DTRIPLE="@0@"'.format(stub_triple),
     '-DWORK_FOLDER="@0@"'.format(meson.current_build_dir()),
   ],
-  dependencies: [stubgen_dep],
+  dependencies: [stubgen_dep, dylib_dep],
   override_options: test_options,
 )
 

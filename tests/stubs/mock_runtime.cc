@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "apple.h"
 #include "mock_values.h"
 
 namespace gangway::test {
@@ -226,7 +227,7 @@ void MockRuntime::CheckFrame(const Machine& machine, const CodeRecords& code) {
   if (frame_->caller_offset == 0) return;
   if (is_called_by_test_) {
     CheckReturnAddress(top + frame_->return_offset, policy_);
-    if (policy_.frame_records) CheckFrameRecord(machine);
+    if (HasFrameRecords(policy_, target_)) CheckFrameRecord(machine);
   }
   CheckEqual(top + frame_->caller_offset, caller_sp_,
              "the caller's stack pointer by the frame map");

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "apple.h"
+
 namespace gangway::test {
 namespace {
 
@@ -55,16 +57,16 @@ void ChooseFloats(RegisterConvention& convention, RegisterSet& unused, Random& r
   for (const Register reg : convention.float_arguments) unused.Remove(reg);
 }
 
-RegisterConvention RandomConvention(Random& random) {
+RegisterConvention RandomConvention(Target target, Random& random) {
   RegisterConvention convention{.stack_slot_size = random.OneIn(2) ? 4 : 8,
                                 .stack_offset = 4 * random.Below(4),
                                 .slot_for_each_argument = random.OneIn(2),
                                 .even_register_pairs = random.OneIn(2)};
-  RegisterSet unused = CallerSaved() | CalleeSaved();
+  RegisterSet unused = (CallerSaved() | CalleeSaved()) - KeptForRecords(target);
   if (kHasSegments && random.OneIn(3)) {
     convention.thread = kWord == 8 ? Segment::kGs : Segment::kFs;
   } else {
-    RegisterSet choices = CalleeSaved().core();
+    RegisterSet choices = (CalleeSaved() & unused).core();
     convention.thread = random.TakeFrom(choices);
     unused.Remove(std::get<Register>(convention.thread));
   }
@@ -77,7 +79,7 @@ RegisterConvention RandomConvention(Random& random) {
   ChooseFloats(convention, unused, random);
   const RegisterSet results = {CoreResult(0), CoreResult(1), Register::Float(0),
                                Register::Float(1)};
-  for (const Register reg : (core | unused.floats()) - results) {
+  for (const Register reg : (core | unused.floats() | KeptForRecords(target)) - results) {
     if (random.OneIn(CalleeSaved().Contains(reg) ? 1 + random.Below(2) : 6)) {
       convention.preserved.Add(reg);
     }
@@ -96,7 +98,7 @@ Profile RandomProfile(Target target, Random& random, int number) {
                  .spill_preserved = random.OneIn(3),
                  .hooks = random.OneIn(2)}};
   (kWord == 8 ? profile.layout64 : profile.layout32) = RandomLayout(profile.policy, random);
-  profile.registers[target] = RandomConvention(random);
+  profile.registers[target] = RandomConvention(target, random);
   return profile;
 }
 

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include <gangway/target.h>
+
 namespace gangway::test {
 
 enum class Access : uint8_t { kNone, kExecute };
@@ -16,6 +18,6 @@ void UnmapPages(std::span<uint8_t> pages);
 
 // A word of the calling thread's own, and its `thread_offset` for a callback.
 void SetThreadWord(uintptr_t value);
-intptr_t ThreadWordOffset();
+intptr_t ThreadWordOffset(Target target);
 
 }  // namespace gangway::test

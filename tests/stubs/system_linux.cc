@@ -30,6 +30,11 @@ void ProtectPages(std::span<uint8_t> pages, Access access) {
 void UnmapPages(std::span<uint8_t> pages) { munmap(pages.data(), pages.size()); }
 
 void SetThreadWord(uintptr_t value) { thread_word = value; }
-intptr_t ThreadWordOffset() { return GANGWAY_THREAD_OFFSET(thread_word); }
+
+// Linux leaves zero in the register that Apple's offsets start from.
+intptr_t ThreadWordOffset(Target target) {
+  return target == Target::kArm64Apple ? reinterpret_cast<intptr_t>(&thread_word)
+                                       : GANGWAY_THREAD_OFFSET(thread_word);
+}
 
 }  // namespace gangway::test

@@ -23,9 +23,25 @@ typedef struct gangway_callback {
   intptr_t thread_offset;
 } gangway_callback;
 
+#if defined(__APPLE__) && defined(__aarch64__)
+/* A thread-local variable has no fixed offset here, so with one every call goes through `attach`.
+ */
+#define GANGWAY_THREAD_OFFSET(variable) ((void)sizeof(variable), (intptr_t)0)
+
+/* The `thread_offset` of a pthread key. The calling thread has set it to `value`, which is not
+ * null. Apple does not promise where a key's value lies, so this looks, and gives 0 if it is
+ * elsewhere. */
+static inline intptr_t gangway_key_offset(unsigned long key, const void* value) {
+  const uintptr_t offset = key * sizeof(void*);
+  uintptr_t base;
+  __asm__ __volatile__("mrs %0, tpidrro_el0" : "=r"(base) : : "memory");
+  return *(const void* const*)((base & ~(uintptr_t)7) + offset) == value ? (intptr_t)offset : 0;
+}
+#else
 /* The `thread_offset` of a thread-local variable, which must have the initial-exec model. */
 #define GANGWAY_THREAD_OFFSET(variable) \
   ((intptr_t)((uintptr_t)(&(variable)) - (uintptr_t)__builtin_thread_pointer()))
+#endif
 
 /* While a handler runs, the thread's `top_upcall` points at one of these in the stub's frame. */
 typedef struct gangway_upcall_frame {

@@ -1,0 +1,77 @@
+// The container of a relocatable Mach-O file for arm64, by <mach-o/loader.h>, <mach-o/nlist.h> and
+// <mach-o/arm64/reloc.h>. It has one segment, whose sections the linker cuts at every symbol.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <gangway/result.h>
+
+namespace gangway {
+
+class MachOFile {
+ public:
+  // In the order of their addresses.
+  enum class SectionId : uint8_t {
+    kText,
+    kConstants,
+    kPointers,  // Constants that the loader relocates.
+    kVariables,
+    kCompactUnwind,
+    kEhFrame,
+  };
+  enum class SymbolId : uint32_t {};
+  enum class Visibility : uint8_t { kLocal, kHidden, kExported, kUndefined };
+
+  struct Position {
+    Position Plus(size_t bytes) const { return {section, offset + bytes}; }
+
+    SectionId section = {};
+    uint64_t offset = 0;
+  };
+
+  Position Append(SectionId section, std::span<const uint8_t> bytes, uint32_t alignment);
+  // The name is as the linker sees it. An undefined symbol has no position.
+  SymbolId AddSymbol(std::string name, Visibility visibility, Position at);
+
+  // Makes the 8 bytes at `field` a symbol's address plus `addend`.
+  void SetPointer(Position field, SymbolId symbol, int64_t addend = 0);
+  // Makes `size` bytes there that, minus their own address. `anchor` lies in the same subsection.
+  void SetDistance(Position field, int size, SymbolId symbol, int64_t addend, SymbolId anchor);
+
+  Status Write(int fd) &&;
+
+ private:
+  class Layout;
+
+  struct Relocation {
+    uint32_t offset;
+    SymbolId symbol;
+    uint8_t size;
+    bool subtracts;  // It pairs with the next one.
+  };
+
+  struct Section {
+    std::vector<uint8_t> bytes;
+    std::vector<Relocation> relocations;
+    uint32_t alignment = 1;
+  };
+
+  struct Symbol {
+    std::string name;
+    Visibility visibility;
+    Position at;
+  };
+
+  static constexpr size_t kSectionCount = static_cast<size_t>(SectionId::kEhFrame) + 1;
+
+  void Relocate(Position field, int size, SymbolId symbol, int64_t addend);
+
+  std::array<Section, kSectionCount> sections_;
+  std::vector<Symbol> symbols_;
+};
+
+}  // namespace gangway
