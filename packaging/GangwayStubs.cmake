@@ -7,20 +7,41 @@
 # An input such as <zlib.h> is a C header to search for.
 cmake_policy(VERSION 3.20...3.25)
 
-function(_gangway_compiler_target result)
+# Whether the compiler defines all of the macros that follow.
+function(_gangway_compiler_defines result)
   include(CheckSymbolExists)
   set(CMAKE_REQUIRED_QUIET TRUE)
   set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
-  set(macros __x86_64__ __i386__ __aarch64__ __ARM_PCS_VFP __arm__)
-  set(targets x86_64 x86 arm64 arm arm-softfp)
-  foreach(macro target IN ZIP_LISTS macros targets)
+  set(${result} FALSE PARENT_SCOPE)
+  foreach(macro IN LISTS ARGN)
     check_symbol_exists(${macro} "" Gangway_HAS${macro})
-    if(Gangway_HAS${macro})
-      set(${result} ${target} PARENT_SCOPE)
+    if(NOT Gangway_HAS${macro})
       return()
     endif()
   endforeach()
-  message(FATAL_ERROR "Gangway has no target for this compiler: it has x86, x86-64, ARMv7 and ARMv8")
+  set(${result} TRUE PARENT_SCOPE)
+endfunction()
+
+# Each rule is a target and its macros, and the first that holds decides. `none` keeps a system with
+# a convention of its own from passing for an ELF one.
+function(_gangway_compiler_target result)
+  foreach(rule IN ITEMS
+      "none _WIN32 _M_ARM64EC" "x86_64-windows _WIN32 _M_X64" "x86_64-windows _WIN32 __x86_64__"
+      "none _WIN32" "none __CYGWIN__" "arm64-apple __APPLE__ __aarch64__ __LP64__" "none __APPLE__"
+      "x86_64 __x86_64__ __LP64__" "x86 __i386__" "arm64 __aarch64__ __LP64__" "arm __ARM_PCS_VFP"
+      "arm-softfp __arm__" "riscv64 __riscv_float_abi_double __LP64__" "none")
+    separate_arguments(rule)
+    list(POP_FRONT rule target)
+    _gangway_compiler_defines(holds ${rule})
+    if(holds)
+      break()
+    endif()
+  endforeach()
+  if(target STREQUAL "none")
+    message(FATAL_ERROR "Gangway has no target for this compiler. It has x86, x86-64, ARMv7, ARMv8 "
+      "and RV64GC on ELF systems, x86-64 on Windows, and arm64 alone on macOS")
+  endif()
+  set(${result} ${target} PARENT_SCOPE)
 endfunction()
 
 function(gangway_add_stubs name)
@@ -59,8 +80,12 @@ function(gangway_add_stubs name)
     cmake_path(ABSOLUTE_PATH include_folder)
     list(APPEND arg_OPTIONS -I "${include_folder}")
   endforeach()
-  if(CMAKE_SYSROOT AND NOT arg_OPTIONS MATCHES "(^|;)--sysroot")
-    list(APPEND arg_OPTIONS --sysroot "${CMAKE_SYSROOT}")
+  set(sysroot "${CMAKE_SYSROOT}")
+  if(APPLE AND IS_DIRECTORY "${CMAKE_OSX_SYSROOT}")
+    set(sysroot "${CMAKE_OSX_SYSROOT}")
+  endif()
+  if(sysroot AND NOT arg_OPTIONS MATCHES "(^|;)--sysroot")
+    list(APPEND arg_OPTIONS --sysroot "${sysroot}")
   endif()
   set(profile_file)
   if(DEFINED arg_PROFILE)

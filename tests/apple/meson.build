@@ -20,3 +20,8 @@ test(
   env: output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'},
   timeout: 300,
 )
+test(
+  'Apple portability',
+  output_test_python,
+  args: [files('portability_test.py'), abi_lib, assembler_lib, arch_lib, stubgen_lib, c_generator_lib],
+)
