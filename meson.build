@@ -40,8 +40,14 @@ subdir('assembler')
 subdir('arch')
 subdir('stubgen')
 subdir('formats')
-subdir('os')
-subdir('trace')
+if gangway_target.endswith('-apple')
+  # os/ has no folder for it, so it gets only what generates bytes.
+  trace_dep = disabler()
+  trace_summary_dep = disabler()
+else
+  subdir('os')
+  subdir('trace')
+endif
 subdir('jit')
 subdir('capi')
 subdir('runtime')

@@ -8,14 +8,18 @@ packages = {
     'headers': ['stubgen', 'assembler', 'abi'],
     'system': [],
   },
-  'trace': {
-    'name': 'gangway-trace',
-    'description': 'Perfetto traces of threads and pauses',
-    'archives': [trace_lib, abi_lib],
-    'headers': ['trace', 'abi'],
-    'system': ['-pthread'],
-  },
 }
+if is_variable('trace_lib')
+  packages += {
+    'trace': {
+      'name': 'gangway-trace',
+      'description': 'Perfetto traces of threads and pauses',
+      'archives': [trace_lib, abi_lib],
+      'headers': ['trace', 'abi'],
+      'system': ['-pthread'],
+    },
+  }
+endif
 if is_variable('jit_lib')
   packages += {
     'jit': {

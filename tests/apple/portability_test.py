@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 ARCHIVES = sys.argv[1:]
 
 C_HEADERS = {"stddef.h", "stdint.h", "stdbool.h"}
+OTHER_HEADERS = r"^(gangway/|xbyak/|utf8cpp/|aarch(32|64)/|[a-z_]+$)"
 C_FUNCTIONS = {"abort", "malloc", "calloc", "realloc", "free", "printf", "puts", "snprintf",
                "memchr", "memcmp", "memcpy", "memmove", "memset", "strchr", "strcmp", "strlen",
                "strtol", "strtoll", "strtoull", "tolower"}
@@ -36,14 +37,14 @@ class PortabilityTest(unittest.TestCase):
                          set())
         self.assertEqual([name for name in needed if name.startswith("_ZN7gangway")], [])
 
-    def test_they_include_only_standard_headers_and_the_assemblers(self):
+    def test_they_include_only_standard_headers_and_portable_libraries(self):
         sources = [path for layer in ("abi", "assembler", "arch", "stubgen", "capi")
                    for path in (ROOT / layer).rglob("*") if path.suffix in (".h", ".cc")]
         self.assertGreater(len(sources), 100)
         for path in sources:
             for name in re.findall(r"#include <(.*)>", path.read_text(encoding="utf-8")):
                 if name not in C_HEADERS:
-                    self.assertRegex(name, r"^(gangway/|xbyak/|aarch(32|64)/|[a-z_]+$)", path)
+                    self.assertRegex(name, OTHER_HEADERS, path)
 
 
 if __name__ == "__main__":
