@@ -18,22 +18,47 @@ char32_t TakeOrReplace(std::string_view& text) {
   return kReplacement;
 }
 
-// Most text is ASCII. It is tested and converted in runs of a fixed length, which compilers
-// turn into a few vector instructions.
-constexpr size_t kTextRun = 16;
-
 // Not zero, which takes two bytes.
 bool TakesOneByte(char16_t unit) { return static_cast<char16_t>(unit - 1) < 0x7f; }
 
-bool RunTakesOneByteEach(const char16_t* units) {
-  char16_t bits = 0;
-  for (size_t i = 0; i < kTextRun; ++i) bits |= units[i] | static_cast<char16_t>(units[i] - 1);
+// Most text is ASCII. It is tested and converted in runs of 16 bytes, which compilers turn into a
+// few vector instructions. The last run overlaps the one before.
+template <typename Unit>
+constexpr size_t kTextRun = 16 / sizeof(Unit);
+
+template <typename Unit>
+bool IsEachBelow128(const Unit* units, size_t size, auto bits_of) {
+  constexpr size_t kRun = kTextRun<Unit>;
+  Unit bits = 0;
+  if (size < kRun) {
+    for (size_t i = 0; i < size; ++i) bits |= bits_of(units[i]);
+    return bits < 0x80;
+  }
+  Unit lanes[kRun];
+  for (size_t i = 0; i < kRun; ++i) lanes[i] = bits_of(units[size - kRun + i]);
+  for (size_t start = 0; start + kRun < size; start += kRun) {
+    for (size_t i = 0; i < kRun; ++i) lanes[i] |= bits_of(units[start + i]);
+  }
+  for (const Unit lane : lanes) bits |= lane;
   return bits < 0x80;
 }
 
+template <size_t kRun, typename From, typename To>
+void ConvertRun(const From* from, To* to) {
+  From run[kRun];  // A copy, which cannot overlap `to`.
+  std::memcpy(run, from, sizeof(run));
+  for (size_t i = 0; i < kRun; ++i) to[i] = static_cast<To>(run[i]);
+}
+
 template <typename From, typename To>
-void ConvertRun(const From* __restrict from, To* __restrict to) {
-  for (size_t i = 0; i < kTextRun; ++i) to[i] = static_cast<To>(from[i]);
+void ConvertAscii(const From* from, size_t size, To* to) {
+  constexpr size_t kRun = kTextRun<char>;
+  if (size < kRun) {
+    std::copy_n(from, size, to);
+    return;
+  }
+  for (size_t i = 0; i + kRun < size; i += kRun) ConvertRun<kRun>(from + i, to + i);
+  ConvertRun<kRun>(from + size - kRun, to + size - kRun);
 }
 
 char* WriteUnit(char16_t unit, char* out) {
@@ -54,21 +79,12 @@ char* WriteUnit(char16_t unit, char* out) {
 }  // namespace
 
 bool IsAscii(std::string_view text) {
-  uint64_t bits = 0;
-  size_t i = 0;
-  for (uint64_t word = 0; i + sizeof(word) <= text.size(); i += sizeof(word)) {
-    std::memcpy(&word, &text[i], sizeof(word));
-    bits |= word;
-  }
-  for (; i < text.size(); ++i) bits |= static_cast<uint8_t>(text[i]);
-  return (bits & 0x8080'8080'8080'8080) == 0;
+  return IsEachBelow128(reinterpret_cast<const uint8_t*>(text.data()), text.size(),
+                        [](uint8_t byte) { return byte; });
 }
 
 void WidenAscii(std::string_view text, char16_t* out) {
-  const auto* const bytes = reinterpret_cast<const uint8_t*>(text.data());
-  size_t i = 0;
-  for (; i + kTextRun <= text.size(); i += kTextRun) ConvertRun(bytes + i, out + i);
-  for (; i < text.size(); ++i) out[i] = bytes[i];
+  ConvertAscii(reinterpret_cast<const uint8_t*>(text.data()), text.size(), out);
 }
 
 std::u16string ToUtf16(std::string_view text) {
@@ -104,31 +120,24 @@ std::string ToUtf8(std::u16string_view text) {
 
 std::string ToModifiedUtf8(std::u16string_view text) {
   std::string out(ModifiedUtf8Length(text), 0);
-  WriteModifiedUtf8(text, out.data());
+  WriteModifiedUtf8(text, out);
   return out;
 }
 
 size_t ModifiedUtf8Length(std::u16string_view text) {
   size_t length = text.size();
-  for (size_t i = 0; i < text.size(); i += kTextRun) {
-    if (i + kTextRun <= text.size() && RunTakesOneByteEach(&text[i])) continue;
-    for (const char16_t unit : text.substr(i, kTextRun)) {
-      if (!TakesOneByte(unit)) length += unit < 0x800 ? 1 : 2;
-    }
+  auto bits_of = [](char16_t unit) { return static_cast<char16_t>(unit | (unit - 1)); };
+  if (IsEachBelow128(text.data(), text.size(), bits_of)) return length;
+  for (const char16_t unit : text) {
+    if (!TakesOneByte(unit)) length += unit < 0x800 ? 1 : 2;
   }
   return length;
 }
 
-char* WriteModifiedUtf8(std::u16string_view text, char* out) {
-  for (size_t i = 0; i < text.size(); i += kTextRun) {
-    if (i + kTextRun <= text.size() && RunTakesOneByteEach(&text[i])) {
-      ConvertRun(&text[i], out);
-      out += kTextRun;
-    } else {
-      for (const char16_t unit : text.substr(i, kTextRun)) out = WriteUnit(unit, out);
-    }
-  }
-  return out;
+void WriteModifiedUtf8(std::u16string_view text, std::span<char> out) {
+  char* next = out.data();
+  if (out.size() == text.size()) return ConvertAscii(text.data(), text.size(), next);
+  for (const char16_t unit : text) next = WriteUnit(unit, next);
 }
 
 std::string FromJniName(const char* name) {

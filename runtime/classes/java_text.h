@@ -1,6 +1,7 @@
 // Java's text: UTF-16 that may hold lone surrogates, and the two UTF-8 forms that carry it.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,7 +16,7 @@ std::string ToUtf8(std::u16string_view text);
 // Zero takes two bytes, and each half of a surrogate pair three.
 std::string ToModifiedUtf8(std::u16string_view text);
 size_t ModifiedUtf8Length(std::u16string_view text);
-char* WriteModifiedUtf8(std::u16string_view text, char* out);  // Returns the end.
+void WriteModifiedUtf8(std::u16string_view text, std::span<char> out);  // Of just that length.
 
 // Text that is all ASCII has a unit of UTF-16 for each byte.
 bool IsAscii(std::string_view text);

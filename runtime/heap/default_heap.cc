@@ -27,12 +27,7 @@ class CopyingHeap final : public DefaultHeap {
     const uint64_t size = Header::SizeFor(type, length);
     std::byte* memory = Bump(thread.allocation_buffer(), size);
     if (!memory && size <= options_.limit) memory = AllocateSlowly(HostThread::From(thread), size);
-    if (!memory) return nullptr;
-    auto* header = reinterpret_cast<Header*>(memory);
-    header->type = reinterpret_cast<uintptr_t>(&type);
-    header->length = length;
-    header->epoch = space_.epoch();
-    return &header->object;
+    return memory ? space_.MakeObject(memory, type, length) : nullptr;
   }
 
   Status Collect(Thread& thread) override {
@@ -61,6 +56,7 @@ class CopyingHeap final : public DefaultHeap {
     }
   }
 
+  const Space& space() const { return space_; }
   uint64_t collections() const override { return collections_; }
   size_t bytes_in_use() const override { return space_.bytes_in_use(); }
 
@@ -151,7 +147,10 @@ class CopyingHeap final : public DefaultHeap {
 
 }  // namespace
 
-bool HasHeaders(const Heap& heap) { return dynamic_cast<const CopyingHeap*>(&heap) != nullptr; }
+const Space* SpaceOf(const Heap& heap) {
+  const auto* const copying = dynamic_cast<const CopyingHeap*>(&heap);
+  return copying ? &copying->space() : nullptr;
+}
 
 std::unique_ptr<DefaultHeap> DefaultHeap::Create(const DefaultHeapOptions& options) {
   return std::make_unique<CopyingHeap>(options);

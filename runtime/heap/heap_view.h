@@ -6,36 +6,41 @@
 
 namespace gangway::host {
 
-// Whether it came from DefaultHeap::Create, so that its objects start with a Header.
-bool HasHeaders(const Heap& heap);
+// Null unless it came from DefaultHeap::Create, so that its objects start with a Header.
+const Space* SpaceOf(const Heap& heap);
 
 // A heap as the runtime's own code uses it. The default heap's objects are read with no call.
 class HeapView {
  public:
-  explicit HeapView(Heap& heap) : heap_(heap), has_headers_(HasHeaders(heap)) {}
+  explicit HeapView(Heap& heap) : heap_(heap), space_(SpaceOf(heap)) {}
   operator Heap&() const { return heap_; }  // NOLINT(google-explicit-constructor)
 
-  bool has_headers() const { return has_headers_; }
+  bool has_headers() const { return space_ != nullptr; }
 
   const Class& ClassOf(const Object* object) const {
-    if (!has_headers_) [[unlikely]] {
+    if (!space_) [[unlikely]] {
       return heap_.ClassOf(object);
     }
     return Header::Of(object).object_class();
   }
   int32_t Length(const Object* object) const {
-    if (!has_headers_) [[unlikely]] {
+    if (!space_) [[unlikely]] {
       return heap_.Length(object);
     }
     return Header::Of(object).length;
   }
   std::byte* Data(Object* object) const {
-    if (!has_headers_) [[unlikely]] {
+    if (!space_) [[unlikely]] {
       return heap_.Data(object);
     }
     return Header::Of(object).data();
   }
 
+  // Null unless the buffer is of the default heap, and has room.
+  Object* AllocateIn(AllocationBuffer& buffer, const Class& type, int32_t length) const {
+    std::byte* const memory = space_ ? Bump(buffer, Header::SizeFor(type, length)) : nullptr;
+    return memory ? space_->MakeObject(memory, type, length) : nullptr;
+  }
   Object* Allocate(Thread& thread, const Class& type, int32_t length) const {
     return heap_.Allocate(thread, type, length);
   }
@@ -52,7 +57,7 @@ class HeapView {
 
  private:
   Heap& heap_;
-  const bool has_headers_;
+  const Space* const space_;
 };
 
 }  // namespace gangway::host

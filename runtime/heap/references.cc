@@ -6,11 +6,6 @@
 namespace gangway::host {
 namespace {
 
-bool Matches(const ReferenceEntry& entry, HandleTag tag, jobject handle) {
-  return entry.next_free == ReferenceEntry::kInUse &&
-         MakeHandle(tag, IndexOf(handle), entry.serial) == handle;
-}
-
 void SetBit(uint64_t& bits, uint32_t position, bool value) {
   bits = (bits & ~(uint64_t{1} << position)) | uint64_t{value} << position;
 }
@@ -27,17 +22,8 @@ uint32_t NextSerial() {
   return next.fetch_add(1, std::memory_order_relaxed);
 }
 
-bool LocalTable::IsLive(jobject handle) const {
-  return IndexOf(handle) < top_ && Matches(entries_[IndexOf(handle)], HandleTag::kLocal, handle);
-}
-
-void LocalTable::Remove(jobject handle) {
-  // Deleting twice must not put an entry on a free list twice.
-  if (!IsLive(handle)) return;
-  const uint32_t index = IndexOf(handle);
-  Scope& scope = *std::prev(std::ranges::upper_bound(scopes_, index, {}, &Scope::base));
-  entries_[index] = {.next_free = scope.first_free};
-  scope.first_free = index;
+LocalTable::Scope& LocalTable::OuterScopeOf(uint32_t index) {
+  return *std::prev(std::ranges::upper_bound(scopes_, index, {}, &Scope::base));
 }
 
 bool LocalTable::Reserve(uint32_t count) {
@@ -95,7 +81,7 @@ void GlobalTable::SetUsed(uint32_t index, bool is_used) {
 }
 
 bool GlobalTable::IsLiveLocked(jobject handle) {
-  return IndexOf(handle) < top_ && Matches(At(IndexOf(handle)), tag_, handle);
+  return IndexOf(handle) < top_ && At(IndexOf(handle)).Matches(tag_, handle);
 }
 
 bool GlobalTable::IsLive(jobject handle) {

@@ -44,6 +44,10 @@ struct ReferenceEntry {
   uint32_t next_free = kNoEntry;  // Or kInUse.
 
   static constexpr uint32_t kInUse = kNoEntry - 1;
+
+  bool Matches(HandleTag tag, jobject handle) const {
+    return next_free == kInUse && MakeHandle(tag, IndexOf(handle), serial) == handle;
+  }
 };
 
 // One thread's local references: a stack of scopes, each of which reuses its own deleted entries.
@@ -68,8 +72,17 @@ class LocalTable {
   }
 
   Object* Get(jobject handle) const { return entries_[IndexOf(handle)].object; }
-  bool IsLive(jobject handle) const;
-  void Remove(jobject handle);
+  bool IsLive(jobject handle) const {
+    return IndexOf(handle) < top_ && entries_[IndexOf(handle)].Matches(HandleTag::kLocal, handle);
+  }
+  void Remove(jobject handle) {
+    // Deleting twice must not put an entry on a free list twice.
+    if (!IsLive(handle)) return;
+    const uint32_t index = IndexOf(handle);
+    Scope& scope = index >= scopes_.back().base ? scopes_.back() : OuterScopeOf(index);
+    entries_[index] = {.next_free = scope.first_free};
+    scope.first_free = index;
+  }
   bool Reserve(uint32_t count);
 
   // The scope of a native call or a Frame. Closing it also pops what was pushed inside it.
@@ -96,6 +109,8 @@ class LocalTable {
     uint32_t first_free;
     uint32_t outer_floor;
   };
+
+  Scope& OuterScopeOf(uint32_t index);
 
   // Lets a collection pass over long runs of deleted entries.
   static constexpr uint32_t kGroupSize = 256;

@@ -82,6 +82,14 @@ class Space {
   // Zeroed room for one object, from the buffer or a new block. Null if the system has no memory.
   std::byte* Take(AllocationBuffer& buffer, size_t size);
 
+  Object* MakeObject(std::byte* room, const Class& type, int32_t length) const {
+    auto* const header = reinterpret_cast<Header*>(room);
+    header->type = reinterpret_cast<uintptr_t>(&type);
+    header->length = length;
+    header->epoch = epoch_;
+    return &header->object;
+  }
+
   // The block in which a header at this address would lie, if there is one.
   Block* BlockOf(const void* address);
 

@@ -58,7 +58,7 @@ Length GetStringUtfLength(HostThread& thread, jstring string) {
   return static_cast<Length>(std::min<uint64_t>(length, std::numeric_limits<Length>::max()));
 }
 
-// Libraries count on the zero that JVMs put after the text, here and in the next.
+// Libraries count on the zero that JVMs put after the text, here and in the next two.
 const jchar* GetStringChars(HostThread& thread, jstring string, jboolean* is_copy) {
   const std::u16string_view chars = CharsOf(thread, string);
   if (!chars.data()) return nullptr;
@@ -71,14 +71,18 @@ const jchar* GetStringChars(HostThread& thread, jstring string, jboolean* is_cop
 void GetStringUTFRegion(HostThread& thread, jstring handle, jsize start, jsize count, char* to) {
   Object* const string = RequireString(thread, handle);
   if (!CheckRange(thread, string, start, count) || !to) return;
-  *WriteModifiedUtf8({UnitsOf(thread, string) + start, static_cast<size_t>(count)}, to) = '\0';
+  const std::u16string_view chars(UnitsOf(thread, string) + start, count);
+  const size_t length = ModifiedUtf8Length(chars);
+  WriteModifiedUtf8(chars, {to, length});
+  to[length] = '\0';
 }
 
 const char* GetStringUTFChars(HostThread& thread, jstring string, jboolean* is_copy) {
   const std::u16string_view chars = CharsOf(thread, string);
   if (!chars.data()) return nullptr;
-  auto* const copy = reinterpret_cast<char*>(NewCopy(thread, ModifiedUtf8Length(chars), 1));
-  WriteModifiedUtf8(chars, copy);
+  const size_t length = ModifiedUtf8Length(chars);
+  auto* const copy = reinterpret_cast<char*>(NewCopy(thread, length, 1));
+  WriteModifiedUtf8(chars, {copy, length});
   if (is_copy) *is_copy = JNI_TRUE;
   return copy;
 }

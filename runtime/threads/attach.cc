@@ -60,6 +60,8 @@ HostThread::HostThread(HostRuntime& runtime, std::string name, bool is_daemon, u
       daemon(is_daemon),
       locals(runtime.options.checked),
       runtime_(runtime),
+      globals_(runtime.globals),
+      weaks_(runtime.weaks),
       heap_(runtime.heap()),
       checked_(runtime.options.checked),
       guards_copies_(checked_ || HasAddressSanitizer()),

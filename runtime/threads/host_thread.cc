@@ -52,10 +52,6 @@ void HostThread::DoLeaveWork() {
   SetLeaveWork(0);
 }
 
-Object* HostThread::GetShared(jobject handle) {
-  return *(TagOf(handle) == HandleTag::kGlobal ? runtime_.globals : runtime_.weaks).Slot(handle);
-}
-
 bool HostThread::IsLive(jobject handle) {
   switch (TagOf(handle)) {
     case HandleTag::kGlobal: return runtime_.globals.IsLive(handle);
@@ -77,7 +73,8 @@ void HostThread::RaiseTableFull(std::string_view kind) {
 
 Object* HostThread::Allocate(const Class& type, int32_t length) {
   Poll();
-  Object* object = nullptr;
+  Object* object = heap_.AllocateIn(buffer, type, length);
+  if (object) return object;
   IfMemoryAllows([&] { object = heap_.Allocate(*this, type, length); });
   if (!object) RaiseOutOfMemory();
   return object;

@@ -150,7 +150,8 @@ class HostThread : public Thread {
     if (TagOf(handle) == HandleTag::kSlot) {
       return handle ? *reinterpret_cast<Object**>(handle) : nullptr;
     }
-    return TagOf(handle) == HandleTag::kLocal ? locals.Get(handle) : GetShared(handle);
+    if (TagOf(handle) == HandleTag::kLocal) return locals.Get(handle);
+    return *(TagOf(handle) == HandleTag::kGlobal ? globals_ : weaks_).Slot(handle);
   }
   bool IsLive(jobject handle);
   void RaiseTableFull(std::string_view kind);
@@ -225,7 +226,6 @@ class HostThread : public Thread {
   friend class Thread;
 
   void Stop();
-  Object* GetShared(jobject handle);
   Value RunManaged(HostMethod& method, const ManagedBody& body, std::span<Value> arguments);
   Value RunNative(HostMethod& method, std::span<Value> arguments);
   Value RunMethod(HostMethod& method, std::span<Value> arguments);
@@ -240,6 +240,8 @@ class HostThread : public Thread {
   static void ForEachRootOf(const Frame& frame, Visit visit);
 
   HostRuntime& runtime_;
+  GlobalTable& globals_;
+  GlobalTable& weaks_;
   const HeapView heap_;
   const bool checked_;
   const bool guards_copies_;
