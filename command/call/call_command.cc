@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include <gangway/trace.h>
 #include "class_path.h"
@@ -54,11 +55,21 @@ void Report(const Status& status) {
   if (!status) PrintMessage(status.error().message);
 }
 
-// Without a class path a library finds no class but the method's, and that one blank.
+// What the runtime's messages most likely mean on a command line.
 Error WithRemedy(Error error) {
-  for (const char* name : {"NoClassDefFoundError", "NoSuchFieldError", "NoSuchMethodError"}) {
-    if (error.message.find(name) != std::string::npos) {
-      return {error.message + " (is its jar in --classpath?)", error.code};
+  constexpr const char* kClassPath = "is its jar, or the JDK's java.base.jmod, in --classpath?";
+  constexpr const char* kInitialise = "does a native such as init or initIDs have to come first?";
+  constexpr std::pair<const char*, const char*> kRemedies[] = {
+      {"NoClassDefFoundError", kClassPath},
+      {"NoSuchFieldError", kClassPath},
+      {"NoSuchMethodError", kClassPath},
+      {"a null jmethodID", kInitialise},
+      {"the jfieldID is not", kInitialise},
+      {"a JNI function was given null", kInitialise},
+      {", not java/lang/String", "an Object argument is text: make anything else with --let"}};
+  for (const auto& [symptom, remedy] : kRemedies) {
+    if (error.message.find(symptom) != std::string::npos) {
+      return {error.message + " (" + remedy + ")", error.code};
     }
   }
   return error;
@@ -129,7 +140,7 @@ class CallCommand final : public Subcommand {
     const Result<std::vector<PlannedCall>> plan = PlanCalls(call_options_);
     if (!plan) return plan.error();
     std::ranges::transform(libraries_, libraries_.begin(), LibraryPath);
-    if (const std::string& line = plan->front().method; !IsShortName(line)) {
+    if (const std::string& line = plan->front().method; !MayBeShortName(line)) {
       const Result<Method> method = ParseMethodLine(line);
       if (!method) return method.error();
       if (IsCFunction(*method)) return RunCFunction(*method, plan->front().words, out);

@@ -28,31 +28,59 @@ Status CheckDeclares(const host::ClassDescription& type, const Method& called) {
   return Error{"it has no native " + Quoted(called.name) + ": `gangway list` shows those it has"};
 }
 
-Result<Method> FindByShortName(host::ClassPath& path, const std::string& name) {
-  const Result<std::vector<Method>> found = path.FindNatives(name);
+Error Choices(std::string message, const std::vector<Method>& natives) {
+  for (size_t i = 0; i < natives.size() && i < kNativesToList; ++i) {
+    message += "\n  '" + ToString(natives[i]) + "'";
+  }
+  return {message + (natives.size() > kNativesToList ? "\n  ..." : "")};
+}
+
+Error NoSuchNative(host::ClassPath& path, const std::string& name) {
+  const std::string start = "the class path has no native " + Quoted(name);
+  if (const size_t dot = name.rfind('.'); dot != name.npos) {
+    const Result<std::vector<Method>> namesakes = path.FindNatives(name.substr(dot + 1));
+    if (namesakes && !namesakes->empty()) return Choices(start + ", but it has", *namesakes);
+  }
+  return {start + ": give its jar with --classpath, and see `gangway list` for those it has",
+          ErrorCode::kNotFound};
+}
+
+// `name` or `Class.name`, and perhaps a descriptor. With that it may be a line of a list instead,
+// which it is if the path has a class of just that name, or no such native.
+Result<std::optional<Method>> FindByShortName(host::ClassPath& path, const std::string& text) {
+  const std::string name = text.substr(0, text.find('('));
+  const std::string descriptor = text.substr(name.size());
+  if (!descriptor.empty()) {
+    if (const Result<Method> line = ParseMethodLine(text)) {
+      const Result<std::optional<host::ClassDescription>> type = path.Describe(line->class_name);
+      if (!type || *type || line->class_name.find('/') != name.npos) return std::optional<Method>();
+    }
+  }
+  Result<std::vector<Method>> found = path.FindNatives(name);
   if (!found) return found.error();
-  if (found->size() == 1) return found->front();
-  if (found->empty()) {
-    return Error{"the class path has no native " + Quoted(name) +
-                     ": give its jar with --classpath, and see `gangway list` for those it has",
-                 ErrorCode::kNotFound};
+  if (!descriptor.empty()) {
+    std::erase_if(*found, [&](const Method& method) { return method.descriptor != descriptor; });
+    if (found->empty()) return std::optional<Method>();
   }
-  std::string message = std::to_string(found->size()) + " natives are called " + Quoted(name) +
-                        ": add the class, or give one of these lines";
-  for (size_t i = 0; i < found->size() && i < kNativesToList; ++i) {
-    message += "\n  '" + ToString((*found)[i]) + "'";
-  }
-  return Error{message + (found->size() > kNativesToList ? "\n  ..." : "")};
+  if (found->empty()) return NoSuchNative(path, name);
+  if (found->size() == 1) return std::optional(found->front());
+  return Choices(
+      std::to_string(found->size()) + " natives are called " + Quoted(text) + ": give one of these",
+      *found);
 }
 
 }  // namespace
 
-bool IsShortName(std::string_view text) {
-  return !text.empty() && text.find_first_of("( \t") == text.npos;
+bool MayBeShortName(std::string_view text) {
+  return !text.empty() && text.find_first_of(" \t") == text.npos;
 }
 
 Result<Method> FindNative(host::ClassPath& path, const std::string& text) {
-  if (IsShortName(text)) return FindByShortName(path, text);
+  if (MayBeShortName(text)) {
+    const Result<std::optional<Method>> found = FindByShortName(path, text);
+    if (!found) return found.error();
+    if (*found) return **found;
+  }
   Result<Method> method = ParseMethodLine(text);
   if (!method) return method;
   if (IsCFunction(*method)) return Error{"a C function is called by itself, with no --then"};

@@ -6,8 +6,8 @@
 
 namespace gangway {
 
-// Whether the text only names a method, and so is no line of a list.
-bool IsShortName(std::string_view text);
+// Otherwise it is a line of a list.
+bool MayBeShortName(std::string_view text);
 
 // The native that a line of a list gives, or the only one of that short name. A native that is
 // called with the wrong arguments crashes, so a class that the path has must declare it.

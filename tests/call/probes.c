@@ -10,8 +10,18 @@ JNIEXPORT jint Java_t_Box_add(JNIEnv* env, jobject self, jint amount) {
   return JNI(GetIntField, self, count);
 }
 
+JNIEXPORT jint Java_t_Box_overloaded__J(JNIEnv* env, jclass type, jlong number) {
+  (void)env, (void)type;
+  return (jint)number * 64;
+}
+
 JNIEXPORT jint Java_t_Box_callsJava(JNIEnv* env, jclass type) {
   return 1 + JNI(CallStaticIntMethod, type, JNI(GetStaticMethodID, type, "inJava", "()I"));
+}
+
+JNIEXPORT jint Java_t_T_length(JNIEnv* env, jclass type, jobject array) {
+  (void)type;
+  return JNI(GetArrayLength, array);
 }
 
 JNIEXPORT void Java_t_T_fill(JNIEnv* env, jclass type, jobject buffer, jint byte) {

@@ -127,6 +127,8 @@ class Sequences(call_test.CallTest):
             ("input", echo("[B"), "[1]", "--as", "n", "--save", f"n={LIBRARY}"),
             ("call 1, 'static t/T.fail()I': java.io.IOException", "static t/T.fail()I",
              "--then", echo("I"), "1"),
+            ("have to come first?", f"static t/T.length({OBJECT})I", "null"),
+            ("make anything else with --let", f"static t/T.length({OBJECT})I", "byte[2]"),
             ("no use for --repeat", "c abs(i32)", "1", "--repeat", "2"),
         ]:
             with self.subTest(cause):
@@ -138,6 +140,9 @@ class Sequences(call_test.CallTest):
         result = self.attempt_call(*BOX, "overloaded", "1")
         self.assertEqual((result.returncode, sorted(result.stderr.splitlines()[1:])),
                          (1, [f"  'static t/Box.overloaded({t})I'" for t in "IJ"]))
+        for name in "overloaded(J)I", "Box.overloaded(J)I":
+            self.assertEqual(self.call(*BOX, name, "1"), "64\n")
+        self.assertIn("but it has\n  't/Box.add(I)I'", self.attempt_call(*BOX, "Bx.add").stderr)
 
     def test_objects_move_on_request(self):
         moves = f"static t/T.moves({OBJECT})Z"
