@@ -22,6 +22,14 @@ std::atomic_ref<Object*> ReferenceAt(std::byte* address) {
   return std::atomic_ref(*reinterpret_cast<Object**>(address));
 }
 
+Result<HostRuntime*> NewRuntime(Options options) {
+  try {
+    return new HostRuntime(std::move(options));
+  } catch (const BadResultAccess& faulty_core_class) {
+    return Error{faulty_core_class.what(), faulty_core_class.code()};
+  }
+}
+
 }  // namespace
 
 void Fatal(std::string_view message) {
@@ -40,7 +48,7 @@ void Heap::StoreReference(Object* holder, size_t offset, Object* value) {
 
 HostRuntime::HostRuntime(Options runtime_options)
     : options(std::move(runtime_options)),
-      classes(*options.heap),
+      classes(*options.heap, options.class_source.get()),
       core(DefineCoreClasses(classes)),
       globals(HandleTag::kGlobal, options.checked),
       weaks(HandleTag::kWeak, options.checked),
@@ -53,10 +61,21 @@ void HostRuntime::VisitSharedRoots(const RootVisitor& visit) {
   classes.VisitRoots(visit);
   linker.VisitRoots(visit);
   globals.Visit(visit);
+  side_tables.VisitRoots(visit);
   if (Object* error = out_of_memory) {
     visit(error);
     out_of_memory = error;
   }
+}
+
+void HostRuntime::VisitSharedWeakRoots(const RootVisitor& visit) {
+  weaks.Visit(visit);
+  side_tables.VisitWeakRoots(visit);
+}
+
+void HostRuntime::Warn(const std::string& message) const {
+  const os::NoCancellation no_cancellation;
+  options.on_warning(message);
 }
 
 const Class* HostRuntime::ClassOfMirror(Object* object) const {
@@ -80,9 +99,17 @@ Result<std::unique_ptr<Runtime>> Runtime::Create(Options options) {
     }
     if (!options.on_misuse) options.on_misuse = Fatal;
     if (!options.on_warning) options.on_warning = PrintMessage;
-    auto* const runtime = new HostRuntime(std::move(options));
-    AddToForks(*runtime);
-    return std::unique_ptr<Runtime>(runtime);
+    const Result<HostRuntime*> made = NewRuntime(std::move(options));
+    if (!made) return made.error();
+    HostRuntime& host = **made;
+    AddToForks(host);
+    std::unique_ptr<Runtime> runtime(&host);
+    if (const auto& source = host.options.class_source) {
+      Result<ClassSource::NativeLinker> linker = source->LinkerFor(host);
+      if (!linker) return linker.error();
+      host.link_native = *std::move(linker);
+    }
+    return runtime;
   });
 }
 

@@ -8,6 +8,7 @@
 #include <gangway/host/runtime.h>
 
 #include "classes/class_table.h"
+#include "core/side_tables.h"
 #include "failures.h"
 #include "heap/references.h"
 #include "jni/java_vm.h"
@@ -41,6 +42,8 @@ class HostRuntime : public Runtime {
   Status ShutDown();
 
   void VisitSharedRoots(const RootVisitor& visit);
+  void VisitSharedWeakRoots(const RootVisitor& visit);
+  void Warn(const std::string& message) const;
   const Class* ClassOfMirror(Object* object) const;  // Null if it is no mirror.
   std::u16string_view Chars(Object* string) const;
 
@@ -53,6 +56,8 @@ class HostRuntime : public Runtime {
   GlobalTable globals;
   GlobalTable weaks;
   CriticalCopies critical_copies;
+  SideTables side_tables;
+  ClassSource::NativeLinker link_native;
   Libraries libraries;
   Linker linker;
   Monitors monitors;

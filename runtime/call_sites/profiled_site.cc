@@ -65,7 +65,7 @@ Value ProfiledSite::Call(Thread& thread, std::span<Value> arguments) {
 
 const MethodRecord* ProfiledSite::Override(const Class& receiver) const {
   if (!receiver.IsSubtypeOf(method_.owner())) return nullptr;
-  return &HostRuntime::From(jit_.runtime()).classes.Select(HostMethod::From(method_), receiver);
+  return &ClassTable::Select(HostMethod::From(method_), receiver);
 }
 
 // The binder stands for "unbound" or "hooked", and is not a second target.

@@ -1,6 +1,7 @@
 // Classes, their fields and their methods.
 #pragma once
 
+#include <atomic>
 #include <forward_list>
 #include <map>
 #include <memory>
@@ -13,28 +14,57 @@
 
 #include <gangway/host/runtime.h>
 
+#include "growing_index.h"
 #include "process/fork.h"
 
 namespace gangway::host {
 
+class CoreCall;
 class Linker;
+struct CoreClass;
 struct HostClass;
 
 // In bytes, as a field or an array element. Zero for void.
 uint32_t SizeOf(Type type);
 
+// The descriptors of a method's parameters, and last that of its result.
+std::vector<std::string_view> TypesIn(std::string_view method_descriptor);
+
+// A member's name and descriptor. A table has one of each, so they compare by address.
+struct Selector {
+  size_t hash() const { return hash_code; }
+
+  std::string name;
+  std::string descriptor;
+  size_t hash_code;
+};
+
+// A core class's method, or what makes the first value of one of its static fields.
+using CoreBody = Value (*)(CoreCall&);
+
 // A jfieldID.
 struct Field {
+  size_t hash() const { return selector->hash(); }
+
   const HostClass* owner;
+  const Selector* selector;
   Type type;
   bool is_static;
   uint32_t offset;
   alignas(8) Value static_value;  // A long is atomic only if it is aligned.
+
+  // A static field's first object is made when the field is first looked up.
+  std::atomic<bool> awaits_object = false;
+  std::string text;
+  CoreBody make = nullptr;  // If it is not a string of that text.
+
+  std::atomic<bool> awaits_bytecode = false;
 };
 
 struct ManagedBody {
   ManagedFunction function;
   bool is_synchronized;
+  bool is_core = false;  // It gives way to the program's own body or stub.
 };
 
 // A class's own record of a method, which is its jmethodID, or one that a stub is called with.
@@ -52,10 +82,11 @@ class HostMethod : public MethodRecord {
                                   .resolve = offsetof(MethodRecord, resolve_)};
   }
 
+  size_t hash() const { return selector->hash(); }
+
   // Whether it can override, and be overridden.
   bool is_virtual() const {
-    return !member->is_private && !call_shape.modifiers().is_static &&
-           !declaration.name.starts_with('<');
+    return !member->is_private && !call_shape.modifiers().is_static && !is_initializer;
   }
 
   using MethodRecord::declaring_class_;
@@ -66,12 +97,16 @@ class HostMethod : public MethodRecord {
   const Shape call_shape;
   const HostClass& holder;
   const int root_count = call_shape.root_count();
+  const bool is_initializer = declaration.name.starts_with('<');
   HostMethod* member = this;  // The class's own record, or one for all the calls of a C function.
   std::optional<CShape> c_function;
   bool has_true_shape = true;  // Not if it is a C function that no method is like.
 
   // Of the class's own record.
+  const Selector* selector = nullptr;
   bool is_private = false;
+  Kind described_kind = Kind::kNormal;
+  std::atomic<bool> has_warned = false;
   std::atomic<bool> is_native = false;
   std::atomic<const ManagedBody*> body = nullptr;
   std::atomic<HostMethod*> callable = nullptr;  // A linked record that the runtime can call.
@@ -88,43 +123,51 @@ class HostMethod : public MethodRecord {
   std::atomic<gangway_code> target = nullptr;  // The native itself, even while hooks hide it.
 };
 
-// A name and a descriptor. Looking one up allocates nothing.
-using MemberName = std::pair<std::string_view, std::string_view>;
-struct ByMemberName {
-  using is_transparent = void;
-  bool operator()(MemberName a, MemberName b) const { return a < b; }
-};
-template <typename Member>
-using MemberMap = std::map<std::pair<std::string, std::string>, Member, ByMemberName>;
-
 struct HostClass : Class {
   static HostClass& From(const Class& type) {
     return const_cast<HostClass&>(static_cast<const HostClass&>(type));
   }
+  size_t hash() const { return std::hash<std::string_view>()(name); }
 
-  // Fields are fixed at loading; methods are guarded by the class table.
-  MemberMap<Field> fields;
-  MemberMap<HostMethod> methods;
+  // Any thread may search the indexes. Members are added under the class table's lock.
+  GrowingIndex<Field> fields;
+  GrowingIndex<HostMethod> methods;
+  std::forward_list<Field> field_storage;
+  std::forward_list<HostMethod> method_storage;
+  std::atomic<bool> has_constructors = false;
+
+  const CoreClass* core = nullptr;
+  std::optional<Type> primitive;  // Of a class such as int.class, which has no instances.
+  std::atomic<const Class*> array_class = nullptr;
   Object* mirror = nullptr;  // Made when it is first asked for.
 };
 
-// Whoever holds its lock never suspends, so a collector can always take it.
+// Finding a loaded class or a member takes no lock and allocates nothing. Whoever holds the lock
+// never suspends, so a collector can always take it.
 class ClassTable {
  public:
-  explicit ClassTable(Heap& heap) : heap_(heap) {}
+  ClassTable(Heap& heap, const ClassSource* source) : heap_(heap), source_(source) {}
 
   Status Add(ClassDescription description);
+  HostClass* FindLoaded(std::string_view name) const;
   Result<const Class*> Find(std::string_view name);
   Result<const Class*> ArrayOf(const Class& element);
+  const Class& Primitive(Type type);
 
-  Field* FindField(const Class& type, std::string_view name, std::string_view descriptor);
-  HostMethod* FindMethod(const Class& type, std::string_view name, std::string_view descriptor);
+  Field* FindField(const Class& type, std::string_view name, std::string_view descriptor,
+                   bool is_static = false) const;
+  HostMethod* FindMethod(const Class& type, std::string_view name,
+                         std::string_view descriptor) const;
 
   // What a virtual call of `method` reaches on an instance of `receiver`: an override, or else
   // `method` itself.
-  HostMethod& Select(HostMethod& method, const Class& receiver);
+  static HostMethod& Select(HostMethod& method, const Class& receiver) {
+    return &receiver == &method.holder ? method : SelectOverride(method, receiver);
+  }
 
-  std::vector<HostMethod*> NativesOf(const Class& type);
+  // Those that the class itself declares.
+  std::vector<HostMethod*> MethodsOf(const Class& type);
+  std::vector<Field*> FieldsOf(const Class& type);
 
   // The class's own record of the method. The method and the class are added if they are new.
   Result<HostMethod*> Member(const Method& method);
@@ -135,30 +178,62 @@ class ClassTable {
  private:
   enum class IfUnknown : uint8_t { kFail, kBlankClass, kBlankInterface };
 
+  // What is known of a class. The first to declare a member wins.
+  struct Descriptions {
+    std::vector<ClassDescription> layers;
+    const CoreClass* core = nullptr;
+  };
+
+  static HostMethod& SelectOverride(HostMethod& method, const Class& receiver);
+  const Selector* FindSelector(std::string_view name, std::string_view descriptor) const;
+  const Selector& Intern(std::string_view name, std::string_view descriptor);
+
+  // In class_loading.cc, and under the lock.
   Result<HostClass*> Load(std::string_view name, IfUnknown if_unknown, int depth);
   Result<HostClass*> LoadArray(std::string_view name, int depth);
-  Result<HostClass*> Build(const ClassDescription& description, int depth);
+  Result<Descriptions> Describe(std::string_view name);
+  Result<HostClass*> Build(std::unique_ptr<HostClass> type, const Descriptions& known, int depth);
+  Status AddParents(const Descriptions& known, HostClass& type, int depth);
+  Status AddMembers(const ClassDescription& description, HostClass& type, bool is_loaded);
+  Status AddField(const FieldDescription& description, HostClass& type);
+  Result<HostMethod*> AddMethod(const MethodDescription& description, HostClass& type);
+  void AddCoreBodies(HostClass& type);
 
   Heap& heap_;
+  const ClassSource* const source_;
   ForkSafeMutex mutex_;
+  GrowingIndex<HostClass> classes_;
+  GrowingIndex<const Selector> selectors_;
   std::map<std::string, ClassDescription, std::less<>> descriptions_;
-  std::map<std::string, std::unique_ptr<HostClass>, std::less<>> classes_;
+  std::vector<std::unique_ptr<HostClass>> class_storage_;
+  std::map<Type, const HostClass*> primitives_;
+  std::forward_list<Selector> selector_storage_;
   std::forward_list<ManagedBody> bodies_;  // A replaced one may still be running.
 };
+
+// The member that a class itself declares, or null.
+template <typename Member>
+Member* Declared(const GrowingIndex<Member>& members, const Selector& selector) {
+  return members.Find(selector.hash(), [&](const Member& m) { return m.selector == &selector; });
+}
 
 // The classes that the runtime itself needs.
 struct CoreClasses {
   const Class* mirror;  // java/lang/Class, which holds its `const Class*` at offset zero.
   const Class* string;
   const Class* throwable;
-  const Class* direct_buffer;
+  const Class* direct_buffer;      // Of bytes.
+  const Class* any_direct_buffer;  // An interface.
   uint32_t message_offset;
   uint32_t cause_offset;
   uint32_t address_offset;
   uint32_t capacity_offset;
+  uint32_t limit_offset;
+  uint32_t big_endian_offset;
   std::map<Type, const Class*> primitive_arrays;  // So that making one takes no lock.
 };
 
+// Throws BadResultAccess if the class source has a faulty version of one.
 CoreClasses DefineCoreClasses(ClassTable& classes);
 
 }  // namespace gangway::host

@@ -53,7 +53,9 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
   const Result<HostMethod*> found = runtime_.classes.Member(method);
   if (!found) return found.error();
   HostMethod& member = **found;
-  if (member.body) return Error{Quoted(ToString(method)) + " has a body, so it is not native"};
+  if (const ManagedBody* body = member.body; body && !body->is_core) {
+    return Error{Quoted(ToString(method)) + " has a body, so it is not native"};
+  }
   Object* mirror = thread.Mirror(member.holder);
   if (!mirror) {
     thread.SetException(nullptr);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "classes/bytecode.h"
 #include "host_runtime.h"
 #include "host_thread.h"
 #include "stub_calls.h"
@@ -95,13 +96,22 @@ void RaiseUncallable(HostThread& thread, const HostMethod& method) {
   } else if (method.c_function) {
     thread.Raise(kUnsatisfied, "Thread::Call needs the `array` or the `pointers` entry for " +
                                    name + ": generate its stub so, or call the stub itself");
-  } else if (method.member->is_native) {
-    thread.Raise(kUnsatisfied, "no stub with the `c` or the `array` entry is linked for " + name);
   } else {
-    thread.Raise(
-        "java/lang/AbstractMethodError",
-        name + " has no body: this runtime runs no bytecode, so give it one with DefineMethod");
+    thread.Raise(kUnsatisfied, "no stub with the `c` or the `array` entry is linked for " + name);
   }
+}
+
+// Null with an exception pending if it fails.
+HostMethod* LinkFromClassSource(HostThread& thread, const HostMethod& member) {
+  Method method = member.declaration;
+  method.modifiers.kind = member.described_kind;
+  const Status linked = thread.host().link_native(thread, method);
+  if (!linked) {
+    if (linked.error().code == ErrorCode::kOutOfMemory) throw std::bad_alloc();
+    thread.Raise("java/lang/UnsatisfiedLinkError",
+                 "no stub for " + ToString(method) + ": " + linked.error().message);
+  }
+  return linked ? member.callable.load(std::memory_order_acquire) : nullptr;
 }
 
 }  // namespace
@@ -124,6 +134,20 @@ Value HostThread::RunNative(HostMethod& method, std::span<Value> arguments) {
   return CallStub(*this, method, arguments);
 }
 
+// For a method with neither a stub nor a body.
+Value HostThread::RunUnprepared(HostMethod& method, std::span<Value> arguments) {
+  HostMethod* native = nullptr;
+  if (!method.c_function) {
+    Frame frame(*this, &method);
+    frame.arguments_ = arguments.data();
+    if (!method.member->is_native) return StandInForBytecode(*this, *method.member, arguments);
+    if (runtime_.link_native) native = LinkFromClassSource(*this, *method.member);
+  }
+  if (native) return RunNative(*native, arguments);
+  if (!exception_) RaiseUncallable(*this, method);
+  return {};
+}
+
 Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
   if (!CheckArguments(*this, method, arguments) || !CheckStack()) return {};
   const HostMethod& member = *method.member;
@@ -135,7 +159,7 @@ Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
   } else if (const ManagedBody* body = member.body.load(std::memory_order_acquire)) {
     result = RunManaged(method, *body, arguments);
   } else {
-    RaiseUncallable(*this, method);
+    result = RunUnprepared(method, arguments);
   }
   return exception_ ? Value{} : NormalizedResult(method, result);
 }

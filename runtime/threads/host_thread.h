@@ -228,6 +228,7 @@ class HostThread : public Thread {
   void Stop();
   Value RunManaged(HostMethod& method, const ManagedBody& body, std::span<Value> arguments);
   Value RunNative(HostMethod& method, std::span<Value> arguments);
+  Value RunUnprepared(HostMethod& method, std::span<Value> arguments);
   Value RunMethod(HostMethod& method, std::span<Value> arguments);
   void PopSlowly(Rooted& root);
   const HostMethod* MethodOf(MethodRecord** stub_frame) const;  // Null if the frame is dead.

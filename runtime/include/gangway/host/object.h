@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <gangway/c_function.h>
@@ -44,6 +45,10 @@ struct FieldDescription {
   std::string descriptor;
   bool is_static = false;
   std::optional<uint32_t> offset;  // From Heap::Data. Without it, the next free one.
+
+  // What a static field starts as: zero, a primitive's value, or a String's text.
+  std::variant<std::monostate, Value, std::string> constant;
+  bool is_set_by_bytecode = false;  // Reading it before anything sets it then gives a warning.
 };
 
 struct MethodDescription {
@@ -53,6 +58,7 @@ struct MethodDescription {
   bool is_synchronized = false;
   bool is_native = false;
   bool is_private = false;  // A private method is never overridden.
+  Kind kind = Kind::kNormal;  // Of a native whose stub comes from a ClassSource.
 };
 
 // What a class file says of a class. Names have slashes.

@@ -5,8 +5,10 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +22,30 @@
 #include <gangway/result.h>
 
 namespace gangway::host {
+
+// Where a runtime finds the classes that it was not told of, and stubs for their natives.
+// <gangway/host/class_path.h> has one that reads jars.
+class ClassSource {
+ public:
+  // Safepoint. Declares a native to the thread's runtime, so that Thread::Call can call it.
+  using NativeLinker = std::function<Status(Thread&, const Method&)>;
+
+  virtual ~ClassSource() = default;
+
+  // Nothing if it has no such class. It must not call the runtime, nor fork.
+  virtual Result<std::optional<ClassDescription>> Describe(std::string_view name) const = 0;
+
+  // Asked once by each runtime as it is made. The linker may be empty. Otherwise it is given each
+  // native that is called with no stub, perhaps by several threads at once.
+  virtual Result<NativeLinker> LinkerFor(Runtime& runtime) const = 0;
+};
+
+// What calling a method with no body does. An exception's constructor is apart: it keeps the
+// message and the cause.
+enum class Bytecode : uint8_t {
+  kRaise,             // AbstractMethodError.
+  kLogAndReturnZero,  // Options::on_warning is told of each call.
+};
 
 struct Options {
   // Stubs of any transition run under `membarrier`. The other two run `fence` and `cas` stubs.
@@ -51,6 +77,13 @@ struct Options {
   // Takes a line for each call of a JNIEnv's function, as it returns, on the thread that made it:
   // `NewByteArray(16) = [B{16}`. It must not call the runtime. If it is empty, it costs nothing.
   std::function<void(const std::string& line)> on_jni_call;
+
+  std::shared_ptr<const ClassSource> class_source;
+  Bytecode bytecode = Bytecode::kRaise;
+  std::string bytecode_remedy;  // What that error tells its reader to do, if not to write C++.
+
+  // For System.getProperty, beside the usual ones. System.loadLibrary searches java.library.path.
+  std::map<std::string, std::string> properties;
 };
 
 // Run around normal and fast natives, runnable, and not around the natives that they call
@@ -115,8 +148,8 @@ class Runtime {
   Transition transition() const;
 
   // Makes a class known, to be loaded when it is first needed. As on a class path, the first
-  // description of a name wins. A class that is only named, as a super class or as a method's
-  // owner, is loaded blank.
+  // description of a name wins. It comes before the core classes and the class source. A class
+  // that is only named, as a super class or as a method's owner, is loaded blank.
   Status AddClass(ClassDescription description);
   Result<const Class*> FindClass(std::string_view name);
 
