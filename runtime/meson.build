@@ -13,6 +13,8 @@ if host_runtime.disabled()
   jni_dep = dependency('', required: false)
   host_dep = dependency('', required: false)
   host_jit_dep = host_dep
+  class_path_dep = host_dep
+  jvm_dep = host_dep
   subdir_done()
 endif
 
@@ -25,9 +27,21 @@ jni_dep = declare_dependency(
 host_include = include_directories('include')
 host_dependencies = [abi_dep, trace_dep, jni_dep, threads_dep, dependency('dl')]
 host_sources = files(
+  'classes/bytecode.cc',
+  'classes/class_loading.cc',
   'classes/class_table.cc',
-  'classes/core_classes.cc',
   'classes/java_text.cc',
+  'core/boxes.cc',
+  'core/buffers.cc',
+  'core/charsets.cc',
+  'core/core_call.cc',
+  'core/core_classes.cc',
+  'core/objects.cc',
+  'core/reflection.cc',
+  'core/side_tables.cc',
+  'core/strings.cc',
+  'core/system.cc',
+  'core/throwables.cc',
   'heap/collection.cc',
   'heap/default_heap.cc',
   'heap/references.cc',
@@ -40,6 +54,7 @@ host_sources = files(
   'jni/jni_classes.cc',
   'jni/jni_entry.cc',
   'jni/jni_exceptions.cc',
+  'jni/jni_fields.cc',
   'jni/jni_log.cc',
   'jni/jni_members.cc',
   'jni/jni_references.cc',
@@ -87,3 +102,4 @@ host_dep = declare_dependency(
 install_subdir('include/gangway', install_dir: get_option('includedir'))
 
 subdir('call_sites')
+subdir('class_path')

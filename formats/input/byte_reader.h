@@ -12,6 +12,13 @@
 
 namespace gangway {
 
+// Little-endian, for a caller that has checked the size.
+inline uint64_t NumberAt(std::string_view bytes, size_t offset, size_t size) {
+  uint64_t number = 0;
+  while (size-- > 0) number = number << 8 | static_cast<uint8_t>(bytes[offset + size]);
+  return number;
+}
+
 // What the readers of one file share: its first fault, and how much more work it may cause. After
 // a fault every read gives zero, so a parser checks only in its loops and at its end.
 class ParseState {

@@ -54,9 +54,9 @@ class ClassParser {
     for (uint32_t n = in_.Big(2); n > 0 && state_.ok(); --n) {
       info.interfaces.push_back(ClassName(in_.Big(2)));
     }
-    info.fields = ReadMembers(/*are_methods=*/false);
-    info.methods = ReadMembers(/*are_methods=*/true);
-    ReadAttributes(nullptr);
+    ReadFields(info);
+    ReadMethods(info);
+    ReadAttributes([](std::string_view, std::string_view) {});
     if (!in_.rest().empty()) state_.Fail("bytes follow its end");
 
     if (!state_.ok()) return Error{"bad class file: " + state_.fault().message};
@@ -101,7 +101,7 @@ class ClassParser {
   std::string_view Body(uint32_t index, Tag tag) {
     if (index < constants_.size() && constants_[index].tag == tag) return constants_[index].body;
     state_.Fail("constant " + std::to_string(index) + " should be " +
-                (tag == kUtf8 ? "text" : "a class"));
+                (tag == kUtf8 ? "text" : tag == kClass ? "a class" : "of its field's type"));
     return {};
   }
 
@@ -117,28 +117,53 @@ class ClassParser {
     return Text(ByteReader(Body(index, kClass), "a constant", state_).Big(2));
   }
 
-  std::vector<MemberInfo> ReadMembers(bool are_methods) {
-    std::vector<MemberInfo> members;
-    for (uint32_t n = in_.Big(2); n > 0 && state_.ok(); --n) {
-      MemberInfo& member = members.emplace_back();
-      member.access_flags = in_.Big(2);
-      member.name = Text(in_.Big(2));
-      member.descriptor = Text(in_.Big(2));
-      const bool is_native = are_methods && (member.access_flags & kAccessNative) != 0;
-      ReadAttributes(is_native ? &member : nullptr);
-    }
-    return members;
+  MemberInfo ReadMemberHead() {
+    MemberInfo member;
+    member.access_flags = in_.Big(2);
+    member.name = Text(in_.Big(2));
+    member.descriptor = Text(in_.Big(2));
+    return member;
   }
 
-  // Skips them all, unless they belong to a native method.
-  void ReadAttributes(MemberInfo* native) {
+  void ReadFields(ClassInfo& info) {
+    for (uint32_t n = in_.Big(2); n > 0 && state_.ok(); --n) {
+      const MemberInfo& field = info.fields.emplace_back(ReadMemberHead());
+      ReadAttributes([&](std::string_view name, std::string_view body) {
+        if ((field.access_flags & kAccessStatic) == 0 || name != "ConstantValue") return;
+        info.constants[info.fields.size() - 1] =
+            ValueOf(ByteReader(body, "a constant's index", state_).Big(2), field.descriptor);
+      });
+    }
+  }
+
+  // Section 4.7.2.
+  ConstantValue ValueOf(uint32_t index, std::string_view type) {
+    if (type == "Ljava/lang/String;") {
+      return Text(ByteReader(Body(index, kString), "a constant", state_).Big(2));
+    }
+    const Tag tag = type == "J" ? kLong : type == "D" ? kDouble : type == "F" ? kFloat : kInteger;
+    uint64_t bits = 0;
+    for (const char byte : Body(index, tag)) bits = bits << 8 | static_cast<uint8_t>(byte);
+    return bits;
+  }
+
+  void ReadMethods(ClassInfo& info) {
+    for (uint32_t n = in_.Big(2); n > 0 && state_.ok(); --n) {
+      MemberInfo& method = info.methods.emplace_back(ReadMemberHead());
+      ReadAttributes([&](std::string_view name, std::string_view body) {
+        if ((method.access_flags & kAccessNative) != 0 &&
+            (name == "RuntimeVisibleAnnotations" || name == "RuntimeInvisibleAnnotations")) {
+          ReadAnnotations(body, method);
+        }
+      });
+    }
+  }
+
+  template <typename Visit>
+  void ReadAttributes(Visit visit) {
     for (uint32_t n = in_.Big(2); n > 0 && state_.ok(); --n) {
       const std::string_view name = Body(in_.Big(2), kUtf8);
-      const std::string_view body = in_.Take(in_.Big(4));
-      if (native &&
-          (name == "RuntimeVisibleAnnotations" || name == "RuntimeInvisibleAnnotations")) {
-        ReadAnnotations(body, *native);
-      }
+      visit(name, in_.Take(in_.Big(4)));
     }
   }
 

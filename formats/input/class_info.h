@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include <gangway/method.h>
@@ -15,6 +17,7 @@ namespace gangway {
 // The access flags that the two formats share.
 inline constexpr uint32_t kAccessPrivate = 0x0002;
 inline constexpr uint32_t kAccessStatic = 0x0008;
+inline constexpr uint32_t kAccessFinal = 0x0010;
 inline constexpr uint32_t kAccessSynchronized = 0x0020;
 inline constexpr uint32_t kAccessNative = 0x0100;
 inline constexpr uint32_t kAccessInterface = 0x0200;
@@ -36,6 +39,9 @@ struct MemberInfo {
   friend bool operator==(const MemberInfo&, const MemberInfo&) = default;
 };
 
+// A primitive's bits, at the low end, or a string's text.
+using ConstantValue = std::variant<uint64_t, std::string>;
+
 struct ClassInfo {
   std::string name;        // With slashes: java/lang/String.
   std::string super_name;  // Empty for java/lang/Object and for module-info.
@@ -43,6 +49,7 @@ struct ClassInfo {
   uint32_t access_flags = 0;
   std::vector<MemberInfo> fields;
   std::vector<MemberInfo> methods;
+  std::map<size_t, ConstantValue> constants;  // Of static fields, by their place in `fields`.
 
   friend bool operator==(const ClassInfo&, const ClassInfo&) = default;
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "byte_reader.h"
 #include "java_text.h"
@@ -76,7 +77,15 @@ class DexParser {
         ReadAnnotationsDirectory(annotations_offset, natives, info);
       }
     }
+    if (const uint32_t values_offset = in.Little(4); values_offset != 0) {
+      ReadStaticValues(values_offset, info);
+    }
     return info;
+  }
+
+  std::string ReadClassName(uint32_t index) {
+    state_.StartNextClass();
+    return ClassName(Item(classes_, index).Little(4));
   }
 
  private:
@@ -193,6 +202,35 @@ class DexParser {
     return natives;
   }
 
+  // An encoded_array, with values for the first of the static fields, which come first.
+  void ReadStaticValues(uint32_t offset, ClassInfo& info) {
+    enum : uint8_t { kChar = 3, kLong = 6, kFloat = 0x10, kDouble = 0x11, kString = 0x17 };
+    enum : uint8_t { kArray = 0x1c, kAnnotation = 0x1d, kNull = 0x1e, kBoolean = 0x1f };
+    ByteReader in = At(offset, "an encoded_array_item");
+    const size_t count = std::min<size_t>(in.Uleb128(), info.fields.size());
+    for (size_t i = 0; i < count && state_.ok(); ++i) {
+      const uint32_t head = in.Little(1);
+      const uint32_t type = head & 0x1f;
+      const uint32_t argument = head >> 5;
+      if (type == kArray || type == kAnnotation) return state_.Fail("a field starts as an array");
+      if (type == kBoolean) info.constants[i] = uint64_t{argument};
+      if (type >= kNull) continue;
+      uint64_t bits = 0;
+      for (uint32_t byte = 0; byte <= argument; ++byte) bits |= uint64_t{in.Little(1)} << 8 * byte;
+      // Integers have lost their high bytes, and floats their low ones.
+      const uint64_t at_top = bits << 8 * (7 - argument);
+      if (type == kString) {
+        info.constants[i] = String(static_cast<uint32_t>(bits));
+      } else if (type == kFloat || type == kDouble) {
+        info.constants[i] = type == kFloat ? at_top >> 32 : at_top;
+      } else if (type == kChar) {
+        info.constants[i] = bits;
+      } else if (type <= kLong) {
+        info.constants[i] = static_cast<uint64_t>(static_cast<int64_t>(at_top) >> 8 * (7 - argument));
+      }
+    }
+  }
+
   // Dex has two flags for `synchronized`, and compilers differ in which a native method gets.
   static uint32_t AsInClassFile(uint32_t method_flags) {
     const bool is_declared = (method_flags & kAccessDeclaredSynchronized) != 0;
@@ -232,23 +270,50 @@ class DexParser {
   Table classes_{"class_defs", 32};
 };
 
-}  // namespace
+Error DexFault(const ParseState& state) { return {"bad dex file: " + state.fault().message}; }
 
-Status ParseDexFile(std::string_view bytes, const ClassVisitor& visit) {
+// `visit` takes the parser, its state, and the class's place.
+template <typename Visit>
+Status ForEachDexClass(std::string_view bytes, Visit visit) {
   if (bytes.empty()) return Error{"not a dex file: it is empty"};
   if (!bytes.starts_with(kDexMagic)) return Error{"not a dex file: it does not start with 'dex'"};
   ParseState state(bytes.size());
   for (uint64_t offset = 0; offset < bytes.size() && state.ok();) {
     DexParser parser(bytes, state);
-    offset = parser.ReadHeader(offset);
+    const uint64_t header = std::exchange(offset, parser.ReadHeader(offset));
     for (uint32_t i = 0; i < parser.class_count() && state.ok(); ++i) {
-      ClassInfo info = parser.ReadClass(i);
-      if (!state.ok()) break;
-      if (Status status = visit(std::move(info)); !status) return status;
+      if (Status status = visit(parser, state, DexPlace{header, i}); !status) return status;
     }
   }
-  if (!state.ok()) return Error{"bad dex file: " + state.fault().message};
-  return {};
+  return state.ok() ? Status() : DexFault(state);
+}
+
+}  // namespace
+
+Status ParseDexFile(std::string_view bytes, const ClassVisitor& visit) {
+  return ForEachDexClass(bytes, [&](DexParser& parser, const ParseState& state, DexPlace place) {
+    ClassInfo info = parser.ReadClass(place.index);
+    return state.ok() ? visit(std::move(info)) : Status();
+  });
+}
+
+Result<DexPlaces> ListDexClasses(std::string_view bytes) {
+  DexPlaces places;
+  const Status listed = ForEachDexClass(bytes, [&](DexParser& parser, auto&, DexPlace place) {
+    places.try_emplace(parser.ReadClassName(place.index), place);
+    return Status();
+  });
+  if (!listed) return listed.error();
+  return places;
+}
+
+Result<ClassInfo> ParseDexClass(std::string_view bytes, DexPlace place) {
+  ParseState state(bytes.size());
+  DexParser parser(bytes, state);
+  parser.ReadHeader(place.header);
+  ClassInfo info = parser.ReadClass(place.index);
+  if (!state.ok()) return DexFault(state);
+  return info;
 }
 
 }  // namespace gangway

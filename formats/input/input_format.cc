@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "byte_reader.h"
 #include "class_file.h"
 #include "dex_file.h"
 #include "text.h"
@@ -14,12 +15,6 @@ constexpr std::string_view kJmodMagic{"JM\1\0", 4};
 constexpr std::string_view kZipEntry = "PK\3\4";
 constexpr std::string_view kZipEnd = "PK\5\6";
 
-uint64_t NumberAt(std::string_view bytes, size_t offset, size_t size) {
-  uint64_t number = 0;
-  while (size-- > 0) number = number << 8 | static_cast<uint8_t>(bytes[offset + size]);
-  return number;
-}
-
 // Where the "end of central directory record" is, if it and its comment finish the file.
 std::optional<size_t> FindZipEnd(std::string_view tail) {
   constexpr size_t kSize = 22;
@@ -29,23 +24,6 @@ std::optional<size_t> FindZipEnd(std::string_view tail) {
     if (at == 0) break;
   }
   return std::nullopt;
-}
-
-// libzip counts offsets from the start of what it is given, and Java's tools from the directory's
-// real place, which is just before the end records (APPNOTE.TXT, 4.3.14 to 4.3.16).
-std::optional<uint64_t> StartByEndRecord(const FileEnds& file) {
-  constexpr size_t kZip64Records = 56 + 20;
-  const std::string_view tail = file.tail;
-  const std::optional<size_t> end = FindZipEnd(tail);
-  if (!end) return std::nullopt;
-  const bool is_zip64 =
-      *end >= kZip64Records && tail.substr(*end - kZip64Records).starts_with("PK\6\6");
-  const size_t at = is_zip64 ? *end - kZip64Records : *end;
-  const uint64_t size = is_zip64 ? NumberAt(tail, at + 40, 8) : NumberAt(tail, at + 12, 4);
-  const uint64_t offset = is_zip64 ? NumberAt(tail, at + 48, 8) : NumberAt(tail, at + 16, 4);
-  const uint64_t directory_end = file.size - tail.size() + at;
-  if (size > directory_end || offset > directory_end - size) return std::nullopt;
-  return directory_end - size - offset;
 }
 
 InputFormat FormatByName(std::string_view name) {
@@ -59,16 +37,31 @@ InputFormat FormatByName(std::string_view name) {
   return InputFormat::kList;
 }
 
-// An apk's classes.dex, classes2.dex, ..., and an aar's classes.jar and libs/*.jar. Assets may
-// have such extensions too, and are often encrypted.
+}  // namespace
+
+// Java's tools count offsets from the directory's real place, which is just before the end records
+// (APPNOTE.TXT, 4.3.14 to 4.3.16).
+std::optional<ZipDirectory> FindZipDirectory(const FileEnds& file) {
+  constexpr size_t kZip64Records = 56 + 20;
+  const std::string_view tail = file.tail;
+  const std::optional<size_t> end = FindZipEnd(tail);
+  if (!end) return std::nullopt;
+  const bool is_zip64 =
+      *end >= kZip64Records && tail.substr(*end - kZip64Records).starts_with("PK\6\6");
+  const size_t at = is_zip64 ? *end - kZip64Records : *end;
+  const uint64_t size = is_zip64 ? NumberAt(tail, at + 40, 8) : NumberAt(tail, at + 12, 4);
+  const uint64_t offset = is_zip64 ? NumberAt(tail, at + 48, 8) : NumberAt(tail, at + 16, 4);
+  const uint64_t directory_end = file.size - tail.size() + at;
+  if (size > directory_end || offset > directory_end - size) return std::nullopt;
+  return ZipDirectory{directory_end - size - offset, offset, size};
+}
+
 bool IsAndroidCode(std::string_view name) {
   if (name == "classes.jar" || (name.starts_with("libs/") && name.ends_with(".jar"))) return true;
   constexpr std::string_view kStem = "classes";
   if (!name.starts_with(kStem) || !name.ends_with(".dex")) return false;
   return name.substr(name.find_first_not_of("0123456789", kStem.size())) == ".dex";
 }
-
-}  // namespace
 
 FileEnds FileEnds::Of(std::string_view bytes) {
   return {bytes.substr(0, kHeadSize),
@@ -79,7 +72,7 @@ InputFormat FormatOf(std::string_view name, const FileEnds& file) {
   if (file.head.starts_with(kClassMagic)) return InputFormat::kClass;
   if (file.head.starts_with(kDexMagic)) return InputFormat::kDex;
   if (file.head == kJmodMagic) return InputFormat::kJmod;
-  if (file.head == kZipEntry || file.head == kZipEnd || StartByEndRecord(file)) {
+  if (file.head == kZipEntry || file.head == kZipEnd || FindZipDirectory(file)) {
     return InputFormat::kZip;
   }
   return FormatByName(name);
@@ -89,7 +82,7 @@ uint64_t ArchiveStart(const FileEnds& file) {
   if (file.head == kJmodMagic) return kJmodMagic.size();
   // Such a file that is cut short may end with an archive that is stored in it.
   if (file.head == kZipEntry) return 0;
-  return StartByEndRecord(file).value_or(0);
+  return FindZipDirectory(file).value_or(ZipDirectory{}).archive_start;
 }
 
 bool HoldsClasses(std::string_view name) {

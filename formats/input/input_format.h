@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,19 @@ InputFormat FormatOf(std::string_view name, const FileEnds& file);
 // The bytes that an archive's offsets do not count: a jmod's magic, or a launcher that `cat` has
 // put in front of a jar. It is at most the file's size.
 uint64_t ArchiveStart(const FileEnds& file);
+
+struct ZipDirectory {
+  uint64_t archive_start = 0;  // What the archive's offsets count from, this one's too.
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+// It lies within the file.
+std::optional<ZipDirectory> FindZipDirectory(const FileEnds& file);
+
+// An apk's classes.dex, classes2.dex, ..., and an aar's classes.jar and libs/*.jar. Assets may
+// have such extensions too, and are often encrypted.
+bool IsAndroidCode(std::string_view name);
 
 // Whether a file in a folder or an archive is read.
 bool HoldsClasses(std::string_view name);

@@ -2,6 +2,7 @@ input_include = include_directories('.')
 class_file_sources = files(
   'class_file.cc',
   'dex_file.cc',
+  'input_format.cc',
   'java_text.cc',
   'method_list.cc',
   'method_selector.cc',
@@ -9,7 +10,6 @@ class_file_sources = files(
   'text_file.cc',
 )
 input_sources = files(
-  'input_format.cc',
   'input_walker.cc',
   'inputs.cc',
   'method_merger.cc',
@@ -17,14 +17,17 @@ input_sources = files(
 )
 
 # The parsers of class files, dex files and lists. They need no archive library, so cross builds
-# have them too. They are compiled only if something uses them.
+# have them too. They are compiled only if something uses them, as the class path does.
+zlib_dep = dependency('zlib', required: get_option('command'))
+class_file_lib = static_library(
+  'gangway-class-file',
+  class_file_sources,
+  dependencies: abi_dep,
+  build_by_default: false,
+  install: zlib_dep.found(),
+)
 class_file_dep = declare_dependency(
-  link_with: static_library(
-    'gangway-class-file',
-    class_file_sources,
-    dependencies: abi_dep,
-    build_by_default: false,
-  ),
+  link_with: class_file_lib,
   include_directories: input_include,
   dependencies: abi_dep,
 )

@@ -222,6 +222,7 @@ struct CoreClasses {
   const Class* mirror;  // java/lang/Class, which holds its `const Class*` at offset zero.
   const Class* string;
   const Class* throwable;
+  const Class* buffer;
   const Class* direct_buffer;      // Of bytes.
   const Class* any_direct_buffer;  // An interface.
   uint32_t message_offset;

@@ -112,6 +112,7 @@ CoreClasses DefineCoreClasses(ClassTable& classes) {
       .mirror = *classes.Find("java/lang/Class"),
       .string = *classes.Find("java/lang/String"),
       .throwable = &throwable,
+      .buffer = *classes.Find("java/nio/Buffer"),
       .direct_buffer = &buffer,
       .any_direct_buffer = *classes.Find("sun/nio/ch/DirectBuffer"),
       .message_offset = classes.FindField(throwable, "detailMessage", "Ljava/lang/String;")->offset,

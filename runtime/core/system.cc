@@ -63,8 +63,8 @@ Value LoadByName(CoreCall& c) {
   if (name.find('/') != name.npos) {
     c.Throw("UnsatisfiedLinkError", "a library's name has no slash: " + name);
   }
-  if (c.host.libraries.LoadLinkedIn(c.thread, name)) return {};
   const std::string file = "lib" + name + ".so";
+  if (Libraries::IsLinkedIn(file)) return LoadFrom(c, file);
   const std::string folders = PropertyNamed(c, "java.library.path").value_or("");
   for (size_t start = 0; start < folders.size();) {
     const size_t end = std::min(folders.find(':', start), folders.size());

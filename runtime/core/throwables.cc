@@ -137,9 +137,9 @@ std::span<const CoreClass> ThrowableClasses() { return kThrowableClasses; }
 std::string DescribeWithCauses(const HostRuntime& host, Object* throwable) {
   std::string text;
   std::set<Object*> seen;
-  while (throwable && host.heap().ClassOf(throwable).IsSubtypeOf(*host.core.throwable) &&
-         seen.insert(throwable).second) {
+  while (throwable && seen.insert(throwable).second) {
     text += (text.empty() ? "" : "Caused by: ") + host.Describe(throwable) + "\n";
+    if (!host.heap().ClassOf(throwable).IsSubtypeOf(*host.core.throwable)) break;
     throwable = host.heap().LoadReference(throwable, host.core.cause_offset);
   }
   return text;

@@ -40,7 +40,8 @@ jint AttachCurrentThread(JavaVM* vm, void** env, void* raw_arguments) {
   *env = nullptr;
   if (!UsableThreadOf(vm)) {
     const auto* arguments = static_cast<const JavaVMAttachArgs*>(raw_arguments);
-    if (arguments && !IsSupportedJniVersion(arguments->version)) return JNI_EVERSION;
+    // Libraries leave these unset, and HotSpot then passes over them.
+    if (arguments && !IsSupportedJniVersion(arguments->version)) arguments = nullptr;
     const HostVm::Use use(vm);
     if (!use.runtime()) return JNI_ERR;
     const jint status = StatusOf([&] {
@@ -122,8 +123,8 @@ void HostVm::ForgetUsers() {
 bool IsSupportedJniVersion(jint version) {
   constexpr jint kVersions[] = {JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
                                 JNI_VERSION_1_8, JNI_VERSION_9,   JNI_VERSION_10,  19 << 16,
-                                20 << 16,        21 << 16,        24 << 16};
-  return version <= kJniVersion && std::ranges::count(kVersions, version) != 0;
+                                20 << 16,        21 << 16,        kJniVersion};
+  return std::ranges::count(kVersions, version) != 0;
 }
 
 }  // namespace gangway::host

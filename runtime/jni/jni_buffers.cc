@@ -23,13 +23,19 @@ jobject NewDirectByteBuffer(HostThread& thread, void* address, jlong capacity) {
   if (!buffer) return nullptr;
   FieldAt<uint64_t>(thread, buffer, core.address_offset) = reinterpret_cast<uintptr_t>(address);
   FieldAt<jint>(thread, buffer, core.capacity_offset) = static_cast<jint>(capacity);
+  FieldAt<jint>(thread, buffer, core.limit_offset) = static_cast<jint>(capacity);
+  FieldAt<jboolean>(thread, buffer, core.big_endian_offset) = JNI_TRUE;
   return thread.AddLocal(buffer);
 }
 
 Object* AsDirectBuffer(HostThread& thread, jobject handle) {
   Object* object = thread.Get(handle);
-  const Class& direct_buffer = *thread.host().core.direct_buffer;
-  return object && thread.heap().ClassOf(object).IsSubtypeOf(direct_buffer) ? object : nullptr;
+  if (!object) return nullptr;
+  const CoreClasses& core = thread.host().core;
+  const Class& type = thread.heap().ClassOf(object);
+  const bool is_direct = &type == core.direct_buffer ||
+                         (type.IsSubtypeOf(*core.any_direct_buffer) && type.IsSubtypeOf(*core.buffer));
+  return is_direct ? object : nullptr;
 }
 
 void* GetDirectBufferAddress(HostThread& thread, jobject handle) {

@@ -1,19 +1,97 @@
-// JNI's classes, and the registration of their natives.
+// JNI's classes, the IDs of their members, and the registration of their natives.
 #include <algorithm>
 #include <string>
 #include <vector>
 
 #include "classes/java_text.h"
+#include "core/core_call.h"
 #include "jni_entry.h"
+#include "text.h"
 
 namespace gangway::host {
 namespace {
 
-jclass FindClass(HostThread& thread, const char* name) {
-  const Result<const Class*> type = thread.host().classes.Find(FromJniName(name));
-  if (type) return thread.AddLocal<jclass>(thread.Mirror(**type));
+std::string_view ViewOf(const char* name) { return name ? name : ""; }
+
+// Modified UTF-8 seldom differs from the runtime's own, so names are first tried as they are.
+template <typename Find>
+auto* FindByJniNames(const char* name, const char* descriptor, Find find) {
+  auto* member = find(ViewOf(name), ViewOf(descriptor));
+  return member ? member : find(FromJniName(name), FromJniName(descriptor));
+}
+
+const Class* LoadClass(HostThread& thread, std::string name) {
+  if (name.size() > 2 && name.starts_with('L') && name.ends_with(';')) {
+    if (thread.checked()) {
+      ReportMisuse(thread, "FindClass", "was given the descriptor " + Quoted(name) + " for a name");
+      return nullptr;
+    }
+    name = name.substr(1, name.size() - 2);
+  }
+  const Result<const Class*> type = thread.host().classes.Find(name);
+  if (type) return *type;
+  if (type.error().code == ErrorCode::kOutOfMemory) throw std::bad_alloc();
   thread.Raise("java/lang/NoClassDefFoundError", type.error().message);
   return nullptr;
+}
+
+jclass FindClass(HostThread& thread, const char* name) {
+  const Class* type = thread.host().classes.FindLoaded(ViewOf(name));
+  if (!type) type = LoadClass(thread, FromJniName(name));
+  return type ? thread.AddLocal<jclass>(thread.Mirror(*type)) : nullptr;
+}
+
+std::string Spell(bool is_static, const Class& type, const char* name, const char* separator,
+                  const char* descriptor) {
+  return (is_static ? "static " : "") + type.name + "." + FromJniName(name) + separator +
+         FromJniName(descriptor);
+}
+
+template <bool kStatic>
+jfieldID GetFieldId(HostThread& thread, jclass handle, const char* name, const char* descriptor) {
+  const Class* type = RequireClass(thread, handle);
+  if (!type) return nullptr;
+  Field* field = FindByJniNames(name, descriptor, [&](std::string_view n, std::string_view d) {
+    return thread.host().classes.FindField(*type, n, d, kStatic);
+  });
+  if (!field) {
+    thread.Raise("java/lang/NoSuchFieldError", Spell(kStatic, *type, name, ":", descriptor));
+  } else if (kStatic && field->awaits_object) {
+    return CoreCall(thread).Run([&](CoreCall& call) {
+      call.Prepare(*field);
+      return reinterpret_cast<jfieldID>(field);
+    });
+  }
+  return reinterpret_cast<jfieldID>(field);
+}
+
+template <bool kStatic>
+jmethodID GetMethodId(HostThread& thread, jclass handle, const char* name, const char* descriptor) {
+  const Class* type = RequireClass(thread, handle);
+  if (!type) return nullptr;
+  HostMethod* method = FindByJniNames(name, descriptor, [&](std::string_view n, std::string_view d) {
+    return thread.host().classes.FindMethod(*type, n, d);
+  });
+  if (method && method->declaration.modifiers.is_static == kStatic) {
+    return reinterpret_cast<jmethodID>(method);
+  }
+  thread.Raise("java/lang/NoSuchMethodError", Spell(kStatic, *type, name, "", descriptor));
+  return nullptr;
+}
+
+template <typename Member, typename Id>
+jobject ToReflected(HostThread& thread, jclass, Id id, jboolean) {
+  if (!id) return RaiseNull(thread);
+  return thread.AddLocal(CoreCall(thread).Run(
+      [&](CoreCall& call) { return Reflect(call, *reinterpret_cast<Member*>(id)); }));
+}
+
+template <typename Id>
+Id FromReflected(HostThread& thread, jobject handle) {
+  const char* wanted =
+      std::is_same_v<Id, jfieldID> ? "java/lang/reflect/Field" : "java/lang/reflect/Executable";
+  return static_cast<Id>(CoreCall(thread).Run(
+      [&](CoreCall& call) { return ReflectedId(call, thread.Get(handle), wanted); }));
 }
 
 jclass GetSuperclass(HostThread& thread, jclass handle) {
@@ -69,8 +147,8 @@ jint RegisterNatives(HostThread& thread, jclass handle, const JNINativeMethod* r
 jint UnregisterNatives(HostThread& thread, jclass handle) {
   const Class* type = RequireClass(thread, handle);
   if (!type) return JNI_ERR;
-  for (HostMethod* method : thread.host().classes.NativesOf(*type)) {
-    thread.host().linker.Bind(*method, nullptr);
+  for (HostMethod* method : thread.host().classes.MethodsOf(*type)) {
+    if (method->is_native) thread.host().linker.Bind(*method, nullptr);
   }
   return JNI_OK;
 }
@@ -84,6 +162,15 @@ void AddClassFunctions(JniTables& tables) {
   GANGWAY_JNI(AllocObject);
   GANGWAY_JNI(GetObjectClass);
   GANGWAY_JNI(IsInstanceOf);
+
+  GANGWAY_JNI_AS(GetFieldID, GetFieldId<false>);
+  GANGWAY_JNI_AS(GetStaticFieldID, GetFieldId<true>);
+  GANGWAY_JNI_AS(GetMethodID, GetMethodId<false>);
+  GANGWAY_JNI_AS(GetStaticMethodID, GetMethodId<true>);
+  GANGWAY_JNI_AS(ToReflectedField, ToReflected<Field, jfieldID>);
+  GANGWAY_JNI_AS(ToReflectedMethod, ToReflected<HostMethod, jmethodID>);
+  GANGWAY_JNI_AS(FromReflectedField, FromReflected<jfieldID>);
+  GANGWAY_JNI_AS(FromReflectedMethod, FromReflected<jmethodID>);
 
   GANGWAY_JNI(RegisterNatives);
   GANGWAY_JNI(UnregisterNatives);

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "classes/java_text.h"
+#include "core/core_call.h"
 #include "jni_entry.h"
 #include "no_cancellation.h"
 
@@ -28,12 +29,18 @@ jint ThrowNew(HostThread& thread, jclass handle, const char* message) {
     thread.Raise("java/lang/IllegalArgumentException", type->name + " is not a Throwable");
     return JNI_ERR;
   }
+  const ClassTable& classes = thread.host().classes;
+  HostMethod* constructor = classes.FindMethod(*type, "<init>", "(Ljava/lang/String;)V");
+  if (thread.checked() && HostClass::From(*type).has_constructors && !constructor &&
+      (message || !classes.FindMethod(*type, "<init>", "()V"))) {
+    ReportMisuse(thread, "ThrowNew", "was given " + type->name + ", which has no constructor " +
+                                         (message ? "of a String" : "without parameters"));
+    return JNI_ERR;
+  }
   thread.SetException(nullptr);
   const Rooted text(thread, message ? thread.NewString(message) : nullptr);
   if (thread.exception()) return JNI_ERR;
   const Rooted throwable(thread, thread.NewThrowable(*type, text.get()));
-  HostMethod* constructor =
-      thread.host().classes.FindMethod(*type, "<init>", "(Ljava/lang/String;)V");
   if (throwable.get() && constructor && constructor->body) {
     Value arguments[] = {{.l = throwable.get()}, {.l = text.get()}};
     thread.InvokeFromNative(*constructor, arguments);
@@ -58,7 +65,7 @@ void ExceptionClear(HostThread& thread) { thread.SetException(nullptr); }
 
 std::string DescribePending(HostThread& thread) {
   std::string text = "Exception in thread \"" + thread.name() + "\" " +
-                     thread.host().Describe(thread.exception()) + "\n";
+                     DescribeWithCauses(thread.host(), thread.exception());
   thread.Walk([&](const StackFrame& frame) {
     if (frame.method) text += "\tseen in " + ToString(frame.method->method()) + "\n";
     return true;

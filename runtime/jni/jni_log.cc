@@ -45,10 +45,7 @@ std::string LoggedHandle(HostThread& thread, jobject handle) {
 }
 
 std::string LoggedField(const Field& field) {
-  for (const auto& [name, member] : field.owner->fields) {
-    if (&member == &field) return OneLine(field.owner->name + "." + name.first);
-  }
-  return LoggedAddress(&field);
+  return OneLine(field.owner->name + "." + field.selector->name);
 }
 
 std::string LoggedPointer(HostThread& thread, LoggedValue::Kind kind, const void* pointer) {

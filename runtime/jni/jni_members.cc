@@ -1,10 +1,9 @@
-// JNI's fields and its calls of methods.
+// JNI's calls of methods.
 #include <alloca.h>
 
 #include <cstdarg>
 #include <cstring>
 
-#include "classes/java_text.h"
 #include "jni_entry.h"
 
 namespace gangway::host {
@@ -19,100 +18,6 @@ T As(Value value) {
     std::memcpy(&result, &value,
                 sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may be jobject.
     return result;
-  }
-}
-
-std::string Spell(bool is_static, const Class& type, const char* name, const char* separator,
-                  const char* descriptor) {
-  return (is_static ? "static " : "") + type.name + "." + FromJniName(name) + separator +
-         FromJniName(descriptor);
-}
-
-template <bool kStatic>
-jfieldID GetFieldId(HostThread& thread, jclass handle, const char* name, const char* descriptor) {
-  const Class* type = RequireClass(thread, handle);
-  if (!type) return nullptr;
-  Field* field = thread.host().classes.FindField(*type, FromJniName(name), FromJniName(descriptor));
-  if (field && field->is_static == kStatic) return reinterpret_cast<jfieldID>(field);
-  thread.Raise("java/lang/NoSuchFieldError", Spell(kStatic, *type, name, ":", descriptor));
-  return nullptr;
-}
-
-template <bool kStatic>
-jmethodID GetMethodId(HostThread& thread, jclass handle, const char* name, const char* descriptor) {
-  const Class* type = RequireClass(thread, handle);
-  if (!type) return nullptr;
-  HostMethod* method =
-      thread.host().classes.FindMethod(*type, FromJniName(name), FromJniName(descriptor));
-  if (method && method->declaration.modifiers.is_static == kStatic) {
-    return reinterpret_cast<jmethodID>(method);
-  }
-  thread.Raise("java/lang/NoSuchMethodError", Spell(kStatic, *type, name, "", descriptor));
-  return nullptr;
-}
-
-Field* RequireField(HostThread& thread, jfieldID id, Type type, bool is_static) {
-  auto* field = reinterpret_cast<Field*>(id);
-  if (field && field->type == type && field->is_static == is_static) return field;
-  if (!field && thread.exception()) return nullptr;  // The look-up's exception says more.
-  thread.Raise(kIllegalArgument, std::string("the jfieldID is not that of ") +
-                                     (is_static ? "a static" : "an instance") + " field of type " +
-                                     static_cast<char>(type));
-  return nullptr;
-}
-
-Object* RequireHolder(HostThread& thread, jobject handle, const Field* field) {
-  Object* object = field ? RequireObject(thread, handle) : nullptr;
-  if (!object || thread.heap().ClassOf(object).IsSubtypeOf(*field->owner)) return object;
-  return RaiseWrongType(thread, object, field->owner->name);
-}
-
-// Null with an exception pending if there is no such primitive field.
-void* FieldAddress(HostThread& thread, jobject holder, jfieldID id, Type type, bool is_static) {
-  Field* field = RequireField(thread, id, type, is_static);
-  if (field && is_static) return &field->static_value;
-  Object* object = RequireHolder(thread, holder, field);
-  return object ? thread.heap().Data(object) + field->offset : nullptr;
-}
-
-// Java lets threads race on a field, and no field may tear.
-template <typename T, Type kType, typename Holder>
-struct PrimitiveField {
-  static constexpr bool kStatic = std::is_same_v<Holder, jclass>;
-
-  static T Get(HostThread& thread, Holder holder, jfieldID id) {
-    auto* field = static_cast<T*>(FieldAddress(thread, holder, id, kType, kStatic));
-    return field ? std::atomic_ref(*field).load(std::memory_order_relaxed) : T();
-  }
-
-  static void Set(HostThread& thread, Holder holder, jfieldID id, T value) {
-    auto* field = static_cast<T*>(FieldAddress(thread, holder, id, kType, kStatic));
-    if constexpr (kType == Type::kBoolean) value = value != 0;
-    if (field) std::atomic_ref(*field).store(value, std::memory_order_relaxed);
-  }
-};
-
-jobject GetObjectField(HostThread& thread, jobject holder, jfieldID id) {
-  const Field* field = RequireField(thread, id, Type::kReference, false);
-  Object* object = RequireHolder(thread, holder, field);
-  return object ? thread.AddLocal(thread.heap().LoadReference(object, field->offset)) : nullptr;
-}
-
-void SetObjectField(HostThread& thread, jobject holder, jfieldID id, jobject value) {
-  const Field* field = RequireField(thread, id, Type::kReference, false);
-  if (Object* object = RequireHolder(thread, holder, field)) {
-    thread.heap().StoreReference(object, field->offset, thread.Get(value));
-  }
-}
-
-jobject GetStaticObjectField(HostThread& thread, jclass, jfieldID id) {
-  Field* field = RequireField(thread, id, Type::kReference, true);
-  return field ? thread.AddLocal(std::atomic_ref(field->static_value.l).load()) : nullptr;
-}
-
-void SetStaticObjectField(HostThread& thread, jclass, jfieldID id, jobject value) {
-  if (Field* field = RequireField(thread, id, Type::kReference, true)) {
-    std::atomic_ref(field->static_value.l).store(thread.Get(value));
   }
 }
 
@@ -162,10 +67,20 @@ const char* FindMismatch(const Upcall& call, const HostMethod* method) {
     return call.dispatch == Dispatch::kStatic ? "an instance method" : "a static method";
   }
   if (call.dispatch == Dispatch::kConstructor) {
-    return method->declaration.name == "<init>" ? nullptr : "a method that is no constructor";
+    return method->is_initializer ? nullptr : "a method that is no constructor";
   }
-  const bool gives_reference = method->call_shape.signature().result() == Type::kReference;
-  return call.wants_reference && !gives_reference ? "a method that returns no object" : nullptr;
+  const bool would_change_string = method->is_initializer && method->holder.element_size != 0;
+  return would_change_string ? "a constructor of String, which only NewObject can run" : nullptr;
+}
+
+// A string has its length from birth, so its constructor replaces the receiver.
+Object* Constructed(HostThread& thread, const HostMethod& constructor, Object* blank,
+                    Object* receiver_after) {
+  if (constructor.holder.element_size == 0) return blank;
+  if (receiver_after != blank || !constructor.body) return receiver_after;
+  thread.Raise("java/lang/IllegalStateException",
+               ToString(constructor.declaration) + " must return the string that it makes");
+  return nullptr;
 }
 
 // A reference result comes back as a local reference's bits.
@@ -177,6 +92,14 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
     thread.Raise(kIllegalArgument, std::string(call.function) + " was given " + mismatch);
     return {};
   }
+  // Libraries drop the results of such calls, and JVMs let them.
+  const bool lacks_object = call.wants_reference && call.dispatch != Dispatch::kConstructor &&
+                            method->call_shape.signature().result() != Type::kReference;
+  if (lacks_object && thread.checked()) {
+    ReportMisuse(thread, call.function,
+                 "was given " + ToString(method->declaration) + ", which returns no object");
+    return {};
+  }
 
   Rooted receiver(thread, thread.Get(call.receiver));
   if (call.dispatch == Dispatch::kConstructor) {
@@ -184,7 +107,7 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
     receiver.slot() = type ? thread.NewObject(*type) : nullptr;
     if (!receiver.get()) return {};
   } else if (call.dispatch == Dispatch::kVirtual && receiver.get()) {
-    method = &thread.host().classes.Select(*method, thread.heap().ClassOf(receiver.get()));
+    method = &ClassTable::Select(*method, thread.heap().ClassOf(receiver.get()));
   }
 
   // Exactly as much stack as the arguments need, since upcalls recurse.
@@ -196,7 +119,10 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
   if (!ReadArguments(thread, call, signature, arguments + first)) return {};
   Value result = thread.InvokeFromNative(*method, {arguments, count});
   if (!call.wants_reference) return result;
-  if (call.dispatch == Dispatch::kConstructor && !thread.exception()) result.l = receiver.get();
+  if (lacks_object) return {};
+  if (call.dispatch == Dispatch::kConstructor && !thread.exception()) {
+    result.l = Constructed(thread, *method, receiver.get(), arguments[0].l);
+  }
   return {reinterpret_cast<uintptr_t>(thread.AddLocal(result.l))};
 }
 
@@ -254,23 +180,7 @@ struct Calls {
   GANGWAY_CALL_FORMS(CallNonvirtual##Name##Method, T, Dispatch::kNonvirtual, jobject, jclass); \
   GANGWAY_CALL_FORMS(CallStatic##Name##Method, T, Dispatch::kStatic, jclass)
 
-#define GANGWAY_FIELD_FUNCTIONS(Name, T, type)                                  \
-  GANGWAY_JNI_AS(Get##Name##Field, PrimitiveField<T, type, jobject>::Get);      \
-  GANGWAY_JNI_AS(Set##Name##Field, PrimitiveField<T, type, jobject>::Set);      \
-  GANGWAY_JNI_AS(GetStatic##Name##Field, PrimitiveField<T, type, jclass>::Get); \
-  GANGWAY_JNI_AS(SetStatic##Name##Field, PrimitiveField<T, type, jclass>::Set)
-
 void AddMemberFunctions(JniTables& tables) {
-  GANGWAY_JNI_AS(GetFieldID, GetFieldId<false>);
-  GANGWAY_JNI_AS(GetStaticFieldID, GetFieldId<true>);
-  GANGWAY_EACH_PRIMITIVE(GANGWAY_FIELD_FUNCTIONS);
-  GANGWAY_JNI(GetObjectField);
-  GANGWAY_JNI(SetObjectField);
-  GANGWAY_JNI(GetStaticObjectField);
-  GANGWAY_JNI(SetStaticObjectField);
-
-  GANGWAY_JNI_AS(GetMethodID, GetMethodId<false>);
-  GANGWAY_JNI_AS(GetStaticMethodID, GetMethodId<true>);
   GANGWAY_EACH_PRIMITIVE(GANGWAY_CALL_FUNCTIONS);
   GANGWAY_CALL_FUNCTIONS(Object, jobject, Type::kReference);
   GANGWAY_CALL_FUNCTIONS(Void, void, Type::kVoid);

@@ -20,7 +20,7 @@ template <JniName kName, typename R, typename... Args>
 R NeedsJvm(HostThread& thread, Args...) {
   thread.Raise("java/lang/UnsupportedOperationException",
                std::string(kName.text) +
-                   " needs a real JVM: this runtime has no bytecode, reflection or modules");
+                   " needs a real JVM: this runtime has no bytecode or modules");
   return nullptr;
 }
 
@@ -34,6 +34,7 @@ JniTables MakeJniTables() {
   AddBufferFunctions(tables);
   AddClassFunctions(tables);
   AddExceptionFunctions(tables);
+  AddFieldFunctions(tables);
   AddMemberFunctions(tables);
   AddReferenceFunctions(tables);
   AddStringFunctions(tables);
@@ -43,10 +44,6 @@ JniTables MakeJniTables() {
   GANGWAY_JNI(GetJavaVM);
 
   GANGWAY_NEEDS_JVM(DefineClass, jclass, const char*, jobject, const jbyte*, jsize);
-  GANGWAY_NEEDS_JVM(FromReflectedMethod, jmethodID, jobject);
-  GANGWAY_NEEDS_JVM(FromReflectedField, jfieldID, jobject);
-  GANGWAY_NEEDS_JVM(ToReflectedMethod, jobject, jclass, jmethodID, jboolean);
-  GANGWAY_NEEDS_JVM(ToReflectedField, jobject, jclass, jfieldID, jboolean);
   GANGWAY_NEEDS_JVM(GetModule, jobject, jclass);
   return tables;
 }

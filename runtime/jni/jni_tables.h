@@ -30,6 +30,7 @@ void AddArrayFunctions(JniTables& tables);
 void AddBufferFunctions(JniTables& tables);
 void AddClassFunctions(JniTables& tables);
 void AddExceptionFunctions(JniTables& tables);
+void AddFieldFunctions(JniTables& tables);
 void AddMemberFunctions(JniTables& tables);
 void AddReferenceFunctions(JniTables& tables);
 void AddStringFunctions(JniTables& tables);

@@ -1,6 +1,7 @@
 #include "libraries.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <map>
 #include <mutex>
 
@@ -20,6 +21,22 @@ Function* Symbol(void* library, const char* name) {
   return reinterpret_cast<Function*>(os::FindSymbol(library, name));
 }
 
+// One that was built with -ffast-math turns on flush-to-zero for the thread that opens it.
+Result<void*> OpenKeepingFloatModes(const std::string& path) {
+  std::fenv_t modes;
+  std::fegetenv(&modes);
+  const ScopeExit restore([&] { std::fesetenv(&modes); });
+  return os::OpenLibrary(path);
+}
+
+// Empty unless the library is linked in.
+std::string LinkedInSuffix(const std::string& path) {
+  const std::string_view file = std::string_view(path).substr(path.rfind('/') + 1);
+  if (!file.starts_with("lib") || !file.ends_with(".so")) return "";
+  const std::string suffix = std::string("_").append(file.substr(3, file.size() - 6));
+  return os::FindProcessSymbol(("JNI_OnLoad" + suffix).c_str()) ? suffix : "";
+}
+
 // A library keeps IDs and references in its static variables, so it serves one runtime at a time.
 // It stays mapped after that, since a thread that it started may still be running its code, until
 // another runtime asks for it and needs those variables afresh.
@@ -29,7 +46,7 @@ class Owners {
  public:
   static Result<void*> Open(const std::string& path, const Libraries& owner) {
     for (;;) {
-      Result<void*> library = os::OpenLibrary(path);
+      Result<void*> library = OpenKeepingFloatModes(path);
       if (!library || path.empty()) return library;
       Claim claim = Claim::kTaken;
       const bool had_memory = IfMemoryAllows([&] { claim = ClaimFor(owner, *library); });
@@ -72,8 +89,8 @@ class Owners {
 };
 
 // The thread is in the native state.
-Status RunOnLoad(HostThread& thread, void* library) {
-  auto* on_load = Symbol<jint(JavaVM*, void*)>(library, "JNI_OnLoad");
+Status RunOnLoad(HostThread& thread, void* library, const std::string& symbol) {
+  auto* on_load = Symbol<jint(JavaVM*, void*)>(library, symbol.c_str());
   if (!on_load) return {};
   const jint version = on_load(thread.host().vm(), nullptr);
   const ScopedRunnable runnable(thread);
@@ -84,7 +101,7 @@ Status RunOnLoad(HostThread& thread, void* library) {
         exception == thread.host().out_of_memory ? ErrorCode::kOutOfMemory : ErrorCode::kBadInput};
   }
   if (IsSupportedJniVersion(version)) return {};
-  if (version < 0) return Error{"its JNI_OnLoad failed with " + std::to_string(version)};
+  if (version <= 0) return Error{"its JNI_OnLoad failed with " + std::to_string(version)};
   return Error{"it asks for the unknown JNI version " + std::to_string(version >> 16) + "." +
                    std::to_string(version & 0xffff),
                ErrorCode::kUnsupported};
@@ -93,6 +110,8 @@ Status RunOnLoad(HostThread& thread, void* library) {
 }  // namespace
 
 Libraries::~Libraries() { Owners::Disown(*this); }
+
+bool Libraries::IsLinkedIn(const std::string& path) { return !LinkedInSuffix(path).empty(); }
 
 Status Libraries::Load(HostThread& thread, const std::string& path) {
   // The system's loader cannot be left half way.
@@ -110,24 +129,27 @@ Status Libraries::OpenAndStart(HostThread& thread, const std::string& path) {
   const ScopedNative native(thread);
   BeginLoad(thread);
   const ScopeExit end([&] { EndLoad(); });
-  const Result<void*> library = Owners::Open(path, *this);
-  if (!library) return library.error();
+  std::string suffix = LinkedInSuffix(path);
+  const Result<void*> handle = Owners::Open(suffix.empty() ? path : "", *this);
+  if (!handle) return handle.error();
+  const Library library = {*handle, std::move(suffix)};
   {
     // JNI_OnLoad may call the library's own natives.
     const std::lock_guard lock(mutex_);
-    if (std::ranges::count(handles_, *library) != 0) return {};
-    handles_.reserve(handles_.size() + 1);
-    starting_.push_back(*library);
-    handles_.push_back(*library);
+    if (std::ranges::count(libraries_, library) != 0) return {};
+    Library listed = library;
+    libraries_.reserve(libraries_.size() + 1);
+    starting_.push_back(library);
+    libraries_.push_back(std::move(listed));
   }
   bool is_started = false;
   // It stays mapped, as methods may have been bound to it already.
   const ScopeExit undo([&] {
     const std::lock_guard lock(mutex_);
     starting_.pop_back();
-    if (!is_started) std::erase(handles_, *library);
+    if (!is_started) std::erase(libraries_, library);
   });
-  Status started = RunOnLoad(thread, *library);
+  Status started = RunOnLoad(thread, library.handle, "JNI_OnLoad" + library.suffix);
   is_started = static_cast<bool>(started);
   return started;
 }
@@ -147,7 +169,7 @@ void Libraries::EndLoad() {
 }
 
 void Libraries::AbandonLoad() {
-  for (void* library : starting_) std::erase(handles_, library);
+  for (const Library& library : starting_) std::erase(libraries_, library);
   starting_.clear();
   loader_ = nullptr;
   load_depth_ = 0;
@@ -165,10 +187,10 @@ void Libraries::KeepOnly(const HostThread* survivor) {
 }
 
 void Libraries::UnloadAll(HostThread& thread) {
-  size_t count = 0;
-  while (At(count)) ++count;
-  while (count-- > 0) {
-    if (auto* on_unload = Symbol<void(JavaVM*, void*)>(At(count), "JNI_OnUnload")) {
+  const std::vector<Library> loaded = Loaded();
+  for (auto library = loaded.rbegin(); library != loaded.rend(); ++library) {
+    const std::string symbol = "JNI_OnUnload" + library->suffix;
+    if (auto* on_unload = Symbol<void(JavaVM*, void*)>(library->handle, symbol.c_str())) {
       const Frame frame(thread, nullptr);
       const ScopedNative native(thread);
       on_unload(thread.host().vm(), nullptr);
@@ -180,18 +202,20 @@ void Libraries::UnloadAll(HostThread& thread) {
 // A load that fails takes its library out of the list, so this searches a copy.
 gangway_code Libraries::Find(const std::string& symbol) {
   if (symbol.empty()) return nullptr;
-  std::unique_lock lock(mutex_);
-  const std::vector<void*> libraries = handles_;
-  lock.unlock();
-  for (void* library : libraries) {
-    if (gangway_code native = Symbol<void()>(library, symbol.c_str())) return native;
+  for (const Library& library : Loaded()) {
+    if (gangway_code native = Symbol<void()>(library.handle, symbol.c_str())) return native;
   }
   return nullptr;
 }
 
-void* Libraries::At(size_t index) {
+bool Libraries::empty() {
   const std::lock_guard lock(mutex_);
-  return index < handles_.size() ? handles_[index] : nullptr;
+  return libraries_.empty();
+}
+
+std::vector<Libraries::Library> Libraries::Loaded() {
+  const std::lock_guard lock(mutex_);
+  return libraries_;
 }
 
 }  // namespace gangway::host

@@ -17,9 +17,12 @@ class Libraries {
  public:
   ~Libraries();
 
+  // A library libL.so is linked into the program if that exports JNI_OnLoad_L.
+  static bool IsLinkedIn(const std::string& path);
+
   Status Load(HostThread& thread, const std::string& path);
   void UnloadAll(HostThread& thread);
-  bool empty() { return At(0) == nullptr; }
+  bool empty();
 
   // In the order of loading.
   gangway_code Find(const std::string& symbol);
@@ -29,15 +32,22 @@ class Libraries {
   void KeepOnly(const HostThread* survivor);
 
  private:
+  struct Library {
+    friend bool operator==(const Library&, const Library&) = default;
+
+    void* handle;
+    std::string suffix;  // Of its JNI_OnLoad and JNI_OnUnload: `_L`, if it is linked in.
+  };
+
   Status OpenAndStart(HostThread& thread, const std::string& path);
   void BeginLoad(const HostThread& thread);
   void EndLoad();
   void AbandonLoad();
-  void* At(size_t index);  // Null past the last.
+  std::vector<Library> Loaded();
 
   ForkSafeMutex mutex_;
-  std::vector<void*> handles_;
-  std::vector<void*> starting_;  // Those whose JNI_OnLoad has not returned.
+  std::vector<Library> libraries_;
+  std::vector<Library> starting_;  // Those whose JNI_OnLoad has not returned.
 
   // One thread loads at a time, and JNI_OnLoad may load more. Others wait in the native state.
   const HostThread* loader_ = nullptr;

@@ -28,7 +28,7 @@ void HostRuntime::UnloadLibraries() {
   if (libraries.empty()) return;
   const Result<HostThread*> thread = AttachThread("shutdown", false, true);
   if (!thread) return;
-  libraries.UnloadAll(**thread);
+  IfMemoryAllows([&] { libraries.UnloadAll(**thread); });
   static_cast<void>(DetachThread());
 }
 

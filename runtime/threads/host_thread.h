@@ -91,8 +91,9 @@ class HostThread : public Thread {
       state_.exchange(kRunnable, std::memory_order_seq_cst);
     }
   }
+  bool MustStop() const { return flags_[kPollFlag].load(std::memory_order_seq_cst) != 0; }
   void Safepoint() {
-    if (flags_[kPollFlag].load(std::memory_order_seq_cst) != 0) [[unlikely]] {
+    if (MustStop()) [[unlikely]] {
       Stop();
     }
   }

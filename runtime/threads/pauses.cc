@@ -154,7 +154,7 @@ void Pause::VisitRoots(const RootVisitor& visit) const {
 }
 
 void Pause::VisitWeakRoots(const RootVisitor& visit) const {
-  if (state_->is_all) state_->list.runtime().weaks.Visit(visit);
+  if (state_->is_all) state_->list.runtime().VisitSharedWeakRoots(visit);
 }
 
 }  // namespace gangway::host

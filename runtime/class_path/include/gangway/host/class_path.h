@@ -1,0 +1,52 @@
+// Classes, constants and natives from jars, jmods, dex files and folders, for Options::class_source.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gangway/code_cache.h>
+#include <gangway/host/runtime.h>
+#include <gangway/method.h>
+#include <gangway/result.h>
+
+namespace gangway::host {
+
+struct ClassPathOptions {
+  // Takes entries as `gangway gen` takes inputs, and not as `java` does: one that is missing is an
+  // error, archives are also looked for inside folders and archives, and a class may lie in any
+  // folder of one. Opening then lists each folder to its depths.
+  bool takes_any_input = false;
+
+  CodeCacheOptions cache;  // For the natives' stubs. Each runtime has a cache of its own.
+};
+
+// Opening reads only the archives' lists of names. A class is read when it is asked for, and a
+// native gets its stub at its first call. It keeps no file descriptor: archives are mapped, so they
+// may be replaced while it lives, but not overwritten. Any number of threads and runtimes may use one.
+class ClassPath final : public ClassSource {
+ public:
+  // An entry is a path, `folder/*` for the jars there, or several of those with colons between. The
+  // Class-Path of a jar's manifest follows that jar. The first class of a name wins.
+  static Result<std::shared_ptr<ClassPath>> Open(std::span<const std::string> entries,
+                                                 const ClassPathOptions& options = {});
+  ~ClassPath() override;
+
+  Result<std::optional<ClassDescription>> Describe(std::string_view name) const override;
+  Result<NativeLinker> LinkerFor(Runtime& runtime) const override;
+
+  // The natives that `name`, `Class.name`, `some.Class.name` or `some/Class.name` could mean, sorted.
+  // The first form reads every class.
+  Result<std::vector<Method>> FindNatives(std::string_view short_name) const;
+
+ private:
+  ClassPath(std::unique_ptr<class ClassIndex> index, const CodeCacheOptions& cache);
+
+  const std::unique_ptr<const ClassIndex> index_;
+  const CodeCacheOptions cache_;
+};
+
+}  // namespace gangway::host

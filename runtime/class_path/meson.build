@@ -1,0 +1,22 @@
+class_path_dep = dependency('', required: false)
+if not host_jit_dep.found() or not zlib_dep.found()
+  subdir_done()
+endif
+
+class_path_include = include_directories('include')
+class_path_lib = static_library(
+  'gangway-class-path',
+  'class_index.cc',
+  'class_path.cc',
+  'class_stores.cc',
+  'zip_index.cc',
+  include_directories: [class_path_include, '..'],
+  dependencies: [host_jit_dep, class_file_dep, zlib_dep],
+  install: true,
+)
+class_path_dep = declare_dependency(
+  link_with: class_path_lib,
+  include_directories: class_path_include,
+  dependencies: host_jit_dep,
+)
+install_subdir('include/gangway', install_dir: get_option('includedir'))
