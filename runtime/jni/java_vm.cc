@@ -40,8 +40,9 @@ jint AttachCurrentThread(JavaVM* vm, void** env, void* raw_arguments) {
   *env = nullptr;
   if (!UsableThreadOf(vm)) {
     const auto* arguments = static_cast<const JavaVMAttachArgs*>(raw_arguments);
-    // Libraries leave these unset, and HotSpot then passes over them.
-    if (arguments && !IsSupportedJniVersion(arguments->version)) arguments = nullptr;
+    // Libraries leave these zero, and HotSpot then passes over them.
+    if (arguments && arguments->version == 0) arguments = nullptr;
+    if (arguments && !IsSupportedJniVersion(arguments->version)) return JNI_EVERSION;
     const HostVm::Use use(vm);
     if (!use.runtime()) return JNI_ERR;
     const jint status = StatusOf([&] {

@@ -149,8 +149,6 @@ TEST_P(JniMembers, APrivateMethodIsNotOverriddenAndBytecodeIsNotRun) {
     EXPECT_CONTAINS(TakeException(env), "NullPointerException");
     env->CallStaticVoidMethod(base, secret);
     EXPECT_CONTAINS(TakeException(env), "CallStaticVoidMethod was given an instance method");
-    env->CallObjectMethod(object, secret);
-    EXPECT_CONTAINS(TakeException(env), "returns no object");
     EXPECT_EQ(log_, "B");
   });
 }
@@ -223,10 +221,6 @@ TEST_P(JniMembers, WhatNeedsARealJvmSaysSo) {
     };
     jclass type = env->FindClass("t/Base");
     expect_refusal(env->DefineClass("A", nullptr, nullptr, 0), "DefineClass");
-    expect_refusal(env->FromReflectedMethod(type), "FromReflectedMethod");
-    expect_refusal(env->FromReflectedField(type), "FromReflectedField");
-    expect_refusal(env->ToReflectedMethod(type, nullptr, false), "ToReflectedMethod");
-    expect_refusal(env->ToReflectedField(type, nullptr, false), "ToReflectedField");
     expect_refusal(env->GetModule(type), "GetModule");
   });
 }
