@@ -17,6 +17,7 @@ os_sources = files(
   'linux/lazy_pages.cc',
   'linux/library.cc',
   'linux/loaded_range.cc',
+  'linux/made_library.cc',
   'linux/mapped_file.cc',
   'linux/no_cancellation.cc',
   'linux/private_file.cc',

@@ -53,6 +53,25 @@ if is_variable('host_jit_lib')
     },
   }
 endif
+if is_variable('jvm_lib')
+  packages += {
+    'class_path': packages['host_jit'] + {
+      'name': 'gangway-class-path',
+      'description': 'Classes and natives for the host runtime, from jars and other inputs',
+      'archives': [class_path_lib, class_file_lib] + packages['host_jit']['archives'],
+      'headers': ['runtime/class_path'] + packages['host_jit']['headers'],
+      'system': ['-lz'] + packages['host_jit']['system'],
+    },
+  }
+  packages += {
+    'jvm': packages['class_path'] + {
+      'name': 'gangway-jvm',
+      'description': 'The Invocation API of JNI, with no JVM',
+      'archives': [jvm_lib] + packages['class_path']['archives'],
+      'headers': ['runtime/jvm'] + packages['class_path']['headers'],
+    },
+  }
+endif
 under_c_api = packages.get('jit', packages['generator'])
 packages += {
   'c': under_c_api + {
@@ -64,7 +83,7 @@ packages += {
 }
 
 # Each package that generates code has a twin that links only this machine's backend.
-foreach component : ['generator', 'jit', 'host_jit', 'c']
+foreach component : ['generator', 'jit', 'host_jit', 'class_path', 'jvm', 'c']
   if component not in packages
     continue
   endif

@@ -64,6 +64,7 @@ class HostRuntime : public Runtime {
   ThreadList threads;
   CallbackList callbacks;
   std::atomic<Object*> out_of_memory = nullptr;  // Made by the first thread, while there is room.
+  bool only_warns_of_tolerated_misuse = false;   // Set before any thread attaches.
   HostRuntime* next_in_process = nullptr;
   HostVm& java_vm;  // Last, as it cannot be taken back.
 

@@ -103,3 +103,4 @@ install_subdir('include/gangway', install_dir: get_option('includedir'))
 
 subdir('call_sites')
 subdir('class_path')
+subdir('jvm')

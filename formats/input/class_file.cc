@@ -101,7 +101,9 @@ class ClassParser {
   std::string_view Body(uint32_t index, Tag tag) {
     if (index < constants_.size() && constants_[index].tag == tag) return constants_[index].body;
     state_.Fail("constant " + std::to_string(index) + " should be " +
-                (tag == kUtf8 ? "text" : tag == kClass ? "a class" : "of its field's type"));
+                (tag == kUtf8    ? "text"
+                 : tag == kClass ? "a class"
+                                 : "of its field's type"));
     return {};
   }
 

@@ -226,7 +226,8 @@ class DexParser {
       } else if (type == kChar) {
         info.constants[i] = bits;
       } else if (type <= kLong) {
-        info.constants[i] = static_cast<uint64_t>(static_cast<int64_t>(at_top) >> 8 * (7 - argument));
+        info.constants[i] =
+            static_cast<uint64_t>(static_cast<int64_t>(at_top) >> 8 * (7 - argument));
       }
     }
   }

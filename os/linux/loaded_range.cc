@@ -103,17 +103,16 @@ Result<void*> LoadFromMemory(std::span<const std::byte> object) {
                          std::to_string(file.descriptor()));
 }
 
+}  // namespace
+
 // A container may have no folder that can be written, and a chroot may have no /proc.
-Result<void*> LoadObject(const EmptyObject& object) {
+Result<void*> LoadObject(std::span<const std::byte> bytes) {
   const InLoader in_loader;
-  const std::span<const std::byte> bytes = std::as_bytes(std::span(&object, 1));
   for (const char* folder : {"/dev/shm", "/tmp"}) {
     if (Result<void*> handle = LoadFromFolder(folder, bytes)) return handle;
   }
   return LoadFromMemory(bytes);
 }
-
-}  // namespace
 
 Result<LoadedRange> LoadedRange::Load(const Request& request) {
   const size_t size = EmptyObject::OffsetOfLastPage(request) + PageSize();
@@ -132,7 +131,8 @@ Result<LoadedRange> LoadedRange::Load(const Request& request) {
 }
 
 Result<LoadedRange> LoadedRange::LoadAt(uintptr_t address, const Request& request) {
-  const Result<void*> loaded = LoadObject(EmptyObject(address, request));
+  const EmptyObject file(address, request);
+  const Result<void*> loaded = LoadObject(std::as_bytes(std::span(&file, 1)));
   if (!loaded) return loaded.error();
   Handle handle(*loaded);
   link_map* object = nullptr;

@@ -12,6 +12,9 @@
 
 namespace gangway::os {
 
+// Has the loader open a shared object that is in no file, and gives its handle.
+Result<void*> LoadObject(std::span<const std::byte> bytes);
+
 // Address space that the dynamic loader takes for a shared object. Unwinders ask the loader which
 // object has an address, and where that object's index is, so they all find what is put here.
 class LoadedRange {

@@ -130,10 +130,12 @@ Status ClassIndex::AddBytes(const Result<os::SharedBytes>& file, const std::stri
     case InputFormat::kClass: return Keep(SingleClassStore(file->bytes, place));
     case InputFormat::kDex: return Keep(DexStore(*file, place));
     case InputFormat::kZip:
-    case InputFormat::kJmod: return AddArchive(*file, format == InputFormat::kJmod, place, depth + 1);
+    case InputFormat::kJmod:
+      return AddArchive(*file, format == InputFormat::kJmod, place, depth + 1);
     case InputFormat::kList: break;
   }
-  if (!takes_any_input_) return Error{OneLine(place) + ": it is no archive, dex file or class file"};
+  if (!takes_any_input_)
+    return Error{OneLine(place) + ": it is no archive, dex file or class file"};
   // A list has no classes, but a file of some other kind must not be taken for one.
   return ParseMethodList(file->bytes, place, [](const Method&, uint32_t) { return Status(); });
 }
@@ -148,20 +150,22 @@ Status ClassIndex::AddArchive(os::SharedBytes file, bool is_jmod, const std::str
   if (!opened) return ErrorIn(OneLine(place), opened.error());
   const auto archive = std::make_shared<const ZipIndex>(*std::move(opened));
   if (is_jmod) return Keep(ArchiveStore(archive, "classes/", place));
-  stores_.push_back(
-      ArchiveStore(archive, takes_any_input_ ? std::nullopt : std::optional<std::string>(""), place));
+  stores_.push_back(ArchiveStore(
+      archive, takes_any_input_ ? std::nullopt : std::optional<std::string>(""), place));
 
   const std::vector<std::string_view>& names = archive->names();
   const bool is_android = std::ranges::count(names, "AndroidManifest.xml") != 0;
   for (size_t i = 0; i < names.size(); ++i) {
-    const bool is_nested_code = is_android || !takes_any_input_
-                                    ? IsAndroidCode(names[i]) && (is_android || names[i].ends_with(".dex"))
-                                    : !IsClassFileName(names[i]) && HoldsClasses(names[i]);
+    const bool is_nested_code =
+        is_android || !takes_any_input_
+            ? IsAndroidCode(names[i]) && (is_android || names[i].ends_with(".dex"))
+            : !IsClassFileName(names[i]) && HoldsClasses(names[i]);
     if (!is_nested_code) continue;
     const Result<os::SharedBytes> nested =
         archive->Read(i, std::min(limits_.entry_size, limits_.total_size - expanded_));
     if (nested) expanded_ += nested->bytes.size();
-    if (Status added = AddBytes(nested, (place + "!").append(names[i]), depth); !added) return added;
+    if (Status added = AddBytes(nested, (place + "!").append(names[i]), depth); !added)
+      return added;
   }
   return depth == 1 ? AddManifestEntries(*archive, place) : Status();
 }
@@ -169,7 +173,8 @@ Status ClassIndex::AddArchive(os::SharedBytes file, bool is_jmod, const std::str
 Status ClassIndex::AddManifestEntries(const ZipIndex& jar, const std::string& path) {
   const auto found = std::ranges::find(jar.names(), "META-INF/MANIFEST.MF");
   if (found == jar.names().end()) return {};
-  const Result<os::SharedBytes> manifest = jar.Read(found - jar.names().begin(), limits_.entry_size);
+  const Result<os::SharedBytes> manifest =
+      jar.Read(found - jar.names().begin(), limits_.entry_size);
   if (!manifest) return ErrorIn(OneLine(path) + "!META-INF/MANIFEST.MF", manifest.error());
   if (++manifest_depth_ > kLongestManifestChain) {
     return Error{OneLine(path) + ": manifests lead through more than 100 jars"};
@@ -180,7 +185,8 @@ Status ClassIndex::AddManifestEntries(const ZipIndex& jar, const std::string& pa
   for (const std::string& relative : ClassPathOfManifest(manifest->bytes)) {
     const fs::path named = folder / relative;
     // Many name `.`, which is no reason to search all that lies beside the jar.
-    const Status added = fs::is_directory(named, gone) ? Keep(FolderStore(named)) : AddPath(named, false);
+    const Status added =
+        fs::is_directory(named, gone) ? Keep(FolderStore(named)) : AddPath(named, false);
     if (!added) return ErrorIn(OneLine(path) + ": its Class-Path", added.error());
   }
   return {};

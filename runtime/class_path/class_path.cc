@@ -100,11 +100,11 @@ Result<ClassSource::NativeLinker> ClassPath::LinkerFor(Runtime& runtime) const {
   return ErrorIfNoMemory([&]() -> Result<NativeLinker> {
     Result<std::unique_ptr<Jit>> made = Jit::Create(runtime, cache_);
     if (!made) return made.error();
-    return NativeLinker([jit = std::shared_ptr<Jit>(*std::move(made))](Thread& thread,
-                                                                       const Method& method) {
-      const Result<const MethodRecord*> record = jit->DeclareNative(thread, method);
-      return record ? Status() : record.error();
-    });
+    return NativeLinker(
+        [jit = std::shared_ptr<Jit>(*std::move(made))](Thread& thread, const Method& method) {
+          const Result<const MethodRecord*> record = jit->DeclareNative(thread, method);
+          return record ? Status() : record.error();
+        });
   });
 }
 

@@ -197,7 +197,8 @@ Result<std::vector<std::string>> ListCodeFiles(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
   std::set<fs::path> seen = {fs::canonical(folder, error)};
-  fs::recursive_directory_iterator it(folder, fs::directory_options::follow_directory_symlink, error);
+  fs::recursive_directory_iterator it(folder, fs::directory_options::follow_directory_symlink,
+                                      error);
   for (; !error && it != fs::recursive_directory_iterator(); it.increment(error)) {
     std::error_code dangling;
     if (!it->is_directory(dangling)) {
@@ -212,7 +213,8 @@ Result<std::vector<std::string>> ListCodeFiles(const std::string& folder) {
 }
 
 std::unique_ptr<ClassStore> ArchiveStore(std::shared_ptr<const ZipIndex> archive,
-                                         std::optional<std::string> root, const std::string& place) {
+                                         std::optional<std::string> root,
+                                         const std::string& place) {
   return std::make_unique<ArchiveClasses>(std::move(archive), std::move(root), place);
 }
 

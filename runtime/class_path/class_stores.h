@@ -24,11 +24,13 @@ class ClassStore {
 
   virtual FoundClass Find(std::string_view name) const = 0;
 
-  // Visits at least those whose name after the last slash is `simple_name`, or all if that is empty.
+  // Visits at least those whose name after the last slash is `simple_name`, or all if that is
+  // empty.
   virtual Status Visit(std::string_view simple_name, const ClassVisitor& visit) const = 0;
 };
 
-// With a `root`, a class's entry is named by that and the class's name. Otherwise it may be anywhere.
+// With a `root`, a class's entry is named by that and the class's name. Otherwise it may be
+// anywhere.
 std::unique_ptr<ClassStore> ArchiveStore(std::shared_ptr<const ZipIndex> archive,
                                          std::optional<std::string> root, const std::string& place);
 std::unique_ptr<ClassStore> FolderStore(const std::string& folder);

@@ -81,7 +81,8 @@ Result<os::SharedBytes> ZipIndex::Read(size_t index, uint64_t limit) const {
   const Error damaged = {"cannot expand it: it is damaged"};
   const ZipRecord record = RecordAround(names_[index]);
   if (record.size > limit) {
-    return Error{"it expands to " + SizeText(record.size) + ", past the limit of " + SizeText(limit)};
+    return Error{"it expands to " + SizeText(record.size) + ", past the limit of " +
+                 SizeText(limit)};
   }
   if ((record.flags & 1) != 0 || (record.method != 0 && record.method != Z_DEFLATED)) {
     return Error{"cannot expand it: it is encrypted, or neither stored nor deflated"};

@@ -69,10 +69,10 @@ Value StandInForBytecode(HostThread& thread, HostMethod& method, std::span<Value
     return {};
   }
   const std::string& remedy = host.options.bytecode_remedy;
-  thread.Raise("java/lang/AbstractMethodError",
-               name + " has no body: this runtime runs no bytecode, so " +
-                   (remedy.empty() ? "give it one with DefineMethod, or set Options::bytecode"
-                                   : remedy));
+  thread.Raise(
+      "java/lang/AbstractMethodError",
+      name + " has no body: this runtime runs no bytecode, so " +
+          (remedy.empty() ? "give it one with DefineMethod, or set Options::bytecode" : remedy));
   return {};
 }
 

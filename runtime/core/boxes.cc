@@ -52,7 +52,8 @@ Integer Saturated(double number) {
   using Limits = std::numeric_limits<Integer>;
   if (std::isnan(number)) return 0;
   if (number >= static_cast<double>(Limits::max())) return Limits::max();
-  return number <= static_cast<double>(Limits::min()) ? Limits::min() : static_cast<Integer>(number);
+  return number <= static_cast<double>(Limits::min()) ? Limits::min()
+                                                      : static_cast<Integer>(number);
 }
 
 // As a cast to the method's result, by JLS 5.1.3. The caller keeps the low bits of a narrow one.
@@ -88,7 +89,8 @@ template <typename Float>
 std::string FloatText(Float number) {
   if (std::isnan(number)) return "NaN";
   if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
-  const bool is_plain = number == 0 || (std::abs(number) >= Float{1} / 1000 && std::abs(number) < 1e7);
+  const bool is_plain =
+      number == 0 || (std::abs(number) >= Float{1} / 1000 && std::abs(number) < 1e7);
   char buffer[40];
   const std::string text(
       buffer, std::to_chars(buffer, std::end(buffer), number,

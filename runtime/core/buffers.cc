@@ -246,9 +246,9 @@ constexpr CoreMember kOrderMembers[] = {
 };
 
 #define GANGWAY_DIRECT_BUFFER(name, parent) \
-  {"java/nio/" name, "java/nio/" parent " sun/nio/ch/DirectBuffer", kDirectBufferMembers}
-#define GANGWAY_TYPED_BUFFERS(name, type)                                                 \
-  {"java/nio/" name, "java/nio/Buffer", kTypedBufferMembers, CoreClass::kAbstract, type}, \
+  { "java/nio/" name, "java/nio/" parent " sun/nio/ch/DirectBuffer", kDirectBufferMembers }
+#define GANGWAY_TYPED_BUFFERS(name, type)                                                       \
+  {"java/nio/" name, "java/nio/Buffer", kTypedBufferMembers, CoreClass::kAbstract, type},       \
       {"java/nio/Heap" name, "java/nio/" name}, GANGWAY_DIRECT_BUFFER("Direct" name "S", name), \
       GANGWAY_DIRECT_BUFFER("Direct" name "U", name)
 
@@ -256,7 +256,12 @@ constexpr CoreClass kBufferClasses[] = {
     {"java/nio/Buffer", "", kBufferMembers, CoreClass::kAbstract, Type::kVoid, true},
     {"java/nio/ByteBuffer", "java/nio/Buffer", kByteBufferMembers, CoreClass::kAbstract,
      Type::kByte, true},
-    {"java/nio/MappedByteBuffer", "java/nio/ByteBuffer", {}, CoreClass::kAbstract, Type::kVoid, true},
+    {"java/nio/MappedByteBuffer",
+     "java/nio/ByteBuffer",
+     {},
+     CoreClass::kAbstract,
+     Type::kVoid,
+     true},
     {.name = "java/nio/DirectByteBuffer",
      .parents = "java/nio/MappedByteBuffer sun/nio/ch/DirectBuffer",
      .members = kDirectBufferMembers,

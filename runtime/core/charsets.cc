@@ -16,16 +16,16 @@ struct CharsetName {
 
 // The first for each is its own.
 constexpr CharsetName kCharsetNames[] = {
-    {"UTF-8", Charset::kUtf8},        {"ISO-8859-1", Charset::kLatin1},
-    {"US-ASCII", Charset::kAscii},    {"UTF-16", Charset::kUtf16},
-    {"UTF-16BE", Charset::kUtf16Be},  {"UTF-16LE", Charset::kUtf16Le},
-    {"UTF8", Charset::kUtf8},         {"ISO8859_1", Charset::kLatin1},
-    {"ISO8859-1", Charset::kLatin1},  {"ISO_8859_1", Charset::kLatin1},
-    {"8859_1", Charset::kLatin1},     {"latin1", Charset::kLatin1},
-    {"ASCII", Charset::kAscii},       {"US_ASCII", Charset::kAscii},
-    {"UTF16", Charset::kUtf16},       {"ANSI_X3.4-1968", Charset::kAscii},
-    {"UTF_16", Charset::kUtf16},      {"UTF_16BE", Charset::kUtf16Be},
-    {"UTF_16LE", Charset::kUtf16Le},  {"UTF_8", Charset::kUtf8},
+    {"UTF-8", Charset::kUtf8},       {"ISO-8859-1", Charset::kLatin1},
+    {"US-ASCII", Charset::kAscii},   {"UTF-16", Charset::kUtf16},
+    {"UTF-16BE", Charset::kUtf16Be}, {"UTF-16LE", Charset::kUtf16Le},
+    {"UTF8", Charset::kUtf8},        {"ISO8859_1", Charset::kLatin1},
+    {"ISO8859-1", Charset::kLatin1}, {"ISO_8859_1", Charset::kLatin1},
+    {"8859_1", Charset::kLatin1},    {"latin1", Charset::kLatin1},
+    {"ASCII", Charset::kAscii},      {"US_ASCII", Charset::kAscii},
+    {"UTF16", Charset::kUtf16},      {"ANSI_X3.4-1968", Charset::kAscii},
+    {"UTF_16", Charset::kUtf16},     {"UTF_16BE", Charset::kUtf16Be},
+    {"UTF_16LE", Charset::kUtf16Le}, {"UTF_8", Charset::kUtf8},
 };
 
 bool IsSurrogate(uint32_t unit) { return unit >= 0xd800 && unit < 0xe000; }
@@ -34,7 +34,8 @@ bool IsUtf16(Charset charset) { return charset >= Charset::kUtf16; }
 // A surrogate with no partner is returned as it is.
 uint32_t TakeCharacter(std::u16string_view& chars) {
   const uint32_t unit = chars.front();
-  const bool is_pair = (unit & 0xfc00) == 0xd800 && chars.size() > 1 && (chars[1] & 0xfc00) == 0xdc00;
+  const bool is_pair =
+      (unit & 0xfc00) == 0xd800 && chars.size() > 1 && (chars[1] & 0xfc00) == 0xdc00;
   const uint32_t character = is_pair ? 0x10000 + ((unit & 0x3ff) << 10 | (chars[1] & 0x3ff)) : unit;
   chars.remove_prefix(is_pair ? 2 : 1);
   return character;

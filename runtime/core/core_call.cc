@@ -74,14 +74,16 @@ Object* CoreCall::NewArray(const Class& array_type, size_t length) {
 }
 
 Object* CoreCall::NewArray(Type element, std::span<const std::byte> bytes) {
-  Object* array = NewArray(Find(std::string{'[', static_cast<char>(element)}),
-                           bytes.size() / SizeOf(element));
+  Object* array =
+      NewArray(Find(std::string{'[', static_cast<char>(element)}), bytes.size() / SizeOf(element));
   std::ranges::copy(bytes, heap.Data(array));
   return array;
 }
 
 Value CoreCall::String(std::string_view text) { return {.l = Made(thread.NewString(text))}; }
-Value CoreCall::String(const std::u16string& chars) { return {.l = Made(thread.NewString16(chars))}; }
+Value CoreCall::String(const std::u16string& chars) {
+  return {.l = Made(thread.NewString16(chars))};
+}
 
 Value CoreCall::Interned(const std::u16string& chars) {
   return {.l = host.side_tables.Intern(chars, String(chars).l)};

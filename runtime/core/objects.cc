@@ -90,7 +90,8 @@ constexpr CoreMember kOutputStreamMembers[] = {
 
 constexpr CoreClass kObjectClasses[] = {
     {.name = "Object", .members = kObjectMembers, .is_needed = true},
-    {"Class", "Object java/io/Serializable", kClassMembers, CoreClass::kAbstract, Type::kVoid, true},
+    {"Class", "Object java/io/Serializable", kClassMembers, CoreClass::kAbstract, Type::kVoid,
+     true},
     {.name = "Cloneable", .form = CoreClass::kInterface, .is_needed = true},
     {.name = "java/io/Serializable", .form = CoreClass::kInterface, .is_needed = true},
     {"CharSequence", "", kCharSequenceMembers, CoreClass::kInterface, Type::kVoid, true},

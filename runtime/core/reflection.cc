@@ -22,7 +22,8 @@ const Field& OwnField(CoreCall& c) {
 }
 
 std::string DescriptorOf(const Class& type) {
-  if (const auto primitive = HostClass::From(type).primitive) return {static_cast<char>(*primitive)};
+  if (const auto primitive = HostClass::From(type).primitive)
+    return {static_cast<char>(*primitive)};
   return type.name.starts_with('[') ? type.name : "L" + type.name + ";";
 }
 
@@ -56,8 +57,7 @@ std::vector<const Class*> ClassesToSearch(CoreCall& c) {
 }
 
 constexpr CoreMember kAccessibleMembers[] = {
-    {"<id>:J"},
-    {"setAccessible(Z)V", [](CoreCall&) { return Value{}; }},  // Everything is.
+    {"<id>:J"}, {"setAccessible(Z)V", [](CoreCall&) { return Value{}; }},  // Everything is.
 };
 
 constexpr CoreMember kExecutableMembers[] = {
@@ -66,7 +66,8 @@ constexpr CoreMember kExecutableMembers[] = {
     {"getParameterTypes()[LClass;", ParameterTypes},
     {"getParameterCount()I",
      [](CoreCall& c) {
-       return Value{.i = static_cast<jint>(OwnMethod(c).call_shape.signature().parameters().size())};
+       return Value{.i =
+                        static_cast<jint>(OwnMethod(c).call_shape.signature().parameters().size())};
      }},
 };
 

@@ -11,10 +11,17 @@ namespace gangway::host {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kUsualProperties[] = {
-    {"file.encoding", "UTF-8"},  {"file.separator", "/"},       {"java.io.tmpdir", "/tmp"},
-    {"java.vm.name", "Gangway"}, {"line.separator", "\n"},      {"native.encoding", "UTF-8"},
-    {"os.name", "Linux"},        {"path.separator", ":"},       {"sun.cpu.endian", "little"},
-    {"sun.jnu.encoding", "UTF-8"}, {"sun.arch.data.model", sizeof(void*) == 8 ? "64" : "32"},
+    {"file.encoding", "UTF-8"},
+    {"file.separator", "/"},
+    {"java.io.tmpdir", "/tmp"},
+    {"java.vm.name", "Gangway"},
+    {"line.separator", "\n"},
+    {"native.encoding", "UTF-8"},
+    {"os.name", "Linux"},
+    {"path.separator", ":"},
+    {"sun.cpu.endian", "little"},
+    {"sun.jnu.encoding", "UTF-8"},
+    {"sun.arch.data.model", sizeof(void*) == 8 ? "64" : "32"},
 };
 
 std::optional<std::string> PropertyNamed(CoreCall& c, const std::string& name) {
@@ -75,8 +82,8 @@ Value LoadByName(CoreCall& c) {
   }
   const Status loaded = c.host.libraries.Load(c.thread, file);
   if (loaded) return {};
-  c.Throw("UnsatisfiedLinkError", "no " + name + " in java.library.path: " + folders + " (" +
-                                      loaded.error().message + ")");
+  c.Throw("UnsatisfiedLinkError",
+          "no " + name + " in java.library.path: " + folders + " (" + loaded.error().message + ")");
 }
 
 void CopyReferences(CoreCall& c, Object* from, size_t start, Object* to, size_t at, size_t count) {
@@ -140,7 +147,8 @@ constexpr CoreMember kSystemMembers[] = {
      [](CoreCall& c) {
        return Value{.i = c.self() ? c.host.side_tables.IdentityHash(c.self()) : 0};
      }},
-    {"static currentTimeMillis()J", ReadClock<std::chrono::system_clock, std::chrono::milliseconds>},
+    {"static currentTimeMillis()J",
+     ReadClock<std::chrono::system_clock, std::chrono::milliseconds>},
     {"static nanoTime()J", ReadClock<std::chrono::steady_clock, std::chrono::nanoseconds>},
     {"static gc()V", CollectGarbage},
 };

@@ -52,11 +52,17 @@ constexpr CoreMember kThrowableMembers[] = {
     {"printStackTrace()V", PrintStackTrace},
     {"fillInStackTrace()@", [](CoreCall& c) { return c.arguments[0]; }},
     {"getStackTrace()[LStackTraceElement;",
-     [](CoreCall& c) { return Value{.l = c.NewArray(c.Find("[Ljava/lang/StackTraceElement;"), 0)}; }},
+     [](CoreCall& c) {
+       return Value{.l = c.NewArray(c.Find("[Ljava/lang/StackTraceElement;"), 0)};
+     }},
 };
 
 constexpr CoreClass Thrown(std::string_view name, std::string_view parent) {
-  return {name, parent, std::span(kThrowableMembers).first(4), CoreClass::kConcrete, Type::kVoid,
+  return {name,
+          parent,
+          std::span(kThrowableMembers).first(4),
+          CoreClass::kConcrete,
+          Type::kVoid,
           /*is_needed=*/true};
 }
 

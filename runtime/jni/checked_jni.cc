@@ -71,4 +71,12 @@ bool CheckCall(HostThread& thread, std::string_view function,
   return std::ranges::all_of(handles, [&](jobject h) { return CheckHandle(thread, function, h); });
 }
 
+void ReportTolerated(HostThread& thread, std::string_view function, const std::string& fault) {
+  if (thread.host().only_warns_of_tolerated_misuse) {
+    thread.host().Warn("JNI misuse: " + std::string(function) + " " + fault);
+  } else {
+    ReportMisuse(thread, function, fault);
+  }
+}
+
 }  // namespace gangway::host

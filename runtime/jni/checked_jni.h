@@ -20,4 +20,7 @@ bool CheckHandle(HostThread& thread, std::string_view user, jobject handle);
 bool CheckCall(HostThread& thread, std::string_view function,
                std::initializer_list<jobject> handles);
 
+// For what JVMs let libraries do, so that the function goes on afterwards.
+void ReportTolerated(HostThread& thread, std::string_view function, const std::string& fault);
+
 }  // namespace gangway::host

@@ -33,8 +33,9 @@ Object* AsDirectBuffer(HostThread& thread, jobject handle) {
   if (!object) return nullptr;
   const CoreClasses& core = thread.host().core;
   const Class& type = thread.heap().ClassOf(object);
-  const bool is_direct = &type == core.direct_buffer ||
-                         (type.IsSubtypeOf(*core.any_direct_buffer) && type.IsSubtypeOf(*core.buffer));
+  const bool is_direct =
+      &type == core.direct_buffer ||
+      (type.IsSubtypeOf(*core.any_direct_buffer) && type.IsSubtypeOf(*core.buffer));
   return is_direct ? object : nullptr;
 }
 

@@ -23,8 +23,8 @@ auto* FindByJniNames(const char* name, const char* descriptor, Find find) {
 const Class* LoadClass(HostThread& thread, std::string name) {
   if (name.size() > 2 && name.starts_with('L') && name.ends_with(';')) {
     if (thread.checked()) {
-      ReportMisuse(thread, "FindClass", "was given the descriptor " + Quoted(name) + " for a name");
-      return nullptr;
+      ReportTolerated(thread, "FindClass",
+                      "was given the descriptor " + Quoted(name) + " for a name");
     }
     name = name.substr(1, name.size() - 2);
   }
@@ -69,9 +69,10 @@ template <bool kStatic>
 jmethodID GetMethodId(HostThread& thread, jclass handle, const char* name, const char* descriptor) {
   const Class* type = RequireClass(thread, handle);
   if (!type) return nullptr;
-  HostMethod* method = FindByJniNames(name, descriptor, [&](std::string_view n, std::string_view d) {
-    return thread.host().classes.FindMethod(*type, n, d);
-  });
+  HostMethod* method =
+      FindByJniNames(name, descriptor, [&](std::string_view n, std::string_view d) {
+        return thread.host().classes.FindMethod(*type, n, d);
+      });
   if (method && method->declaration.modifiers.is_static == kStatic) {
     return reinterpret_cast<jmethodID>(method);
   }

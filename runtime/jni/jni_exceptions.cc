@@ -33,9 +33,9 @@ jint ThrowNew(HostThread& thread, jclass handle, const char* message) {
   HostMethod* constructor = classes.FindMethod(*type, "<init>", "(Ljava/lang/String;)V");
   if (thread.checked() && HostClass::From(*type).has_constructors && !constructor &&
       (message || !classes.FindMethod(*type, "<init>", "()V"))) {
-    ReportMisuse(thread, "ThrowNew", "was given " + type->name + ", which has no constructor " +
-                                         (message ? "of a String" : "without parameters"));
-    return JNI_ERR;
+    ReportTolerated(thread, "ThrowNew",
+                    "was given " + type->name + ", which has no constructor " +
+                        (message ? "of a String" : "without parameters"));
   }
   thread.SetException(nullptr);
   const Rooted text(thread, message ? thread.NewString(message) : nullptr);

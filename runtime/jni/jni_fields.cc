@@ -13,8 +13,9 @@ Field* RequireField(HostThread& thread, jfieldID id, Type type, bool is_static) 
   if (field && field->type == type && field->is_static == is_static) return field;
   if (!field && thread.exception()) return nullptr;  // The look-up's exception says more.
   thread.Raise("java/lang/IllegalArgumentException", std::string("the jfieldID is not that of ") +
-                                     (is_static ? "a static" : "an instance") + " field of type " +
-                                     static_cast<char>(type));
+                                                         (is_static ? "a static" : "an instance") +
+                                                         " field of type " +
+                                                         static_cast<char>(type));
   return nullptr;
 }
 
@@ -141,11 +142,11 @@ void SetStaticObjectField(HostThread& thread, jclass, jfieldID id, jobject objec
 
 }  // namespace
 
-#define GANGWAY_FIELD_FUNCTIONS(Name, T, type)                                  \
-  GANGWAY_JNI_AS(Get##Name##Field, PrimitiveField<T, type, jobject>::Get);      \
-  GANGWAY_JNI_AS(Set##Name##Field, PrimitiveField<T, type, jobject>::Set);      \
-  GANGWAY_JNI_AS(GetStatic##Name##Field, PrimitiveField<T, type, jclass>::Get); \
-  GANGWAY_JNI_AS(SetStatic##Name##Field, PrimitiveField<T, type, jclass>::Set); \
+#define GANGWAY_FIELD_FUNCTIONS(Name, T, type)                                     \
+  GANGWAY_JNI_AS(Get##Name##Field, PrimitiveField<T, type, jobject>::Get);         \
+  GANGWAY_JNI_AS(Set##Name##Field, PrimitiveField<T, type, jobject>::Set);         \
+  GANGWAY_JNI_AS(GetStatic##Name##Field, PrimitiveField<T, type, jclass>::Get);    \
+  GANGWAY_JNI_AS(SetStatic##Name##Field, PrimitiveField<T, type, jclass>::Set);    \
   tables.attached.Get##Name##Field = PrimitiveField<T, type, jobject>::GetQuickly; \
   tables.attached.Set##Name##Field = PrimitiveField<T, type, jobject>::SetQuickly
 

@@ -96,9 +96,8 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
   const bool lacks_object = call.wants_reference && call.dispatch != Dispatch::kConstructor &&
                             method->call_shape.signature().result() != Type::kReference;
   if (lacks_object && thread.checked()) {
-    ReportMisuse(thread, call.function,
-                 "was given " + ToString(method->declaration) + ", which returns no object");
-    return {};
+    ReportTolerated(thread, call.function,
+                    "was given " + ToString(method->declaration) + ", which returns no object");
   }
 
   Rooted receiver(thread, thread.Get(call.receiver));

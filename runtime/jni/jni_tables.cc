@@ -18,9 +18,9 @@ jint GetJavaVM(HostThread& thread, JavaVM** vm) {
 
 template <JniName kName, typename R, typename... Args>
 R NeedsJvm(HostThread& thread, Args...) {
-  thread.Raise("java/lang/UnsupportedOperationException",
-               std::string(kName.text) +
-                   " needs a real JVM: this runtime has no bytecode or modules");
+  thread.Raise(
+      "java/lang/UnsupportedOperationException",
+      std::string(kName.text) + " needs a real JVM: this runtime has no bytecode or modules");
   return nullptr;
 }
 

@@ -115,6 +115,11 @@ void ThreadList::EndShutdown() {
   departed_.NotifyAll();
 }
 
+bool ThreadList::HasShutDown() {
+  const Lock lock(mutex_);
+  return shutdown_ == Shutdown::kDone || halted_;
+}
+
 bool ThreadList::Drain() {
   Lock lock(mutex_);
   departed_.Wait(lock,

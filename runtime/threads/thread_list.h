@@ -92,6 +92,7 @@ class ThreadList {
   void Halt(const HostThread* self);
   bool is_closed() const { return closed_; }
   bool is_halted() const { return halted_; }
+  bool HasShutDown();
 
   // `self` is null if the thread that forks is not attached. KeepOnly is for the child.
   void LockForFork(const HostThread* self);

@@ -19,6 +19,8 @@ TEST_PACKAGES=(
   # Real JNI libraries, and tools that make inputs.
   liblz4-java liblz4-jni libzstd-jni-java libzstd-jni1
   libxerial-sqlite-jdbc-java libxerial-sqlite-jdbc-jni libsmali-java zip
+  libhdf5-java libhdf5-jni libslf4j-java libdb5.3-java libdb5.3-java-jni libxapian-java libxapian-jni
+  libjna-java libjna-jni
   # Real C libraries, which take structures by value.
   libchipmunk-dev libgsl-dev
   # Independent judges of stubs, objects, traces and the suspend protocol.

@@ -215,3 +215,7 @@ if not meson.is_cross_build()
     timeout: 300,
   )
 endif
+
+if jvm_dep.found() and not meson.is_cross_build()
+  subdir('jvm')
+endif

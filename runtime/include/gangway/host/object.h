@@ -57,7 +57,7 @@ struct MethodDescription {
   bool is_static = false;
   bool is_synchronized = false;
   bool is_native = false;
-  bool is_private = false;  // A private method is never overridden.
+  bool is_private = false;    // A private method is never overridden.
   Kind kind = Kind::kNormal;  // Of a native whose stub comes from a ClassSource.
 };
 

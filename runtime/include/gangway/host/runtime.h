@@ -59,7 +59,7 @@ struct Options {
   bool collect_at_every_safepoint = false;  // For tests.
 
   // What checked mode finds. By default it is printed and the process aborts. If this returns,
-  // the JNI function does nothing and returns zero.
+  // the JNI function does nothing and returns zero, unless JVMs tolerate that misuse.
   std::function<void(const std::string& message)> on_misuse;
 
   // Run on each thread as it attaches, before it may touch objects, and as it detaches.

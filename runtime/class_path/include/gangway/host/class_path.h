@@ -1,4 +1,5 @@
-// Classes, constants and natives from jars, jmods, dex files and folders, for Options::class_source.
+// Classes, constants and natives from jars, jmods, dex files and folders, for
+// Options::class_source.
 #pragma once
 
 #include <memory>
@@ -26,7 +27,8 @@ struct ClassPathOptions {
 
 // Opening reads only the archives' lists of names. A class is read when it is asked for, and a
 // native gets its stub at its first call. It keeps no file descriptor: archives are mapped, so they
-// may be replaced while it lives, but not overwritten. Any number of threads and runtimes may use one.
+// may be replaced while it lives, but not overwritten. Any number of threads and runtimes may use
+// one.
 class ClassPath final : public ClassSource {
  public:
   // An entry is a path, `folder/*` for the jars there, or several of those with colons between. The
@@ -38,8 +40,8 @@ class ClassPath final : public ClassSource {
   Result<std::optional<ClassDescription>> Describe(std::string_view name) const override;
   Result<NativeLinker> LinkerFor(Runtime& runtime) const override;
 
-  // The natives that `name`, `Class.name`, `some.Class.name` or `some/Class.name` could mean, sorted.
-  // The first form reads every class.
+  // The natives that `name`, `Class.name`, `some.Class.name` or `some/Class.name` could mean,
+  // sorted. The first form reads every class.
   Result<std::vector<Method>> FindNatives(std::string_view short_name) const;
 
  private:
