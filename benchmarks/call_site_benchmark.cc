@@ -31,7 +31,7 @@ constexpr Variant kVariants[] = {
     {"inline+direct", Lookup::kNone, kNative},
     {"inline+folded", Lookup::kNone, Speculation{.native = false, .arguments = true}},
     {"inline+direct+folded", Lookup::kNone, Speculation()},
-    {"virtual/table+shared_stub", Lookup::kTable, std::nullopt},
+    {"virtual/shared_stub", Lookup::kTable, std::nullopt},
     {"virtual/table+inline", Lookup::kTable, kNothing},
     {"virtual/class_guard+inline", Lookup::kClassGuard, kNothing},
     {"virtual/class_guard+inline+direct", Lookup::kClassGuard, kNative},

@@ -25,11 +25,9 @@ def main() -> None:
     if len(sys.argv) != 2 or not os.path.isfile(sys.argv[1]):
         sys.exit(__doc__)
     adapter = os.path.abspath(sys.argv[1])
-    print(f"{'':14} adapter ns  libffi ns  share")
     for call in CALLS:
-        turns = [(nanoseconds(call, adapter), nanoseconds(call, "")) for _ in range(3)]
-        ours, theirs = (min(times) for times in zip(*turns))
-        print(f"{call:14} {ours:10.0f} {theirs:10.0f} {ours / theirs:6.2f}")
+        print(f"{call}/gangway {nanoseconds(call, adapter):.0f}")
+        print(f"{call}/libffi {nanoseconds(call, ''):.0f}")
 
 
 if __name__ == "__main__":

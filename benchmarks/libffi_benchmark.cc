@@ -1,5 +1,5 @@
 // Usage: libffi_benchmark [ADAPTER]
-// Times the adapter and libffi in turns, in short bursts, and prints the best of each.
+// Times the adapter and libffi in turns, in short bursts, and prints the best nanoseconds of each.
 #include <dlfcn.h>
 #include <ffi.h>
 
@@ -106,7 +106,6 @@ double NanosecondsEach(Loops& loops, const Row& row) {
 
 int main(int argc, char** argv) {
   Loops adapter(argc > 1 ? argv[1] : ADAPTER_PATH), libffi("libffi.so.8");
-  std::printf("%-28s %10s %10s %6s\n", "", "adapter ns", "libffi ns", "share");
   for (const Row& row : {Row{"ffi_call, six ints", &Loops::SixInts<false>},
                          Row{"ffi_call, two structures", &Loops::TwoStructures},
                          Row{"closure, two ints", &Loops::Closure},
@@ -116,6 +115,6 @@ int main(int argc, char** argv) {
       ours = std::min(ours, NanosecondsEach(adapter, row));
       theirs = std::min(theirs, NanosecondsEach(libffi, row));
     }
-    std::printf("%-28s %10.1f %10.1f %6.2f\n", row.name, ours, theirs, ours / theirs);
+    std::printf("%s/gangway %.2f\n%s/libffi %.2f\n", row.name, ours, row.name, theirs);
   }
 }

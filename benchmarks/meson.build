@@ -81,3 +81,18 @@ if benchmark_dep.found() and is_variable('ffi_adapter')
   )
   benchmark('libffi', libffi_benchmark, depends: ffi_adapter)
 endif
+
+# What scripts/bench runs on x86-64, beside the downcalls.
+if is_variable('c_call_benchmark') and is_variable('libffi_benchmark') and is_variable('hotspot_jar')
+  alias_target(
+    'suites',
+    c_call_benchmark,
+    call_site_benchmark,
+    generation_benchmark,
+    libffi_benchmark,
+    ffi_adapter,
+    hotspot_jar,
+    hotspot_library,
+    hotspot_benchmark,
+  )
+endif

@@ -64,10 +64,12 @@ class X86FamilyAssembler final : public JniMacroAssembler {
   }
   void StoreRelease(Location address, uint32_t value) override { StoreConstant(address, value, 4); }
 
+  // Any locked instruction fences. The loads that follow would wait for an `xchg` of the word
+  // itself, so this adds nothing to a word of the stack: on x86-64, a dead one in the red zone.
   void StoreFenced(Location address, uint32_t value) override {
-    const Scratch state(*this);
-    Copy(state.location(), Location::Constant(value), 4);
-    x_.xchg(Memory(address, 4), Core(state, 4));
+    StoreConstant(address, value, 4);
+    x_.lock();
+    x_.add(x_.dword[kStackPointer - (kIs64 ? 64 : 0)], 0);
   }
 
   void CompareAndSwap(Location address, Location expected, Location desired, Ordering /*ordering*/,

@@ -7,6 +7,9 @@
 #include <memory>
 #include <vector>
 
+#include "caller_outline_stubs.h"
+#include "caller_roots_stubs.h"
+#include "fence_stubs.h"
 #include "outline_stubs.h"
 #include "stub_stubs.h"
 
@@ -128,6 +131,19 @@ Loop DirectLoop(const Call& call) {
 
 Loop StubLoop(const Call& call) { return LoopOver({ALL_CASES(stub)}, call, call.stub); }
 Loop OutlineLoop(const Call& call) { return LoopOver({ALL_CASES(outline)}, call, call.outline); }
+Loop FenceLoop(const Call& call) { return LoopOver({ALL_CASES(fence)}, call, call.stub); }
+
+// The host runtime could not find these stubs' roots, but nothing collects.
+Loop CallerRootsLoop(const Call& call) {
+  if (caller_roots_table.fingerprint == stub_table.fingerprint) {
+    throw std::runtime_error("the caller_roots stubs have the host's own policy");
+  }
+  return LoopOver({ALL_CASES(caller_roots)}, call, call.stub);
+}
+
+Loop CallerOutlineLoop(const Call& call) {
+  return LoopOver({ALL_CASES(caller_outline)}, call, call.stub);
+}
 
 Loop ArrayLoop(const Call& call) {
   return [call, values = ValuesOf(call)](size_t count) {

@@ -14,18 +14,27 @@
 namespace gangway::bench {
 namespace {
 
+bool Always(const Shape& /*shape*/) { return true; }
+bool HasChecks(const Shape& shape) { return shape.modifiers().kind != Kind::kCritical; }
+bool HasTransition(const Shape& shape) { return shape.modifiers().kind == Kind::kNormal; }
+bool HasManyRoots(const Shape& shape) { return shape.root_count() >= kArgumentCount; }
+
 struct Variant {
   const char* name;
   Loop (*make)(const Call& call);
+  bool (*differs_for)(const Shape& shape) = Always;
 };
 
-constexpr std::array<Variant, 7> kVariants = {{{"direct", DirectLoop},
-                                               {"stub", StubLoop},
-                                               {"outline", OutlineLoop},
-                                               {"array", ArrayLoop},
-                                               {"inline", InlineLoop},
-                                               {"art_like", ArtLikeLoop},
-                                               {"libffi", LibffiLoop}}};
+constexpr Variant kVariants[] = {{"direct", DirectLoop},
+                                 {"stub", StubLoop},
+                                 {"fence", FenceLoop, HasTransition},
+                                 {"outline", OutlineLoop, HasChecks},
+                                 {"caller_roots", CallerRootsLoop, HasManyRoots},
+                                 {"caller_outline", CallerOutlineLoop, HasManyRoots},
+                                 {"array", ArrayLoop},
+                                 {"inline", InlineLoop},
+                                 {"art_like", ArtLikeLoop},
+                                 {"libffi", LibffiLoop}};
 
 gangway_code NativeFor(const Shape& shape, bool counted) {
   auto pick = [counted](auto* empty, auto* counting) {
@@ -54,10 +63,8 @@ class Suite {
   void Register() {
     for (size_t method = 0; method < stubs_.size(); ++method) {
       const std::string& name = stubs_[method]->method().name;
-      // A critical stub has no checks to move out of line.
-      const bool is_critical = stubs_[method]->shape().modifiers().kind == Kind::kCritical;
       for (const Variant& variant : kVariants) {
-        if (is_critical && variant.make == OutlineLoop) continue;
+        if (!variant.differs_for(stubs_[method]->shape())) continue;
         const std::string title = "NativeDowncall" + name + '/' + variant.name;
         Prove(title, method, variant);
         benchmark::RegisterBenchmark(title.c_str(), Time, variant.make(Bind(method, false)));

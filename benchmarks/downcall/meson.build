@@ -1,5 +1,16 @@
+caller_roots_profile = custom_target(
+  output: 'caller_roots.toml',
+  command: [
+    'sh', '-c', '"$0" profile host | sed \'s/^roots = "frame"/roots = "caller"/\'',
+    find_program('gangway'),
+  ],
+  capture: true,
+)
 downcall_options = {
   'stub': [],
+  'fence': ['--transition', 'fence'],
+  'caller_roots': ['--profile', caller_roots_profile],
+  'caller_outline': ['--profile', caller_roots_profile, '--polls', 'call'],
   'outline': ['--polls', 'call'],
   'array': ['--entry', 'array'],
   'art_like': ['--profile', 'art-like'],
@@ -34,6 +45,9 @@ downcall_dep = declare_dependency(
   sources: [
     files('compiled_loops.cc', 'downcall_benchmark.cc', 'generated_loops.cc', 'loop_builder.cc'),
     downcall_stubs['stub'],
+    downcall_stubs['fence'],
+    downcall_stubs['caller_roots'],
+    downcall_stubs['caller_outline'],
     downcall_stubs['outline'],
     downcall_stubs['array'],
     downcall_stubs['art_like'],

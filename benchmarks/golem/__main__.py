@@ -10,21 +10,26 @@ import shutil
 import subprocess
 import sys
 from ast import literal_eval
+from functools import partial
 from pathlib import Path
 
 from . import chart, instructions, record, report, timing
 from .programs import Command, output_of
-from .record import BenchError, Run
+from .record import BenchError, Run, Samples
+from .suites import Round, suites_in
 
 ROOT = Path(__file__).resolve().parent.parent.parent
+PARTS = ["downcalls", *report.SUITE_TITLES]
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="scripts/bench", description="Builds and runs the downcall benchmarks and their peers."
+        prog="scripts/bench", description="Builds and runs the benchmarks, each beside its peers."
     )
     add = parser.add_argument
     add("--rounds", type=int, default=9, help="how often to run each case (default: 9)")
+    add("--only", action="append", choices=PARTS, metavar="PART",
+        help=f"run one part, or repeated, several: {', '.join(PARTS)}")
     add("--jdk", type=Path, metavar="FOLDER", help="the JDK to compare with: FFM needs 22 or later")
     add("--save", type=Path, metavar="FILE", help="keep the run as JSON")
     add("--chart", type=Path, metavar="FILE", help="draw the peers as SVG")
@@ -58,24 +63,45 @@ def x86_loader() -> Command:
     return list(literal_eval(cross_file["binaries"]["exe_wrapper"]))
 
 
-def measure(options: argparse.Namespace) -> Run:
-    built = subprocess.run([ROOT / "scripts/lib/build_benchmarks.sh"], stdout=subprocess.PIPE,
-                           text=True, check=False)
+def build(parts: list[str]) -> list[str]:
+    """The architectures that were built, from this machine's own."""
+    built = subprocess.run([ROOT / "scripts/lib/build_benchmarks.sh", *parts],
+                           stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode != 0:
         raise BenchError("the benchmarks could not be built")
-    own, *foreign = built.stdout.split()
-    folders = {name: ROOT / "build" / name / "benchmarks" for name in [own, *foreign]}
-    run = Run(processor_name(), datetime.date.today().isoformat(), own)
-    benchmarks: dict[str, Command] = {own: [folders[own] / "downcall_benchmark"]}
-    for name in foreign:
-        if name == "x86":
-            benchmarks[name] = [*x86_loader(), folders[name] / "downcall_benchmark"]
+    return built.stdout.split()
+
+
+def downcall_rounds(run: Run, architectures: list[str], jdk: Path) -> list[tuple[Round, Samples]]:
+    """An architecture that is only emulated has its instructions counted instead."""
+    rounds: list[tuple[Round, Samples]] = []
+    for name in architectures:
+        folder = ROOT / "build" / name / "benchmarks"
+        if name in (run.architecture, "x86"):
+            loader = [] if name == run.architecture else x86_loader()
+            rounds.append((partial(timing.time_bursts, [*loader, folder / "downcall_benchmark"]),
+                           run.times.setdefault(name, {})))
         else:
             print(f"==> Counting instructions on {name}", file=sys.stderr)
-            run.estimates[name] = instructions.estimate_all(name, folders[name] / "downcall/probe")
+            run.estimates[name] = instructions.estimate_all(name, folder / "downcall/probe")
+    peers = timing.find_peers(jdk, ROOT / "build" / run.architecture / "benchmarks/downcall")
+    return rounds + [(partial(timing.time_lines, peer), run.peers.setdefault(name, {}))
+                     for name, peer in peers.items()]
+
+
+def measure(options: argparse.Namespace) -> Run:
+    """Each round runs every program, so that drift touches them alike."""
+    parts = options.only or (PARTS if platform.machine() == "x86_64" else ["downcalls"])
+    architectures = build(parts)
+    run = Run(processor_name(), datetime.date.today().isoformat(), architectures[0])
     jdk = options.jdk or Path(shutil.which("javac") or "javac").resolve().parent.parent
-    peers = timing.find_peers(jdk, folders[own] / "downcall")
-    timing.time_all(run, benchmarks, peers, options.rounds)
+    rounds = downcall_rounds(run, architectures, jdk) if "downcalls" in parts else []
+    rounds += [(suite, run.suites.setdefault(name, {}))
+               for name, suite in suites_in(ROOT / "build/x86_64").items() if name in parts]
+    for number in range(1, options.rounds + 1):
+        print(f"==> Round {number} of {options.rounds}", file=sys.stderr)
+        for time_once, samples in rounds:
+            time_once(samples)
     return run
 
 

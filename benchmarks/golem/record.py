@@ -30,6 +30,8 @@ class Run:
     peers: dict[str, Samples] = field(default_factory=dict)
     # By architecture, then `instructions` or a processor for cycles, then as `StaticFast6/stub`.
     estimates: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    # By suite, then as `Upcall/libffi`. A file may lack this.
+    suites: dict[str, Samples] = field(default_factory=dict)
 
 
 def spread(samples: list[float]) -> float:
@@ -38,8 +40,10 @@ def spread(samples: list[float]) -> float:
 
 
 def save(run: Run, path: Path) -> None:
-    text = json.dumps({"format": FORMAT, "version": VERSION, **asdict(run)}, indent=1)
-    path.write_text(text + "\n", encoding="utf-8")
+    content = {"format": FORMAT, "version": VERSION, **asdict(run)}
+    if not run.suites:
+        del content["suites"]
+    path.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
 
 
 def load(path: Path) -> Run:
@@ -51,6 +55,7 @@ def load(path: Path) -> Run:
         raise BenchError(f"{path}: not a run that `scripts/bench --save` wrote")
     if content.get("version") != VERSION:
         raise BenchError(f"{path}: has version {content.get('version')}, and this reads {VERSION}")
+    content.setdefault("suites", {})
     for key, shape in _SHAPES.items():
         if not _fits(content.get(key), shape):
             raise BenchError(f"{path}: `{key}` is missing or damaged")
@@ -65,6 +70,7 @@ _SHAPES: dict[str, list[type]] = {
     "times": [dict, dict, list, float],
     "peers": [dict, dict, list, float],
     "estimates": [dict, dict, dict, float],
+    "suites": [dict, dict, list, float],
 }
 
 

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from .record import Run, Samples, spread
 
 PREFIX = "NativeDowncall"
-VARIANTS = ("stub", "inline", "array", "outline", "art_like", "libffi")
+VARIANTS = ("stub", "inline", "array", "fence", "caller_roots", "outline", "art_like", "libffi")
 ARGUMENTS = {"none": "", "ints": "6", "refs": "Refs6"}
 ARGUMENT_TITLES = ["No arguments", "Six ints", "Six references"]
 FAST_CASES = [f"{kind}Fast{end}" for kind in ("Static", "Virtual") for end in ARGUMENTS.values()]
+
+# Without inline checks, and with them.
+GOLEM_PAIRS = {"": ("outline", "stub"), ", caller's roots": ("caller_outline", "caller_roots")}
 
 # What ART's commit 46a8910372 reports for inlining the suspend check, in percent.
 ART_GAINS = {
@@ -22,9 +25,23 @@ ART_GAINS = {
 OWN_ROWS = {
     "Gangway inline": "StaticNormal{}/inline",
     "Gangway stub": "StaticNormal{}/stub",
+    "Gangway stub, fence": "StaticNormal{}/fence",
     "Gangway critical stub": "StaticCritical{}/stub",
     "libffi": "StaticNormal{}/libffi",
 }
+
+SUITE_TITLES = {
+    "c": "C functions and upcalls",
+    "jni": "JNI functions on the host runtime",
+    "hotspot": "The HotSpot adapter",
+    "libffi": "The libffi adapter",
+    "ctypes": "Whole ctypes calls on the libffi adapter",
+    "sites": "Call sites",
+    "compile": "Compiling a stub",
+}
+
+# A case's paths are held against the first of these that it has.
+BASELINES = ("direct", "shared_stub", "hotspot", "libffi", "asmjit")
 
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> str:
@@ -57,11 +74,12 @@ def with_spread(value: float, samples: list[float]) -> str:
 def golem_table(architecture: str, times: Samples) -> str:
     rows = []
     for case in FAST_CASES:
-        before, after = (times.get(f"{PREFIX}{case}/{name}") for name in ("outline", "stub"))
-        if before and after:
-            rates = [with_spread(1000 / min(samples), samples) for samples in (before, after)]
-            gains = [gain(min(before), min(after)), art_gain(architecture, case)]
-            rows.append([PREFIX + case, *rates, *gains])
+        for note, names in GOLEM_PAIRS.items():
+            before, after = (times.get(f"{PREFIX}{case}/{name}") for name in names)
+            if before and after:
+                rates = [with_spread(1000 / min(samples), samples) for samples in (before, after)]
+                gains = [gain(min(before), min(after)), art_gain(architecture, case)]
+                rows.append([PREFIX + case + note, *rates, *gains])
     header = ["", "Before (/outline)", "After (/stub)", "Gain", "ART's gain"]
     return table(f"{architecture}: calls a microsecond", header, rows)
 
@@ -126,6 +144,22 @@ def peer_table(run: Run) -> str:
     return table(title, ["", *ARGUMENT_TITLES], rows)
 
 
+def baseline_of(name: str, times: Samples) -> str | None:
+    case = name.rpartition("/")[0]
+    return next((f"{case}/{path}" for path in BASELINES if f"{case}/{path}" in times), None)
+
+
+def suite_table(suite: str, times: Samples) -> str:
+    rows = []
+    for name, samples in sorted(times.items()):
+        baseline = baseline_of(name, times)
+        against = ["", ""]
+        if baseline and baseline != name:
+            against = [f"{min(samples) / min(times[baseline]):.2f}", baseline.rpartition("/")[2]]
+        rows.append([name, with_spread(min(samples), samples), *against])
+    return table(SUITE_TITLES.get(suite, suite), ["", "ns", "Ratio", "To"], rows)
+
+
 def describe(run: Run) -> str:
     parts = [f"{run.machine}, {run.date}\n"
              "Each figure is the best round's. In brackets: how much slower the median was.\n\n"]
@@ -133,27 +167,30 @@ def describe(run: Run) -> str:
     parts += [estimate_table(*item) for item in run.estimates.items()]
     parts += [variant_table(*item) for item in run.times.items()]
     parts += [thread_table(*item) for item in run.times.items()]
-    return "".join([*parts, peer_table(run)])
+    parts += [peer_table(run)]
+    return "".join([*parts, *(suite_table(*item) for item in run.suites.items())])
 
 
-def change_table(architecture: str, old: Samples, new: Samples) -> str:
-    """Multiples of /direct, as times themselves move between machines and between days."""
+def change_table(title: str, old: Samples, new: Samples) -> str:
+    """Ratios within each run, as times themselves move between machines and between days."""
     rows = []
     for name in sorted(old.keys() & new.keys()):
-        direct = name.partition("/")[0] + "/direct"
-        if name == direct or direct not in old or direct not in new:
+        baseline = baseline_of(name, old)
+        if not baseline or name == baseline or baseline not in new:
             continue
-        before, after = (min(run[name]) / min(run[direct]) for run in (old, new))
-        noise = sum(spread(run[key]) for run in (old, new) for key in (name, direct))
+        before, after = (min(run[name]) / min(run[baseline]) for run in (old, new))
+        noise = sum(spread(run[key]) for run in (old, new) for key in (name, baseline))
         change = after / before - 1
         verdict = "" if abs(change) <= noise else "slower" if change > 0 else "faster"
         rows.append([name, f"{before:.2f}", f"{after:.2f}", f"{change:+.1%}", verdict])
     header = ["", "Old", "New", "Change", "Beyond the spread"]
-    return table(f"{architecture}: time as a multiple of /direct", header, rows)
+    return table(title, header, rows)
 
 
 def compare(old: Run, new: Run) -> str:
-    tables = [change_table(name, old.times[name], times)
+    tables = [change_table(f"{name}: time as a multiple of /direct", old.times[name], times)
               for name, times in new.times.items() if name in old.times]
+    tables += [change_table(f"{SUITE_TITLES.get(name, name)}: ratios", old.suites[name], times)
+               for name, times in new.suites.items() if name in old.suites]
     head = f"Old: {old.machine}, {old.date}\nNew: {new.machine}, {new.date}\n\n"
     return head + ("".join(tables) or "The two runs have no case in common.\n")

@@ -1,4 +1,4 @@
-"""Times Gangway and its peers. Each round runs them all, so that drift touches them alike."""
+"""Runs a benchmark or a peer once, and reads its times."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from .programs import Command, output_of
-from .record import BenchError, Run, Samples
+from .record import BenchError, Samples
 
 PEER_SOURCES = Path(__file__).resolve().parent.parent / "peers"
 # On a shared machine a short burst is likelier to have its core to itself.
@@ -15,7 +15,8 @@ BURSTS_A_ROUND = 20
 FIRST_JDK_WITH_FFM = 22
 
 
-def time_downcalls(benchmark: Command, samples: Samples) -> None:
+def time_bursts(benchmark: Command, samples: Samples) -> None:
+    """For a program of Google Benchmark's."""
     options = [
         "--benchmark_format=json",
         "--benchmark_enable_random_interleaving",
@@ -28,16 +29,17 @@ def time_downcalls(benchmark: Command, samples: Samples) -> None:
             continue
         # The library divides the time by the iterations of all threads.
         nanoseconds = case["real_time"] * case["threads"]
-        name = re.sub("/min_time.*/real_time", "", case["name"])
+        name = re.sub("/min_time.*/real_time|/iterations:.*", "", case["name"])
         best[name] = min(nanoseconds, best.get(name, nanoseconds))
     for name, nanoseconds in best.items():
         samples.setdefault(name, []).append(nanoseconds)
 
 
-def time_peer(peer: Command, samples: Samples) -> None:
-    for line in output_of(peer).splitlines():
-        arguments, nanoseconds = line.split()
-        samples.setdefault(arguments, []).append(float(nanoseconds))
+def time_lines(program: Command, samples: Samples) -> None:
+    """For one that prints lines of a name and its nanoseconds."""
+    for line in output_of(program).splitlines():
+        name, nanoseconds = line.rsplit(maxsplit=1)
+        samples.setdefault(name, []).append(float(nanoseconds))
 
 
 def java_version(java: Path) -> int:
@@ -74,13 +76,3 @@ def find_peers(jdk: Path, folder: Path) -> dict[str, Command]:
         f"HotSpot {version} FFM, system barrier": java(barrier, "FfmPeer"),
         f"HotSpot {version} FFM, critical": java("-Dcritical=true", "FfmPeer"),
     }
-
-
-def time_all(run: Run, benchmarks: dict[str, Command], peers: dict[str, Command],
-             rounds: int) -> None:
-    for number in range(1, rounds + 1):
-        print(f"==> Round {number} of {rounds}", file=sys.stderr)
-        for architecture, benchmark in benchmarks.items():
-            time_downcalls(benchmark, run.times.setdefault(architecture, {}))
-        for name, peer in peers.items():
-            time_peer(peer, run.peers.setdefault(name, {}))

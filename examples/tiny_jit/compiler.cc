@@ -110,7 +110,8 @@ class Compiler {
                                 .free_registers = kFreeRegisters,
                                 .has_exception_exit = true};
     next_slot_ = slots;
-    auto specialized = call.site->Specialize(std::move(places));
+    // It acts on every profile, to show each guard at work.
+    auto specialized = call.site->Specialize(std::move(places), gangway::host::Speculation());
     if (!specialized) error_ = specialized.error();
     if (!specialized || !*specialized) return EmitCallThroughSite(call, slots);
 

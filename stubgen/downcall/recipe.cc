@@ -76,6 +76,7 @@ void Recipe::EmitTail() {
   ReturnResult();
   PopLocalFrame();
   RetractFrame();
+  StoreResult();
 }
 
 void Recipe::PushLocalFrame() {

@@ -109,6 +109,7 @@ class Recipe {
     return static_cast<int32_t>(call_.result.type.SizeOn(masm_.target()));
   }
   Scalar ResultScalar(bool decoded) const;
+  bool StoresResultLast() const;
   Value CallersResult() const;
   Value ResultIn(Location slot, bool decoded) const;
   Value NativeResult(bool decoded) const;
@@ -116,6 +117,7 @@ class Recipe {
   void ParkResult();
   void UnparkResult();
   void ConvertResult(bool from_slot);
+  void StoreResult();
   void ConvertScalar(const Value& from);
   void ConvertBlock(bool from_slot);
   void KeepNativeResult();

@@ -41,6 +41,12 @@ Scalar Recipe::ResultScalar(bool decoded) const {
   return scalar.extension == Extension::kNone ? scalar : Scalar{4};
 }
 
+// The stores to the thread then follow each other, and x86 commits two to one line in a cycle.
+bool Recipe::StoresResultLast() const {
+  return call_.result.goes_by_address() && !call_.is_critical() && !plan_.parks_result &&
+         !layout_.native.result.is_address() && layout_.runtime.result.is_in_memory();
+}
+
 Value Recipe::CallersResult() const {
   if (!layout_.runtime.result.is_address()) return layout_.runtime.result;
   const Location bytes = Location::Through(result_address_);
@@ -89,8 +95,15 @@ void Recipe::UnparkResult() {
 }
 
 void Recipe::ConvertResult(bool from_slot) {
+  if (StoresResultLast()) return from_slot ? UnparkResult() : KeepNativeResult();
   if (call_.result.goes_by_address()) return ConvertBlock(from_slot);
   ConvertScalar(from_slot ? ResultIn(plan_.frame.result, true) : NativeResult(true));
+}
+
+void Recipe::StoreResult() {
+  if (!StoresResultLast()) return;
+  masm_.BeginPhase("store result");
+  ConvertBlock(false);
 }
 
 // A write to a 32-bit register clears its upper half, so only an integer needs more than a copy.

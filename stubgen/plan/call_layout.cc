@@ -10,14 +10,16 @@ namespace {
 constexpr int kJvalueSize = 8;
 
 void PlaceArguments(const CallDescription& call, Classifier& classifier, RuntimeSide& side,
-                    RootHome roots = RootHome::kFrame) {
+                    RootHome roots) {
   side.arguments.reserve(call.arguments.size());
   for (const Parameter& argument : call.arguments) {
     const int32_t slot = classifier.stack_size();
     side.arguments.push_back(classifier.Place(argument));
     if (roots != RootHome::kCaller) continue;
+    const Location passed = side.arguments.back().location();
     const Location home = Location::Stack(classifier.convention().stack_offset + slot);
-    side.homes.push_back(classifier.stack_size() == slot ? Location() : home);
+    const bool has_slot = classifier.stack_size() != slot;
+    side.homes.push_back(passed.is_stack() ? passed : has_slot ? home : Location());
   }
   side.stack_size = classifier.stack_size();
   side.popped_size = classifier.popped_size();
@@ -139,7 +141,7 @@ RuntimeSide LayOutCEntry(const StubContext& context, const CallDescription& call
   RuntimeSide side = StartCSide(context, classifier);
   side.result = result;
   side.is_c = true;
-  PlaceArguments(call, classifier, side);
+  PlaceArguments(call, classifier, side, context.policy().roots);
   return side;
 }
 

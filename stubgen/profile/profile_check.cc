@@ -130,8 +130,9 @@ std::optional<ProfileFault> FindFault(const Profile& profile) {
   const Policy& policy = profile.policy;
   checker.Require(policy.transition != Transition::kToken || policy.polls == Polls::kInline,
                   "policy.polls", "a `token` transition is made by calls already: use `inline`");
-  checker.Require(policy.roots != RootHome::kCaller || profile.entry == Entry::kRegisters,
-                  "policy.roots", "only the `registers` entry has a caller's slots: use `frame`");
+  const bool has_slots = profile.entry == Entry::kC || profile.entry == Entry::kRegisters;
+  checker.Require(policy.roots != RootHome::kCaller || has_slots, "policy.roots",
+                  "only the `c` and `registers` entries have a caller's slots: use `frame`");
   if (profile.layout32) CheckLayout(checker, profile, *profile.layout32, 4);
   if (profile.layout64) CheckLayout(checker, profile, *profile.layout64, 8);
   for (const auto& [target, convention] : profile.registers) {

@@ -74,11 +74,24 @@ class ReportTest(unittest.TestCase):
         self.assertIn("Fast/outline | 4.00 | 3.00 | -25.0% | faster |", report)
         self.assertIn("Fast/stub | 2.00 | 2.05 | +2.5% | |", report)
 
+    def test_suites_are_reported_saved_and_compared(self):
+        times = {"Up/direct": [2.0], "Up/normal": [6.0], "Up/libffi": [30.0], "Alone": [5.0]}
+        run = RUN | {"suites": {"c": times}}
+        report = self.bench("--load", self.save("run.json", run), "--save", "again.json")
+        self.assertIn("| Up/libffi | 30.00 (0%) | 15.00 | direct |", report)
+        self.assertIn("| Alone | 5.00 (0%) | | |", report)
+        self.assertEqual(json.loads((self.folder / "again.json").read_text()), run)
+        new = self.save("new.json", RUN | {"suites": {"c": times | {"Up/direct": [1.0]}}})
+        self.assertIn("| Up/normal | 3.00 | 6.00 | +100.0% | slower |",
+                      self.bench("--compare", "run.json", new))
+        self.assertNotIn("Up/", self.bench("--compare", self.save("old.json", RUN), new))
+
     def test_a_bad_file_gets_its_cause(self):
         for change, cause in [
             ({"format": "other"}, "not a run"),
             ({"version": 2}, "has version 2"),
             ({"times": {"x86": {"a": []}}}, "`times` is missing or damaged"),
+            ({"suites": []}, "`suites` is missing or damaged"),
             ({"peers": {"a": {"none": [0]}}}, "`peers` is missing or damaged"),
         ]:
             self.assertIn(cause, self.bench("--load", self.save("bad", RUN | change), status=1))

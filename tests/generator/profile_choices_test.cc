@@ -123,7 +123,7 @@ TEST(Choices, AProfileThatWouldGiveWrongCodeIsRefused) {
   refuses([](Profile& p) { p.layout64->array_slot_size = 2; }, "or -4 or -8");
   refuses([](Profile& p) { p.policy.references = ReferenceForm::kRaw; }, "never decoded");
   refuses([](Profile& p) { p.policy = {Transition::kToken, Polls::kCall}; }, "use `inline`");
-  refuses([](Profile& p) { p.policy.roots = RootHome::kCaller, p.entry = Entry::kC; },
+  refuses([](Profile& p) { p.policy.roots = RootHome::kCaller, p.entry = Entry::kArray; },
           "use `frame`");
   refuses(
       [](Profile& p) {

@@ -175,11 +175,11 @@ class OptionsTest(HotSpotCase):
         (self.folder / "link.jar").symlink_to(jar)
         self.passes("Stress", "1", agent=self.folder / "link.jar")
 
-    def test_the_benchmark_prints_every_share(self):
+    def test_the_benchmark_prints_every_time(self):
         done = subprocess.run([os.environ["BENCHMARK"], "3"], capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertEqual(len(re.findall(r"(?m)^\w+ +(normal|fast|critical) .* of JNI$",
-                                        done.stdout)), 8)
+        times = re.findall(r"(?m)^\w+/(hotspot|normal|fast|critical) [\d.E]+$", done.stdout)
+        self.assertEqual(len(times), 11)
 
 
 if __name__ == "__main__":

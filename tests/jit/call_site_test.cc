@@ -275,6 +275,19 @@ TEST_F(Sites, AnExceptionUnwindsThroughAnInlinedCallAndThroughItsFallback) {
   EXPECT_EQ(caught, 2);
 }
 
+TEST_F(Sites, NothingThatCostsAGuardIsAssumedUnasked) {
+  ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
+  Interpret(site, thread, {I(1), I(2)});
+  const int32_t slots = site.FrameSize();
+  const CallSite places = {.thread = tiny::kThread,
+                           .arguments = {Place::Slot(slots), Place::Slot(slots + 8)},
+                           .free_registers = tiny::kFreeRegisters};
+  const InlinedCall call = Must(site.Specialize(places)).value();
+  EXPECT_TRUE(call.assumed.native == 0 && call.assumed.arguments.empty());
+  EXPECT_LT(call.fragment.main.size(),
+            Must(site.Specialize(places, Speculation()))->fragment.main.size());
+}
+
 TEST_F(Sites, BadPlacesAreAnError) {
   ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
   EXPECT_TRUE(MessageOf(site.Specialize({.thread = tiny::kThread}))

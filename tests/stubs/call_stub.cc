@@ -5,6 +5,7 @@
 #include "apple.h"
 #include "call_case.h"
 #include "mock_values.h"
+#include "plan/call_layout.h"
 #include "unwind_watch.h"
 
 namespace gangway::test {
@@ -170,6 +171,24 @@ void CallFromManagedCode(const CallCase& call, const InstalledStub& stub, MockRu
   if (size > kWord) CheckResult(machine.Get(CoreResult(1), kWord), expected >> 32, kWord);
 }
 
+// Where the compiled caller has put the references that went on the stack.
+std::vector<uintptr_t> HomesInC(const CallCase& call, const MockRuntime& runtime, uintptr_t sp) {
+  const Generator& generator = call.installer.generator();
+  const StubContext context(generator.profile(), generator.target());
+  const CallDescription description = CallDescription::Of(call.shape);
+  std::vector<uintptr_t> homes;
+  for (const Value& argument : LayOutCEntry(context, description).arguments) {
+    const size_t i = homes.size();
+    const bool is_root = description.arguments[i].is_reference && argument.location().is_stack();
+    homes.push_back(is_root ? sp + argument.location().value : 0);
+    if (!is_root) continue;
+    const int size = generator.layout().reference_size;
+    const uint64_t sent = runtime.Argument(i);
+    CheckEqual(Peek(homes[i], size), Peek(AddressOf(&sent), size), "a root in the caller's slot");
+  }
+  return homes;
+}
+
 // The compiled caller runs until it calls, and takes over again to read the result.
 void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& runtime,
                Random& random) {
@@ -192,6 +211,9 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
   const Machine caller = machine;
   machine.Trash(CalleeSaved(), random);
   if (is_array) machine.SetArgument(2, first_slot);
+  if (generator.profile().policy.roots == RootHome::kCaller) {
+    runtime.SetHomes(HomesInC(call, runtime, machine.sp));
+  }
   CheckSpills(generator, call.shape, stub.records.frame, CalleeSaved());
   if (!Enter(call, runtime, stub, machine, CalleeSaved())) {
     runtime.Finish();

@@ -42,7 +42,8 @@ class ChoiceDrawer {
       layout_.thread.barrier_flag = NewOffset();
       layout_.read_barrier = NewOffset();
     }
-    if (profile_.entry != Entry::kRegisters || !random_.OneIn(3)) return;
+    const bool has_slots = profile_.entry == Entry::kC || profile_.entry == Entry::kRegisters;
+    if (!has_slots || !random_.OneIn(3)) return;
     policy_.roots = RootHome::kCaller;
     convention_.stack_slot_size = std::max(convention_.stack_slot_size, layout_.reference_size);
     convention_.stack_offset &= -layout_.reference_size;

@@ -28,29 +28,29 @@ class Benchmark {
   private static Map<String, Runnable> cases() {
     Object o = new Object();
     Map<String, Runnable> cases = new LinkedHashMap<>();
-    cases.put("empty jni", () -> { for (int i = 0; i < CALLS; i++) emptyJni(); });
-    cases.put("empty normal", () -> { for (int i = 0; i < CALLS; i++) emptyNormal(); });
-    cases.put("empty fast", () -> { for (int i = 0; i < CALLS; i++) emptyFast(); });
-    cases.put("empty critical", () -> { for (int i = 0; i < CALLS; i++) emptyCritical(); });
-    cases.put("ints jni", () -> {
+    cases.put("empty/hotspot", () -> { for (int i = 0; i < CALLS; i++) emptyJni(); });
+    cases.put("empty/normal", () -> { for (int i = 0; i < CALLS; i++) emptyNormal(); });
+    cases.put("empty/fast", () -> { for (int i = 0; i < CALLS; i++) emptyFast(); });
+    cases.put("empty/critical", () -> { for (int i = 0; i < CALLS; i++) emptyCritical(); });
+    cases.put("ints/hotspot", () -> {
       for (int i = 0; i < CALLS; i++) check(intsJni(i, 1, 2, 3, 4, 5) == i + 15);
     });
-    cases.put("ints normal", () -> {
+    cases.put("ints/normal", () -> {
       for (int i = 0; i < CALLS; i++) check(intsNormal(i, 1, 2, 3, 4, 5) == i + 15);
     });
-    cases.put("ints fast", () -> {
+    cases.put("ints/fast", () -> {
       for (int i = 0; i < CALLS; i++) check(intsFast(i, 1, 2, 3, 4, 5) == i + 15);
     });
-    cases.put("ints critical", () -> {
+    cases.put("ints/critical", () -> {
       for (int i = 0; i < CALLS; i++) check(intsCritical(i, 1, 2, 3, 4, 5) == i + 15);
     });
-    cases.put("refs jni", () -> {
+    cases.put("refs/hotspot", () -> {
       for (int i = 0; i < CALLS; i++) check(refsJni(o, o, o, o, o, o) == o);
     });
-    cases.put("refs normal", () -> {
+    cases.put("refs/normal", () -> {
       for (int i = 0; i < CALLS; i++) check(refsNormal(o, o, o, o, o, o) == o);
     });
-    cases.put("refs fast", () -> {
+    cases.put("refs/fast", () -> {
       for (int i = 0; i < CALLS; i++) check(refsFast(o, o, o, o, o, o) == o);
     });
     return cases;
@@ -68,7 +68,6 @@ class Benchmark {
         best.merge(name, (System.nanoTime() - start) / (double) CALLS, Math::min);
       });
     }
-    best.forEach((name, time) -> System.out.printf("%-15s %6.2f ns  %.2f of JNI%n", name, time,
-        time / best.get(name.split(" ")[0] + " jni")));
+    best.forEach((name, time) -> System.out.println(name + " " + time));
   }
 }

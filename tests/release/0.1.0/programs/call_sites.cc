@@ -34,7 +34,8 @@ void Sites(Jit& jit, Thread& thread) {
 
   Value arguments[] = {{.l = thread.NewObject(method.owner())}, {.i = 21}};
   CHECK(site.Call(thread, arguments).i == 42);
-  const InlinedCall call = MUST(site.Specialize(places)).value();
+  CHECK(MUST(site.Specialize(places)).value().assumed.receiver_class);
+  const InlinedCall call = MUST(site.Specialize(places, Speculation())).value();
   CHECK(call.IsCurrent() && call.target->method() == method.method() && call.shared_stub);
   CHECK(!call.fragment.main.empty() && call.assumed.native && call.assumed.receiver_class);
   CHECK(call.assumed.arguments.at(0).bits == 21);

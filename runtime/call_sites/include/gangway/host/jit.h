@@ -122,7 +122,8 @@ std::shared_ptr<ValueProfile> CreateIdentityProfile(Runtime& runtime);
 std::shared_ptr<ValueProfile> CreateEqualityProfile(Runtime& runtime,
                                                     std::function<bool(Object*, Object*)> equals);
 
-// Which of a site's profiles to act on.
+// Which of a site's profiles to act on, besides that of the receiver's class. Each costs a guard,
+// which is more than it saves unless indirect calls or the arguments are unusually dear.
 struct Speculation {
   bool native = true;     // Call the native directly.
   bool arguments = true;  // Pass the arguments that have not varied as constants.
@@ -158,8 +159,9 @@ class ProfiledSite {
   // Generates the call for `places`, whose method and specialization it fills in. A virtual call is
   // guarded by its receiver's class, so the receiver must not be null. It gives nothing if the site
   // must go on using Call: the target is managed, or the receiver's class is not known or not
-  // fixed.
-  Result<std::optional<InlinedCall>> Specialize(CallSite places, Speculation speculation = {});
+  // fixed. It assumes nothing else unless it is given a Speculation.
+  Result<std::optional<InlinedCall>> Specialize(CallSite places,
+                                                Speculation speculation = {false, false});
 
  private:
   Result<std::optional<InlinedCall>> Generate(CallSite& places, Speculation speculation);
