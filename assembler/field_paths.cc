@@ -61,7 +61,8 @@ void JniMacroAssembler::CopyAddress(Location to, const FieldPath& of) {
     reach.at_ = Location::At(reach.Hold(), of.first);
   }
   const bool is_in_method = of.start == FieldPath::Start::kMethod && of.loads == 0;
-  if (!reach.is_held_ || is_in_method) return CopyAddress(to, reach.at_);
+  const bool has_spare = !scratch().core().empty();
+  if (!reach.is_held_ || (is_in_method && has_spare)) return CopyAddress(to, reach.at_);
   if (reach.at_.value != 0) AddressOf(reach.at_.reg, reach.at_);
   Copy(to, Location::In(reach.at_.reg), word());
 }
