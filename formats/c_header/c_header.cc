@@ -28,6 +28,10 @@ std::vector<std::string> ClangArguments(Target target, const HeaderOptions& opti
   // A builtin's type would replace the header's, and it has no typedefs.
   std::vector<std::string> arguments = {"-xc", "-fno-builtin",
                                         std::string("--target=") + TripleOf(target)};
+  // Debian's libclang finds that folder by itself only for Linux.
+  if (const std::string folder = Libclang::ResourceFolder(); !folder.empty()) {
+    arguments.push_back("-resource-dir=" + folder);
+  }
   if (!options.sysroot.empty()) {
     arguments.push_back("--sysroot=" + options.sysroot);
   } else if (PlatformOf(target).object_format == ObjectFormat::kMachO) {

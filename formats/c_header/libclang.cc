@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
+#include <set>
+
 #include "text.h"
 
 namespace gangway {
@@ -28,6 +31,17 @@ Result<Libclang> Libclang::Load() {
   GANGWAY_LIBCLANG_FUNCTIONS(GANGWAY_FIND)
 #undef GANGWAY_FIND
   return clang;
+}
+
+std::string Libclang::ResourceFolder() {
+  namespace fs = std::filesystem;
+  std::set<fs::path> found;
+  std::error_code ignored;
+  const fs::path versions = fs::path(GANGWAY_LIBCLANG).replace_filename("clang");
+  for (const fs::path& folder : fs::directory_iterator(versions, ignored)) {
+    if (exists(folder / "include/stdbool.h", ignored)) found.insert(canonical(folder, ignored));
+  }
+  return found.size() == 1 ? found.begin()->string() : "";
 }
 
 std::string Libclang::Take(CXString text) const {

@@ -27,6 +27,9 @@ namespace gangway {
 // libclang's functions, without their `clang_`.
 struct Libclang {
   static Result<Libclang> Load();
+  // The folder beside the library whose `include` has the compiler's own headers, such as
+  // <stdbool.h>. Empty unless there is exactly one.
+  static std::string ResourceFolder();
 
   // Frees the string.
   std::string Take(CXString text) const;

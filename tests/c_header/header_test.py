@@ -6,7 +6,7 @@ import unittest
 
 from harness import HERE, FolderTest
 
-TARGETS = ["x86", "x86_64", "arm", "arm64"]
+TARGETS = ["x86", "x86_64", "arm", "arm64", "riscv64"]
 
 EXPRESSIBLE = """
 #include <stdbool.h>
@@ -108,10 +108,23 @@ class HeaderTest(FolderTest):
         self.write("a.h", "char f(__builtin_va_list);")
         self.assertEqual([self.gangway("list", "--target", target, "a.h") for target in TARGETS], [
             "c f(ptr) -> i8\n", "c f(ptr) -> i8\n", "c f({ptr}) -> u8\n",
-            "c f({ptr, ptr, ptr, i32, i32}) -> u8\n"])
+            "c f({ptr, ptr, ptr, i32, i32}) -> u8\n", "c f(ptr) -> u8\n"])
         self.write("a.h", "__attribute__((regparm(2))) int f(int); __stdcall int g(int);")
         self.assertIn("a calling convention of its own): f, g\n",
                       self.run_list("--target", "x86", "a.h").stderr)
+
+    def test_apple_has_underscores_in_its_labels_and_only_an_sdks_headers(self):
+        apple = ["--target", "arm64-apple"]
+        self.write("a.h", EXPRESSIBLE.replace('"labelled64"', '"_labelled64"'))
+        self.assertEqual(self.gangway("list", *apple, "a.h"), ROWS)
+        self.write("a.h", 'char f(__builtin_va_list) __asm__("_f$2"); int g(int) __asm__("g");')
+        result = self.run_list(*apple, "a.h")
+        self.assertEqual(result.stdout, "c f$2(ptr) -> i8\n")
+        self.assertIn("(a symbol that is no C identifier): g\n", result.stderr)
+        self.assertIn("--sysroot", self.refusal(*apple, "<stdlib.h>"))
+        (self.folder / "sdk/usr/include").mkdir(parents=True)
+        self.write("sdk/usr/include/stdlib.h", "int abs(int);")
+        self.assertEqual(self.names(*apple, "--sysroot", "sdk", "<stdlib.h>"), ["abs"])
 
     def test_what_cannot_be_expressed_is_named_and_left_out(self):
         for number, text in enumerate(INEXPRESSIBLE):
