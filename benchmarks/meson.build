@@ -82,6 +82,12 @@ if benchmark_dep.found() and is_variable('ffi_adapter')
   benchmark('libffi', libffi_benchmark, depends: ffi_adapter)
 endif
 
+if benchmark_dep.found() and jvm_dep.found() and not meson.is_cross_build()
+  if fs.is_file(jdk / 'lib/server/libjvm.so')
+    subdir('jni')
+  endif
+endif
+
 # What scripts/bench runs on x86-64, beside the downcalls.
 if is_variable('c_call_benchmark') and is_variable('libffi_benchmark') and is_variable('hotspot_jar')
   alias_target(

@@ -15,9 +15,9 @@ generator_command_sources = files(
 command_args = [version_argument]
 command_sources = generator_command_sources + files('trace_command.cc')
 command_requires = [c_header_dep, input_dep, output_dep, profile_file_dep, trace_summary_dep]
-if host_jit_dep.found()
+if jvm_dep.found()
   command_args += '-DGANGWAY_HAS_CALL'
-  command_requires += host_jit_dep
+  command_requires += jvm_dep
   command_sources += files(
     'call/c_function_call.cc',
     'call/c_values.cc',
@@ -25,7 +25,6 @@ if host_jit_dep.found()
     'call/call_plan.cc',
     'call/call_sequence.cc',
     'call/call_values.cc',
-    'call/class_path.cc',
     'call/find_native.cc',
     'call/objects.cc',
     'call/value_reader.cc',

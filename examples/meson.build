@@ -1,5 +1,6 @@
 subdir('own_runtime')
 if host_dep.found()
+  subdir('fuzz_jni')
   subdir('late_safepoint')
   subdir('lz4_round_trip')
 endif

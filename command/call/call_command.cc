@@ -7,8 +7,9 @@
 #include <set>
 #include <utility>
 
+#include <gangway/host/class_path.h>
+#include <gangway/host/jvm.h>
 #include <gangway/trace.h>
-#include "class_path.h"
 
 #include "c_function_call.h"
 #include "call_plan.h"
@@ -126,6 +127,7 @@ class CallCommand final : public Subcommand {
                      kDetails);
     options.Add({"--lib", "LIB.so", "A library; may be repeated", true, CheckNotEmpty}, libraries_);
     options.Add({"--classpath", "JAR", "Its classes; may be repeated"}, class_path_);
+    options.Add({"-D", "KEY=VALUE", "A system property; may be repeated"}, properties_);
     options.Add(
         {"--let", "NAME=VALUE", "Make an object for %NAME; may be repeated", false, CheckLet},
         lets_);
@@ -133,6 +135,8 @@ class CallCommand final : public Subcommand {
     options.Add({"--checked", "", "Report misuse of JNI, and writes outside arrays"}, is_checked_);
     options.Add({"--move-objects", "", "Move every object at every safepoint"}, moves_objects_);
     options.Add({"--log-jni", "", "Log each JNI call on standard error"}, logs_jni_);
+    options.Add({"--skip-bytecode", "", "Log calls of Java methods, and return zero from them"},
+                skips_bytecode_);
     options.Add({"--trace", "FILE", "Write a Perfetto trace", false, CheckNotEmpty}, trace_);
   }
 
@@ -164,7 +168,9 @@ class CallCommand final : public Subcommand {
                                                     {"--let", !lets_.empty()},
                                                     {"--checked", is_checked_},
                                                     {"--move-objects", moves_objects_},
-                                                    {"--log-jni", logs_jni_}};
+                                                    {"--log-jni", logs_jni_},
+                                                    {"--skip-bytecode", skips_bytecode_},
+                                                    {"-D", !properties_.empty()}};
     for (const auto& [name, is_given] : options) {
       if (is_given) return name;
     }
@@ -188,21 +194,29 @@ class CallCommand final : public Subcommand {
     });
   }
 
-  host::Options RuntimeOptions() {
+  host::Options RuntimeOptions(std::shared_ptr<host::ClassPath> path) {
     host::Options options = {.transition = kTransition,
                              .checked = is_checked_,
                              .collect_at_every_safepoint = moves_objects_,
                              .on_misuse = [this](const std::string& text) { misuses_.Add(text); }};
     if (logs_jni_) options.on_jni_call = LogJniCall;
+    options.class_source = std::move(path);
+    options.bytecode = skips_bytecode_ ? host::Bytecode::kLogAndReturnZero : host::Bytecode::kRaise;
+    options.bytecode_remedy = "pass --skip-bytecode to log such calls and return zero from them";
+    for (const std::string& property : properties_) {
+      const auto [key, value] = SplitAtEquals(property);
+      options.properties[key] = value;
+    }
     return options;
   }
 
   Status RunNatives(std::span<const PlannedCall> plan, TextWriter& out) {
-    const auto path = host::ClassPath::Open(class_path_);
+    const auto path =
+        host::ClassPath::Open(class_path_, {.takes_any_input = true, .cache = {.gdb = true}});
     if (!path) return path.error();
-    const auto runtime = host::Runtime::Create(RuntimeOptions());
+    const auto runtime = host::Runtime::Create(RuntimeOptions(*path));
     if (!runtime) return runtime.error();
-    if (Status added = (*path)->AddTo(**runtime); !added) return added;
+    if (Status standing = host::StandInForJvm(**runtime); !standing) return standing;
     const Result<host::Thread*> thread = (*runtime)->Attach("main");
     if (!thread) return thread.error();
     Objects objects(**thread, **path, buffers_);
@@ -220,11 +234,13 @@ class CallCommand final : public Subcommand {
 
   std::vector<std::string> libraries_;
   std::vector<std::string> class_path_;
+  std::vector<std::string> properties_;
   std::vector<std::string> lets_;
   std::vector<OrderedValue> call_options_;
   bool is_checked_ = false;
   bool moves_objects_ = false;
   bool logs_jni_ = false;
+  bool skips_bytecode_ = false;
   std::string trace_;
 
   BufferMemory buffers_;

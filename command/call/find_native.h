@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "class_path.h"
+#include <gangway/host/class_path.h>
 
 namespace gangway {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <gangway/host/class_path.h>
 #include <gangway/host/runtime.h>
-#include "class_path.h"
 
 namespace gangway {
 

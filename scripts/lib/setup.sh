@@ -20,11 +20,11 @@ TEST_PACKAGES=(
   liblz4-java liblz4-jni libzstd-jni-java libzstd-jni1
   libxerial-sqlite-jdbc-java libxerial-sqlite-jdbc-jni libsmali-java zip
   libhdf5-java libhdf5-jni libslf4j-java libdb5.3-java libdb5.3-java-jni libxapian-java libxapian-jni
-  libjna-java libjna-jni
+  libjna-java libjna-jni libnetty-tcnative-java libnetty-tcnative-jni
   # Real C libraries, which take structures by value.
   libchipmunk-dev libgsl-dev
   # Independent judges of stubs, objects, traces and the suspend protocol.
-  clang-16 lld-16 gdb protobuf-compiler spin
+  clang-16 libclang-rt-16-dev lld-16 gdb protobuf-compiler spin
   # What the code cache must work under. The unwinder is LLVM's.
   linux-perf valgrind libunwind-14
   # Clients of libffi.

@@ -30,3 +30,8 @@ test(
 if not meson.is_cross_build()
   test('bench reports', golem_python, args: files('report_test.py'), env: golem_env, timeout: 120)
 endif
+
+# With rounds of no length. It checks what its calls return.
+foreach name, program : get_variable('jni_benchmarks', {})
+  test('JNI benchmark on ' + name, program, args: [jni_benchmark_classes, '0'], timeout: 120)
+endforeach

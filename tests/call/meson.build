@@ -5,6 +5,9 @@ box_classes = custom_target(
   command: [jdk / 'bin/javac', '-d', '@OUTPUT@', '@INPUT@'],
 )
 call_tests = {'call': 'call_test.py', 'call sequences': 'sequence_test.py'}
+if gangway_target == 'x86_64' and get_option('b_sanitize') == 'none'
+  call_tests += {'call libraries': 'libraries_test.py', 'call manual': 'manual_test.py'}
+endif
 foreach name, script : call_tests
   test(
     name,
@@ -12,6 +15,7 @@ foreach name, script : call_tests
     args: files(script),
     env: output_test_env + {
       'BOX_CLASSES': box_classes.full_path(),
+      'BUILD': meson.project_build_root(),
       'JDK': jdk,
       'LIBRARY': call_natives.full_path(),
       'PYTHONPATH': meson.current_source_dir() / '../output',

@@ -24,6 +24,14 @@ JNIEXPORT jint Java_t_T_length(JNIEnv* env, jclass type, jobject array) {
   return JNI(GetArrayLength, array);
 }
 
+JNIEXPORT jobject Java_t_T_property(JNIEnv* env, jclass type, jstring key) {
+  (void)type;
+  jclass system = JNI(FindClass, "java/lang/System");
+  const char* descriptor = "(Ljava/lang/String;)Ljava/lang/String;";
+  return JNI(CallStaticObjectMethod, system,
+             JNI(GetStaticMethodID, system, "getProperty", descriptor), key);
+}
+
 JNIEXPORT void Java_t_T_fill(JNIEnv* env, jclass type, jobject buffer, jint byte) {
   (void)type;
   memset(JNI(GetDirectBufferAddress, buffer), byte, (size_t)JNI(GetDirectBufferCapacity, buffer));

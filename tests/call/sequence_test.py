@@ -144,6 +144,16 @@ class Sequences(call_test.CallTest):
             self.assertEqual(self.call(*BOX, name, "1"), "64\n")
         self.assertIn("but it has\n  't/Box.add(I)I'", self.attempt_call(*BOX, "Bx.add").stderr)
 
+    def test_bytecode(self):
+        self.assert_fails("--skip-bytecode", *BOX, "callsJava")
+        result = self.attempt_call(*BOX, "--skip-bytecode", "callsJava")
+        self.assertEqual((result.returncode, result.stdout), (0, "1\n"))
+        self.assertIn("t/Box.inJava()I", result.stderr)
+
+    def test_a_property(self):
+        self.assertEqual(self.call("-Da.b=c=d", f"static t/T.property({STRING}){STRING}", "a.b"),
+                         "c=d\n")
+
     def test_objects_move_on_request(self):
         moves = f"static t/T.moves({OBJECT})Z"
         self.assertEqual(self.call(moves, "a") + self.call("--move-objects", moves, "a"),
