@@ -26,10 +26,22 @@ void WithFieldAccess(Type type, auto use) {
 }  // namespace
 
 Status Objects::TakeException() {
-  host::Object* const exception = thread_.exception();
-  if (!exception) return {};
+  constexpr int kCausesToShow = 8;  // They may form a ring.
+  host::Rooted exception(thread_, thread_.exception());
+  if (!exception.get()) return {};
   thread_.SetException(nullptr);
-  return Error{thread_.runtime().Describe(exception)};
+  host::Runtime& runtime = thread_.runtime();
+  std::string message = runtime.Describe(exception.get());
+  const Result<const host::Class*> throwable = runtime.FindClass("java/lang/Throwable");
+  const host::MethodRecord* get_cause =
+      throwable ? runtime.FindMethod(**throwable, "getCause", "()Ljava/lang/Throwable;") : nullptr;
+  for (int i = 0; get_cause && i < kCausesToShow; ++i) {
+    exception.slot() = thread_.Call(*get_cause, {{.l = exception.get()}}).l;
+    if (!exception.get()) break;
+    message += "; caused by " + runtime.Describe(exception.get());
+  }
+  thread_.SetException(nullptr);
+  return Error{message};
 }
 
 Result<jobject> Objects::Keep(host::Object* object) {

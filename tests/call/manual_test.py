@@ -32,6 +32,7 @@ class Manual(FolderTest):
         printed = self.attempt(
             "env", f"PATH={Path(os.environ['GANGWAY']).parent}:{os.environ['PATH']}",
             f"PKG_CONFIG_PATH={BUILD}/meson-uninstalled", f"LIBRARY_PATH={':'.join(archives)}",
+            f"ASAN_SYMBOLIZER_PATH={Path(shutil.which('llvm-symbolizer-14')).resolve()}",
             "bash", "-c", "exec 2>&1\n" + "".join(f"{step}\necho {END}$?\n" for step, _ in steps),
         ).stdout
         results = re.findall(f"(.*?){END}([0-9]+)\n", printed, re.DOTALL)

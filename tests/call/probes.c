@@ -32,6 +32,14 @@ JNIEXPORT jobject Java_t_T_property(JNIEnv* env, jclass type, jstring key) {
              JNI(GetStaticMethodID, system, "getProperty", descriptor), key);
 }
 
+JNIEXPORT void Java_t_T_wrap(JNIEnv* env, jclass type) {
+  (void)type;
+  jclass error = JNI(FindClass, "java/lang/Error");
+  jmethodID make = JNI(GetMethodID, error, "<init>", "(Ljava/lang/String;Ljava/lang/Throwable;)V");
+  jobject cause = JNI(NewObject, error, make, JNI(NewStringUTF, "inner"), NULL);
+  JNI(Throw, JNI(NewObject, error, make, JNI(NewStringUTF, "outer"), cause));
+}
+
 JNIEXPORT void Java_t_T_fill(JNIEnv* env, jclass type, jobject buffer, jint byte) {
   (void)type;
   memset(JNI(GetDirectBufferAddress, buffer), byte, (size_t)JNI(GetDirectBufferCapacity, buffer));

@@ -129,6 +129,7 @@ class Sequences(call_test.CallTest):
              "--then", echo("I"), "1"),
             ("have to come first?", f"static t/T.length({OBJECT})I", "null"),
             ("make anything else with --let", f"static t/T.length({OBJECT})I", "byte[2]"),
+            ("Error: outer; caused by java.lang.Error: inner", "static t/T.wrap()V"),
             ("no use for --repeat", "c abs(i32)", "1", "--repeat", "2"),
         ]:
             with self.subTest(cause):
