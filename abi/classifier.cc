@@ -12,6 +12,12 @@ Value Whole(Location location, Scalar scalar) {
   return {Binding(location, 0, scalar.size, scalar.extension)};
 }
 
+Value WidenedIfDue(const Convention& convention, Scalar scalar, Value value) {
+  const bool is_narrow_integer = scalar.size != 0 && scalar.size <= 4 && !scalar.is_float;
+  if (convention.widens_integers && is_narrow_integer) value.bindings()[0].is_widened = true;
+  return value;
+}
+
 size_t RegistersFor(int float_size, Target target) {
   return IsaOf(target).has_paired_floats ? float_size / 4 : 1;
 }
@@ -29,16 +35,19 @@ Scalar Scalar::Of(const Parameter& parameter, Target target, int reference_size)
 
 Value Classifier::PlaceResult(const Parameter& result) {
   if (result.goes_by_address()) return convention_.family->place_result(*this, result.type);
-  return gangway::PlaceResult(convention_, Scalar::Of(result, target(), reference_size_));
+  const Scalar scalar = Scalar::Of(result, target(), reference_size_);
+  return WidenedIfDue(convention_, scalar, gangway::PlaceResult(convention_, scalar));
 }
 
 Value Classifier::Place(const Parameter& argument) {
   if (argument.goes_by_address()) return convention_.family->place_argument(*this, argument.type);
-  return Place(Scalar::Of(argument, target(), reference_size_));
+  const Scalar scalar = Scalar::Of(argument, target(), reference_size_);
+  return WidenedIfDue(convention_, scalar, Place(scalar));
 }
 
 Value Classifier::Place(Scalar scalar) {
-  const bool in_core = !scalar.is_float || convention_.floats_in_core;
+  const bool in_core = !scalar.is_float || convention_.floats_in_core ||
+                       (convention_.floats_overflow_to_core && floats_left() == 0);
   const Register* first = in_core ? TakeCoreRun(scalar.size) : TakeFloatRun(scalar.size, 1);
   if (!first && packs_stack()) scalar.extension = Extension::kNone;  // Its neighbour is too near.
   if (!first) return PlaceInMemory(target(), TakeStack(scalar), scalar);
@@ -49,6 +58,7 @@ Value Classifier::Place(Scalar scalar) {
 
 void Classifier::BeginVariadic() {
   is_variadic_ = true;
+  if (convention_.variadic_in_core) used_floats_ = ~uint64_t{0};
   if (!convention_.variadic_on_stack) return;
   ExhaustCores();
   used_floats_ = ~uint64_t{0};
@@ -135,7 +145,7 @@ Value PlaceInMemory(Target target, Location location, Scalar scalar) {
 Value PlaceResult(const Convention& convention, Scalar scalar) {
   if (scalar.size == 0) return {};
   if (scalar.is_float && convention.float_result == FloatResult::kRegister) {
-    return Whole(Location::In(Register::Float(0)), scalar);
+    return Whole(Location::In(convention.float_result_register), scalar);
   }
   if (scalar.is_float && convention.float_result == FloatResult::kX87) {
     return Whole({Location::Kind::kX87}, scalar);

@@ -15,6 +15,7 @@ extern const AbiFamily kI386Family;
 extern const AbiFamily kSystemV64Family;
 extern const AbiFamily kAapcs32Family;
 extern const AbiFamily kAapcs64Family;
+extern const AbiFamily kRiscvFamily;
 extern const AbiFamily kByAddressFamily;  // A runtime's own conventions.
 
 enum class FloatResult : uint8_t { kRegister, kCore, kX87 };
@@ -26,9 +27,12 @@ struct Convention {
   std::span<const Register> float_arguments;
   std::array<Register, 2> core_results;
   FloatResult float_result = FloatResult::kRegister;
+  Register float_result_register = Register::Float(0);
   int32_t stack_slot_size = kNoDefault;  // With 1, scalars are packed at their own sizes.
   int32_t stack_offset = 0;
   bool floats_in_core = false;
+  bool floats_overflow_to_core = false;  // Once the float registers have run out.
+  bool widens_integers = false;          // See Binding::is_widened.
   bool even_register_pairs = false;
   bool natural_stack_alignment = false;
   bool slot_for_each_argument = false;
@@ -40,6 +44,7 @@ struct Convention {
 
   const Convention* variadic = nullptr;  // If a variadic function follows other rules.
   bool variadic_on_stack = false;  // Each argument after the `...` starts a word of the stack.
+  bool variadic_in_core = false;   // No argument after the `...` gets a float register.
   std::optional<Register> vector_count;  // Tells one how many float registers are in use.
 };
 
@@ -64,6 +69,7 @@ struct NativeAbi {
   std::optional<Register> link;  // Without one, a call pushes its return address.
   Register frame_pointer =
       kNoDefault;                     // Profilers follow it, so it is the last resort for scratch.
+  int32_t frame_pointer_bias = 0;     // How far above the start of its record it points.
   Register thread = kNoDefault;       // Keeps the thread across the native, for the `c` entry.
   Register method = kNoDefault;       // Holds the method for the call. Never a native argument.
   std::optional<Register> tail_call;  // A jump to a function's address must go through this one.

@@ -48,7 +48,8 @@ std::string ToString(Target target, const Binding& binding) {
     text += std::to_string(binding.offset) + ".." + std::to_string(binding.offset + binding.size);
     text += ' ';
   }
-  return text + ToString(target, binding.location, binding.size);
+  text += ToString(target, binding.location, binding.size);
+  return binding.is_widened ? text + " (widened)" : text;
 }
 
 std::string ToString(Target target, const Value& value) {

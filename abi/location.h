@@ -113,6 +113,8 @@ struct Binding {
   uint8_t offset = 0;  // Within the value. Only registers come before a value's last binding.
   Extension extension = Extension::kNone;
   Op op = Op::kMove;
+  // An integer fills 8 bytes: extended to 32 bits, and on from there by the top one of those.
+  bool is_widened = false;
 };
 
 // Where one argument or result is: its bindings in the order of their offsets, and none for void.

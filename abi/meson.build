@@ -10,6 +10,7 @@ abi_sources = files(
   'classifiers/aapcs.cc',
   'classifiers/by_address.cc',
   'classifiers/i386.cc',
+  'classifiers/riscv.cc',
   'classifiers/system_v64.cc',
   'descriptor.cc',
   'field_path.cc',

@@ -1,5 +1,6 @@
 #include <gangway/register.h>
 
+#include "convention.h"
 #include "platform.h"
 #include "text.h"
 
@@ -19,9 +20,10 @@ Result<Register> ParseRegister(Target target, std::string_view name) {
                                 RegisterSet::Range(Register::Float(0), last_float)) {
     if (Name(target, reg) == lower) return reg;
   }
+  const Convention& c = AbiOf(target).c;
   return Error{std::string(Name(target)) + " has no register " + Quoted(name) +
-               ": use full-width names such as " + Name(target, Register::Core(0)) + " and " +
-               Name(target, Register::Float(0))};
+               ": use full-width names such as " + Name(target, c.core_results[0]) + " and " +
+               Name(target, c.float_result_register)};
 }
 
 }  // namespace gangway

@@ -24,6 +24,11 @@ constexpr AssemblerFactory kAarch64Backend = nullptr;
 #else
 constexpr AssemblerFactory kAarch64Backend = NewArm64Assembler;
 #endif
+#ifndef GANGWAY_BACKEND_RISCV64
+constexpr AssemblerFactory kRiscv64Backend = nullptr;
+#else
+constexpr AssemblerFactory kRiscv64Backend = NewRiscv64Assembler;
+#endif
 
 }  // namespace
 
@@ -37,7 +42,7 @@ AssemblerFactory BackendFor(Target target) {
     case Isa::kX86_64: return kX86_64Backend;
     case Isa::kThumb2: return kThumb2Backend;
     case Isa::kAarch64: return kAarch64Backend;
-    case Isa::kRiscv64: return nullptr;
+    case Isa::kRiscv64: return kRiscv64Backend;
   }
   return nullptr;
 }

@@ -15,5 +15,6 @@ std::unique_ptr<JniMacroAssembler> NewX86Assembler(const NativeAbi& abi);
 std::unique_ptr<JniMacroAssembler> NewX86_64Assembler(const NativeAbi& abi);
 std::unique_ptr<JniMacroAssembler> NewArmAssembler(const NativeAbi& abi);
 std::unique_ptr<JniMacroAssembler> NewArm64Assembler(const NativeAbi& abi);
+std::unique_ptr<JniMacroAssembler> NewRiscv64Assembler(const NativeAbi& abi);
 
 }  // namespace gangway

@@ -1,5 +1,5 @@
 arch_include = include_directories('.')
-arch_sources = files('backends.cc', 'trampolines.cc')
+arch_sources = files('backends.cc', 'riscv64/instructions.cc', 'trampolines.cc')
 arch_args = []
 arch_libraries = []
 
@@ -31,6 +31,13 @@ foreach name, backend : backend_table
     arch_libraries += needs
   endif
 endforeach
+
+# It needs no library. Trampolines and listings use its encoder, so that is always built.
+if get_option('riscv64').allowed()
+  backends += 'riscv64'
+  arch_sources += files('riscv64/riscv64.cc')
+  arch_args += '-DGANGWAY_BACKEND_RISCV64'
+endif
 
 arch_lib = static_library(
   'gangway-arch',

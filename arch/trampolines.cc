@@ -7,6 +7,7 @@
 
 #include "convention.h"
 #include "platform.h"
+#include "riscv64/instructions.h"
 
 namespace gangway {
 namespace {
@@ -15,6 +16,12 @@ void AppendUnits(int unit_size, std::initializer_list<uint32_t> units, std::vect
   for (const uint32_t unit : units) {
     for (int i = 0; i < unit_size; ++i) code.push_back(unit >> 8 * i);
   }
+}
+
+// The last step of both kinds on RISC-V.
+void AppendRiscvJump(uint32_t method, std::vector<uint8_t>& code) {
+  riscv::Append({riscv::Op::kLd, {riscv::kTemporary, 0, method}}, code);
+  riscv::Append({riscv::Op::kJr, {riscv::kTemporary}}, code);
 }
 
 class TrampolineWriter {
@@ -66,6 +73,18 @@ class TrampolineWriter {
     out_.field_is_data = true;
   }
 
+  void Riscv64() {
+    using namespace riscv;
+    constexpr int32_t kFieldOffset = 16;
+    std::vector<uint8_t>& code = out_.blob.code;
+    Append({Op::kAuipc, {method_}}, code);
+    Append({Op::kLw, {kTemporary, kFieldOffset, method_}}, code);
+    Append({Op::kAdd, {method_, method_, kTemporary}}, code);
+    AppendRiscvJump(method_, code);
+    EmitField(kFieldOffset);  // .word record - start
+    out_.field_is_data = true;
+  }
+
   RelativeTrampoline Finish() {
     out_.blob.slow_offset = offset();
     return out_;
@@ -108,7 +127,7 @@ class BatchWriter {
         case Isa::kX86_64: X86_64(record); break;
         case Isa::kThumb2: Thumb2(record); break;
         case Isa::kAarch64: Aarch64(record, /*is_last=*/i + 1 == batch_.count); break;
-        case Isa::kRiscv64: break;
+        case Isa::kRiscv64: Riscv64(record); break;
       }
       code_.resize(std::max(code_.size(), (i + 1) * TrampolineBatch::kStride), isa.trap_byte);
     }
@@ -155,6 +174,14 @@ class BatchWriter {
     }
   }
 
+  void Riscv64(uint64_t record) {
+    using namespace riscv;
+    const auto distance = static_cast<int64_t>(record - here());
+    Append({Op::kAuipc, {method_, UpperPart(distance)}}, code_);
+    Append({Op::kAddi, {method_, method_, LowerPart(distance)}}, code_);
+    AppendRiscvJump(method_, code_);
+  }
+
   uint64_t here() const { return batch_.address + code_.size(); }
   void Emit(int unit_size, std::initializer_list<uint32_t> units) {
     AppendUnits(unit_size, units, code_);
@@ -174,7 +201,7 @@ RelativeTrampoline MakeRelativeTrampoline(Target target) {
     case Isa::kX86_64: writer.X86_64(); break;
     case Isa::kThumb2: writer.Thumb2(); break;
     case Isa::kAarch64: writer.Aarch64(); break;
-    case Isa::kRiscv64: break;
+    case Isa::kRiscv64: writer.Riscv64(); break;
   }
   return writer.Finish();
 }

@@ -1,4 +1,4 @@
-// Encodings from the Intel and Arm architecture manuals. Every target is little-endian.
+// Encodings from the Intel, Arm and RISC-V architecture manuals. Every target is little-endian.
 #include <gangway/branch.h>
 
 namespace gangway {
@@ -39,6 +39,44 @@ bool PatchThumb(BranchForm form, uint8_t* at, int64_t d) {
   }
 }
 
+bool PatchRiscvCondition(uint8_t* at, int64_t d) {
+  return Fits(d, 13, 2) && Insert(at, 4, 0xfe000f80,
+                                  Bits(d, 12, 12) << 31 | Bits(d, 10, 5) << 25 |
+                                      Bits(d, 4, 1) << 8 | Bits(d, 11, 11) << 7);
+}
+
+bool PatchRiscvJump(uint8_t* at, int64_t d) {
+  return Fits(d, 21, 2) && Insert(at, 4, 0xfffff000,
+                                  Bits(d, 20, 20) << 31 | Bits(d, 10, 1) << 21 |
+                                      Bits(d, 11, 11) << 20 | Bits(d, 19, 12) << 12);
+}
+
+bool PatchRiscvShortJump(uint8_t* at, int64_t d) {
+  return Fits(d, 12, 2) && Insert(at, 2, 0x1ffc,
+                                  Bits(d, 11, 11) << 12 | Bits(d, 4, 4) << 11 | Bits(d, 9, 8) << 9 |
+                                      Bits(d, 10, 10) << 8 | Bits(d, 6, 6) << 7 |
+                                      Bits(d, 7, 7) << 6 | Bits(d, 3, 1) << 3 | Bits(d, 5, 5) << 2);
+}
+
+// Within its own reach the branch stays as it is, so that a fast path does not take it.
+bool PatchRiscvConditionOrJump(uint8_t* at, int64_t d) {
+  constexpr uint32_t kNop = 0x13;
+  constexpr uint32_t kJump = 0x6f;
+  const bool is_near = Fits(d, 13, 2);
+  if (!is_near && !Fits(d - 4, 21, 2)) return false;
+  const bool was_near = (at[4] & 0x7f) != kJump;
+  if (is_near != was_near) at[1] ^= 0x10;  // The opposite condition.
+  Insert(at + 4, 4, ~0U, is_near ? kNop : kJump);
+  return PatchRiscvCondition(at, is_near ? d : 8) && (is_near || PatchRiscvJump(at + 4, d - 4));
+}
+
+// The low twelve bits are signed, so the upper ones are rounded.
+bool PatchRiscvCall(uint8_t* at, int64_t d) {
+  return Fits(d, 33, 2) && Fits(d + 0x800, 32, 2) &&
+         Insert(at, 4, 0xfffff000, Bits(d + 0x800, 31, 12) << 12) &&
+         Insert(at + 4, 4, 0xfff00000, Bits(d, 11, 0) << 20);
+}
+
 }  // namespace
 
 bool PatchBranch(BranchForm form, uint8_t* at, int64_t distance) {
@@ -51,6 +89,11 @@ bool PatchBranch(BranchForm form, uint8_t* at, int64_t distance) {
       return Fits(distance, 21, 4) && Insert(at, 4, 0x00ffffe0, Bits(distance, 20, 2) << 5);
     case BranchForm::kArm64Imm26:
       return Fits(distance, 28, 4) && Insert(at, 4, 0x03ffffff, Bits(distance, 27, 2));
+    case BranchForm::kRiscvJump16: return PatchRiscvShortJump(at, distance);
+    case BranchForm::kRiscvJump32: return PatchRiscvJump(at, distance);
+    case BranchForm::kRiscvCondition32: return PatchRiscvCondition(at, distance);
+    case BranchForm::kRiscvCondition64: return PatchRiscvConditionOrJump(at, distance);
+    case BranchForm::kRiscvCall: return PatchRiscvCall(at, distance);
     default: return PatchThumb(form, at, distance - 4);  // The PC reads four bytes ahead.
   }
 }

@@ -50,7 +50,7 @@ void MacroAssembler::BeginFunction(Linkage linkage, bool is_at_entry) {
 void MacroAssembler::PushFrame(std::optional<Register> method, RegisterSet saved) {
   if (linkage_.has_record) {
     Push(std::nullopt, linkage_.RecordRegisters(abi_));
-    AddressOf(abi_.frame_pointer, Location::Stack(-frame_.size));
+    AddressOf(abi_.frame_pointer, Location::Stack(abi_.frame_pointer_bias - frame_.size));
   }
   Push(method, saved);
   pushed_ = saved;

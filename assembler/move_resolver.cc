@@ -19,6 +19,18 @@ Move HalfOf(const Move& move, int half) {
   return Move::Copy(move.to.Half(half), move.from.Half(half), 4);
 }
 
+Move MoveBetween(const Binding& to, const Binding& from) {
+  const auto size = static_cast<uint8_t>(to.size);
+  if (from.is_widened && size == 4 && (to.is_widened || to.location.is_register())) {
+    return Move::Copy(to.location, from.location, 8);
+  }
+  if (to.is_widened) {
+    return {to.location, from.location, size, 8, size == 4 ? Extension::kSign : to.extension};
+  }
+  const uint8_t width = to.extension == Extension::kNone ? size : std::max<uint8_t>(size, 4);
+  return {to.location, from.location, size, width, to.extension};
+}
+
 }  // namespace
 
 class MoveResolver::Run {
@@ -239,10 +251,7 @@ bool MoveResolver::Resolve(std::span<const Move> moves, RegisterSet scratch,
 void AppendMoves(const Value& to, const Value& from, std::vector<Move>& moves) {
   if (to.empty()) return;
   if (to.bindings().size() == 1 && from.bindings().size() == 1) {
-    const auto size = static_cast<uint8_t>(to.front().size);
-    const Extension extension = to.front().extension;
-    const uint8_t width = extension == Extension::kNone ? size : std::max<uint8_t>(size, 4);
-    moves.push_back({to.location(), from.location(), size, width, extension});
+    moves.push_back(MoveBetween(to.front(), from.front()));
     return;
   }
   auto half_of = [](const Value& value, int half) {

@@ -7,8 +7,13 @@ trace_benchmark = executable(
 )
 benchmark('trace', trace_benchmark)
 
-if benchmark_dep.found() and host_dep.found() and find_program('gangway', required: false).found()
+# The tests count instructions with the probe there, which needs no benchmark library.
+wants_downcalls = benchmark_dep.found() or get_option('tests')
+if wants_downcalls and host_dep.found() and find_program('gangway', required: false).found()
   subdir('downcall')
+endif
+
+if benchmark_dep.found() and is_variable('downcall_probe')
   downcall_benchmark = executable('downcall_benchmark', dependencies: [benchmark_dep, downcall_dep])
   benchmark('downcall', downcall_benchmark, timeout: 0)
 

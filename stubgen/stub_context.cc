@@ -17,6 +17,7 @@ Convention EntryConvention(const NativeAbi& abi, const RegisterConvention* regis
           .core_arguments = registers->core_arguments,
           .float_arguments = registers->float_arguments,
           .core_results = abi.c.core_results,
+          .float_result_register = abi.c.float_result_register,
           .stack_slot_size = registers->stack_slot_size,
           .stack_offset = registers->stack_offset,
           .even_register_pairs = registers->even_register_pairs,

@@ -10,7 +10,7 @@ subdir('apple')
 subdir('stubs')
 subdir('c_calls')
 
-if is_variable('downcall_benchmark')
+if is_variable('downcall_probe')
   subdir('benchmarks')
 endif
 
@@ -27,7 +27,7 @@ if is_variable('hotspot_jar')
 endif
 subdir('c')
 subdir('release')
-if reads_c_headers
+if reads_c_headers and has_test_libraries
   subdir('c_header')
 endif
 if host_dep.found() and not meson.is_cross_build()

@@ -17,6 +17,8 @@ register void* pinned_thread __asm__("esi");
 register void* not_preserved __asm__("ebx");
 #elif defined(__aarch64__)
 register void* pinned_thread __asm__("x19");
+#elif defined(__riscv)
+register void* pinned_thread __asm__("s1");
 #else
 register void* pinned_thread __asm__("r9");
 #endif

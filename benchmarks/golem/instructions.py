@@ -23,6 +23,7 @@ TOOLS = {
     "x86_64": Tools("qemu-x86_64", "x86_64"),
     "arm": Tools("qemu-arm", "thumbv7a", ("cortex-a57",)),
     "arm64": Tools("qemu-aarch64", "aarch64", ("cortex-a55", "cortex-a72")),
+    "riscv64": Tools("qemu-riscv64", "riscv64"),
 }
 
 STEP = re.compile(r"^Trace \d+: \S+ \[\w+/(\w+)/.*\] (\S*)$", re.MULTILINE)

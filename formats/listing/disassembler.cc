@@ -3,9 +3,11 @@
 #include <capstone.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <span>
 
 #include "platform.h"
+#include "riscv64/instructions.h"
 
 namespace gangway {
 namespace {
@@ -42,9 +44,28 @@ Instruction FromCapstone(const cs_insn& from) {
   return {offset, from.mnemonic, from.op_str};
 }
 
+Error CannotDecode(size_t offset) {
+  return {fmt::format("cannot disassemble the instruction at offset {:#x}", offset),
+          ErrorCode::kInternal};
+}
+
+Result<std::vector<Instruction>> DecodeRiscv(std::span<const uint8_t> code) {
+  std::vector<Instruction> instructions;
+  for (uint32_t at = 0; at < code.size(); at += riscv::SizeOfInstruction(code[at])) {
+    const std::optional<riscv::Instruction> decoded = riscv::Decode(code.subspan(at));
+    if (!decoded) return CannotDecode(at);
+    const std::string text = riscv::ToString(*decoded, at);
+    const size_t space = std::min(text.find(' '), text.size());
+    instructions.push_back(
+        {at, text.substr(0, space), text.substr(std::min(space + 1, text.size()))});
+  }
+  return instructions;
+}
+
 }  // namespace
 
 Result<std::vector<Instruction>> DecodeInstructions(const CodeBlob& blob) {
+  if (IsaOf(blob.target).id == Isa::kRiscv64) return DecodeRiscv(blob.code);
   csh handle = 0;
   if (const cs_err error = OpenCapstone(IsaOf(blob.target).id, &handle); error != CS_ERR_OK) {
     return Error{std::string("cannot disassemble: ") + cs_strerror(error), ErrorCode::kUnsupported};
@@ -59,10 +80,7 @@ Result<std::vector<Instruction>> DecodeInstructions(const CodeBlob& blob) {
   }
   cs_free(decoded, count);
   cs_close(&handle);
-  if (end != blob.code.size()) {
-    return Error{fmt::format("cannot disassemble the instruction at offset {:#x}", end),
-                 ErrorCode::kInternal};
-  }
+  if (end != blob.code.size()) return CannotDecode(end);
   return instructions;
 }
 

@@ -1,4 +1,5 @@
-// Machine code as text, through capstone.
+// Machine code as text, through capstone. Version 4 has no RISC-V, so the encoder's own table
+// reads that.
 #pragma once
 
 #include <cstdint>

@@ -4,6 +4,8 @@
 
 #include <span>
 
+#include <gangway/callback.h>
+
 namespace gangway::os {
 namespace {
 
@@ -22,8 +24,7 @@ int IsInProgramsThreadBlock(dl_phdr_info* program, size_t /*size*/, void* variab
 
 intptr_t FixedThreadOffset(const void* variable) {
   if (dl_iterate_phdr(IsInProgramsThreadBlock, const_cast<void*>(variable)) != 1) return 0;
-  return static_cast<intptr_t>(reinterpret_cast<uintptr_t>(variable) -
-                               reinterpret_cast<uintptr_t>(__builtin_thread_pointer()));
+  return GANGWAY_THREAD_OFFSET(*static_cast<const char*>(variable));
 }
 
 }  // namespace gangway::os

@@ -15,7 +15,7 @@ BENCHMARK_PACKAGES=(libbenchmark-dev libffi-dev libasmjit-dev llvm-14 python3)
 
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
-  libgtest-dev libgmock-dev "${BENCHMARK_PACKAGES[@]}"
+  libgtest-dev libgmock-dev googletest "${BENCHMARK_PACKAGES[@]}"
   # Real JNI libraries, and tools that make inputs.
   liblz4-java liblz4-jni libzstd-jni-java libzstd-jni1
   libxerial-sqlite-jdbc-java libxerial-sqlite-jdbc-jni libsmali-java zip
@@ -47,7 +47,9 @@ SHARED_HEADERS=(xbyak protozero utf8cpp)
 # shellcheck disable=SC2034
 CROSS_ARCHITECTURES=(x86 arm arm64)
 # shellcheck disable=SC2034
-CROSS_PACKAGES=(qemu-user g++-i686-linux-gnu g++-arm-linux-gnueabihf g++-aarch64-linux-gnu)
+CROSS_PACKAGES=(
+  qemu-user g++-i686-linux-gnu g++-arm-linux-gnueabihf g++-aarch64-linux-gnu g++-riscv64-linux-gnu
+)
 
 # qemu 7.2 can fork while another thread holds GLib's slice lock, and the child then hangs on it.
 export G_SLICE=always-malloc
@@ -97,17 +99,43 @@ unpack_sysroot() {
   echo "$wanted" >"$sysroot/packages"
 }
 
+# build_googletest TRIPLE FOLDER: a sysroot for a system that Debian 12 has no libraries for.
+build_googletest() {
+  local triple=$1 sysroot=$2 wanted="googletest ${SHARED_HEADERS[*]}" name
+  local libraries=$sysroot/usr/lib/$triple from=/usr/src/googletest
+  [[ -f $sysroot/packages && $(<"$sysroot/packages") == "$wanted" ]] && return 0
+  say "Building GoogleTest into $sysroot"
+  rm -rf "$sysroot"
+  mkdir -p "$sysroot/usr/include" "$libraries/pkgconfig"
+  for name in gtest gmock "${SHARED_HEADERS[@]}"; do
+    ln -s "/usr/include/$name" "$sysroot/usr/include/"
+  done
+  printf '#include "src/%s.cc"\n' gtest-all gmock-all gmock_main |
+    "$triple-g++" -std=c++20 -I"$sysroot/usr/include" -I$from/googletest -I$from/googlemock \
+      -c -x c++ - -o "$libraries/all.o"
+  "$triple-ar" rc "$libraries/libgmock_main.a" "$libraries/all.o"
+  printf '%s\n' 'Name: gmock_main' 'Description: GoogleTest' 'Version: 1' \
+    'Cflags: -DGTEST_HAS_PTHREAD=1' "Libs: -L/usr/lib/$triple -lgmock_main -pthread" \
+    >"$libraries/pkgconfig/gmock_main.pc"
+  echo "$wanted" >"$sysroot/packages"
+}
+
 # write_cross_file ARCHITECTURE: prints the path of a Meson cross file, with its sysroot in place.
 write_cross_file() {
-  local debian triple multiarch family runner
+  local debian triple multiarch family runner has_libraries=true
   case $1 in
     x86) debian=i386 triple=i686-linux-gnu multiarch=i386-linux-gnu family=x86 ;;
     arm) debian=armhf triple=arm-linux-gnueabihf multiarch=$triple family=arm ;;
     arm64) debian=arm64 triple=aarch64-linux-gnu multiarch=$triple family=aarch64 ;;
+    riscv64) has_libraries=false triple=riscv64-linux-gnu multiarch=$triple family=riscv64 ;;
   esac
   local root=$PWD/build/sysroot/$1 file=$PWD/build/sysroot/$1.ini
   local libraries=/usr/$triple/lib:$root/usr/lib/$multiarch:$root/lib/$multiarch
-  unpack_sysroot "$debian" "$root" >&2
+  if $has_libraries; then
+    unpack_sysroot "$debian" "$root" >&2
+  else
+    build_googletest "$triple" "$root" >&2
+  fi
   if [[ $1 == x86 ]]; then
     runner="'/usr/$triple/lib/ld-linux.so.2', '--library-path', '$libraries'"
   else
@@ -132,6 +160,7 @@ sys_root = '$root'
 pkg_config_libdir = '$root/usr/lib/$multiarch/pkgconfig'
 needs_exe_wrapper = true
 triple = '$triple'
+has_libraries = $has_libraries
 jni_library_dir = '$root/usr/lib/$multiarch/jni'
 
 [host_machine]
@@ -165,7 +194,8 @@ configure_tests() {
   else
     cross_file=$(write_cross_file "$1")
     options+=(--cross-file "$cross_file" -Dauto_features=disabled "-D$1=enabled"
-      -Dhost_runtime=enabled -Dbenchmarks=enabled -Dlibffi=enabled)
+      -Dhost_runtime=enabled)
+    [[ $1 == riscv64 ]] || options+=(-Dbenchmarks=enabled -Dlibffi=enabled)
   fi
   configure "build/$1" "${options[@]}"
 }

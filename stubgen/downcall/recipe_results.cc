@@ -59,7 +59,9 @@ Value Recipe::ResultIn(Location slot, bool decoded) const {
 }
 
 Value Recipe::NativeResult(bool decoded) const {
-  return PlaceResult(*layout_.native.convention, ResultScalar(decoded));
+  Value value = PlaceResult(*layout_.native.convention, ResultScalar(decoded));
+  if (layout_.native.result.front().is_widened) value.bindings()[0].is_widened = true;
+  return value;
 }
 
 ResultState Recipe::RawResultState() const {
@@ -106,7 +108,7 @@ void Recipe::StoreResult() {
   ConvertBlock(false);
 }
 
-// A write to a 32-bit register clears its upper half, so only an integer needs more than a copy.
+// A 4-byte load clears the rest of its register, so only an integer needs more than a copy.
 void Recipe::ConvertScalar(const Value& from) {
   const Value to = CallersResult();
   if (from.empty()) return ReturnZero();
@@ -117,7 +119,7 @@ void Recipe::ConvertScalar(const Value& from) {
   const Location low = from.location();
   if (to.empty()) {
     // The caller discards it.
-  } else if (!is_narrow) {
+  } else if (!is_narrow || to.front().is_widened) {
     masm_.Copy(to, from);
   } else if (!layout_.runtime.widens_result || (word_ == 8 && !is_integer)) {
     masm_.Copy(to.location(), low, 4);
@@ -153,6 +155,10 @@ void Recipe::ConvertBlock(bool from_slot) {
 void Recipe::ReturnCResult() {
   const bool is_x87 = layout_.native.result.location().is_x87();
   if (is_x87) ParkResult();
+  if (call_.result.is_reference && context_.abi.c.widens_integers) {
+    const Location result = layout_.native.result.location();
+    masm_.Copy(masm_.ReferenceMove(result, result));
+  }
   ConvertResult(is_x87);
 }
 

@@ -154,8 +154,11 @@ bool CanPushParameters(const StubContext& context, const CallLayout& layout) {
 }
 
 bool ResultNeedsNoWork(const StubContext& context, const CallLayout& layout) {
-  const Value& result = layout.native.result;
+  Value result = layout.native.result;
   const RuntimeSide& runtime = layout.runtime;
+  // A widened result suits a caller that does not ask for one too.
+  for (Binding& binding : result.bindings())
+    binding.is_widened &= runtime.result.front().is_widened;
   if (result != runtime.result || layout.native.popped_size != runtime.popped_size) return false;
   if (result.empty() || layout.call.result.goes_by_address()) return true;
   const Scalar scalar = RuntimeScalar(context, layout.call.result);

@@ -23,10 +23,11 @@ std::vector<Register> List(Register first, Register last) {
 // What C functions preserve anyway, so that a stub need save nothing.
 RegisterConvention Lean(Target target, Register thread, Register method,
                         std::vector<Register> core_arguments, int float_arguments) {
+  const Register first_float = AbiOf(target).c.float_result_register;
   return {.thread = thread,
           .method = method,
           .core_arguments = std::move(core_arguments),
-          .float_arguments = List(F(0), F(float_arguments - 1)),
+          .float_arguments = List(first_float, F(first_float.number() + float_arguments - 1)),
           .preserved = AbiOf(target).callee_saved - RegisterSet{thread},
           .stack_slot_size = PointerSize(target)};
 }
@@ -48,7 +49,7 @@ RegisterConvention HostRegisters(Target target) {
     case Target::kArmSoftFp: return Lean(target, R(9), R(1), {R(2), R(3), R(0)}, 16);
     case Target::kArm64:
     case Target::kArm64Apple: return Lean(target, R(19), R(1), List(R(2), R(7)), 8);
-    case Target::kRiscv64: return Lean(target, R(19), R(11), List(R(12), R(17)), 8);
+    case Target::kRiscv64: return Lean(target, R(9), R(11), List(R(12), R(17)), 8);
   }
   return lean;
 }
@@ -107,6 +108,8 @@ RegisterConvention ArtLikeRoles(Target target) {
               .preserved = Set::Range(R(5), R(8)) | Set{R(10), R(11)} | Set::Range(F(16), F(31)),
               .even_register_pairs = true};
     case Target::kRiscv64:
+      return {R(9), R(10), List(R(11), R(17)), List(F(10), F(17)),
+              AbiOf(target).callee_saved - Set{R(9)}};
     case Target::kArm64Apple:
     case Target::kArm64:
       return {R(19), R(0), List(R(1), R(7)), List(F(0), F(7)),

@@ -54,7 +54,7 @@ void CheckRoles(ProfileChecker& checker, const std::string& prefix, Target targe
   for (const Register reg : convention.float_arguments) roles.Give(reg, "float_arguments", true);
   for (const Register reg : convention.preserved) roles.Give(reg, "preserved", std::nullopt);
 
-  RegisterSet results = {abi.c.core_results[0], Register::Float(0)};
+  RegisterSet results = {abi.c.core_results[0], abi.c.float_result_register};
   if (abi.word() == 4) results.Add(abi.c.core_results[1]);
   if (IsaOf(target).has_paired_floats) results.Add(Register::Float(1));
   for (const Register reg : (results & convention.preserved)) {

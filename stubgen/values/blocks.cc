@@ -111,6 +111,7 @@ void BlockMover::PassFrameAddress(const BlockTransfer& transfer) {
   masm_.CopyAddress(transfer.to.location(), transfer.from.location());
 }
 
+// They happen in order, so where fields are packed, each overwrites the padding of the one before.
 void AppendBlockStores(Location bytes, const Value& value, bool padded, std::vector<Move>& moves) {
   for (const Binding& binding : value.bindings()) {
     moves.push_back(Move::Copy(bytes.Plus(binding.offset), binding.location,

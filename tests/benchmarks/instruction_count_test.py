@@ -15,7 +15,8 @@ METHODS = {
     "StaticNormal": ("static a/B.c()V", 1 / 2),
 }
 # For those three, without a landing pad. ART 14's are counted from its source.
-GANGWAYS = {"x86": [14, 21, 16], "x86_64": [12, 15, 14], "arm": [12, 19, 17], "arm64": [13, 13, 17]}
+GANGWAYS = {"x86": [14, 21, 16], "x86_64": [12, 15, 14], "arm": [12, 19, 17], "arm64": [13, 13, 17],
+            "riscv64": [15, 21, 19]}
 ARTS = {"x86": [28, 37, 39], "x86_64": [39, 48, 48], "arm": [27, 36, 42], "arm64": [43, 49, 54]}
 
 
@@ -29,7 +30,10 @@ class InstructionCountTest(unittest.TestCase):
     def test_counts_are_held(self):
         self.assertEqual(self.counts, GANGWAYS[TARGET])
 
-    def test_counts_are_within_their_share_of_arts(self):
+    def test_counts_are_within_their_bounds(self):
+        if TARGET == "riscv64":  # There is no count of ART's to take a share of.
+            self.assertLessEqual(self.counts[0], 16)
+            return
         for count, art, (method, share) in zip(self.counts, ARTS[TARGET], METHODS.values()):
             self.assertLessEqual(count, art * share, method)
 

@@ -18,6 +18,10 @@ test(
   timeout: 120,
 )
 
+if not is_variable('downcall_benchmark')
+  subdir_done()
+endif
+
 # It first proves that each of its loops reaches the native as often as it claims.
 test(
   'downcall loops',

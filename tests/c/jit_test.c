@@ -17,6 +17,10 @@ static const char *const thread = "ebx", *const argument = "eax", *const result 
 #elif defined(__arm__)  /* push {r4, lr}; pop {r4, pc} */
 static const uint8_t prologue[] = {0x10, 0xb5}, epilogue[] = {0x10, 0xbd};
 static const char *const thread = "r9", *const argument = "r0", *const result = "r0";
+#elif defined(__riscv)  /* addi sp, sp, -16; sd ra, 8(sp); ld ra, 8(sp); addi sp, sp, 16; ret */
+static const uint8_t prologue[] = {0x41, 0x11, 0x06, 0xe4};
+static const uint8_t epilogue[] = {0xa2, 0x60, 0x41, 0x01, 0x82, 0x80};
+static const char *const thread = "s1", *const argument = "a0", *const result = "a0";
 #else                   /* stp x29, x30, [sp, #-16]!; ldp x29, x30, [sp], #16; ret */
 static const uint8_t prologue[] = {0xfd, 0x7b, 0xbf, 0xa9};
 static const uint8_t epilogue[] = {0xfd, 0x7b, 0xc1, 0xa8, 0xc0, 0x03, 0x5f, 0xd6};

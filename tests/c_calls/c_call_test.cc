@@ -229,6 +229,30 @@ TEST_P(CCalls, VariadicArgumentsFollowAFixedOneOnTheStack) {
             "(i32, ..., u16, {u8[3]}, {f64[4]}, {i64[3]}, longdouble, bool) -> {f32[2]}"});
 }
 
+// These four are RISC-V's rules.
+TEST_P(CCalls, FloatsThatFindNoFloatRegisterTakeIntegerOnes) {
+  const std::string seven = "({f64[2]}, {f32[2]}, {f32, f64}, f32, ";
+  Pitfalls({seven + "{f32, f32}, {f32}, f32, f64, {f64, i8}, {f32}, f32, f64, f32) -> f32"});
+}
+
+TEST_P(CCalls, AFloatAndAnIntegerTakeARegisterEachUnlessInAUnionOrAPointer) {
+  Pitfalls(
+      {"({i8, f32}, packed {u8, f64}, packed {f32, i16}, {{f64[1]}, bool}) -> packed {u8, f32}",
+       "({f64, ptr}, union {f64}, {union {f32}, f32}, {f32, i16[2]}) -> {u32, f64}",
+       "({i64[2]}, {i64[2]}, {i64[2]}, i64, packed {u8, f64}, {i32, f32}) -> {f64, ptr}"});
+}
+
+TEST_P(CCalls, TwoWordsAreSplitAtTheLastRegisterUnlessVariadicAndAligned) {
+  const std::string seven = "({i64[2]}, {i64[2]}, {i64[2]}, i64, ";
+  Pitfalls({seven + "longdouble, i8, longdouble)", seven + "{u8[11]}, i32)",
+            seven + "..., longdouble, i32)",
+            "(i32, ..., longdouble, i32, {longdouble}, {i64[2]})"});
+}
+
+TEST_P(CCalls, AnUnsignedIntIsPassedAsCompilersExpect) {
+  Pitfalls({"(u32, u32, u32, u32, u32, u32, u32, u32, u32, u16, i8, u32) -> u32"});
+}
+
 TEST_P(CCalls, LargeAggregatesAndManyArguments) {
   std::string most = "({i16[3]}";
   for (size_t i = 1; i < 255; ++i) most += i % 2 == 0 ? ", {f32, u8[9]}" : ", f64";

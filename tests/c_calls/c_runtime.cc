@@ -99,7 +99,7 @@ void CRuntime::CheckFrameRecord(const Machine& machine, uintptr_t return_address
   if (!HasFrameRecords(call_.generator) || !entered_with_ ||
       return_address == AddressOf(Trap::kReturn))
     return;
-  const uintptr_t record = machine.Get(kFramePointer, kWord);
+  const uintptr_t record = machine.Get(kFramePointer, kWord) - kFramePointerBias;
   Check(record + 2 * kWord == entered_with_->sp, "the frame pointer is at the top of the frame");
   Check(Peek(record) == entered_with_->Get(kFramePointer, kWord),
         "a frame record links its caller's");
@@ -155,6 +155,8 @@ void CRuntime::RunCaller(uintptr_t caller, const std::function<void(Machine&, in
   const uintptr_t result_address = machine.Argument(0);
   machine.Trash(CalleeSaved(), random_);
   enter(machine, is_popped ? 4 : 0);
+  Check(!IsNarrowInteger(result) || IsWidened(machine.Get(CoreResult(0), kWord)),
+        "the result is widened");
   Check(!comes_back || machine.Get(CoreResult(0), kWord) == result_address,
         "the result's address comes back");
   for (const Register reg : CalleeSaved()) {
@@ -235,7 +237,7 @@ void CheckPreserved(const Machine& after, const Machine& before, RegisterSet reg
 }
 
 uint64_t ResultBits(const Machine& machine, bool in_float, int size) {
-  if (in_float) return machine.Get(Register::Float(0), size);
+  if (in_float) return machine.Get(kFloatResult, size);
   const uint64_t low = machine.Get(CoreResult(0), kWord);
   return size > kWord ? low | machine.Get(CoreResult(1), 4) << 32 : low;
 }

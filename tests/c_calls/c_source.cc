@@ -24,7 +24,8 @@ struct { u8 sent[ROOM], received[ROOM], result[ROOM], returned[ROOM]; ptr contex
 class SourceWriter {
  public:
   explicit SourceWriter(Target target) {
-    text_ = "#define ROOM " + std::to_string(CExchange::kRoom) + kPreamble + "#define PCS ";
+    text_ = "#define ROOM " + std::to_string(CExchange::kRoom) + kPreamble + kUnboxMacro +
+            "#define PCS ";
     text_ += target == Target::kArmSoftFp ? "__attribute__((pcs(\"aapcs\")))\n" : "\n";
   }
 
@@ -91,13 +92,16 @@ class SourceWriter {
          at += CExchange::Stride(SizeOf(signature.parameters[i++]))) {
       const CType& type = signature.parameters[i];
       const std::string argument = 'a' + std::to_string(i);
-      body.append(At(Promoted(type), "received", at)).append(" = ");
+      // Optimised code stores the whole register, which shows whether it arrived widened.
+      const bool is_widened = kIsRiscv && IsNarrowInteger(type);
+      body.append(At(is_widened ? "i64" : Promoted(type), "received", at));
+      body.append(is_widened ? " = (i32)" : " = ");
       if (fixed_count && i >= *fixed_count) {
         body.append("__builtin_va_arg(rest, ").append(Promoted(type)).append("); ");
         continue;
       }
       parameters.append(", ").append(NameOf(type)).append(" ").append(argument);
-      body.append(argument).append("; ");
+      body.append(type == CScalar::kF32 ? "UNBOX(" + argument + ')' : argument).append("; ");
       if (type.is_aggregate()) body.append("SPOIL(").append(argument).append("); ");
       if (i + 1 != fixed_count) continue;
       parameters += ", ...";
@@ -151,6 +155,8 @@ void CExchange::CheckReceived(const CSignature& signature, const CallValues& val
   for (size_t i = 0, at = 0; i < values.arguments.size();
        at += Stride(values.arguments[i++].size())) {
     CheckValue(signature.parameters[i], AddressOf(&received[at]), values.arguments[i], i, 4);
+    Check(!IsNarrowInteger(signature.parameters[i]) || IsWidened(Peek(AddressOf(&received[at]), 8)),
+          "an argument is widened");
   }
 }
 

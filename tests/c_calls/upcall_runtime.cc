@@ -15,11 +15,12 @@ constexpr uintptr_t kData = 0xda7a0000;
 constexpr uintptr_t kOuterFrame = 0xf0f0f0f0;
 constexpr uintptr_t kOuterUpcall = 0x0c0c0c0c;
 
-// Where a trampoline leaves its record: ecx, r11, r12 or x9.
+// Where a trampoline leaves its record: ecx, r11, r12, t3 or x9.
 constexpr Register kCallbackRegister =
     Register::Core(kHostTarget == Target::kX86                    ? 1
                    : kHostTarget == Target::kX86_64 || kIsWindows ? 11
                    : IsThumb(kHostTarget)                         ? 12
+                   : kIsRiscv                                     ? 28
                                                                   : 9);
 
 class UpcallRuntime final : public CRuntime {
@@ -142,7 +143,7 @@ class UpcallRuntime final : public CRuntime {
     const CType& type = call_.signature().result;
     if (type.is_void() || GoesByAddress(type)) return;
     const uint64_t bits = WithNoise(type, call_.values.result);
-    if (in_float) return machine.Set(Register::Float(0), bits, SizeOf(type));
+    if (in_float) return machine.Set(kFloatResult, bits, SizeOf(type));
     machine.Set(CoreResult(0), bits, kWord);
     if (SizeOf(type) > kWord) machine.Set(CoreResult(1), bits >> 32, 4);
   }

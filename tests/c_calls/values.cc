@@ -74,7 +74,7 @@ bool IsPackedWideFloats(const CType& type) {
 }
 
 bool CompilersDisagreeOn(const CType& type) {
-  if (kHasLinkRegister) return IsPackedWideFloats(type);
+  if (kHasLinkRegister && !kIsRiscv) return IsPackedWideFloats(type);
   return kHostTarget == Target::kX86_64 && SizeOf(type) <= 16 &&
          (HasMisalignedLaterElement(type) || HasUnionWithLoneFloat(type));
 }

@@ -28,6 +28,9 @@ inline Target tested_target = kHostTarget;
 
 inline int SizeOf(const CType& type) { return static_cast<int>(type.SizeOn(tested_target)); }
 inline bool IsFloat(const CType& type) { return type == CScalar::kF32 || type == CScalar::kF64; }
+inline bool IsNarrowInteger(const CType& type) {
+  return !type.is_void() && !type.is_aggregate() && type != CScalar::kF32 && SizeOf(type) <= 4;
+}
 inline bool IsSmallInteger(const CType& type) {
   return type.form() == CType::Form::kScalar && SizeOf(type) < 4;
 }

@@ -99,7 +99,9 @@ std::vector<uint32_t> PhaseOf(Target target, Transition transition, std::string_
   if (phase == blob.phases.end()) return words;
   for (uint32_t at = phase[0].code_offset; at < phase[1].code_offset;) {
     std::memcpy(&words.emplace_back(), &blob.code[at], 4);
-    at += IsThumb(target) && (words.back() & 0xffff) < 0xe800 ? 2 : 4;
+    const bool is_short = IsThumb(target) ? (words.back() & 0xffff) < 0xe800
+                                          : target == Target::kRiscv64 && (words.back() & 3) != 3;
+    at += is_short ? 2 : 4;
   }
   return words;
 }
@@ -132,6 +134,32 @@ TEST(Ordering, UnderFenceTheSuspendCheckCannotPassTheStoreAndAcquires) {
   EXPECT_TRUE(std::ranges::any_of(phase(Target::kArm, "suspend check"), IsDmbIsh));
   EXPECT_TRUE(std::ranges::any_of(phase(Target::kArm64, "transition to runnable"), IsStlrOrStlxr));
   EXPECT_TRUE(std::ranges::any_of(phase(Target::kArm64, "suspend check"), IsLdar));
+}
+
+// The accesses and fences of a phase, with the encodings of the RISC-V Instruction Set Manual.
+std::string RiscvOrderOf(Transition transition, const char* phase) {
+  std::string order;
+  for (const uint32_t word : PhaseOf(Target::kRiscv64, transition, phase)) {
+    if ((word & 0x707f) == 0x2003 || (word & 0xe003) == 0x4000) order += "lw; ";
+    if ((word & 0x707f) == 0x2023 || (word & 0xe003) == 0xc000) order += "sw; ";
+    if ((word & 0xf800707f) == 0x1000202f) order += "lr.w; ";
+    if ((word & 0xfa00707f) == 0x1a00202f) order += "sc.w.rl; ";
+    if (word == 0x0230000f) order += "fence r, rw; ";
+    if (word == 0x0310000f) order += "fence rw, w; ";
+    if (word == 0x0330000f) order += "fence rw, rw; ";
+  }
+  return order;
+}
+
+TEST(Ordering, RiscvHasTheFencesThatTheManualArguesFor) {
+  using enum Transition;
+  EXPECT_EQ(RiscvOrderOf(kMembarrier, "transition to native"), "fence rw, w; sw; ");
+  EXPECT_EQ(RiscvOrderOf(kFence, "transition to native"), "fence rw, w; sw; ");
+  EXPECT_EQ(RiscvOrderOf(kCas, "transition to native"), "lr.w; sc.w.rl; ");
+  EXPECT_EQ(RiscvOrderOf(kFence, "transition to runnable"), "sw; fence rw, rw; ");
+  EXPECT_EQ(RiscvOrderOf(kCas, "transition to runnable"), "lr.w; sc.w.rl; fence rw, rw; ");
+  EXPECT_EQ(RiscvOrderOf(kFence, "suspend check"), "lw; fence r, rw; ");
+  EXPECT_EQ(RiscvOrderOf(kCas, "suspend check"), "lw; fence r, rw; ");
 }
 
 }  // namespace

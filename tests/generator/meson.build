@@ -38,3 +38,13 @@ test(
   suite: 'ci',
   timeout: 900,
 )
+
+test(
+  'RISC-V encodings',
+  find_program('python3', native: true),
+  args: [
+    files('riscv_test.py'),
+    executable('riscv_forms', 'riscv_forms.cc', dependencies: arch_dep, override_options: test_options),
+  ],
+  timeout: 120,
+)

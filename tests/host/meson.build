@@ -8,9 +8,10 @@ host_test_tables = {
   'array': ['--entry', 'array', host_test_natives],
   'jit': ['--profile', 'host-jit', host_test_natives],
   'art': ['--profile', 'art-like', files('natives.list')],
-  'normal_jars': files(jars),
-  'fast_jars': ['--fast', '*', files(jars)],
 }
+if has_test_libraries
+  host_test_tables += {'normal_jars': files(jars), 'fast_jars': ['--fast', '*', files(jars)]}
+endif
 host_test_stubs = []
 foreach name, arguments : host_test_tables
   host_test_stubs += custom_target(
@@ -52,12 +53,12 @@ host_test = executable(
   'exception_test.cc',
   'jni_data_test.cc',
   'jni_members_test.cc',
-  'libraries_test.cc',
+  has_test_libraries ? 'libraries_test.cc' : [],
   'linking_test.cc',
   'slow_path_test.cc',
   'threads_test.cc',
   cpp_args: [
-    '-DGANGWAY_JNI_LIBRARY_DIR="@0@"'.format(jni_library_dir),
+    '-DGANGWAY_JNI_LIBRARY_DIR="@0@"'.format(get_variable('jni_library_dir', '')),
     '-DGANGWAY_TEST_CLASSES="@0@"'.format(jar_classes.full_path()),
     '-DGANGWAY_TEST_LIBRARY="@0@"'.format(jni_library.full_path()),
   ],
@@ -204,8 +205,10 @@ test(
   timeout: 300,
 )
 
-test('lz4 example', lz4_round_trip, args: files('natives.list'), suite: 'asan')
-test('lz4 example, empty file', lz4_round_trip, args: '/dev/null')
+if has_test_libraries
+  test('lz4 example', lz4_round_trip, args: files('natives.list'), suite: 'asan')
+  test('lz4 example, empty file', lz4_round_trip, args: '/dev/null')
+endif
 
 if not meson.is_cross_build()
   test(

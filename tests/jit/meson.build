@@ -84,7 +84,10 @@ guest_loader = executable(
   dependencies: dependency('dl'),
   override_options: test_options,
 )
-guest_tests = ['Unwinders', 'LlvmUnwinder']
+guest_tests = ['Unwinders']
+if has_test_libraries
+  guest_tests += 'LlvmUnwinder'
+endif
 if host_machine.cpu_family().startswith('x86')
   guest_tests += ['Gdb', 'Perf']
 endif

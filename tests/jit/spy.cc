@@ -104,6 +104,9 @@ long __wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
       static_cast<int>(a) == MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) {
     ++ThisThreadsSpy().core_syncs;
   }
+#ifdef SYS_riscv_flush_icache
+  if (number == SYS_riscv_flush_icache && a != b) ++ThisThreadsSpy().kernel_flushes;
+#endif
   return __real_syscall(number, a, b, c, d, e, f);
 }
 }

@@ -11,6 +11,7 @@ struct Spy {
   size_t requests = 0;  // For memory: allocations, and changes to mappings.
   size_t locks = 0;
   size_t core_syncs = 0;
+  size_t kernel_flushes = 0;           // Of the instruction caches.
   size_t writable_and_executable = 0;  // Mappings that were asked to be both.
   size_t files_as_streams = 0;         // New files that got descriptor 0, 1 or 2.
 

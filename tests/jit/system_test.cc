@@ -91,11 +91,13 @@ TEST_F(System, ACacheWhoseCallbacksHaveGoneIsUnmapped) {
   EXPECT_EQ(CountCacheMappings(), before);
 }
 
-TEST_F(System, OnlyArmSynchronisesEveryCoreAtEachInstall) {
+TEST_F(System, AllButX86SynchroniseEveryCoreAtEachInstall) {
+  constexpr bool kIsRiscv = kHostTarget == Target::kRiscv64;
   CodeCache cache = Must(CodeCache::Create());
   Must(cache.Stub(Host(), NthShape(0)));
   Must(InstallConstant(cache, 0));
-  EXPECT_EQ(ThisThreadsSpy().core_syncs, kIsX86 ? 0U : 2U);
+  EXPECT_EQ(ThisThreadsSpy().core_syncs, kIsX86 || kIsRiscv ? 0U : 2U);
+  EXPECT_EQ(ThisThreadsSpy().kernel_flushes >= 2, kIsRiscv);
 }
 
 TEST_F(System, RefusalsAreErrors) {

@@ -2,7 +2,7 @@
 // arguments set. mock_runtime.h has the record, whose last stack word is the stub's address.
 #define WORD __SIZEOF_POINTER__
 #define FLOATS (32 * WORD)
-#define STACK (FLOATS + 64)
+#define STACK (FLOATS + 8 * 32)
 #define STACK_SIZE (32 * WORD)
 #define STACK_POINTER (STACK + STACK_SIZE)
 
@@ -94,7 +94,7 @@ call_with_registers:
   str x2, [x0], #8
   .endr
   .irp n, 8, 9, 10, 11, 12, 13, 14, 15
-  ldr d\n, [x30, #FLOATS + 8 * (\n - 8)]
+  ldr d\n, [x30, #FLOATS + 8 * \n]
   .endr
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
   ldr x\n, [x30, #8 * \n]
@@ -106,6 +106,40 @@ return_from_stub:
   .irp r, d15, d14, d13, d12, d11, d10, d9, d8, x30, x29, x28, x27, x26, x25, x24, x23, x22, x21, x20, x19
   ldr \r, [sp], #16
   .endr
+  ret
+  .cfi_endproc
+
+#elif defined(__riscv)
+.macro PRESERVED core, float
+  \core ra, STACK_SIZE(sp)
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
+  \core s\n, STACK_SIZE + 16 + 16 * \n(sp)
+  \float fs\n, STACK_SIZE + 24 + 16 * \n(sp)
+  .endr
+.endm
+
+call_with_registers:
+  .cfi_startproc
+  .cfi_undefined ra
+  addi sp, sp, -(STACK_SIZE + 208)
+  PRESERVED sd, fsd
+  mv ra, a0
+  sd sp, STACK_POINTER(ra)
+  .set at, 0
+  .rept STACK_SIZE / 8
+  ld t0, STACK + at(ra)
+  sd t0, at(sp)
+  .set at, at + 8
+  .endr
+  .irp n, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+  ld x\n, 8 * \n(ra)
+  fld f\n, FLOATS + 8 * \n(ra)
+  .endr
+  ld ra, STACK_SIZE - 8(sp)
+  jalr ra
+return_from_stub:
+  PRESERVED ld, fld
+  addi sp, sp, STACK_SIZE + 208
   ret
   .cfi_endproc
 

@@ -16,7 +16,7 @@ UNOPTIMISED = "--buildtype=plain"  # Only to save time.
 # The installation is built file by file. Subprojects need not pay for that again.
 QUICK = [UNOPTIMISED, "-Dunity=subprojects", "-Dunity_size=100"]
 NO_TOOLS = ["-Dgangway:command=disabled", "-Dgangway:benchmarks=disabled",
-            *(f"-Dgangway:{backend}=disabled" for backend in ["x86", "arm", "arm64"])]
+            *(f"-Dgangway:{backend}=disabled" for backend in ["x86", "arm", "arm64", "riscv64"])]
 
 # Each program of the consumer: its pkg-config package, and what it prints.
 PROGRAMS = {

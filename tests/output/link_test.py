@@ -15,7 +15,7 @@ CC = tool("CC")
 RUN = shlex.split(os.environ.get("MESON_EXE_WRAPPER", ""))
 EXAMPLE = HERE / "../../examples/own_runtime"
 BUILT_EXAMPLE = Path(sys.argv.pop(1)).resolve()
-LINKERS = ["bfd", "gold", "lld"]
+LINKERS = ["bfd", "lld"] if TARGET == "riscv64" else ["bfd", "gold", "lld"]  # gold has no RISC-V.
 
 SORT_AND_DIVIDE = r"""#include <stdio.h>
 #include <stdlib.h>
@@ -117,9 +117,9 @@ class LinkTest(FolderTest):
     def test_the_object_says_what_it_is_fit_for(self) -> None:
         self.generate("t", HERE / "methods.list")
         self.assertIn(
-            {"arm": "Tag_ABI_VFP_args: VFP registers", "arm64": "AArch64 feature: BTI"}.get(
-                TARGET, "x86 feature: IBT, SHSTK"),
-            self.quietly("readelf", "-AnW", "t.o"),
+            {"arm": "Tag_ABI_VFP_args: VFP registers", "arm64": "AArch64 feature: BTI",
+             "riscv64": "RVC, double-float ABI"}.get(TARGET, "x86 feature: IBT, SHSTK"),
+            self.quietly("readelf", "-hAnW", "t.o"),
         )
         self.quietly("readelf", "--all", "--debug-dump=frames", "t.o")
 

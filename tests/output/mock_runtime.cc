@@ -326,7 +326,7 @@ void MockRuntime::PrepareUpcall(const gangway_upcall& upcall) {
 void MockRuntime::PrepareMachine(gangway_code code, const Method& declared) {
   // Every register gets a different address within the object, which serves as any argument.
   for (size_t i = 0; i < 32; ++i) machine.core[i] = Address(object()) + 4 * i;
-  for (size_t i = 0; i < 8; ++i) machine.floats[i] = 0x4010000000000001 + i;
+  for (size_t i = 0; i < 32; ++i) machine.floats[i] = 0x4010000000000001 + i;
   for (uintptr_t& word : machine.stack) word = Address(object());
   machine.stack[31] = reinterpret_cast<uintptr_t>(code);
 
@@ -343,6 +343,7 @@ void MockRuntime::PrepareMachine(gangway_code code, const Method& declared) {
   }
   auto argument = [&](size_t i) -> uintptr_t& {
     if (kHostTarget == Target::kX86) return machine.stack[i];
+    if (kHostTarget == Target::kRiscv64) return machine.core[10 + i];
     return machine.core[kHostTarget == Target::kX86_64 ? std::array{7, 6, 2, 1}[i] : i];
   };
   const size_t first = profile.entry == Entry::kC && TakesResultAddressFirst(declared) ? 1 : 0;

@@ -76,7 +76,7 @@ std::vector<uint32_t> AllConditions();
 // What call_with_registers.S loads.
 struct Machine {
   uintptr_t core[32];
-  uint64_t floats[8];  // d8 to d15 on arm64.
+  uint64_t floats[32];  // Only arm64 and RISC-V load any.
   uintptr_t stack[32];
   uintptr_t stack_pointer;  // Set before the call.
 };

@@ -48,14 +48,22 @@ struct TrapHandler {
 void Stepper::Resume() { TrapHandler::SetFlags(TrapHandler::Flags() | TrapHandler::kTrapFlag); }
 void Stepper::Pause() { TrapHandler::SetFlags(TrapHandler::Flags() & ~TrapHandler::kTrapFlag); }
 
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || defined(__riscv)
 
 struct TrapHandler {
-  static constexpr uint32_t kBreakpoint = 0xd4200000;
-  static inline std::map<uintptr_t, uint32_t> originals;
+#ifdef __riscv
+  using Unit = uint16_t;
+  static constexpr Unit kBreakpoint = 0x9002;
+  static uintptr_t Pc(const mcontext_t& context) { return context.__gregs[REG_PC]; }
+#else
+  using Unit = uint32_t;
+  static constexpr Unit kBreakpoint = 0xd4200000;
+  static uintptr_t Pc(const mcontext_t& context) { return context.pc; }
+#endif
+  static inline std::map<uintptr_t, Unit> originals;
 
-  static void Patch(uintptr_t pc, uint32_t instruction) {
-    *reinterpret_cast<uint32_t*>(pc) = instruction;
+  static void Patch(uintptr_t pc, Unit instruction) {
+    *reinterpret_cast<Unit*>(pc) = instruction;
     __builtin___clear_cache(reinterpret_cast<char*>(pc), reinterpret_cast<char*>(pc + 4));
   }
 
@@ -66,8 +74,8 @@ struct TrapHandler {
                    PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
         std::abort();
       }
-      for (uintptr_t pc = start; pc < start + size; pc += 4) {
-        originals[pc] = *reinterpret_cast<uint32_t*>(pc);
+      for (uintptr_t pc = start; pc < start + size; pc += InstructionSize(originals[pc])) {
+        originals[pc] = *reinterpret_cast<Unit*>(pc);
         Patch(pc, kBreakpoint);
       }
     }
@@ -79,8 +87,8 @@ struct TrapHandler {
   }
 
   static void Handle(mcontext_t& context) {
-    Patch(context.pc, originals.at(context.pc));
-    active_stepper->on_step_(context.pc);
+    Patch(Pc(context), originals.at(Pc(context)));
+    active_stepper->on_step_(Pc(context));
   }
 };
 

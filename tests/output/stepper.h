@@ -5,7 +5,14 @@
 #include <functional>
 #include <vector>
 
+#include <gangway/host_target.h>
+
 namespace gangway {
+
+// Of arm64's or RISC-V's, by its first byte.
+constexpr uint32_t InstructionSize(uint8_t first) {
+  return kHostTarget == Target::kRiscv64 && (first & 3) != 3 ? 2 : 4;
+}
 
 struct CodeRange {
   uintptr_t start = 0;
@@ -14,8 +21,8 @@ struct CodeRange {
   bool Contains(uintptr_t pc) const { return pc - start < size; }
 };
 
-// On x86 the trap flag stops at an instruction each time that it runs. On arm64 a breakpoint stops
-// at it the first time. 32-bit ARM never stops: its tables only describe calls.
+// On x86 the trap flag stops at an instruction each time that it runs. On arm64 and RISC-V a
+// breakpoint stops at it the first time. 32-bit ARM never stops: its tables only describe calls.
 class Stepper {
  public:
   // `on_step` runs in a signal handler. One stepper exists at a time.

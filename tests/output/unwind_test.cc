@@ -14,6 +14,10 @@
 namespace gangway {
 namespace {
 
+constexpr bool kIsRiscv = kHostTarget == Target::kRiscv64;
+// There the unwinder gives out floating-point registers, and the stepper sets breakpoints.
+constexpr bool kIsArm64OrRiscv = kHostTarget == Target::kArm64 || kIsRiscv;
+
 RegisterSet PreservedRegisters(const Generator& generator, bool caller_is_c) {
   auto core = Register::Core;
   const Profile& profile = generator.profile();
@@ -24,20 +28,31 @@ RegisterSet PreservedRegisters(const Generator& generator, bool caller_is_c) {
     return RegisterSet{core(3), core(5)} | RegisterSet::Range(core(12), core(15));
   }
   if (IsThumb(kHostTarget)) return RegisterSet::Range(core(4), core(11));
+  if (kIsRiscv) {
+    return RegisterSet{core(8), core(9), Register::Float(8), Register::Float(9)} |
+           RegisterSet::Range(core(18), core(27)) |
+           RegisterSet::Range(Register::Float(18), Register::Float(27));
+  }
   return RegisterSet::Range(core(19), core(29)) |
          RegisterSet::Range(Register::Float(8), Register::Float(15));
 }
 
 int DwarfNumber(Register reg) {
   constexpr std::array kX86_64 = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-  if (reg.is_float()) return 64 + reg.number();
+  if (reg.is_float()) return (kIsRiscv ? 32 : 64) + reg.number();
   return kHostTarget == Target::kX86_64 ? kX86_64[reg.number()] : reg.number();
 }
 
-// ebp, rbp, r7 or x29.
+// ebp, rbp, r7, x29 or s0.
 constexpr Register kFramePointer = Register::Core(kHostTarget == Target::kArm64 ? 29
+                                                  : kIsRiscv                    ? 8
                                                   : IsThumb(kHostTarget)        ? 7
                                                                                 : 5);
+
+// RISC-V's frame pointer points just past its record.
+const uintptr_t* RecordAt(uintptr_t frame_pointer) {
+  return reinterpret_cast<const uintptr_t*>(frame_pointer) - (kIsRiscv ? 2 : 0);
+}
 
 // Without its signature, which is above the 48 bits of an address.
 const void* ReturnAddressIn(const void* slot) {
@@ -81,10 +96,9 @@ class UnwindTest : public testing::TestWithParam<Variant> {
               machine.stack_pointer)
         << Where();
     for (const Register reg : PreservedRegisters(runtime_.generator(), is_upcall_)) {
-      // Only on arm64 does the unwinder give out floating-point registers.
-      if (reg.is_float() && kHostTarget != Target::kArm64) continue;
+      if (reg.is_float() && !kIsArm64OrRiscv) continue;
       EXPECT_EQ(_Unwind_GetGR(context, DwarfNumber(reg)),
-                reg.is_float() ? machine.floats[reg.number() - 8] : machine.core[reg.number()])
+                reg.is_float() ? machine.floats[reg.number()] : machine.core[reg.number()])
           << Name(kHostTarget, reg) << Where();
     }
     return found_caller_ = true;
@@ -93,10 +107,10 @@ class UnwindTest : public testing::TestWithParam<Variant> {
   // As a profiler walks from a callee: by the frame pointer alone, through a binder and a stub.
   void CheckFrameRecords() {
     const Machine& machine = runtime_.machine;
-    const auto* record = reinterpret_cast<const uintptr_t*>(frame_pointer_);
+    const uintptr_t* record = RecordAt(frame_pointer_);
     ASSERT_LT(machine.stack_pointer - frame_pointer_, 16384U) << Where();
     if (code_.Contains(reinterpret_cast<uintptr_t>(ReturnAddressIn(&record[1])))) {
-      record = reinterpret_cast<const uintptr_t*>(record[0]);
+      record = RecordAt(record[0]);
     }
     ASSERT_EQ(reinterpret_cast<uintptr_t>(record + 2), machine.stack_pointer) << Where();
     EXPECT_EQ(record[0], machine.core[kFramePointer.number()]) << Where();
@@ -132,8 +146,8 @@ class UnwindTest : public testing::TestWithParam<Variant> {
       for (const UnwindEvent& event : blob.unwind) offsets.insert(event.code_offset);
       for (const Phase& phase : blob.phases) offsets.insert(phase.code_offset);
     }
-    for (uint32_t offset = 0; kHostTarget == Target::kArm64 && offset < blob.code.size();
-         offset += 4) {
+    for (uint32_t offset = 0; kIsArm64OrRiscv && offset < blob.code.size();
+         offset += InstructionSize(blob.code[offset])) {
       offsets.insert(offset);
     }
     offsets.erase(blob.code.size());

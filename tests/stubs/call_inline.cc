@@ -183,9 +183,9 @@ class MockJit {
     site_.result = place.value_or(Place::Slot(result_slot_));
   }
 
-  // Either part may come first, and Thumb code need not start on a word.
+  // Either part may come first, and Thumb or RISC-V code need not start on a word.
   Layout LayOut(const Fragment& fragment) {
-    const size_t skew = kThumbBit * 2 * random_.Below(2);
+    const size_t skew = (IsThumb(kHostTarget) || kIsRiscv ? 2 : 0) * random_.Below(2);
     const size_t gap = (std::max(fragment.main.size(), fragment.slow.size()) + 64) & ~size_t{15};
     const bool slow_first = random_.OneIn(2);
     return {skew + (slow_first ? gap : 0), skew + (slow_first ? 0 : gap), 2 * gap, 2 * gap + 64};

@@ -164,7 +164,7 @@ void CallFromManagedCode(const CallCase& call, const InstalledStub& stub, MockRu
   if (!returned) return;
   const Type type = call.shape.signature().result();
   const int size = SizeOf(type, reference_size);
-  if (IsFloat(type)) return CheckResult(machine.Get(Register::Float(0), size), expected, size);
+  if (IsFloat(type)) return CheckResult(machine.Get(kFloatResult, size), expected, size);
   if (size == 0) return;
   const bool fills_word = convention.stack_slot_size == 8 || type == Type::kReference || size == 8;
   CheckResult(machine.Get(CoreResult(0), kWord), expected, fills_word ? kWord : 4);
@@ -219,6 +219,10 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
     runtime.Finish();
     return;
   }
+  const Type type = call.shape.signature().result();
+  const int size = SizeOf(type, generator.layout().reference_size);
+  const bool is_narrow = !is_array && size != 0 && size <= 4 && !IsFloat(type);
+  Check(!is_narrow || IsWidened(machine.Get(CoreResult(0), kWord)), "the result is widened");
   for (const Register reg : CalleeSaved()) {
     machine.Set(reg, caller.Get(reg, Machine::WidthOf(reg)), Machine::WidthOf(reg));
   }
@@ -226,7 +230,6 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
   CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
   Check(slots == sent, "the argument array is untouched");
 
-  const int size = SizeOf(call.shape.signature().result(), generator.layout().reference_size);
   CheckResult(exchange.caller_result, runtime.Finish(),
               is_array    ? 8
               : size == 0 ? 0

@@ -32,9 +32,12 @@ std::string NativeSource(const Shape& shape, size_t number) {
   std::string body;
   for (size_t i = 0; i < types.size(); ++i) {
     const std::string name = 'a' + std::to_string(i);
-    const std::string member = types[i] == Type::kReference ? "L" : Wide(types[i]);
+    std::string member = types[i] == Type::kReference ? "L" : Wide(types[i]);
+    // Optimised code stores the whole register, which shows whether it arrived widened.
+    if (kIsRiscv && member == "I") member = "J";
     parameters.append(i == 0 ? "" : ", ").append({static_cast<char>(types[i]), ' '}).append(name);
-    body.append(Element("received", i, member)).append(" = ").append(name).append("; ");
+    body.append(Element("received", i, member)).append(" = ");
+    body.append(member == "F" ? "UNBOX(" + name + ')' : name).append("; ");
   }
   const std::string result = Wide(shape.signature().result());
   if (result != "V") body += "return x.native_result." + result + ';';
@@ -69,7 +72,7 @@ std::string CallerSource(Target target, const Wanted& wanted, size_t number) {
 }
 
 std::string WholeSource(Target target, std::span<const Wanted> functions) {
-  std::string source = kPreamble;
+  std::string source = std::string(kPreamble) + kUnboxMacro;
   source += target == Target::kArmSoftFp ? "#define PCS __attribute__((pcs(\"aapcs\")))\n"
                                          : "#define PCS\n";
   for (size_t i = 0; i < functions.size(); ++i) {

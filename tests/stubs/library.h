@@ -11,6 +11,16 @@
 
 namespace gangway::test {
 
+// For such a source. RISC-V's stores ignore a float's NaN box, where this move gives a NaN without
+// it.
+inline constexpr const char* kUnboxMacro = R"(
+#ifdef __riscv
+#define UNBOX(f) ({ float moved; __asm__("fmv.s %0, %1" : "=f"(moved) : "f"(f)); moved; })
+#else
+#define UNBOX(f) f
+#endif
+)";
+
 class Library {
  public:
   // One from gcc, and one from clang at -O2, which trusts that small integers are extended.

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Register R(int number) { return Register::Core(number); }
 constexpr Register F(int number) { return Register::Float(number); }
-constexpr Register kLink = R(kHostTarget == Target::kArm64 ? 30 : 14);
+constexpr Register kLink = R(kHostTarget == Target::kArm64 ? 30 : kIsRiscv ? 1 : 14);
 constexpr auto Range = RegisterSet::Range;
 
 // Room for the largest frames below, and for a JIT's slots above.
@@ -20,8 +20,11 @@ bool IsQuad(Register reg) {
   return (kHostTarget == Target::kArm64 || kIsWindows) && reg.is_float();
 }
 
+bool IsBoxed(Register reg, int size) { return kIsRiscv && reg.is_float() && size == 4; }
+
 Register ArgumentRegister(int index) {
   if (kIsWindows) return R(std::array{1, 2, 8, 9}[index]);
+  if (kIsRiscv) return R(10 + index);
   return R(kHostTarget == Target::kX86_64 ? std::array{7, 6, 2, 1}[index] : index);
 }
 
@@ -50,6 +53,9 @@ RegisterSet CallerSaved() {
     case Target::kX86: return Range(R(0), R(2)) | Range(F(0), F(7));
     case Target::kX86_64: return Range(R(0), R(2)) | Range(R(6), R(11)) | Range(F(0), F(15));
     case Target::kArm64: return Range(R(0), R(17)) | Range(F(0), F(7)) | Range(F(16), F(31));
+    case Target::kRiscv64:
+      return Range(R(5), R(7)) | Range(R(10), R(17)) | Range(R(28), R(30)) | Range(F(0), F(7)) |
+             Range(F(10), F(17)) | Range(F(28), F(31));
     default: return Range(R(0), R(3)) | RegisterSet{R(12)} | Range(F(0), F(15));
   }
 }
@@ -62,11 +68,13 @@ RegisterSet CalleeSaved() {
     case Target::kX86: return RegisterSet{R(3)} | Range(R(5), R(7));
     case Target::kX86_64: return RegisterSet{R(3), R(5)} | Range(R(12), R(15));
     case Target::kArm64: return Range(R(19), R(29)) | Range(F(8), F(15));
+    case Target::kRiscv64:
+      return Range(R(8), R(9)) | Range(R(18), R(27)) | Range(F(8), F(9)) | Range(F(18), F(27));
     default: return Range(R(4), R(11)) | Range(F(16), F(31));
   }
 }
 
-Register CoreResult(int index) { return R(index == 0 ? 0 : kHasLinkRegister ? 1 : 2); }
+Register CoreResult(int index) { return kHasLinkRegister ? ArgumentRegister(index) : R(2 * index); }
 
 uintptr_t AddressOf(Trap trap) { return AddressOf(&FirstTrap) + 16 * static_cast<int>(trap); }
 
@@ -80,6 +88,8 @@ std::vector<uint8_t> JumpTo(Trap trap, uintptr_t at) {
   if (kHostTarget == Target::kArm64) add(0xd65f024058000052, 8);     // ldr x18, .+8; ret x18
   if (IsThumb(kHostTarget) && at % 4 != 0) add(0xbf00, 2);           // nop
   if (IsThumb(kHostTarget)) add(0xf000f8df, 4);                      // ldr pc, [pc]
+  if (kIsRiscv) add(0x00afbf8300000f97, 8);                          // auipc t6, 0; ld t6, 10(t6)
+  if (kIsRiscv) add(0x8f82, 2);                                      // jr t6
   add(AddressOf(trap), kWord);
   if (kHostTarget == Target::kX86) add(0xc3, 1);  // ...ret
   return code;
@@ -107,8 +117,15 @@ uintptr_t Machine::Storage(Register reg) const {
   return AddressOf(&image_) + file + reg.number() * (IsQuad(reg) ? 16 : WidthOf(reg));
 }
 
-uint64_t Machine::Get(Register reg, int size) const { return Peek(Storage(reg), size); }
-void Machine::Set(Register reg, uint64_t value, int size) { Poke(Storage(reg), value, size); }
+uint64_t Machine::Get(Register reg, int size) const {
+  if (IsBoxed(reg, size) && Peek(Storage(reg) + 4, 4) != 0xffffffff) return 0x7fc00000;
+  return Peek(Storage(reg), size);
+}
+
+void Machine::Set(Register reg, uint64_t value, int size) {
+  if (IsBoxed(reg, size)) Poke(Storage(reg) + 4, 0xffffffff, 4);
+  Poke(Storage(reg), value, size);
+}
 
 void Machine::Trash(RegisterSet registers, Random& random) {
   uint64_t noise = random.Bits();

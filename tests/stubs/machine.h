@@ -17,12 +17,18 @@ namespace gangway::test {
 
 inline constexpr int kWord = sizeof(uintptr_t);
 inline constexpr bool kIsWindows = kHostTarget == Target::kX86_64Windows;
+inline constexpr bool kIsRiscv = kHostTarget == Target::kRiscv64;
 inline constexpr bool kHasSegments = kHostTarget == Target::kX86 || kHostTarget == Target::kX86_64;
-inline constexpr bool kHasLinkRegister = IsThumb(kHostTarget) || kHostTarget == Target::kArm64;
+inline constexpr bool kHasLinkRegister =
+    IsThumb(kHostTarget) || kHostTarget == Target::kArm64 || kIsRiscv;
 inline constexpr uintptr_t kStackAlignment = IsThumb(kHostTarget) ? 8 : 16;
 inline constexpr Register kFramePointer = Register::Core(kHostTarget == Target::kArm64 ? 29
+                                                         : kIsRiscv                    ? 8
                                                          : IsThumb(kHostTarget)        ? 7
                                                                                        : 5);
+// RISC-V's points just past its record.
+inline constexpr uintptr_t kFramePointerBias = kIsRiscv ? 2 * kWord : 0;
+inline constexpr Register kFloatResult = Register::Float(kIsRiscv ? 10 : 0);
 inline constexpr uintptr_t kThumbBit = IsThumb(kHostTarget) ? 1 : 0;
 
 // The same numbers from the same seed with any standard library.
@@ -54,6 +60,10 @@ void Poke(uintptr_t address, uint64_t value, int size = kWord);
 RegisterSet CallerSaved();
 RegisterSet CalleeSaved();
 Register CoreResult(int index);
+// Whether a word holds an integer of up to 32 bits as C wants it: on RISC-V, sign-extended.
+inline bool IsWidened(uint64_t word) {
+  return !kIsRiscv || word == uint64_t(int64_t{static_cast<int32_t>(word)});
+}
 
 // Traps 0 to 10 stand for the entry points of those numbers.
 enum class Trap : uint8_t {
@@ -77,7 +87,8 @@ class Machine {
 
   Trap Run(uintptr_t pc);
 
-  // For a float register, `size` 8 on ARM means the pair. A narrow write keeps the other bytes.
+  // For a float register, `size` 8 on ARM means the pair. A narrow write keeps the other bytes,
+  // but on RISC-V a float is written with its NaN box, and reads as a NaN without one.
   uint64_t Get(Register reg, int size) const;
   void Set(Register reg, uint64_t value, int size);
   static int WidthOf(Register reg) { return reg.is_float() && !IsThumb(kHostTarget) ? 8 : kWord; }
@@ -103,6 +114,9 @@ class Machine {
 #ifdef _WIN32
     uint64_t floats[32];
     uintptr_t core[16];
+#elif defined(__riscv)
+    uint64_t floats[32];
+    uintptr_t core[31];
 #else
     uint64_t floats[kHostTarget == Target::kX86 ? 8 : kHostTarget == Target::kArm64 ? 64 : 16];
 #ifdef __i386__

@@ -196,6 +196,44 @@ leave_guest:
   add sp, sp, #768
   ret
 
+#elif defined(__riscv)
+
+// t6 holds nothing from one of a stub's steps to the next, so it carries the PC and the trap's
+// number. sp, gp and tp are not in the image.
+.macro EVERY_REGISTER core, float
+  .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+    \float f\n, 8 * \n(sp)
+    .if \n == 1 || \n > 4
+      \core x\n, 256 + 8 * \n(sp)
+    .endif
+  .endr
+.endm
+
+FUNCTION EnterImage
+  addi sp, sp, -512
+  EVERY_REGISTER sd, fsd
+  sd sp, host_stack, a1
+  mv sp, a0
+  EVERY_REGISTER ld, fld
+  addi sp, sp, 512
+  jr t6
+
+.macro TRAP
+  li t6, number
+  j leave_guest
+.endm
+TRAPS
+
+leave_guest:
+  addi sp, sp, -512
+  EVERY_REGISTER sd, fsd
+  ld a1, host_stack
+  sd sp, 256 + 8 * 10(a1)
+  mv sp, a1
+  EVERY_REGISTER ld, fld
+  addi sp, sp, 512
+  ret
+
 #endif
 
   .section .note.GNU-stack, "", %progbits

@@ -41,14 +41,14 @@ void MockRuntime::Native(Machine& machine) {
   CheckReceived();
   AfterNative();
 
-  // Everything but the result's own bytes may hold anything.
+  // Everything but the result's own bytes may hold anything, unless C widens it.
   const Type type = shape_.signature().result();
   const int size = SizeOf(type, kWord);
   const Machine returned = machine;
   machine.Trash(CallerSaved(), random_);
   auto keep = [&](Register reg, int bytes) { machine.Set(reg, returned.Get(reg, bytes), bytes); };
-  if (IsFloat(type) && target_ != Target::kArmSoftFp) return keep(Register::Float(0), size);
-  keep(CoreResult(0), std::min(std::max(size, 4), kWord));
+  if (IsFloat(type) && target_ != Target::kArmSoftFp) return keep(kFloatResult, size);
+  keep(CoreResult(0), kIsRiscv ? kWord : std::min(std::max(size, 4), kWord));
   if (size > kWord) keep(CoreResult(1), kWord);
 }
 
@@ -87,6 +87,8 @@ void MockRuntime::CheckReceived() {
     } else {
       const uint64_t mask = SizeOf(types_[i], kWord) == 8 ? ~uint64_t{0} : 0xffffffff;
       CheckEqual(received[i] & mask, Extend(types_[i], sent) & mask, "an argument", i);
+      Check(IsFloat(types_[i]) || mask != 0xffffffff || IsWidened(received[i]),
+            "an argument is widened");
     }
   }
 }

@@ -234,7 +234,7 @@ void MockRuntime::CheckFrame(const Machine& machine, const CodeRecords& code) {
 }
 
 void MockRuntime::CheckFrameRecord(const Machine& machine) const {
-  const uintptr_t record = machine.Get(kFramePointer, kWord);
+  const uintptr_t record = machine.Get(kFramePointer, kWord) - kFramePointerBias;
   CheckEqual(record + 2 * kWord, caller_sp_, "the end of the frame record");
   CheckEqual(Peek(record), preserved_->Get(kFramePointer, kWord), "the frame record's link");
   CheckReturnAddress(record + kWord, policy_);

@@ -77,8 +77,7 @@ RegisterConvention RandomConvention(Target target, Random& random) {
     convention.core_arguments.push_back(random.TakeFrom(core));
   }
   ChooseFloats(convention, unused, random);
-  const RegisterSet results = {CoreResult(0), CoreResult(1), Register::Float(0),
-                               Register::Float(1)};
+  const RegisterSet results = {CoreResult(0), CoreResult(1), kFloatResult, Register::Float(1)};
   for (const Register reg : (core | unused.floats() | KeptForRecords(target)) - results) {
     if (random.OneIn(CalleeSaved().Contains(reg) ? 1 + random.Below(2) : 6)) {
       convention.preserved.Add(reg);

@@ -37,6 +37,10 @@ static inline intptr_t gangway_key_offset(unsigned long key, const void* value) 
   __asm__ __volatile__("mrs %0, tpidrro_el0" : "=r"(base) : : "memory");
   return *(const void* const*)((base & ~(uintptr_t)7) + offset) == value ? (intptr_t)offset : 0;
 }
+#elif defined(__riscv)
+/* The first thread-local variable lies at 0 here, so the low bit, which stubs ignore, is set. */
+#define GANGWAY_THREAD_OFFSET(variable) \
+  ((intptr_t)((uintptr_t)(&(variable)) - (uintptr_t)__builtin_thread_pointer()) | 1)
 #else
 /* The `thread_offset` of a thread-local variable, which must have the initial-exec model. */
 #define GANGWAY_THREAD_OFFSET(variable) \

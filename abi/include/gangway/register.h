@@ -85,7 +85,7 @@ class RegisterSet {
   uint64_t bits_ = 0;
 };
 
-// Names are the full-width ones: eax, rax, xmm0; r0, s0 (arm); x0, d0 (arm64).
+// Names are the full-width ones: eax, rax, xmm0; r0, s0 (arm); x0, d0 (arm64); a0, fa0 (riscv64).
 std::string Name(Target target, Register reg);
 Result<Register> ParseRegister(Target target, std::string_view name);
 

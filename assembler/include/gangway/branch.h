@@ -16,6 +16,11 @@ enum class BranchForm : uint8_t {
   kThumbJump32,       // b.w and bl, as R_ARM_THM_JUMP24
   kArm64Imm19,        // b.cond, cbz and cbnz, as R_AARCH64_CONDBR19
   kArm64Imm26,        // b and bl, as R_AARCH64_JUMP26
+  kRiscvJump16,       // c.j, as R_RISCV_RVC_JUMP
+  kRiscvJump32,       // jal, as R_RISCV_JAL
+  kRiscvCondition32,  // beq and the like, as R_RISCV_BRANCH
+  kRiscvCondition64,  // That and a nop, which past 4 KiB become the opposite branch over a jal
+  kRiscvCall,         // auipc and jalr, as R_RISCV_CALL
 };
 
 // Aims the branch whose bytes are `at` at the address `distance` bytes from there. Returns false,
