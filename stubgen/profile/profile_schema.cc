@@ -15,17 +15,17 @@ constexpr auto kMask = ProfileField::kMask;
 
 // In the order of EntryPoint.
 constexpr std::array<std::string_view, kEntryPointCount> kEntryPointComments = {
-    "void (thread): a flag in poll_mask was up after the native.",
-    "void (thread, jvalue* result, state): ends that slow path.",
-    "void (thread): may unwind through the stub, or return.",
-    "reference (thread, handle): must not suspend.",
-    "void (thread, handle): takes a monitor, or leaves an exception.",
-    "void (thread, handle): an exception may be pending.",
-    "void (thread): an exception that it leaves skips the native.",
-    "void (thread): enters the native state.",
-    "uint32_t (thread): becomes runnable; returns flags & poll_mask.",
-    "void (thread): before a fast native, if polls are calls.",
-    "uint32_t (thread): after it; returns flags & poll_mask.",
+    "For a suspend request.",
+    "For lazy local frames and exit hooks.",
+    "For an exception, after the native.",
+    "For a tagged handle.",
+    "For a monitor that cannot be taken inline.",
+    "For one that cannot be released inline.",
+    "For entry hooks.",
+    "For a transition to native that is not inline.",
+    "For the transition back.",
+    "Before a fast native, if polls are calls.",
+    "After it.",
 };
 
 ProfileSection TopSection(Profile& p) {
@@ -108,18 +108,19 @@ ProfileSection ThreadSection(const std::string& path, ThreadLayout& t) {
 
 ProfileSection EntryPointSection(const std::string& path, Layout& layout) {
   ProfileSection section{path + ".entry_points",
-                         "Byte offsets in a thread of pointers to the runtime's C functions."};
+                         "Byte offsets in a thread of pointers to the runtime's C functions. "
+                         "porting.md has their contracts."};
   for (size_t i = 0; i < kEntryPointCount; ++i) {
     section.fields.push_back(
         {Name(static_cast<EntryPoint>(i)), &layout.entry_points[i], kEntryPointComments[i]});
   }
-  section.fields.insert(section.fields.end(),
-                        {{"read_barrier", &layout.read_barrier,
-                          "void (thread, jclass): updates the class behind it."},
-                         {"exception_exit", &layout.exception_exit,
-                          "Code to jump to after an exception, with no frame."},
-                         {"critical_detour", &layout.critical_detour,
-                          "Code that stands in for a critical stub if a flag is up."}});
+  section.fields.insert(
+      section.fields.end(),
+      {{"read_barrier", &layout.read_barrier, "For a class, while barrier_flag is up."},
+       {"exception_exit", &layout.exception_exit,
+        "Code to jump to after an exception, with no frame."},
+       {"critical_detour", &layout.critical_detour,
+        "Code that stands in for a critical stub if a flag is up."}});
   return section;
 }
 
@@ -145,15 +146,15 @@ void AllowPaths(Layout& layout, ProfileSection& section) {
 }
 
 ProfileSection UpcallSection(const std::string& path, UpcallLayout& u) {
-  return {path + ".upcalls",
-          "Byte offsets in a thread that only upcalls use.",
-          {
-              {"top_upcall", &u.top_upcall, "A pointer to the innermost upcall's frame, or null."},
-              {"stack_limit", &u.stack_limit, "The lowest address at which a handler may start."},
-              {"stack_overflow", &u.stack_overflow,
-               "void (thread): an exception that it leaves skips the handler."},
-              {"uncaught", &u.uncaught, "void (thread): a callback ends with an exception."},
-          }};
+  return {
+      path + ".upcalls",
+      "Byte offsets in a thread that only upcalls use.",
+      {
+          {"top_upcall", &u.top_upcall, "A pointer to the innermost upcall's frame, or null."},
+          {"stack_limit", &u.stack_limit, "The lowest address at which a handler may start."},
+          {"stack_overflow", &u.stack_overflow, "The entry point for a stack below that limit."},
+          {"uncaught", &u.uncaught, "The entry point for a handler's exception."},
+      }};
 }
 
 ProfileSection MethodSection(const std::string& path, MethodLayout& m) {

@@ -224,6 +224,16 @@ class Options(CommandTest):
         self.assertEqual(sections["fast_V_I"], sections["fast_V_II"])
         self.assertNotEqual(sections["fast_V_I"], sections["V_I"])
 
+    def test_the_readme_shows_a_real_stub_and_its_use(self) -> None:
+        readme = (HERE / "../../README.md").read_text()
+        command, use, stub = re.findall(r"(?s)```\w+\n(.*?)```", readme)[:3]
+        self.quietly("sh", "-c", command.replace("gangway", '"$0"'), GANGWAY)
+        self.write("use.c", use)
+        self.quietly("cc", "-Werror", "-shared", "-fPIC", "-Wl,-z,defs", "use.c", "stubs.o")
+        listing = self.gangway("show", "--target", "x86_64", command.split("'")[1])
+        instructions = " ".join(re.findall(r"(?m)^  [0-9a-f]{4} (.*)", listing))
+        self.assertIn(" ".join(re.sub(";.*", "", stub).split()), " ".join(instructions.split()))
+
     def test_the_manual_has_every_subcommand_and_option(self) -> None:
         manual = (HERE / "../../command/gangway.1").read_text().replace("\\-", "-")
         section = self.gangway("--help").partition("Subcommands:\n")[2].partition("\n\n")[0]

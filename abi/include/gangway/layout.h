@@ -60,20 +60,19 @@ struct Policy {
 };
 
 // The runtime functions that stubs call, in the platform's C convention, through pointers in the
-// thread or at the end of a path. The frame is published during each. docs/porting.md says what
-// each must do.
+// thread or at the end of a path. docs/porting.md has each one's type and contract.
 enum class EntryPoint : uint8_t {
-  kSuspend = 0,           // void (thread): a flag in `poll_mask` was up after the native.
-  kLeave = 1,             // void (thread, jvalue* result, ResultState): ends that slow path.
-  kDeliverException = 2,  // void (thread): may unwind through the stub, or return.
-  kDecodeHandle = 3,      // reference (thread, handle): must not suspend.
-  kLock = 4,              // void (thread, handle): takes the monitor, or leaves an exception.
-  kUnlock = 5,            // void (thread, handle): an exception may be pending.
-  kMethodEntry = 6,       // void (thread): an exception that it leaves skips the native.
-  kNativeStart = 7,       // void (thread): enters the native state.
-  kNativeEnd = 8,         // uint32_t (thread): becomes runnable, and returns flags & poll_mask.
-  kFastStart = 9,         // void (thread)
-  kFastEnd = 10,          // uint32_t (thread): returns flags & poll_mask.
+  kSuspend = 0,
+  kLeave = 1,
+  kDeliverException = 2,
+  kDecodeHandle = 3,
+  kLock = 4,
+  kUnlock = 5,
+  kMethodEntry = 6,
+  kNativeStart = 7,
+  kNativeEnd = 8,
+  kFastStart = 9,
+  kFastEnd = 10,
 };
 inline constexpr size_t kEntryPointCount = 11;
 
@@ -122,8 +121,8 @@ struct MethodLayout {
 struct UpcallLayout {
   Offset top_upcall;      // A pointer to the innermost gangway_upcall_frame, or null.
   Offset stack_limit;     // An address. Without it, there is no check for room on the stack.
-  Offset stack_overflow;  // void (*)(thread): an exception that it leaves skips the handler.
-  Offset uncaught;        // void (*)(thread): the callback ends with an exception pending.
+  Offset stack_overflow;  // An entry point.
+  Offset uncaught;        // An entry point.
 
   friend bool operator==(const UpcallLayout&, const UpcallLayout&) = default;
 };
@@ -195,7 +194,7 @@ struct Layout {
   UpcallLayout upcalls;
 
   // In the thread, as entry points are. The last two point at code that a stub jumps to.
-  Offset read_barrier;     // void (thread, jclass): updates the reference behind the handle.
+  Offset read_barrier;     // While `barrier_flag` is up.
   Offset exception_exit;   // After an exception, once the frame is gone.
   Offset critical_detour;  // In a critical stub's stead, if a flag in `poll_mask` is up.
   // The state from a normal native's return until the suspend check is over.
