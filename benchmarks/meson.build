@@ -94,9 +94,14 @@ if benchmark_dep.found() and jvm_dep.found() and not meson.is_cross_build()
 endif
 
 # What scripts/bench runs on x86-64, beside the downcalls.
-if is_variable('c_call_benchmark') and is_variable('libffi_benchmark') and is_variable('hotspot_jar')
+has_peers = is_variable('libffi_benchmark') and is_variable('jni_benchmarks')
+if has_peers and is_variable('c_call_benchmark') and is_variable('hotspot_jar')
   alias_target(
     'suites',
+    command_exe,
+    jni_benchmarks['gangway'],
+    jni_benchmarks['hotspot'],
+    jni_benchmark_classes,
     c_call_benchmark,
     call_site_benchmark,
     generation_benchmark,

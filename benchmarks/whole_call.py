@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times a whole `gangway call`, with a jar and java.base.jmod, and `java` making the same call.
 
-It prints a row for each: the name, a tab, and the median milliseconds from start to exit.
+It prints a row for each: the name and the median nanoseconds from start to exit.
 """
 
 import argparse
@@ -26,19 +26,19 @@ public class Caller {
 """
 
 
-def milliseconds(command: list[str]) -> float:
-    start = time.perf_counter()
+def nanoseconds(command: list[str]) -> int:
+    start = time.perf_counter_ns()
     output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    elapsed = time.perf_counter() - start
+    elapsed = time.perf_counter_ns() - start
     if output != b"1019\n":
         raise SystemExit(f"{command[0]} printed {output!r}")
-    return elapsed * 1000
+    return elapsed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gangway", help="the command to time")
-    parser.add_argument("--runs", type=int, default=21)
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     jdk = Path(shutil.which("javac") or parser.error("there is no javac")).resolve().parents[1]
 
@@ -49,17 +49,17 @@ def main() -> None:
         call = [options.gangway, "call", "--lib", LIBRARY,
                 "--classpath", f"{JAR}:{jdk}/jmods/java.base.jmod"]
         commands = {
-            "gangway call": [*call, "static net/jpountz/lz4/LZ4JNI.LZ4_compressBound(I)I", "1000"],
-            "gangway call, by class and name": [*call, "LZ4JNI.LZ4_compressBound", "1000"],
-            "gangway call, by name alone": [*call, "LZ4_compressBound", "1000"],
-            "java": [f"{jdk}/bin/java", f"-Djava.library.path={Path(LIBRARY).parent}",
-                     "-cp", f"{JAR}:{folder}", "net.jpountz.lz4.Caller"],
+            "call/in full": [*call, "static net/jpountz/lz4/LZ4JNI.LZ4_compressBound(I)I", "1000"],
+            "call/by class and name": [*call, "LZ4JNI.LZ4_compressBound", "1000"],
+            "call/by name alone": [*call, "LZ4_compressBound", "1000"],
+            "call/hotspot": [f"{jdk}/bin/java", f"-Djava.library.path={Path(LIBRARY).parent}",
+                             "-cp", f"{JAR}:{folder}", "net.jpountz.lz4.Caller"],
         }
         # They take turns, so that a busy spell slows them all.
-        runs = [[milliseconds(command) for command in commands.values()]
+        runs = [[nanoseconds(command) for command in commands.values()]
                 for _ in range(options.runs)]
     for name, times in zip(commands, zip(*runs)):
-        print(f"{name}\t{statistics.median(times):.2f}")
+        print(f"{name} {statistics.median(times):.0f}")
 
 
 if __name__ == "__main__":

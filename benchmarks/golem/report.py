@@ -33,6 +33,7 @@ OWN_ROWS = {
 SUITE_TITLES = {
     "c": "C functions and upcalls",
     "jni": "JNI functions on the host runtime",
+    "start": "A whole process that makes one call",
     "hotspot": "The HotSpot adapter",
     "libffi": "The libffi adapter",
     "ctypes": "Whole ctypes calls on the libffi adapter",

@@ -13,11 +13,18 @@ SOURCES = Path(__file__).resolve().parent.parent
 Round = Callable[[Samples], None]
 
 
+def time_jni_functions(folder: Path, samples: Samples) -> None:
+    for vm in ("gangway", "hotspot"):
+        time_lines([folder / f"jni_benchmark_{vm}", folder / "classes", "2"], samples, f"/{vm}")
+
+
 def suites_in(build: Path) -> dict[str, Round]:
     own = build / "benchmarks"
     adapter = build / "adapters/libffi/libgangway-ffi.so"
     return {
         "c": partial(time_bursts, [own / "c_call_benchmark"]),
+        "jni": partial(time_jni_functions, own / "jni"),
+        "start": partial(time_lines, [SOURCES / "whole_call.py", build / "command/gangway"]),
         "hotspot": partial(time_lines, [build / "adapters/hotspot/benchmark/run", "400"]),
         "libffi": partial(time_lines, [own / "libffi_benchmark"]),
         "ctypes": partial(time_lines, [SOURCES / "ctypes_call.py", adapter]),

@@ -35,11 +35,11 @@ def time_bursts(benchmark: Command, samples: Samples) -> None:
         samples.setdefault(name, []).append(nanoseconds)
 
 
-def time_lines(program: Command, samples: Samples) -> None:
+def time_lines(program: Command, samples: Samples, suffix: str = "") -> None:
     """For one that prints lines of a name and its nanoseconds."""
     for line in output_of(program).splitlines():
         name, nanoseconds = line.rsplit(maxsplit=1)
-        samples.setdefault(name, []).append(float(nanoseconds))
+        samples.setdefault(name + suffix, []).append(float(nanoseconds))
 
 
 def java_version(java: Path) -> int:

@@ -84,7 +84,7 @@ class Clients(unittest.TestCase):
                        self.in_place_of_libffi(CTYPES)):
             verdict = re.search(r"Ran (\d+) tests.*\n\nOK \(skipped=(\d+)", output)
             self.assertTrue(verdict, output)
-            print(verdict[0])
+            print(f"ctypes ran {verdict[1]} of its tests, and left out {verdict[2]}")
             self.assertGreater(int(verdict[1]) - int(verdict[2]), 390)
 
     def test_cffi_calls_back_from_its_own_memory(self):

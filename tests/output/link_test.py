@@ -97,8 +97,7 @@ class LinkTest(FolderTest):
                 self.assertEqual(re.findall(r"\bt_\w+", self.quietly("readelf", "-sW", "program")),
                                  ["t_stub_static_fast_V"])
 
-    @unittest.skipUnless("WRITE_MODEL" in os.environ, "a cross build has no ELF library")
-    def test_what_the_model_has_beyond_stub_objects(self) -> None:
+    def check_what_the_model_has_beyond_stub_objects(self) -> None:
         self.quietly("sh", "-c", '"$@" >model.o', "sh", os.environ["WRITE_MODEL"], TARGET)
         self.write("main.c", """#include <stdio.h>
             extern const int distance, other_name;
@@ -113,6 +112,9 @@ class LinkTest(FolderTest):
             with self.subTest(linker):
                 self.link(linker, "main.c", "model.o", "-o", "program")
                 self.assertEqual(self.run_program("program"), "bc 1 42")
+
+    if "WRITE_MODEL" in os.environ:  # A cross build has no ELF library.
+        test_the_model = check_what_the_model_has_beyond_stub_objects
 
     def test_the_object_says_what_it_is_fit_for(self) -> None:
         self.generate("t", HERE / "methods.list")
