@@ -149,7 +149,10 @@ Status ClassIndex::AddArchive(os::SharedBytes file, bool is_jmod, const std::str
   Result<ZipIndex> opened = ZipIndex::Open(std::move(file));
   if (!opened) return ErrorIn(OneLine(place), opened.error());
   const auto archive = std::make_shared<const ZipIndex>(*std::move(opened));
-  if (is_jmod) return Keep(ArchiveStore(archive, "classes/", place));
+  if (is_jmod) {
+    jmods_.insert(stores_.emplace_back(ArchiveStore(archive, "classes/", place)).get());
+    return {};
+  }
   stores_.push_back(ArchiveStore(
       archive, takes_any_input_ ? std::nullopt : std::optional<std::string>(""), place));
 
@@ -206,8 +209,10 @@ FoundClass ClassIndex::Find(std::string_view name) const {
   return std::optional<ClassInfo>();
 }
 
-Status ClassIndex::Visit(std::string_view simple_name, const ClassVisitor& visit) const {
+Status ClassIndex::Visit(bool in_jmods, std::string_view simple_name,
+                         const ClassVisitor& visit) const {
   for (const std::unique_ptr<ClassStore>& store : stores_) {
+    if (jmods_.contains(store.get()) != in_jmods) continue;
     if (Status visited = store->Visit(simple_name, visit); !visited) return visited;
   }
   return {};

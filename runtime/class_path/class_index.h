@@ -19,7 +19,8 @@ class ClassIndex {
   Status Add(const std::string& entry);
 
   FoundClass Find(std::string_view name) const;
-  Status Visit(std::string_view simple_name, const ClassVisitor& visit) const;
+  // Of the jmods, or of all the rest.
+  Status Visit(bool in_jmods, std::string_view simple_name, const ClassVisitor& visit) const;
 
  private:
   Status AddJarsIn(const std::string& folder);
@@ -36,6 +37,7 @@ class ClassIndex {
   int manifest_depth_ = 0;
   std::set<std::string> real_paths_;
   std::vector<std::unique_ptr<ClassStore>> stores_;
+  std::set<const ClassStore*> jmods_;
 };
 
 }  // namespace gangway::host

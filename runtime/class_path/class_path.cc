@@ -65,6 +65,34 @@ void AddNativesNamed(const ClassInfo& info, std::string_view name, std::vector<M
   }
 }
 
+Result<std::vector<Method>> NativesIn(const ClassIndex& index, bool in_jmods,
+                                      std::string_view short_name) {
+  const size_t dot = short_name.rfind('.');
+  const std::string_view name = short_name.substr(dot + 1);
+  std::string owner = dot == short_name.npos ? "" : "/" + std::string(short_name.substr(0, dot));
+  std::ranges::replace(owner, '.', '/');
+
+  // A class may be hidden by an earlier one of its name, so it is then found as a runtime would.
+  std::set<std::string> owners;
+  const Status visited =
+      index.Visit(in_jmods, owner.substr(owner.rfind('/') + 1), [&](ClassInfo info) {
+        if (("/" + info.name).ends_with(owner) &&
+            std::ranges::count(info.methods, name, &MemberInfo::name) != 0) {
+          owners.insert(std::move(info.name));
+        }
+        return Status();
+      });
+  if (!visited) return visited.error();
+  std::vector<Method> natives;
+  for (const std::string& class_name : owners) {
+    const FoundClass found = index.Find(class_name);
+    if (!found) return found.error();
+    if (*found) AddNativesNamed(**found, name, natives);
+  }
+  std::ranges::sort(natives);
+  return natives;
+}
+
 }  // namespace
 
 ClassPath::ClassPath(std::unique_ptr<ClassIndex> index, const CodeCacheOptions& cache)
@@ -110,30 +138,10 @@ Result<ClassSource::NativeLinker> ClassPath::LinkerFor(Runtime& runtime) const {
 
 Result<std::vector<Method>> ClassPath::FindNatives(std::string_view short_name) const {
   const os::NoCancellation no_cancellation;
-  return ErrorIfNoMemory([&]() -> Result<std::vector<Method>> {
-    const size_t dot = short_name.rfind('.');
-    const std::string_view name = short_name.substr(dot + 1);
-    std::string owner = dot == short_name.npos ? "" : "/" + std::string(short_name.substr(0, dot));
-    std::ranges::replace(owner, '.', '/');
-
-    // A class may be hidden by an earlier one of its name, so it is then found as a runtime would.
-    std::set<std::string> owners;
-    const Status visited = index_->Visit(owner.substr(owner.rfind('/') + 1), [&](ClassInfo info) {
-      if (("/" + info.name).ends_with(owner) &&
-          std::ranges::count(info.methods, name, &MemberInfo::name) != 0) {
-        owners.insert(std::move(info.name));
-      }
-      return Status();
-    });
-    if (!visited) return visited.error();
-    std::vector<Method> natives;
-    for (const std::string& class_name : owners) {
-      const FoundClass found = index_->Find(class_name);
-      if (!found) return found.error();
-      if (*found) AddNativesNamed(**found, name, natives);
-    }
-    std::ranges::sort(natives);
-    return natives;
+  return ErrorIfNoMemory([&] {
+    Result<std::vector<Method>> natives = NativesIn(*index_, /*in_jmods=*/false, short_name);
+    return natives && natives->empty() ? NativesIn(*index_, /*in_jmods=*/true, short_name)
+                                       : natives;
   });
 }
 

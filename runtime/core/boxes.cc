@@ -3,6 +3,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "core_call.h"
@@ -44,7 +45,13 @@ Boxed Unbox(CoreCall& c, Object* box) {
   if (!type.core || type.core->primitive == Type::kVoid) {
     c.Throw("AbstractMethodError", type.name + "." + c.member->name + " has no body");
   }
-  return {type.core->primitive, c.Get(box, "value", LetterOf(type))};
+  Boxed boxed = {type.core->primitive};
+  if (type.fields_size == SizeOf(boxed.type)) {  // The value is its only field.
+    std::memcpy(&boxed.value.bits, c.heap.Data(box), type.fields_size);
+  } else {
+    boxed.value = c.Get(box, "value", LetterOf(type));
+  }
+  return boxed;
 }
 
 template <typename Integer>

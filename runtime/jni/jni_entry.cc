@@ -22,10 +22,12 @@ bool RaiseOutOfRange(HostThread& thread, Object* object, jsize start, jsize coun
 }
 
 const Class* RequireClass(HostThread& thread, jclass handle) {
-  Object* object = RequireObject(thread, handle);
-  if (!object) return nullptr;
-  const Class* type = thread.host().ClassOfMirror(object);
-  return type ? type : RaiseWrongType(thread, object, "java/lang/Class");
+  Object* const mirror = RequireThat(thread, handle, "java/lang/Class", [&](const Class& type) {
+    return &type == thread.host().core.mirror;
+  });
+  if (!mirror) return nullptr;
+  const Class* const type = *reinterpret_cast<const Class**>(thread.heap().Data(mirror));
+  return type ? type : RaiseWrongType(thread, mirror, "java/lang/Class");
 }
 
 std::nullptr_t RaiseWrongType(HostThread& thread, Object* object, std::string_view wanted) {

@@ -16,6 +16,8 @@ public class Box {
 
   static native int overloaded(long number);
 
+  static native int init();
+
   static native int callsJava();
 
   static int inJava() {

@@ -15,6 +15,11 @@ JNIEXPORT jint Java_t_Box_overloaded__J(JNIEnv* env, jclass type, jlong number) 
   return (jint)number * 64;
 }
 
+JNIEXPORT jint Java_t_Box_init(JNIEnv* env, jclass type) {
+  (void)env, (void)type;
+  return 8;
+}
+
 JNIEXPORT jint Java_t_Box_callsJava(JNIEnv* env, jclass type) {
   return 1 + JNI(CallStaticIntMethod, type, JNI(GetStaticMethodID, type, "inJava", "()I"));
 }

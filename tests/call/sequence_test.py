@@ -145,6 +145,12 @@ class Sequences(call_test.CallTest):
             self.assertEqual(self.call(*BOX, name, "1"), "64\n")
         self.assertIn("but it has\n  't/Box.add(I)I'", self.attempt_call(*BOX, "Bx.add").stderr)
 
+    def test_the_jdks_natives_do_not_make_a_name_ambiguous(self):
+        jdk = ["--classpath", f"{JDK}/jmods/java.base.jmod"]
+        self.assertEqual(self.call(*jdk, *BOX, "init"), "8\n")
+        self.assertIn("java/util/zip/Deflater.init", self.attempt_call(*jdk, "Deflater.init",
+                                                                       "1", "0", "false").stderr)
+
     def test_bytecode(self):
         self.assert_fails("--skip-bytecode", *BOX, "callsJava")
         result = self.attempt_call(*BOX, "--skip-bytecode", "callsJava")

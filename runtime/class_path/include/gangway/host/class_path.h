@@ -41,7 +41,7 @@ class ClassPath final : public ClassSource {
   Result<NativeLinker> LinkerFor(Runtime& runtime) const override;
 
   // The natives that `name`, `Class.name`, `some.Class.name` or `some/Class.name` could mean,
-  // sorted. The first form reads every class.
+  // sorted. The first form reads every class, so jmods are searched only if nothing else has one.
   Result<std::vector<Method>> FindNatives(std::string_view short_name) const;
 
  private:
