@@ -32,6 +32,7 @@ elif host_machine.system() in ['windows', 'cygwin']
 elif native_backend == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
   gangway_target += '-softfp'
 endif
+is_windows = host_machine.system() == 'windows'
 
 # Each layer is a library that sees only the headers of the layers it depends on. Its
 # include/gangway folder is installed, and its other headers are private to the project.

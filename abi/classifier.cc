@@ -52,6 +52,8 @@ Value Classifier::Place(Scalar scalar) {
   if (!first && packs_stack()) scalar.extension = Extension::kNone;  // Its neighbour is too near.
   if (!first) return PlaceInMemory(target(), TakeStack(scalar), scalar);
   if (convention_.slot_for_each_argument) TakeStack(scalar);
+  if (convention_.registers_by_position && in_core) TakeFloatRun(word(), 1);
+  if (convention_.registers_by_position && !in_core) TakeCore();
   if (!in_core || scalar.size <= word()) return Whole(Location::In(*first), scalar);
   return Value::Pair(Location::In(first[0]), Location::In(first[1]));
 }

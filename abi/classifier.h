@@ -1,6 +1,8 @@
 // Gives the values of one call their places under a convention. It serves both directions.
 #pragma once
 
+#include <algorithm>
+
 #include "call_description.h"
 #include "convention.h"
 
@@ -32,7 +34,7 @@ class Classifier {
   // The arguments from here on are those after the `...`.
   void BeginVariadic();
 
-  int32_t stack_size() const { return stack_size_; }
+  int32_t stack_size() const { return std::max(stack_size_, convention_.shadow_space); }
   int32_t popped_size() const { return popped_size_; }  // What the callee takes off the stack.
   int floats_used() const;
 

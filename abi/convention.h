@@ -13,6 +13,7 @@ namespace gangway {
 struct AbiFamily;
 extern const AbiFamily kI386Family;
 extern const AbiFamily kSystemV64Family;
+extern const AbiFamily kWin64Family;
 extern const AbiFamily kAapcs32Family;
 extern const AbiFamily kAapcs64Family;
 extern const AbiFamily kRiscvFamily;
@@ -36,6 +37,8 @@ struct Convention {
   bool even_register_pairs = false;
   bool natural_stack_alignment = false;
   bool slot_for_each_argument = false;
+  bool registers_by_position = false;  // An argument uses up a register of each class.
+  int32_t shadow_space = 0;            // A callee owns this much stack, however few its arguments.
 
   // A result in memory has its address in this register, or else in a hidden first argument.
   std::optional<Register> result_address;
@@ -45,6 +48,7 @@ struct Convention {
   const Convention* variadic = nullptr;  // If a variadic function follows other rules.
   bool variadic_on_stack = false;  // Each argument after the `...` starts a word of the stack.
   bool variadic_in_core = false;   // No argument after the `...` gets a float register.
+  bool variadic_floats_in_both = false;  // A float is in the core register of its position too.
   std::optional<Register> vector_count;  // Tells one how many float registers are in use.
 };
 
@@ -74,6 +78,9 @@ struct NativeAbi {
   Register method = kNoDefault;       // Holds the method for the call. Never a native argument.
   std::optional<Register> tail_call;  // A jump to a function's address must go through this one.
   bool needs_frame_records = false;   // The frame pointer has no other use, whatever the profile.
+  int32_t saved_float_size = 8;       // What a function preserves of a float register.
+  bool system_owns_segments = false;  // It keeps its thread block behind gs, and offers no other.
+  bool finds_epilogues_in_code = false;  // Its unwinder does, by their instructions.
 
   const InstructionSet& isa() const { return IsaOf(c.target); }
   int32_t word() const { return PointerSize(c.target); }

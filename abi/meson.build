@@ -12,6 +12,7 @@ abi_sources = files(
   'classifiers/i386.cc',
   'classifiers/riscv.cc',
   'classifiers/system_v64.cc',
+  'classifiers/win64.cc',
   'descriptor.cc',
   'field_path.cc',
   'jni_names.cc',

@@ -8,6 +8,16 @@ Value AsHandleIf(bool is_reference, Value value) {
   return value;
 }
 
+std::vector<FloatCopy> FloatCopiesOf(const Placement& placement) {
+  std::vector<FloatCopy> copies;
+  for (const Value& value : placement.parameters) {
+    if (!value.location().is_float_register()) continue;
+    copies.push_back(
+        {placement.convention->core_arguments[value.location().reg.number()], value.front()});
+  }
+  return copies;
+}
+
 std::string BindingsLine(Target target, const std::string& what, const Value& value) {
   std::string line = "  " + what + ':';
   const char* separator = " ";
@@ -38,6 +48,8 @@ Placement Placement::Of(const CallDescription& call, Target target) {
   placement.popped_size = classifier.popped_size();
   if (call.fixed_count && convention.vector_count)
     placement.vector_count = classifier.floats_used();
+  if (call.fixed_count && convention.variadic_floats_in_both)
+    placement.float_copies = FloatCopiesOf(placement);
   return placement;
 }
 
@@ -56,6 +68,9 @@ std::string ToString(const CallDescription& call, const Placement& placement) {
   text += BindingsLine(target, "result", placement.result);
   if (placement.vector_count) {
     text += "  vector registers: " + std::to_string(*placement.vector_count) + '\n';
+  }
+  for (const auto& [core, original] : placement.float_copies) {
+    text += "  " + Name(target, core) + " copies " + Name(target, original.location.reg) + '\n';
   }
   if (placement.stack_size != 0) text += "  stack: " + std::to_string(placement.stack_size) + '\n';
   if (placement.popped_size != 0) {

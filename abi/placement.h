@@ -9,6 +9,12 @@
 
 namespace gangway {
 
+// A float argument that a variadic function may look for in a core register.
+struct FloatCopy {
+  Register core;
+  Binding original;
+};
+
 // Stack locations count from the stack pointer before the call.
 struct Placement {
   static Placement Of(const CallDescription& call, Target target);
@@ -21,6 +27,7 @@ struct Placement {
   int32_t stack_size = 0;
   int32_t popped_size = 0;
   std::optional<int> vector_count;  // For a convention that tells it to a variadic function.
+  std::vector<FloatCopy> float_copies;
 };
 
 // A line for each value, with its bindings.

@@ -58,7 +58,7 @@ struct InstructionSet {
 };
 
 enum class ObjectFormat : uint8_t { kElf, kCoff, kMachO };
-enum class UnwindFormat : uint8_t { kDwarf, kEhabi };
+enum class UnwindFormat : uint8_t { kDwarf, kEhabi, kWindows };
 
 // A psABI's numbers for ELF.
 struct ElfNumbers {

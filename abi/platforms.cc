@@ -30,7 +30,7 @@ constexpr std::optional<Platform> RowOf(Target target) {
     case Target::kArm64:
       return Platform{target, "arm64", kAarch64, kArm64Abi, kElf, kDwarf, kAarch64Elf};
     case Target::kX86_64Windows:
-      return Platform{target, "x86_64-windows", kX86_64, kWin64Abi, kCoff, kDwarf, kX86_64Elf};
+      return Platform{target, "x86_64-windows", kX86_64, kWin64Abi, kCoff, kWindows, kX86_64Elf};
     case Target::kArm64Apple:
       return Platform{target, "arm64-apple", kAarch64, kAppleArm64Abi, kMachO, kDwarf, kAarch64Elf};
     case Target::kRiscv64:

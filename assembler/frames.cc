@@ -101,11 +101,12 @@ void MacroAssembler::RemoveFrameAndReturn(int32_t popped) {
 
 void MacroAssembler::AccessFloats(RegisterSet floats, Location slot, bool store) {
   if (floats.empty()) return;
+  const int32_t size = abi_.saved_float_size;
   moves_.clear();
   for (const Register reg : floats) {
     const Location in = Location::In(reg);
-    moves_.push_back(store ? Move::Copy(slot, in, 8) : Move::Copy(in, slot, 8));
-    slot = slot.Plus(8);
+    moves_.push_back(store ? Move::Copy(slot, in, size) : Move::Copy(in, slot, size));
+    slot = slot.Plus(size);
   }
   Moves(moves_);
 }
@@ -113,7 +114,9 @@ void MacroAssembler::AccessFloats(RegisterSet floats, Location slot, bool store)
 void MacroAssembler::SaveFloats(RegisterSet floats, Location first_slot) {
   AccessFloats(floats, first_slot, true);
   auto position = static_cast<int32_t>(Displacement(first_slot));
-  for (const Register reg : floats) NoteSaved(reg, std::exchange(position, position + 8));
+  for (const Register reg : floats) {
+    NoteSaved(reg, std::exchange(position, position + abi_.saved_float_size));
+  }
 }
 
 void MacroAssembler::RestoreFloats(RegisterSet floats, Location first_slot) {

@@ -9,6 +9,7 @@ assembler_sources = files(
   'jni_macro_assembler.cc',
   'macro_assembler.cc',
   'move_resolver.cc',
+  'windows_unwind.cc',
 )
 assembler_lib = static_library(
   'gangway-assembler',

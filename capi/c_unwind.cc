@@ -8,6 +8,7 @@
 #include "convention.h"
 #include "platform.h"
 #include "unwind_tables.h"
+#include "windows_unwind.h"
 
 namespace gangway {
 namespace {
@@ -56,6 +57,17 @@ std::vector<uint8_t> ExtabEntryOf(const CodeBlob& blob) {
   return {bytes, bytes + words.size() * sizeof(uint32_t)};
 }
 
+Result<std::vector<uint8_t>> FunctionTableOf(const CodeBlob& blob, size_t code_size,
+                                             int64_t distance) {
+  if (!std::in_range<int32_t>(distance)) {
+    return Error{"an unwind table must lie within 2 GiB of its code"};
+  }
+  const auto ranges = EncodeWindowsUnwind(code_size, blob.unwind);
+  if (!ranges) return ranges.error();
+  return WindowsFunctionTable(*ranges, static_cast<uint32_t>(std::max<int64_t>(distance, 0)),
+                              static_cast<uint32_t>(std::max<int64_t>(-distance, 0)));
+}
+
 Result<std::vector<uint8_t>> UnwindTableOf(Target target, const gangway_function& function,
                                            int64_t distance) {
   Result<std::vector<UnwindEvent>> events = FromC(function.unwind, function.unwind_count);
@@ -68,10 +80,12 @@ Result<std::vector<uint8_t>> UnwindTableOf(Target target, const gangway_function
     return Error{"unwind events must be in order, within the code, and aligned to 4 bytes"};
   }
   const CodeBlob blob{.target = target, .unwind = *std::move(events)};
-  const UnwindFormat format = PlatformOf(target).unwind_format;
-  if (format == UnwindFormat::kDwarf) return EhFrameOf(blob, function.size, distance);
-  if (format == UnwindFormat::kEhabi) return ExtabEntryOf(blob);
-  return Error{"this target uses neither .eh_frame nor .ARM.extab", ErrorCode::kUnsupported};
+  switch (PlatformOf(target).unwind_format) {
+    case UnwindFormat::kDwarf: return EhFrameOf(blob, function.size, distance);
+    case UnwindFormat::kEhabi: return ExtabEntryOf(blob);
+    case UnwindFormat::kWindows: return FunctionTableOf(blob, function.size, distance);
+  }
+  __builtin_unreachable();
 }
 
 }  // namespace

@@ -17,8 +17,9 @@ c_generator_lib = static_library(
   dependencies: stubgen_dep,
 )
 
-# toml++ is used as headers alone here, so that the package needs no further library.
-c_has_profile_files = toml_dep.found() and cpp.has_header('toml++/toml.h')
+# toml++ is used as headers alone here, so that the package needs no further library. The
+# files are read with POSIX calls.
+c_has_profile_files = not is_windows and toml_dep.found() and cpp.has_header('toml++/toml.h')
 c_profile_file_sources = files('c_no_profile_files.cc')
 if c_has_profile_files
   c_profile_file_sources = files('c_profile_files.cc', '../formats/input/text_file.cc')

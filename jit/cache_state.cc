@@ -28,7 +28,8 @@ Cache::Cache(CodeSpace space, bool tells_gdb, std::unique_ptr<os::ProfilerLog> p
     : tells_gdb_(tells_gdb), profiler_log_(std::move(profiler_log)), space_(std::move(space)) {}
 
 Result<Code> Cache::Add(const Key& key, CodeBlob blob, std::string_view name) {
-  const std::vector<uint8_t> rules = EncodeUnwindRules(blob.code.size(), blob.unwind);
+  const auto rules = EncodeUnwindRules(blob.code.size(), blob.unwind);
+  if (!rules) return rules.error();
   const std::lock_guard lock(mutex_);
   if (CodeRecord* winner = FindLocked(key)) {
     ++winner->shares;
@@ -36,11 +37,11 @@ Result<Code> Cache::Add(const Key& key, CodeBlob blob, std::string_view name) {
   }
   table_.MakeRoomForOne();
   Result<Unpublished> allocated =
-      Allocate({.size = blob.code.size(), .hot_size = blob.slow_offset}, rules);
+      Allocate({.size = blob.code.size(), .hot_size = blob.slow_offset}, *rules);
   if (!allocated) return allocated.error();
   CodeRecord& record = **allocated;
   record.key.emplace(key);
-  if (const Status filled = Fill(record, {name, blob.code, blob.unwind, rules}); !filled) {
+  if (const Status filled = Fill(record, {name, blob.code, blob.unwind, *rules}); !filled) {
     return filled.error();
   }
   record.safepoints = std::move(blob.safepoints);
@@ -53,12 +54,13 @@ Result<Code> Cache::Add(const Key& key, CodeBlob blob, std::string_view name) {
 }
 
 Result<Code> Cache::Install(const CodeDescription& description, const CodeWriter& write) {
-  const std::vector<uint8_t> rules = EncodeUnwindRules(description.size, description.unwind);
+  const auto rules = EncodeUnwindRules(description.size, description.unwind);
+  if (!rules) return rules.error();
   Code code;
   {
     const std::lock_guard lock(mutex_);
     Result<Unpublished> allocated =
-        Allocate({.size = description.size, .alignment = description.alignment}, rules);
+        Allocate({.size = description.size, .alignment = description.alignment}, *rules);
     if (!allocated) return allocated.error();
     (*allocated)->shares.store(1, std::memory_order_release);
     code = Adopt(*allocated->release());
@@ -71,7 +73,7 @@ Result<Code> Cache::Install(const CodeDescription& description, const CodeWriter
 
   const std::string_view name = description.name.empty() ? "gangway_code" : description.name;
   const std::lock_guard lock(mutex_);
-  if (const Status filled = Fill(record, {name, bytes, description.unwind, rules}); !filled) {
+  if (const Status filled = Fill(record, {name, bytes, description.unwind, *rules}); !filled) {
     return filled.error();
   }
   return code;
@@ -95,16 +97,17 @@ Status Cache::AddCallbacks() {
   constexpr size_t kCount = CallbackPool::kBatchSize;
   TrampolineBatch batch = {kHostTarget, kCount, 0, 0, sizeof(gangway_callback)};
   const std::array unwind = {UnwindEvent{.value = AbiOf(kHostTarget).entry_frame_size()}};
-  const std::vector<uint8_t> rules = EncodeUnwindRules(batch.code_size(), unwind);
+  const auto rules = EncodeUnwindRules(batch.code_size(), unwind);
+  if (!rules) return rules.error();
   Result<Unpublished> allocated =
-      Allocate({.size = batch.code_size()}, rules, kCount * sizeof(gangway_callback));
+      Allocate({.size = batch.code_size()}, *rules, kCount * sizeof(gangway_callback));
   if (!allocated) return allocated.error();
   CodeRecord& record = **allocated;
   auto* const records = reinterpret_cast<gangway_callback*>(space_.EndOfData(record.room)) - kCount;
   batch.address = reinterpret_cast<uintptr_t>(record.code.data());
   batch.records = reinterpret_cast<uintptr_t>(records);
   const std::vector<uint8_t> code = MakeTrampolineBatch(batch);
-  if (Status filled = Fill(record, {"gangway_callbacks", code, unwind, rules}); !filled) {
+  if (Status filled = Fill(record, {"gangway_callbacks", code, unwind, *rules}); !filled) {
     return filled;
   }
   record.next = std::exchange(callback_batches_, allocated->release());

@@ -25,8 +25,7 @@ Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
   auto range = os::CodeRange::Reserve(limit, RulesLimit(limit), options.near);
   if (!range) return range.error();
   auto memory = os::CodeMemory::Create(
-      (*range)->code(),
-      {.takes_breakpoints = options.gdb, .enforces_landing_pads = options.enforce_bti});
+      **range, {.takes_breakpoints = options.gdb, .enforces_landing_pads = options.enforce_bti});
   if (!memory) return memory.error();
   CodeSpace space(limit, *std::move(range), *std::move(memory));
   for (Area* area : {&space.code_, &space.rules_}) {

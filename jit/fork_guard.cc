@@ -3,12 +3,13 @@
 #include <utility>
 
 #include "fork_hooks.h"
+#include "static_mutex.h"
 
 namespace gangway::jit_internal {
 namespace {
 
 // These need no construction, since a cache may be a static object too.
-constinit std::mutex guards_mutex;  // Taken before any guard's own.
+constinit os::StaticMutex guards_mutex;  // Taken before any guard's own.
 constinit ForkGuard* first_guard = nullptr;
 
 // The earliest hooks run last before a fork. So a cache's lock is taken after those of the program,

@@ -1,4 +1,4 @@
-if host_machine.system() != 'linux'
+if host_machine.system() not in ['linux', 'windows']
   jit_dep = dependency('', required: false)
   subdir_done()
 endif
@@ -12,13 +12,12 @@ jit_sources = files(
   'code_cache.cc',
   'code_space.cc',
   'fork_guard.cc',
-  'gdb_symbol.cc',
   'line_allocator.cc',
   'stub_table.cc',
-  'symbol_file.cc',
   'unwind_rules.cc',
   'value_profile.cc',
 )
+jit_sources += is_windows ? files('no_gdb_symbol.cc') : files('gdb_symbol.cc', 'symbol_file.cc')
 jit_lib = static_library(
   'gangway-jit',
   jit_sources,

@@ -7,6 +7,7 @@
 #include "convention.h"
 #include "platform.h"
 #include "unwind_tables.h"
+#include "windows_unwind.h"
 
 namespace gangway::jit_internal {
 namespace {
@@ -46,15 +47,23 @@ std::vector<uint8_t> EhabiRules(std::span<const UnwindEvent> events) {
   return {bytes, bytes + words.size() * sizeof(uint32_t)};
 }
 
+Result<std::vector<uint8_t>> WindowsRules(size_t code_size, std::span<const UnwindEvent> events) {
+  const auto ranges = EncodeWindowsUnwind(code_size, events);
+  if (!ranges) return ranges.error();
+  return WindowsFunctionTable(*ranges, 0, 0);
+}
+
 }  // namespace
 
-std::vector<uint8_t> EncodeUnwindRules(size_t code_size, std::span<const UnwindEvent> events) {
-  if (events.empty()) return {};
+Result<std::vector<uint8_t>> EncodeUnwindRules(size_t code_size,
+                                               std::span<const UnwindEvent> events) {
+  if (events.empty()) return std::vector<uint8_t>();
   switch (PlatformOf(kHostTarget).unwind_format) {
     case UnwindFormat::kDwarf: return DwarfRules(code_size, events);
     case UnwindFormat::kEhabi: return EhabiRules(events);
+    case UnwindFormat::kWindows: return WindowsRules(code_size, events);
   }
-  return {};
+  __builtin_unreachable();
 }
 
 }  // namespace gangway::jit_internal

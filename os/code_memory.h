@@ -9,6 +9,8 @@
 
 #include <gangway/result.h>
 
+#include "code_range.h"
+
 namespace gangway::os {
 
 // The caller keeps calls apart with a lock. A call that fails leaves all earlier code running, and
@@ -20,8 +22,8 @@ class CodeMemory {
     bool enforces_landing_pads = false;
   };
 
-  // `range` is reserved already, and outlives the result.
-  static Result<std::unique_ptr<CodeMemory>> Create(std::span<uint8_t> range, Options options);
+  // For the code of `range`, which outlives the result.
+  static Result<std::unique_ptr<CodeMemory>> Create(const CodeRange& range, Options options);
   virtual ~CodeMemory() = default;
 
   // Backs the first `size` bytes with memory.

@@ -38,8 +38,9 @@ class CodeRange {
   virtual Status CommitRules(size_t size) = 0;
 
   // Stores `rules` at `rules_offset`, a multiple of 8, for the function at `offset`. They are in
-  // the platform's unwind format: a CIE, an FDE that lacks its address and a zero length, or else
-  // an .ARM.extab entry. Unwinding stops in code that has none. Clear them before the range goes.
+  // the platform's unwind format: a CIE, an FDE that lacks its address and a zero length; an
+  // .ARM.extab entry; or a WindowsFunctionTable with both offsets zero. Code that has none cannot
+  // be unwound. Clear them before the range goes.
   virtual void SetRules(size_t offset, size_t size, size_t rules_offset,
                         std::span<const uint8_t> rules) = 0;
   virtual void ClearRules(size_t offset, size_t size) = 0;

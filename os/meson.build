@@ -1,8 +1,7 @@
 # All that differs between operating systems. A header here names no system's types, and each system
 # has a folder of sources. Generating bytes needs none of it.
 os_include = include_directories('.')
-os_dependencies = [abi_dep, threads_dep, dependency('dl')]
-os_sources = files(
+linux_sources = files(
   'linux/background_thread.cc',
   'linux/brief_file.cc',
   'linux/code_memory.cc',
@@ -30,6 +29,22 @@ os_sources = files(
   'linux/thread_locals.cc',
   'linux/thread_stack.cc',
 )
+# Only what tracing and the code cache need, as the host runtime is for Linux.
+windows_sources = files(
+  'windows/absent.cc',
+  'windows/background_thread.cc',
+  'windows/code_memory.cc',
+  'windows/code_range.cc',
+  'windows/event_count.cc',
+  'windows/lazy_pages.cc',
+  'windows/private_file.cc',
+  'windows/static_mutex.cc',
+  'windows/this_process.cc',
+  'windows/thread_farewell.cc',
+)
+os_sources = is_windows ? windows_sources : linux_sources
+os_library_dep = is_windows ? cpp.find_library('synchronization') : dependency('dl')
+os_dependencies = [abi_dep, threads_dep, os_library_dep]
 
 # It has no archive of its own. gangway-trace holds its objects, as every user of it links that.
 os_lib = static_library(

@@ -1,5 +1,6 @@
 # What users of an installed Gangway, or of a subproject, see: only the public headers. Each package
 # lists its archives in link order, the headers' folders, and the system libraries that it needs.
+os_flags = ['-pthread', is_windows ? '-lsynchronization' : '-ldl']
 packages = {
   'generator': {
     'name': 'gangway',
@@ -16,7 +17,7 @@ if is_variable('trace_lib')
       'description': 'Perfetto traces of threads and pauses',
       'archives': [trace_lib, abi_lib],
       'headers': ['trace', 'abi'],
-      'system': ['-pthread'],
+      'system': is_windows ? os_flags : ['-pthread'],
     },
   }
 endif
@@ -27,7 +28,7 @@ if is_variable('jit_lib')
       'description': 'A code cache for stubs and for functions with inlined downcalls',
       'archives': [jit_lib, stubgen_lib, arch_lib, assembler_lib, trace_lib, abi_lib],
       'headers': ['jit', 'trace', 'stubgen', 'assembler', 'abi'],
-      'system': ['-pthread', '-ldl'],
+      'system': os_flags,
     },
   }
 endif

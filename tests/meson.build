@@ -1,8 +1,17 @@
-# Debian ships GoogleTest compiled for every architecture, which saves building it four times.
-gtest_dep = dependency('gmock_main')
-
 # Tests spend longer compiling than running.
 test_options = ['optimization=0']
+
+# The host runtime and the command are for Linux, and so are most of the tests.
+if is_windows
+  gtest_dep = cpp.find_library('gmock_main')
+  subdir('stubs')
+  subdir('c_calls')
+  subdir('windows')
+  subdir_done()
+endif
+
+# Debian ships GoogleTest compiled for most architectures, which saves building it for each.
+gtest_dep = dependency('gmock_main')
 
 subdir('generator')
 subdir('output')

@@ -22,6 +22,7 @@ namespace {
 // static objects in which runtimes detach threads and shut down.
 struct ThreadState {
   std::string name;
+  uint32_t state = 0;  // As in the cache, which may not last until the farewell.
   std::shared_ptr<TraceSession> session;
   std::shared_ptr<ThreadBuffer> buffer;
   os::ThreadFarewell farewell;
@@ -39,15 +40,18 @@ ThreadBuffer* JoinedBuffer() {
   return cache.state == state.load(std::memory_order_relaxed) ? cache.buffer : nullptr;
 }
 
-void OnThreadExit() {
-  if (ThreadBuffer* buffer = JoinedBuffer()) cache.owned->session->RemoveThread(*buffer);
-  delete std::exchange(cache, {}).owned;
+void OnThreadExit(void* owned) {
+  const std::unique_ptr<ThreadState> thread(static_cast<ThreadState*>(owned));
+  if (thread->buffer && thread->state == state.load(std::memory_order_relaxed)) {
+    thread->session->RemoveThread(*thread->buffer);
+  }
+  cache = {};
 }
 
 // Null if there is no memory.
 ThreadState* OwnState() {
   if (cache.owned == nullptr && UnlessOutOfMemory([] { cache.owned = new ThreadState; })) {
-    cache.owned->farewell.run = OnThreadExit;
+    cache.owned->farewell = {OnThreadExit, cache.owned};
     os::SetThreadFarewell(cache.owned->farewell);
   }
   return cache.owned;
@@ -70,6 +74,7 @@ ThreadState* OwnState() {
     return nullptr;
   }
   cache = {current.state, buffer.get(), thread};
+  thread->state = current.state;
   thread->buffer = std::move(buffer);
   thread->session = std::move(current.session);
   return cache.buffer;

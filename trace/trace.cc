@@ -13,6 +13,7 @@
 #include "event_count.h"
 #include "fork_hooks.h"
 #include "no_cancellation.h"
+#include "static_mutex.h"
 #include "text.h"
 #include "this_process.h"
 #include "trace_session.h"
@@ -37,8 +38,8 @@ constexpr size_t kSmallestBuffer = size_t{16} << 10;
 constexpr size_t kLargestBuffer = size_t{1} << 30;
 
 struct Control {
-  std::mutex starting;
-  std::mutex mutex;  // For `current`. Never held across a wait or an allocation.
+  os::StaticMutex starting;
+  os::StaticMutex mutex;  // For `current`. Never held across a wait or an allocation.
   CurrentSession current;
   std::shared_ptr<TraceSession> stopped_at_exit;  // Its writer may still be running.
   const TraceSession* parents = nullptr;          // So that no tool takes it for a leak.

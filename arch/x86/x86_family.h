@@ -66,10 +66,11 @@ class X86FamilyAssembler final : public JniMacroAssembler {
 
   // Any locked instruction fences. The loads that follow would wait for an `xchg` of the word
   // itself, so this adds nothing to a word of the stack: on x86-64, a dead one in the red zone.
+  // Windows has none, and that word could lie beyond its guard page, but its shadow space is dead.
   void StoreFenced(Location address, uint32_t value) override {
     StoreConstant(address, value, 4);
     x_.lock();
-    x_.add(x_.dword[kStackPointer - (kIs64 ? 64 : 0)], 0);
+    x_.add(x_.dword[kStackPointer - (kIs64 && abi().c.shadow_space == 0 ? 64 : 0)], 0);
   }
 
   void CompareAndSwap(Location address, Location expected, Location desired, Ordering /*ordering*/,
@@ -140,8 +141,16 @@ class X86FamilyAssembler final : public JniMacroAssembler {
   }
   void Call(Label label) override { Branch({0xe8}, BranchForm::kX86Rel32, label); }
 
+  // Windows's unwinder knows a jump out of a function by a REX.W prefix, which changes nothing
+  // else.
   void TailCall(Location target) override {
-    WithTarget(target, [&](const Xbyak::Operand& operand) { x_.jmp(operand); });
+    WithTarget(target, [&](const Xbyak::Operand& operand) {
+      const uint32_t start = offset();
+      const bool is_marked = abi().finds_epilogues_in_code;
+      if (is_marked && target.reg.number() < 8) x_.db(kRex);
+      x_.jmp(operand);
+      if (is_marked) buffer_[start] |= kRexWide;
+    });
     NoteUnreachable();
   }
 
@@ -160,9 +169,10 @@ class X86FamilyAssembler final : public JniMacroAssembler {
 #endif
   }
 
-  // The ELF TLS ABI puts the thread pointer in fs on x86-64, and in gs on i386.
+  // The ELF TLS ABI puts the thread pointer in fs on x86-64, and in gs on i386. Windows has its
+  // thread block behind gs.
   void LoadThreadLocal(Register reg) override {
-    x_.db(kIs64 ? kFsPrefix : kGsPrefix);
+    x_.db(kIs64 && !abi().system_owns_segments ? kFsPrefix : kGsPrefix);
     x_.mov(Word(reg.number()), Memory(Location::At(reg, 0), word()));
   }
 
@@ -174,6 +184,8 @@ class X86FamilyAssembler final : public JniMacroAssembler {
 
   static constexpr uint8_t kFsPrefix = 0x64;
   static constexpr uint8_t kGsPrefix = 0x65;
+  static constexpr uint8_t kRex = 0x40;
+  static constexpr uint8_t kRexWide = 0x08;
 
   enum Condition : uint8_t { kBelow = 2, kZero = 4, kNotZero = 5 };
 
@@ -245,6 +257,8 @@ class X86FamilyAssembler final : public JniMacroAssembler {
       Extend(move, from);
     } else if (move.size == 4) {
       x_.movss(Xmm(move.to.reg), from);
+    } else if (move.size == 16) {
+      x_.movaps(Xmm(move.to.reg), from);
     } else {
       x_.movsd(Xmm(move.to.reg), from);
     }
@@ -261,6 +275,8 @@ class X86FamilyAssembler final : public JniMacroAssembler {
       x_.mov(to, Core(move.from.reg, move.width));
     } else if (move.width == 4) {
       x_.movss(to, Xmm(move.from.reg));
+    } else if (move.width == 16) {
+      x_.movaps(to, Xmm(move.from.reg));
     } else {
       x_.movsd(to, Xmm(move.from.reg));
     }

@@ -57,7 +57,7 @@ constexpr std::string_view kHandlerConvention = R"(#ifdef {macro}
 )";
 
 // Null for bool, which the header defines.
-const char* ScalarSpelling(CScalar scalar) {
+const char* ScalarSpelling(CScalar scalar, Target target) {
   switch (scalar) {
     case CScalar::kBool: break;
     case CScalar::kI8: return "int8_t";
@@ -74,7 +74,8 @@ const char* ScalarSpelling(CScalar scalar) {
     case CScalar::kUsize: return "uintptr_t";
     case CScalar::kLong: return "long";
     case CScalar::kUlong: return "unsigned long";
-    case CScalar::kLongDouble: return "long double";
+    case CScalar::kLongDouble:  // mingw's own is not the target's.
+      return PlatformOf(target).object_format == ObjectFormat::kCoff ? "double" : "long double";
     case CScalar::kPtr: return "void*";
   }
   return nullptr;
@@ -116,7 +117,8 @@ std::string CDeclarations::Opening() const {
 
 std::string CDeclarations::NameOf(const CType& type) const {
   if (type.is_void()) return "void";
-  const char* const spelling = type.is_aggregate() ? nullptr : ScalarSpelling(type.scalar());
+  const char* const spelling =
+      type.is_aggregate() ? nullptr : ScalarSpelling(type.scalar(), set_.generator.target());
   return spelling ? spelling : set_.Symbol(TypeWords(type));
 }
 

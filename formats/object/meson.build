@@ -5,6 +5,8 @@ object_model_dep = declare_dependency(
 )
 
 object_sources = files(
+  'coff/coff_file.cc',
+  'coff/coff_writer.cc',
   'elf/elf_file.cc',
   'elf/elf_notes.cc',
   'elf/elf_unwind.cc',

@@ -212,7 +212,7 @@ class ChunkedMemory final : public CodeMemory {
 
 }  // namespace
 
-Result<std::unique_ptr<CodeMemory>> CodeMemory::Create(std::span<uint8_t> range, Options options) {
+Result<std::unique_ptr<CodeMemory>> CodeMemory::Create(const CodeRange& range, Options options) {
   if (const Status ready = PrepareToSynchronizeCores(); !ready) return ready.error();
   const int protection =
       PROT_READ | PROT_EXEC | (options.enforces_landing_pads ? LandingPadProtection() : 0);
@@ -221,7 +221,7 @@ Result<std::unique_ptr<CodeMemory>> CodeMemory::Create(std::span<uint8_t> range,
        {Backing::kPrivate, Backing::kSharedAnonymous, Backing::kMemoryFile}) {
     if (backing == Backing::kPrivate && !options.takes_breakpoints) continue;
     std::unique_ptr<CodeMemory> memory =
-        std::make_unique<ChunkedMemory>(range, protection, backing);
+        std::make_unique<ChunkedMemory>(range.code(), protection, backing);
     if (committed = memory->Commit(1); committed) return memory;
   }
   return committed.error();

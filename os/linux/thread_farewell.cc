@@ -18,7 +18,7 @@ void RunFarewell(void* opaque) {
   // A runtime detaches a thread in the second round of destructors, after its libraries' own. The
   // last round is left to the sanitizers.
   if (++farewell.rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) return SetThreadFarewell(farewell);
-  farewell.run();
+  farewell.run(farewell.argument);
 }
 
 // With no lock, which a fork could catch held.

@@ -57,6 +57,8 @@ export G_SLICE=always-malloc
 # Parsing the standard headers is most of a build, so each library is compiled as one file.
 TEST_OPTIONS=(-Dtests=true -Dunity=on -Dunity_size=100)
 
+source scripts/lib/windows.sh
+
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf '%s: %s\n' "${0##*/}" "$*" >&2 && exit 1; }
 
@@ -188,6 +190,10 @@ configure() {
 # configure_tests ARCHITECTURE: build/ARCHITECTURE, with everything that it must have required.
 # A cross build has only its own backend, and uses the command from build/x86_64.
 configure_tests() {
+  if [[ $1 == windows ]]; then
+    configure_windows_tests
+    return
+  fi
   local options=("${TEST_OPTIONS[@]}" -Dwerror=true -Doptimization=2) cross_file
   if [[ $1 == x86_64 ]]; then
     options+=(-Dauto_features=enabled)
@@ -210,5 +216,8 @@ build() {
 run_tests() {
   say "Testing $1"
   rm -f "$1/meson-logs/testlog.json"
-  meson test -C "$1" --print-errorlogs "${@:2}"
+  local status=0
+  meson test -C "$1" --print-errorlogs "${@:2}" || status=$?
+  [[ $1 != build/windows ]] || stop_wine
+  return "$status"
 }

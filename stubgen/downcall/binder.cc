@@ -45,7 +45,8 @@ void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const CallD
   const RegisterSet saved = abi.link_register() - linkage.RecordRegisters(abi);
   FrameBuilder slots(abi, linkage.PushedSize(abi, saved.size()));
   std::vector<Move> saves = SaveArgumentRegisters(abi, call, slots);
-  const int32_t size = slots.SizeWith(std::min(RuntimeArgumentsSize(abi), abi.word()));
+  const int32_t size =
+      slots.SizeWith(abi.c.core_arguments.empty() ? abi.word() : abi.c.shadow_space);
   const Location argument = RuntimeArgument(abi, size, 0);
 
   masm.Restart(abi.entry_frame_size(), false);

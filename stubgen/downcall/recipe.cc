@@ -32,6 +32,7 @@ void Recipe::EmitStub() {
   masm_.BeginSlowPaths();
   TakeDetour();
   EmitSlowPaths();
+  EmitLastExit();
 }
 
 void Recipe::EmitCall() {
@@ -129,13 +130,24 @@ void Recipe::EnterNative() {
   }
 }
 
-void Recipe::CallNative() {
+void Recipe::PrepareVariadicCall() {
+  RegisterSet live = CallRegisters();
+  for (const auto& [core, original] : layout_.native.float_copies) {
+    masm_.BeginPhase("copy floats to core registers");
+    masm_.Copy(Location::In(core), original.location, original.size);
+    live.Add(core);
+    Keep(live);
+  }
   if (const std::optional<int> count = layout_.native.vector_count) {
     const Register counter = *layout_.native.convention->vector_count;
     masm_.BeginPhase("count vector registers");
     masm_.Copy(Location::In(counter), Location::Constant(*count), 4);
-    Keep(CallRegisters() | RegisterSet{counter});
+    Keep(live | RegisterSet{counter});
   }
+}
+
+void Recipe::CallNative() {
+  if (call_.fixed_count) PrepareVariadicCall();
   masm_.BeginPhase(plan_.is_tail_call ? "tail call" : "native call");
   if (plan_.is_tail_call) return masm_.TailCall(Reach(masm_, LayoutField::kNative));
   if (exits_.direct_call) {

@@ -47,6 +47,7 @@ class Recipe {
   void Lock();
   void HoldNative();
   void EnterNative();
+  void PrepareVariadicCall();
   void CallNative();
   void CaptureErrno();
   void NormalizeResult();
@@ -67,6 +68,8 @@ class Recipe {
   void RetractFrame();
   void ExitSteps();
   void RemoveFrame();
+  void LeaveByExceptionExit();
+  void EmitLastExit();
   void JumpToExceptionExit();
   void TakeDetour();
 
@@ -167,6 +170,7 @@ class Recipe {
   std::vector<Move> moves_;
 
   const Label critical_detour_ = masm_.NewLabel();
+  const Label last_exit_ = masm_.NewLabel();
   const Detour barrier_ = NewDetour();
   const Detour hook_ = NewDetour();
   const Detour lock_ = NewDetour();

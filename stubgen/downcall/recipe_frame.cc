@@ -101,6 +101,20 @@ void Recipe::RemoveFrame() {
   masm_.RemoveFrameAndReturn(layout_.runtime.popped_size);
 }
 
+// An unwinder that reads the code may not know an epilogue that ends in a jump. So that one goes
+// last, where tables of its own can describe it and no other jump passes it.
+void Recipe::LeaveByExceptionExit() {
+  context_.abi.finds_epilogues_in_code ? masm_.Jump(last_exit_) : JumpToExceptionExit();
+}
+
+void Recipe::EmitLastExit() {
+  if (!masm_.IsUsed(last_exit_)) return;
+  masm_.BeginPhase("slow path: exception exit");
+  masm_.Bind(last_exit_);
+  Keep({});
+  JumpToExceptionExit();
+}
+
 // No convention preserves the first result register, so that can carry the address.
 void Recipe::JumpToExceptionExit() {
   const Register exit = context_.abi.c.core_results[0];

@@ -42,7 +42,7 @@ void Recipe::DeliverException() {
     ExitSteps();
     masm_.Jump(*exits_.exception);
   } else if (!plan_.is_inline && context_.Has(LayoutField::kExceptionExit)) {
-    JumpToExceptionExit();
+    LeaveByExceptionExit();
   } else {
     ReturnZero();
     Rejoin(locals_popped_);

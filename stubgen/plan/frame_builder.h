@@ -32,6 +32,9 @@ class FrameBuilder {
     used_ = RoundUp(used_ + size, alignment);
     return Location::Stack(-used_);
   }
+  Location TakeFloats(RegisterSet floats) {
+    return Take(floats.size() * abi_.saved_float_size, abi_.saved_float_size);
+  }
   // Padded and aligned for any type.
   Location TakeBlock(size_t size) {
     return Take(RoundUp(static_cast<int32_t>(size), 8), abi_.stack_alignment);

@@ -48,6 +48,7 @@ class SiteReader {
       return;
     }
     Require(abi_.isa().has_segments, "the thread", "can be behind a segment only on x86");
+    Require(!abi_.system_owns_segments, "the thread", "cannot be behind a segment on this system");
     Require(context_.layout.thread.self.has_value(), "the thread",
             "is behind a segment, so the profile's thread needs a `self` field");
   }

@@ -96,7 +96,7 @@ FrameLayout LayOutFrame(const StubContext& context, const StubPlan& plan, int32_
   }
   if (context.PassesToken(call)) frame.token = slots.Take(word, word);
   if (context.policy().class_root && call.is_normal()) frame.native = slots.Take(word, word);
-  frame.floats = slots.Take(8 * plan.saved.floats.size(), 8);
+  frame.floats = slots.TakeFloats(plan.saved.floats);
   if (plan.calls_before) {
     frame.arguments =
         slots.Take(SavedArgumentsSize(layout.native) + OverlappedArgumentsSize(context, layout), 8);
@@ -178,7 +178,8 @@ bool ArgumentsNeedNoFrame(const StubContext& context, const CallLayout& layout) 
 // A method's first two arguments take that room, and are passed after the last such call.
 int32_t OverlappedArgumentsSize(const StubContext& context, const CallLayout& layout) {
   if (layout.call.is_jni()) return 0;
-  return std::min(layout.native.stack_size, RuntimeArgumentsSize(context.abi));
+  return std::min(layout.native.stack_size, RuntimeArgumentsSize(context.abi)) -
+         context.abi.c.shadow_space;
 }
 
 std::optional<StubPlan> PlanStub(const StubContext& context, const CallLayout& layout,

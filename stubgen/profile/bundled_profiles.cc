@@ -93,6 +93,11 @@ RegisterConvention ArtLikeRoles(Target target) {
     case Target::kX86:
       return {Segment::kFs, kAx, {kCx, kDx, kBx}, List(F(0), F(3)), {kBp, kSi, kDi}};
     case Target::kX86_64Windows:
+      return {R(15),
+              kDi,
+              {kSi, kDx, kCx, R(8), R(9)},
+              List(F(0), F(7)),
+              Set{kBx, kBp} | Set::Range(R(12), R(14)) | Set::Range(F(12), F(15))};
     case Target::kX86_64:
       return {Segment::kGs,
               kDi,

@@ -48,6 +48,8 @@ void CheckRoles(ProfileChecker& checker, const std::string& prefix, Target targe
   } else {
     checker.Require(abi.isa().has_segments, prefix + "thread",
                     "only x86 has segments: use a register");
+    checker.Require(!abi.system_owns_segments, prefix + "thread",
+                    "this system keeps the segments for itself: use a register");
   }
   roles.Give(convention.method, "method", false);
   for (const Register reg : convention.core_arguments) roles.Give(reg, "core_arguments", false);

@@ -39,7 +39,7 @@ UpcallFrame LayOutUpcallFrame(const StubContext& context, const UpcallPlan& plan
   const bool is_returned_in_memory = layout.native.result.is_address();
   FrameBuilder slots(abi, context.linkage().PushedSize(abi, plan.saved.core.size()));
   UpcallFrame frame;
-  frame.floats = slots.Take(8 * plan.saved.floats.size(), 8);
+  frame.floats = slots.TakeFloats(plan.saved.floats);
   if (has_thread) frame.arguments = slots.Take(SavedArgumentsSize(layout.native), 8);
   frame.callback = slots.Take(abi.word(), abi.word());
   if (is_returned_in_memory) {

@@ -23,7 +23,7 @@ void ForEachArgumentRegister(const Placement& native, Visit visit) {
 }  // namespace
 
 int32_t RuntimeArgumentsSize(const NativeAbi& abi) {
-  return abi.c.core_arguments.empty() ? kMostRuntimeArguments * abi.word() : 0;
+  return abi.c.core_arguments.empty() ? kMostRuntimeArguments * abi.word() : abi.c.shadow_space;
 }
 
 Location RuntimeArgument(const NativeAbi& abi, int32_t frame_size, int index) {

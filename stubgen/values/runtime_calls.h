@@ -8,7 +8,8 @@
 
 namespace gangway {
 
-// The stack that an entry point's arguments take, where the convention puts them there.
+// The stack that an entry point's arguments take, where the convention puts them there, or else
+// its shadow space.
 int32_t RuntimeArgumentsSize(const NativeAbi& abi);
 // In a frame of `frame_size` bytes.
 Location RuntimeArgument(const NativeAbi& abi, int32_t frame_size, int index);

@@ -271,7 +271,11 @@ int main(void) {
   gangway_profile* profile = describe_runtime();
   generator = gangway_generator_new(profile, NULL);
   gangway_profile_free(profile);
+#ifdef _WIN32
+  cache = gangway_cache_new(0, GANGWAY_CACHE_ENFORCE_BTI);
+#else
   cache = gangway_cache_new(0, GANGWAY_CACHE_GDB | GANGWAY_CACHE_ENFORCE_BTI);
+#endif
   CHECK(generator != NULL && cache != NULL);
 
   test_threads_share_code_but_not_errors();

@@ -112,7 +112,12 @@ static void the_cache_gives_up_what_nobody_holds(void) {
 
 int main(void) {
   generator = new_host_generator();
+#ifdef _WIN32
+  CHECK_REFUSED(gangway_cache_new_near(&cache, 0, "gdb"), "needs Linux");
+  cache = gangway_cache_new_near(&cache, 0, NULL);
+#else
   cache = gangway_cache_new_near(&cache, 0, "gdb");
+#endif
   words_mean_what_the_numbers_do();
   shapes_describe_themselves();
   layouts_are_the_compilers();

@@ -253,6 +253,20 @@ TEST_P(CCalls, AnUnsignedIntIsPassedAsCompilersExpect) {
   Pitfalls({"(u32, u32, u32, u32, u32, u32, u32, u32, u32, u16, i8, u32) -> u32"});
 }
 
+// On Windows an argument uses up a register of each class, and a result's address the first.
+TEST_P(CCalls, RegistersGoByPosition) {
+  Pitfalls({"(f32, i8, f64, long, f32, i8) -> f32", "(f64, ptr, {f32}, f64) -> {i32[3]}"});
+}
+
+TEST_P(CCalls, OnlyAnAggregateOfAnIntegersSizeGoesByValue) {
+  const std::string sizes = "{u8}, {u8[2]}, {u8[3]}, {f32}, {i16[3]}, {f64}, {f32[3]}, {f64[2]}";
+  Pitfalls({'(' + sizes + ") -> {f64}", "(i32, i32, i32, i32, " + sizes + ") -> {f32}"});
+}
+
+TEST_P(CCalls, AVariadicFloatIsWhereverTheCalleeLooks) {
+  Pitfalls({"(f32, f64, ..., f64, longdouble, f64) -> f64", "(ptr, ..., f64, f64) -> {u8[3]}"});
+}
+
 TEST_P(CCalls, LargeAggregatesAndManyArguments) {
   std::string most = "({i16[3]}";
   for (size_t i = 1; i < 255; ++i) most += i % 2 == 0 ? ", {f32, u8[9]}" : ", f64";

@@ -4,14 +4,14 @@ c_call_test = executable(
   'c_runtime.cc',
   'c_source.cc',
   'downcall_runtime.cc',
-  'guard_page_test.cc',
   'inline_site.cc',
   'upcall_runtime.cc',
   'values.cc',
+  is_windows ? [] : 'guard_page_test.cc', # tests/windows has its own.
   '../stubs/random_profiles.cc',
   include_directories: '../stubs',
   link_with: machine_lib,
-  dependencies: [jit_dep, gtest_dep, dependency('dl')],
+  dependencies: [jit_dep, gtest_dep],
   override_options: test_options,
 )
 foreach name, filter : {'C differential': '*Differential*', 'C pitfalls': '-*Differential*'}

@@ -12,7 +12,8 @@ COMPILERS = [
     ["clang-16", "-std=c17", "-Wstrict-prototypes"],
 ]
 TRIPLES = ["i686-linux-gnu", "x86_64-linux-gnu", "arm-linux-gnueabihf", "armv7a-linux-androideabi",
-           "aarch64-linux-gnu", "arm64-apple-macos11", "riscv64-linux-gnu"]
+           "aarch64-linux-gnu", "arm64-apple-macos11", "riscv64-linux-gnu",
+           "x86_64-pc-windows-msvc"]
 LISTS = [str(HERE / "methods.list"), str(HERE / "c_functions.list")]
 
 # Legal names that would end a comment, nest one, form a trigraph or reorder the text, and names

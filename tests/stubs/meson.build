@@ -3,21 +3,32 @@ stub_triple = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().
 stub_gcc = find_program(stub_triple.replace('-pc-', '-') + '-gcc', native: true)
 stub_clang = find_program('clang-16', native: true)
 
+if is_windows
+  machine_sources = files(
+    'library_windows.cc',
+    'machine_switch_windows.S',
+    'system_windows.cc',
+    'unwind_watch_windows.cc',
+  )
+  machine_dep = os_dep
+else
+  machine_sources = files('library.cc', 'machine_switch.S', 'system_linux.cc')
+  machine_dep = [dylib_dep, dependency('dl')]
+endif
+
 machine_lib = static_library(
   'machine',
-  'library.cc',
   'machine.cc',
-  'machine_switch.S',
   'mock_paths.cc',
   'random_choices.cc',
-  'system_linux.cc',
+  machine_sources,
   cpp_args: [
     '-DGCC="@0@"'.format(stub_gcc.full_path()),
     '-DCLANG="@0@"'.format(stub_clang.full_path()),
     '-DTRIPLE="@0@"'.format(stub_triple),
     '-DWORK_FOLDER="@0@"'.format(meson.current_build_dir()),
   ],
-  dependencies: [stubgen_dep, dylib_dep],
+  dependencies: [stubgen_dep, machine_dep],
   override_options: test_options,
 )
 
@@ -37,7 +48,7 @@ stub_test = executable(
   'random_profiles.cc',
   'small_runtime_test.cc',
   link_with: machine_lib,
-  dependencies: [jit_dep, gtest_dep, dependency('dl')],
+  dependencies: [jit_dep, gtest_dep],
   override_options: test_options,
 )
 foreach name, filter : {'differential': '*Differential*', 'pitfalls': '-*Differential*'}

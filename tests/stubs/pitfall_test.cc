@@ -82,6 +82,12 @@ TEST_P(Pitfall, LongsAreAlignedInRegistersAndOnTheStack) {
   Run();
 }
 
+// On Windows an argument uses up a register of each class.
+TEST_P(Pitfall, RegistersGoByPosition) {
+  for (const char* descriptor : {"(FIDJF)F", "(IDIFI)D"}) AddEveryKind(descriptor);
+  Run();
+}
+
 TEST_P(Pitfall, BackFillingStopsOnceADoubleIsOnTheStack) {
   for (const char* descriptor : {"(FDDDDDDDDF)V", "(FDF)V"}) AddEveryKind(descriptor);
   Run();

@@ -41,6 +41,16 @@ static inline intptr_t gangway_key_offset(unsigned long key, const void* value) 
 /* The first thread-local variable lies at 0 here, so the low bit, which stubs ignore, is set. */
 #define GANGWAY_THREAD_OFFSET(variable) \
   ((intptr_t)((uintptr_t)(&(variable)) - (uintptr_t)__builtin_thread_pointer()) | 1)
+#elif defined(_WIN64)
+/* A thread-local variable has no fixed offset here, so with one every call goes through `attach`.
+ */
+#define GANGWAY_THREAD_OFFSET(variable) ((void)sizeof(variable), (intptr_t)0)
+
+/* The `thread_offset` of an index from TlsAlloc. Only the first 64 lie in the thread's TEB, as the
+ * TlsSlots of winternl.h, so this gives 0 for the others. */
+static inline intptr_t gangway_tls_slot_offset(unsigned long index) {
+  return index < 64 ? (intptr_t)(0x1480 + index * sizeof(void*)) : 0;
+}
 #else
 /* The `thread_offset` of a thread-local variable, which must have the initial-exec model. */
 #define GANGWAY_THREAD_OFFSET(variable) \

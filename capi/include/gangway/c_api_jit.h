@@ -110,7 +110,11 @@ typedef struct gangway_unwind_home {
 
 /* For a code space of the caller's own: a whole .eh_frame with its terminator, as __register_frame
  * takes, or on 32-bit ARM an .ARM.extab entry. Returns its size, or 0 for a failure. It writes
- * nothing if that is more than the capacity. */
+ * nothing if that is more than the capacity.
+ *
+ * For Windows it is a 32-bit count, and then that many RUNTIME_FUNCTIONs and their data. Align it
+ * to 4 bytes, and give RtlAddFunctionTable the lower of the code's address and the table's as base.
+ */
 size_t gangway_unwind_table(const gangway_generator* generator, const gangway_function* function,
                             const gangway_unwind_home* home);
 

@@ -98,6 +98,7 @@ std::unique_ptr<ElfUnwindWriter> ElfUnwindWriter::For(ElfFile& file) {
   switch (PlatformOf(file.target()).unwind_format) {
     case UnwindFormat::kDwarf: return std::make_unique<EhFrameWriter>(file);
     case UnwindFormat::kEhabi: return std::make_unique<ExidxWriter>(file);
+    case UnwindFormat::kWindows: break;  // No ELF platform has it.
   }
   __builtin_unreachable();
 }

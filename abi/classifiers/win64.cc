@@ -1,0 +1,33 @@
+// Microsoft's "x64 calling convention": "Parameter passing" and "Return values".
+#include <bit>
+
+#include "classifier.h"
+
+namespace gangway {
+namespace {
+
+// An aggregate of 1, 2, 4 or 8 bytes goes as an integer of that size, whatever its members are. A
+// long double is a double. Nothing else goes by value.
+std::optional<Scalar> AsWin64Scalar(const CType& type, Target target) {
+  const size_t size = type.SizeOn(target);
+  if (size > 8 || !std::has_single_bit(size)) return std::nullopt;
+  return Scalar{static_cast<int>(size), !type.is_aggregate()};
+}
+
+Value PlaceWin64Argument(Classifier& classifier, const CType& type) {
+  const std::optional<Scalar> scalar = AsWin64Scalar(type, classifier.target());
+  if (!scalar) return Value::Address(classifier.PlacePointer(), classifier.word());
+  const Value value = classifier.Place(*scalar);
+  return value.is_in_memory() ? Value::Block(value.location(), scalar->size) : value;
+}
+
+Value PlaceWin64Result(Classifier& classifier, const CType& type) {
+  const std::optional<Scalar> scalar = AsWin64Scalar(type, classifier.target());
+  return scalar ? PlaceResult(classifier.convention(), *scalar) : classifier.PlaceResultAddress();
+}
+
+}  // namespace
+
+const AbiFamily kWin64Family = {PlaceWin64Argument, PlaceWin64Result};
+
+}  // namespace gangway

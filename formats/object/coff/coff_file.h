@@ -1,0 +1,69 @@
+// The container of Microsoft's "PE Format", for x86-64. It knows nothing of stubs.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include <gangway/result.h>
+
+namespace gangway {
+
+// Every section is a COMDAT, which a linker may drop.
+class CoffFile {
+ public:
+  using SymbolIndex = uint32_t;
+
+  enum class Content : uint8_t { kCode, kConstant, kVariable };
+
+  // Its addend is in the section's bytes.
+  struct Relocation {
+    enum Type : uint16_t { kAddress64 = 1, kImageRelative32 = 3, kRelative32 = 4 };
+
+    uint32_t offset;
+    SymbolIndex symbol;
+    Type type;
+  };
+
+  struct Section {
+    std::string_view name;  // A literal of at most 8 bytes.
+    Content content;
+    uint32_t alignment;
+    std::vector<uint8_t> bytes;
+    std::vector<Relocation> relocations;
+    // The number of the section that this one is kept or dropped with. With none, the next symbol
+    // to be added must be in this section.
+    uint32_t owner = 0;
+  };
+
+  struct Symbol {
+    std::string_view name;  // It outlives the file.
+    uint32_t section = 0;   // With none, another object defines it.
+    bool is_external = false;
+    bool is_function = false;
+  };
+
+  struct AddedSection {
+    uint32_t number;
+    SymbolIndex symbol;  // Of its first byte.
+  };
+
+  AddedSection AddSection(Section section);
+  SymbolIndex AddSymbol(const Symbol& symbol);
+
+  Result<std::vector<uint8_t>> Bytes() const;
+
+ private:
+  class Writer;
+
+  struct Entry {
+    Symbol symbol;
+    bool defines_section = false;  // A second record follows.
+  };
+
+  std::vector<Section> sections_;
+  std::vector<Entry> symbols_;
+  uint32_t record_count_ = 0;
+};
+
+}  // namespace gangway

@@ -1,0 +1,191 @@
+// A range is its rules and then its code, as Windows gives the addresses of both as distances above
+// one base. The unwinder asks a callback, which reads an index with an entry for each granule.
+#include "code_range.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "windows/viewed_range.h"
+#include "windows/win32.h"
+
+namespace gangway::os {
+namespace {
+
+constexpr size_t kAllocationUnit = size_t{64} << 10;
+
+constexpr size_t WholeUnits(size_t size) {
+  return (size + kAllocationUnit - 1) & ~(kAllocationUnit - 1);
+}
+
+struct ReleasePages {
+  void operator()(void* pages) const { VirtualFree(pages, 0, MEM_RELEASE); }
+};
+struct UnmapView {
+  void operator()(void* view) const { UnmapViewOfFile(view); }
+};
+struct CloseSection {
+  void operator()(HANDLE section) const { CloseHandle(section); }
+};
+using ReservedPages = std::unique_ptr<uint8_t, ReleasePages>;
+using View = std::unique_ptr<uint8_t, UnmapView>;
+
+ReservedPages ReservePages(size_t size, void* address = nullptr) {
+  return ReservedPages(
+      static_cast<uint8_t*>(VirtualAlloc(address, size, MEM_RESERVE, PAGE_NOACCESS)));
+}
+
+View MapView(HANDLE section, DWORD access, void* address = nullptr) {
+  return View(static_cast<uint8_t*>(MapViewOfFileEx(section, access, 0, 0, 0, address)));
+}
+
+// The first free addresses within 1 GiB of `neighbour`, or null.
+uint8_t* FreeAddressNear(const void* neighbour, size_t size) {
+  constexpr uintptr_t kReach = uintptr_t{1} << 30;
+  const auto middle = reinterpret_cast<uintptr_t>(neighbour);
+  MEMORY_BASIC_INFORMATION region;
+  for (uintptr_t at = WholeUnits(std::max(middle, kReach + 1) - kReach);
+       at + size <= middle + kReach &&
+       VirtualQuery(reinterpret_cast<void*>(at), &region, sizeof(region)) != 0;
+       at = WholeUnits(at + region.RegionSize)) {
+    if (region.State == MEM_FREE && region.RegionSize >= size) {
+      return reinterpret_cast<uint8_t*>(at);
+    }
+  }
+  return nullptr;
+}
+
+// Addresses that were free a moment ago, or null.
+uint8_t* FreeAddress(const void* neighbour, size_t size) {
+  uint8_t* const nearby = neighbour ? FreeAddressNear(neighbour, size) : nullptr;
+  return nearby ? nearby : ReservePages(size).get();
+}
+
+// One function's rules. See WindowsFunctionTable.
+std::span<RUNTIME_FUNCTION> EntriesOf(uint8_t* rules) {
+  uint32_t count = 0;
+  std::memcpy(&count, rules, sizeof(count));
+  return {reinterpret_cast<RUNTIME_FUNCTION*>(rules + sizeof(count)), count};
+}
+
+class CallbackRange final : public ViewedRange {
+ public:
+  CallbackRange(size_t code_size, size_t rules_size)
+      : code_size_(code_size), rules_size_(rules_size) {}
+  ~CallbackRange() override {
+    if (is_registered_) RtlDeleteFunctionTable(reinterpret_cast<RUNTIME_FUNCTION*>(table_id()));
+  }
+
+  // The views keep the section alive, so no handle stays open.
+  Status Map(const void* neighbour) {
+    const std::unique_ptr<void, CloseSection> section(
+        CreateFileMappingW(INVALID_HANDLE_VALUE, nullptr, PAGE_EXECUTE_READWRITE | SEC_RESERVE, 0,
+                           static_cast<DWORD>(code_size_), nullptr));
+    if (!section || !MapSideBySide(section.get(), neighbour)) {
+      return RefusedForCode("executable memory");
+    }
+    writable_ = MapView(section.get(), FILE_MAP_WRITE);
+    if (writable_) index_ = ReservePages(IndexSize(code_size_));
+    if (!index_) return RefusedForCode("memory");
+    is_registered_ = RtlInstallFunctionTableCallback(
+        table_id(), base(), static_cast<DWORD>(rules_size_ + code_size_), FindEntry, this, nullptr);
+    if (is_registered_) return {};
+    return Error{"the system refuses a function table for the code cache", ErrorCode::kSystem};
+  }
+
+  std::span<uint8_t> code() const override { return {executable_.get(), code_size_}; }
+  uint8_t* writable_code() const override { return writable_.get(); }
+  uint8_t* rules() const override { return rules_.get(); }
+
+  Status CommitIndex(size_t code_size) override {
+    if (code_size <= indexed_size_) return {};
+    if (Status backed = Commit(index_, IndexSize(code_size)); !backed) return backed;
+    indexed_size_ = code_size;
+    return {};
+  }
+
+  Status CommitRules(size_t size) override { return Commit(rules_, size); }
+
+  void SetRules(size_t offset, size_t size, size_t rules_offset,
+                std::span<const uint8_t> rules) override {
+    uint8_t* const stored = rules_.get() + rules_offset;
+    std::ranges::copy(rules, stored);
+    for (RUNTIME_FUNCTION& entry : EntriesOf(stored)) {
+      entry.BeginAddress += static_cast<DWORD>(rules_size_ + offset);
+      entry.EndAddress += static_cast<DWORD>(rules_size_ + offset);
+      entry.UnwindData += static_cast<DWORD>(rules_offset);
+    }
+    SetIndex(offset, size, static_cast<uint32_t>(rules_offset + 1));
+  }
+
+  void ClearRules(size_t offset, size_t size) override { SetIndex(offset, size, 0); }
+
+ private:
+  static size_t IndexSize(size_t code_size) { return code_size / kGranule * sizeof(uint32_t); }
+
+  static Status Commit(const ReservedPages& pages, size_t size) {
+    if (VirtualAlloc(pages.get(), size, MEM_COMMIT, PAGE_READWRITE)) return {};
+    return RefusedForCode("memory");
+  }
+
+  // On any thread, at any time.
+  static RUNTIME_FUNCTION* FindEntry(DWORD64 address, void* opaque) {
+    const auto& range = *static_cast<const CallbackRange*>(opaque);
+    const DWORD64 distance = address - range.base();
+    const size_t offset = distance - range.rules_size_;
+    const uint32_t found = offset < range.indexed_size_ ? range.IndexEntry(offset).load() : 0;
+    if (found == 0) return nullptr;
+    const std::span<RUNTIME_FUNCTION> entries = EntriesOf(range.rules() + found - 1);
+    const auto entry =
+        std::ranges::upper_bound(entries, distance, {}, &RUNTIME_FUNCTION::EndAddress);
+    return entry == entries.end() ? nullptr : &*entry;
+  }
+
+  // Another thread may take the addresses before both parts are there.
+  bool MapSideBySide(HANDLE section, const void* neighbour) {
+    for (int attempts_left = 100; attempts_left > 0 && !executable_; --attempts_left) {
+      rules_.reset();
+      uint8_t* const start = FreeAddress(neighbour, rules_size_ + WholeUnits(code_size_));
+      if (!start) return false;
+      rules_ = ReservePages(rules_size_, start);
+      if (!rules_) continue;
+      executable_ = MapView(section, FILE_MAP_READ | FILE_MAP_EXECUTE, start + rules_size_);
+    }
+    return executable_ != nullptr;
+  }
+
+  DWORD64 base() const { return reinterpret_cast<DWORD64>(rules_.get()); }
+  DWORD64 table_id() const { return base() | 3; }  // These bits say that it has a callback.
+
+  // The offset of a function's rules plus one, or zero.
+  std::atomic_ref<uint32_t> IndexEntry(size_t offset) const {
+    return std::atomic_ref(reinterpret_cast<uint32_t*>(index_.get())[offset / kGranule]);
+  }
+
+  void SetIndex(size_t offset, size_t size, uint32_t value) {
+    for (size_t at = offset; at < offset + size; at += kGranule) {
+      IndexEntry(at).store(value, std::memory_order_release);
+    }
+  }
+
+  const size_t code_size_;
+  const size_t rules_size_;
+  ReservedPages rules_;
+  View executable_;
+  View writable_;
+  ReservedPages index_;
+  std::atomic<size_t> indexed_size_ = 0;
+  bool is_registered_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t rules_size,
+                                                      const void* neighbour) {
+  auto range = std::make_unique<CallbackRange>(code_size, WholeUnits(rules_size));
+  if (const Status mapped = range->Map(neighbour); !mapped) return mapped.error();
+  return std::unique_ptr<CodeRange>(std::move(range));
+}
+
+}  // namespace gangway::os
