@@ -92,7 +92,7 @@ Status ClassTable::Add(ClassDescription description) {
   if (HostClass* loaded = FindLoaded(description.name)) {
     const bool needs_room = !std::ranges::all_of(description.fields, &FieldDescription::is_static);
     if (loaded->core && (loaded->core->is_needed || !needs_room)) {
-      return AddMembers(description, *loaded, /*is_loaded=*/true);
+      return AddMembers(description, *loaded, Addition::kToLoadedClass);
     }
     return Error{"class " + Quoted(description.name) +
                      " is already loaded: add classes before linking or defining their methods",
@@ -131,6 +131,11 @@ Result<HostClass*> ClassTable::Load(std::string_view name, IfUnknown if_unknown,
     known->layers.push_back(
         {.super_class = is_interface ? "" : GuessSuperClass(name), .is_interface = is_interface});
   }
+  // A program that defines methods of OutputStream, say, and describes no class, makes instances.
+  if (known->core && !known->core->is_needed && if_unknown == IfUnknown::kBlankClass &&
+      depth == 0) {
+    known->layers.front().is_abstract = false;
+  }
   return Build(NewClass(name, name == "java/lang/String" ? Type::kChar : Type::kVoid), *known,
                depth);
 }
@@ -151,7 +156,9 @@ Result<ClassTable::Descriptions> ClassTable::Describe(std::string_view name) {
   if (core) known.layers.push_back(DescriptionOf(*core));
   if (source_) {
     Result<std::optional<ClassDescription>> listed = source_->Describe(name);
+    if (!listed && listed.error().code == ErrorCode::kOutOfMemory) throw std::bad_alloc();
     if (!listed) return listed.error();
+    known.is_last_from_source = listed->has_value();
     if (*listed) known.layers.push_back(std::move(**listed));
   }
   return known;
@@ -178,12 +185,14 @@ Result<HostClass*> ClassTable::Build(std::unique_ptr<HostClass> type, const Desc
                                      int depth) {
   const ClassDescription& first = known.layers.front();
   type->is_interface = first.is_interface;
-  type->is_abstract = first.is_abstract || first.is_interface;
+  type->is_abstract = first.is_abstract || (first.is_interface && !known.core);
   type->user_data = first.user_data;
   type->core = known.core;
   if (const Status added = AddParents(known, *type, depth); !added) return added.error();
   for (const ClassDescription& layer : known.layers) {
-    const Status added = AddMembers(layer, *type, /*is_loaded=*/false);
+    const bool is_from_source = known.is_last_from_source && &layer == &known.layers.back();
+    const Status added =
+        AddMembers(layer, *type, is_from_source ? Addition::kFromSource : Addition::kToNewClass);
     if (!added) return added.error();
   }
   if (known.core) AddCoreBodies(*type);
@@ -217,8 +226,8 @@ Status ClassTable::AddParents(const Descriptions& known, HostClass& type, int de
 
 // A loaded class has no room for more in its instances, and a string has only its characters.
 Status ClassTable::AddMembers(const ClassDescription& description, HostClass& type,
-                              bool is_loaded) {
-  const bool has_room = !is_loaded && type.element_size == 0;
+                              Addition addition) {
+  const bool has_room = addition != Addition::kToLoadedClass && type.element_size == 0;
   std::vector<const FieldDescription*> fields;
   for (const FieldDescription& field : description.fields) {
     if (has_room || field.is_static) fields.push_back(&field);
@@ -234,7 +243,9 @@ Status ClassTable::AddMembers(const ClassDescription& description, HostClass& ty
   for (const MethodDescription& method : description.methods) {
     const Result<HostMethod*> member = AddMethod(method, type);
     if (!member) return in_class(member.error());
-    if (method.is_native) (*member)->is_native = true;
+    if (method.is_native && !(*member)->is_native.exchange(true)) {
+      (*member)->is_native_only_in_source = addition == Addition::kFromSource;
+    }
   }
   return {};
 }

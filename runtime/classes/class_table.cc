@@ -194,8 +194,7 @@ Result<const MethodRecord*> ClassTable::Define(const Method& method, ManagedFunc
   const Result<HostMethod*> found = Member(method);
   if (!found) return found.error();
   HostMethod& member = **found;
-  // One with a body and no stub is a core method that the class library has as a native.
-  if (member.is_native && (!member.body || member.callable)) {
+  if (member.is_native && !member.is_native_only_in_source) {
     return Error{Quoted(ToString(method)) + " is native, so it has no body"};
   }
   if (member.is_initializer && member.holder.element_size != 0) {

@@ -108,6 +108,7 @@ class HostMethod : public MethodRecord {
   Kind described_kind = Kind::kNormal;
   std::atomic<bool> has_warned = false;
   std::atomic<bool> is_native = false;
+  std::atomic<bool> is_native_only_in_source = false;  // So the program may give it a body.
   std::atomic<const ManagedBody*> body = nullptr;
   std::atomic<HostMethod*> callable = nullptr;  // A linked record that the runtime can call.
   std::vector<HostMethod*> linked;              // Guarded by the linker, as is the next.
@@ -177,11 +178,13 @@ class ClassTable {
 
  private:
   enum class IfUnknown : uint8_t { kFail, kBlankClass, kBlankInterface };
+  enum class Addition : uint8_t { kToNewClass, kFromSource, kToLoadedClass };
 
   // What is known of a class. The first to declare a member wins.
   struct Descriptions {
     std::vector<ClassDescription> layers;
     const CoreClass* core = nullptr;
+    bool is_last_from_source = false;
   };
 
   static HostMethod& SelectOverride(HostMethod& method, const Class& receiver);
@@ -194,7 +197,7 @@ class ClassTable {
   Result<Descriptions> Describe(std::string_view name);
   Result<HostClass*> Build(std::unique_ptr<HostClass> type, const Descriptions& known, int depth);
   Status AddParents(const Descriptions& known, HostClass& type, int depth);
-  Status AddMembers(const ClassDescription& description, HostClass& type, bool is_loaded);
+  Status AddMembers(const ClassDescription& description, HostClass& type, Addition addition);
   Status AddField(const FieldDescription& description, HostClass& type);
   Result<HostMethod*> AddMethod(const MethodDescription& description, HostClass& type);
   void AddCoreBodies(HostClass& type);

@@ -50,7 +50,7 @@ Result<std::unique_ptr<Runtime>> CreateWithAnyTransition(Options options) {
 Status CreateVm(const JavaVMInitArgs& arguments, JavaVM** vm, void** env) {
   Result<Options> options = ReadVmOptions(arguments);
   if (!options) return options.error();
-  const std::unique_ptr<Runtime> destroyed(std::exchange(created_runtime, nullptr));
+  delete std::exchange(created_runtime, nullptr);  // It has shut down.
   Result<std::unique_ptr<Runtime>> runtime = CreateWithAnyTransition(*std::move(options));
   if (!runtime) return runtime.error();
   HostRuntime::From(**runtime).only_warns_of_tolerated_misuse = true;

@@ -136,6 +136,7 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
   Publish(record);
   member.linked.push_back(&record);
   member.is_native = true;
+  member.is_native_only_in_source = false;
   return record;
 }
 

@@ -22,7 +22,7 @@ class Library : public testing::Test {
   void DefineEvent(const std::string& name) {
     vm_.Define({"t/Library", name, "()I", {.is_static = true}}, [=, this](Thread& t, Arguments) {
       events_.push_back(name);
-      if (version_ == 0) t.Raise("java/lang/Error", "cannot start");
+      if (version_ == JNI_ENOMEM) t.Raise("java/lang/Error", "cannot start");
       return Value{.i = version_};
     });
   }
@@ -136,9 +136,13 @@ TEST_F(Library, AFailureToLoadNamesItsCause) {
   version_ = 0x630000;
   EXPECT_CONTAINS(ErrorOf(Load()), "unknown JNI version 99.0");
   version_ = 0;
+  EXPECT_CONTAINS(ErrorOf(Load()), "its JNI_OnLoad failed with 0");
+  version_ = JNI_ENOMEM;
   EXPECT_CONTAINS(ErrorOf(Load()), "its JNI_OnLoad threw java.lang.Error: cannot start");
   Call("t/Library.plain");
   EXPECT_CONTAINS(vm_.TakeException(), "no library is loaded");
+  version_ = 21 << 16;  // Newer than the jni.h of JDK 17.
+  EXPECT_TRUE(Load());
 }
 
 TEST(Linking, ForeignStubsAreRefused) {

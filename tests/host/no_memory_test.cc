@@ -89,6 +89,21 @@ class Scenario {
     return Is(runtime_->RunCheckpoint(thread_, [](Thread&) {}));
   }
 
+  bool UseCoreClasses() {
+    JNIEnv* env = thread_.env();
+    const Frame frame(thread_, nullptr);
+    auto call_static = [&](const char* owner, const char* name, const char* descriptor,
+                           auto value) {
+      jclass type = env->FindClass(owner);
+      jmethodID id = type ? env->GetStaticMethodID(type, name, descriptor) : nullptr;
+      return Went(id ? env->CallStaticObjectMethod(type, id, value) : nullptr);
+    };
+    return call_static("java/lang/Boolean", "valueOf", "(Z)Ljava/lang/Boolean;", 1) &&
+           call_static("java/nio/ByteBuffer", "allocateDirect", "(I)Ljava/nio/ByteBuffer;", 9) &&
+           call_static("java/lang/String", "valueOf", "(Ljava/lang/Object;)Ljava/lang/String;",
+                       reinterpret_cast<jobject>(&list_.slot()));
+  }
+
   // It must succeed with no memory at all.
   bool Collect() {
     EXPECT_TRUE(heap_->Collect(thread_));
@@ -234,6 +249,30 @@ TEST(NoMemory, InLoadingAndBinding) {
 
 TEST(NoMemory, InJniFunctions) {
   FailEachAllocationOf(&Scenario::CallJni, {&Scenario::DefineAndLink});
+}
+
+TEST(NoMemory, InTheCoreClasses) { FailEachAllocationOf(&Scenario::UseCoreClasses); }
+
+TEST(NoMemory, LookUpsAndVirtualCallsNeedNone) {
+  const TestVm vm;
+  Must(vm.runtime->AddClass({"t/AClassWithALongName", "", {"t/Face"}, {{kLongText, "I"}}}));
+  Must(vm.runtime->AddClass({"t/Leaf", "t/AClassWithALongName"}));
+  Object* leaf = vm.thread.NewObject(vm.ClassNamed("t/Leaf"));
+  JNIEnv* env = vm.thread.env();
+  jobject object = vm.thread.NewLocal(leaf);
+  for (const char* owner : {"t/Face", "t/AClassWithALongName"}) {
+    vm.Define({owner, kLongText, "()I"}, [=](Thread&, Arguments) { return Value{.i = owner[2]}; });
+  }
+  auto look_up_and_call = [&] {
+    jfieldID field = env->GetFieldID(env->FindClass("t/AClassWithALongName"), kLongText, "I");
+    jmethodID method = env->GetMethodID(env->FindClass("t/Face"), kLongText, "()I");
+    return env->GetIntField(object, field) + env->CallIntMethod(object, method);
+  };
+  look_up_and_call();  // It makes the classes' mirrors.
+  const FailingAllocator allocator(0, kForEver);
+  const jint result = look_up_and_call();
+  EXPECT_FALSE(allocator.has_failed());
+  EXPECT_EQ(result, 'A');
 }
 
 TEST(NoMemory, InTheEmbeddersCalls) {

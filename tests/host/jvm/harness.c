@@ -164,7 +164,7 @@ static void lifetime(void) {
   PrintInt(JNI_CreateJavaVM(&other, &other_env, &arguments));
 }
 
-int main(int argc, char** argv) {
+static int RunVm(int argc, char** argv) {
 #define TASK(name) \
   { #name, name }
   static const struct {
@@ -185,4 +185,10 @@ int main(int argc, char** argv) {
   const jint destroyed = (*vm)->DestroyJavaVM(vm);
   JNI_GetCreatedJavaVMs(&vm, 1, &count);
   return destroyed == JNI_OK && count == 0 ? 0 : 3;
+}
+
+/* Only Gangway can start a second VM. */
+int main(int argc, char** argv) {
+  const int status = RunVm(argc, argv);
+  return status == 0 && getenv("RUN_AGAIN") ? RunVm(argc, argv) : status;
 }

@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 import unittest
+import unittest.mock
 import zipfile
 from pathlib import Path
 
@@ -81,6 +82,12 @@ class Options(HarnessTest):
     def test_a_vm_lives_and_ends_as_hotspots_does(self):
         for vm in "ON_HOTSPOT", "ON_GANGWAY":
             self.assertEqual(self.output(vm, "lifetime", "none", []), " loaded 0 -5")
+
+    def test_another_vm_may_follow(self):
+        arguments = "ON_GANGWAY", "probes", PROBES, [CLASSES]
+        once = self.output(*arguments)
+        with unittest.mock.patch.dict(os.environ, RUN_AGAIN="1"):
+            self.assertEqual(self.output(*arguments), 2 * once)
 
     def test_verbose_logs_each_call(self):
         result = self.attempt("ON_GANGWAY", "lifetime", "none", [], "-verbose:jni")
