@@ -266,6 +266,7 @@ Status ClassTable::AddField(const FieldDescription& description, HostClass& type
   field.selector = &selector;
   field.type = *field_type;
   field.is_static = description.is_static;
+  field.instance_type = field.is_static ? Type::kVoid : field.type;
   field.offset = *offset;
   field.awaits_bytecode = description.is_set_by_bytecode;
   if (const auto* value = std::get_if<Value>(&description.constant)) field.static_value = *value;

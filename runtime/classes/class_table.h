@@ -15,6 +15,7 @@
 #include <gangway/host/runtime.h>
 
 #include "growing_index.h"
+#include "linking/c_call.h"
 #include "process/fork.h"
 
 namespace gangway::host {
@@ -50,6 +51,7 @@ struct Field {
   const Selector* selector;
   Type type;
   bool is_static;
+  Type instance_type;  // Void if it is static, so that one comparison tests both.
   uint32_t offset;
   alignas(8) Value static_value;  // A long is atomic only if it is aligned.
 
@@ -121,6 +123,7 @@ class HostMethod : public MethodRecord {
   gangway_code link_time_native = nullptr;
   std::shared_ptr<const void> code_owner;
   Entry stub_entry = Entry::kC;
+  CCallPlan c_plan;
   std::atomic<gangway_code> target = nullptr;  // The native itself, even while hooks hide it.
 };
 

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core_call.h"
+#include "text.h"
 
 namespace gangway::host {
 namespace {
@@ -142,7 +143,12 @@ Value BoxOf(CoreCall& c) {
   return c.GetStatic(*c.holder, c.arguments[0].z ? "TRUE" : "FALSE", "Ljava/lang/Boolean;");
 }
 
-// Void has only the first, and only Boolean the last two.
+Value IsPropertyTrue(CoreCall& c) {
+  Object* name = c.arguments[0].l;
+  return Boolean(name && LowerCase(PropertyNamed(c, c.Text(name)).value_or("")) == "true");
+}
+
+// Void has only the first, and only Boolean the last three.
 constexpr CoreMember kBoxMembers[] = {
     {"static TYPE:LClass;", PrimitiveClass},
     {"value:#"},
@@ -154,8 +160,9 @@ constexpr CoreMember kBoxMembers[] = {
     {"equals(LObject;)Z", BoxEquals},
     {"static TRUE:@", [](CoreCall& c) { return NewBox(c, Boolean(true)); }},
     {"static FALSE:@", [](CoreCall& c) { return NewBox(c, Boolean(false)); }},
+    {"static getBoolean(LString;)Z", IsPropertyTrue},
 };
-constexpr auto kCommonBoxMembers = std::span(kBoxMembers).first(std::size(kBoxMembers) - 2);
+constexpr auto kCommonBoxMembers = std::span(kBoxMembers).first(std::size(kBoxMembers) - 3);
 
 constexpr CoreMember kNumberMembers[] = {
     {"byteValue()B", ConvertBox}, {"shortValue()S", ConvertBox}, {"intValue()I", ConvertBox},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -86,6 +87,9 @@ class CoreCall {
 inline Value Boolean(bool value) { return {.z = value}; }
 
 inline constexpr std::string_view kStringType = "Ljava/lang/String;";
+
+// In system.cc.
+std::optional<std::string> PropertyNamed(CoreCall& c, const std::string& name);
 
 // In throwables.cc. A line for each.
 std::string DescribeWithCauses(const HostRuntime& host, Object* throwable);

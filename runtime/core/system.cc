@@ -24,16 +24,6 @@ constexpr std::pair<std::string_view, std::string_view> kUsualProperties[] = {
     {"sun.arch.data.model", sizeof(void*) == 8 ? "64" : "32"},
 };
 
-std::optional<std::string> PropertyNamed(CoreCall& c, const std::string& name) {
-  if (std::optional<std::string> set = c.host.side_tables.Property(name)) return set;
-  const auto& given = c.host.options.properties;
-  if (const auto found = given.find(name); found != given.end()) return found->second;
-  for (const auto& [known, value] : kUsualProperties) {
-    if (known == name) return std::string(value);
-  }
-  return std::nullopt;
-}
-
 Value GetProperty(CoreCall& c) {
   if (const auto value = PropertyNamed(c, c.Text(c.arguments[0].l))) return c.String(*value);
   return c.arguments.size() > 1 ? c.arguments[1] : Value{};
@@ -215,6 +205,16 @@ constexpr CoreClass kSystemClasses[] = {
 };
 
 }  // namespace
+
+std::optional<std::string> PropertyNamed(CoreCall& c, const std::string& name) {
+  if (std::optional<std::string> set = c.host.side_tables.Property(name)) return set;
+  const auto& given = c.host.options.properties;
+  if (const auto found = given.find(name); found != given.end()) return found->second;
+  for (const auto& [known, value] : kUsualProperties) {
+    if (known == name) return std::string(value);
+  }
+  return std::nullopt;
+}
 
 std::span<const CoreClass> SystemClasses() { return kSystemClasses; }
 

@@ -51,20 +51,23 @@ void* FieldAddress(HostThread& thread, jobject holder, jfieldID id, Type type, b
 [[gnu::always_inline]] inline void* EnterUsualField(HostThread& thread, jobject handle, jfieldID id,
                                                     Type type) {
   const auto* field = reinterpret_cast<const Field*>(id);
-  if (!field || field->type != type || field->is_static || thread.is_runnable() ||
-      !thread.heap().has_headers()) [[unlikely]] {
+  if (!field || field->instance_type != type || !thread.TryQuickEntry()) [[unlikely]] {
     return nullptr;
   }
-  thread.AnnounceRunnable();
-  if (!thread.MustStop() && TagOf(handle) != HandleTag::kWeak) [[likely]] {
-    Object* object = TagOf(handle) == HandleTag::kGlobal ? *thread.host().globals.Slot(handle)
-                                                         : thread.Get(handle);
-    const Class* holder = object ? &Header::Of(object).object_class() : nullptr;
-    for (; holder; holder = holder->super_class) {
+  Object* object = nullptr;
+  switch (TagOf(handle)) {
+    case HandleTag::kSlot: object = handle ? *reinterpret_cast<Object**>(handle) : nullptr; break;
+    case HandleTag::kGlobal: object = *thread.host().globals.Slot(handle); break;
+    case HandleTag::kLocal: object = thread.locals.Get(handle); break;
+    case HandleTag::kWeak: break;
+  }
+  if (object) [[likely]] {
+    const Class* holder = &Header::Of(object).object_class();
+    do {
       if (holder == field->owner) [[likely]] {
         return Header::Of(object).data() + field->offset;
       }
-    }
+    } while ((holder = holder->super_class));
   }
   thread.BecomeNative();
   return nullptr;

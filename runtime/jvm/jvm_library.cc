@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "failures.h"
+#include "library.h"
 #include "made_library.h"
 #include "private_functions.h"
 #include "threads/host_thread.h"
@@ -89,6 +90,7 @@ Status LoadJvmLibrary() {
           "JVM_ActiveProcessorCount",
           +[] { return std::max(std::thread::hardware_concurrency(), 1U); }),
       Exported("JVM_CurrentTimeMillis", TimeIn<chrono::system_clock, chrono::milliseconds>),
+      Exported("JVM_FindLibraryEntry", os::FindSymbol),
       Exported("JVM_NanoTime", TimeIn<chrono::steady_clock, chrono::nanoseconds>),
       Exported(
           "JVM_NativePath", +[](char* path) { return path; }),

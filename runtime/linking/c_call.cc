@@ -1,8 +1,13 @@
 // Calls a `c` stub whose signature is known only at run time, with no generated code. The
 // classifier says where each argument goes. Core and floating-point registers fill independently,
 // and the rest is stack words, so one C++ call with enough of each can stand for any signature.
+#include "c_call.h"
+
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstring>
+#include <iterator>
 #include <utility>
 
 #include <gangway/host_target.h>
@@ -20,53 +25,42 @@ constexpr size_t kMaxWords = 8 + 2 + kMaxArgumentSlots * 4 / 3 + 1;
 template <size_t>
 using Word = uintptr_t;
 
-class CCall {
- public:
-  void Add(Type type, Value value) {
-    const gangway::Value place = classifier_.Place(Parameter::Of(type));
-    for (const Binding& binding : place.bindings()) {
-      std::memcpy(StorageOf(binding.location), reinterpret_cast<char*>(&value) + binding.offset,
-                  std::max(binding.size, 4));
-    }
-  }
-
-  template <typename R>
-  R Run(gangway_code code) const {
-    const size_t words = c_.core_arguments.size() + classifier_.stack_size() / sizeof(uintptr_t);
-    return words <= kFewWords ? Run<R>(code, std::make_index_sequence<kFewWords>())
-                              : Run<R>(code, std::make_index_sequence<kMaxWords>());
-  }
-
- private:
-  char* StorageOf(Location location) {
-    const std::span<const Register> cores = c_.core_arguments;
-    if (location.is_stack()) return reinterpret_cast<char*>(&words_[cores.size()]) + location.value;
-    if (!location.reg.is_float()) {
-      return reinterpret_cast<char*>(
-          &words_[std::ranges::find(cores, location.reg) - cores.begin()]);
-    }
-    const size_t each = sizeof floats_ / c_.float_arguments.size();
-    return reinterpret_cast<char*>(floats_.data()) +
-           each * (location.reg.number() - c_.float_arguments.front().number());
-  }
-
-  template <typename R, size_t... kIndices>
-  R Run(gangway_code code, std::index_sequence<kIndices...> /*unused*/) const {
-    const uintptr_t* const words = words_;
-    if (c_.float_arguments.empty()) {
-      return reinterpret_cast<R (*)(Word<kIndices>...)>(code)(words[kIndices]...);
-    }
-    using D = double;
-    const auto& f = floats_;
-    return reinterpret_cast<R (*)(D, D, D, D, D, D, D, D, Word<kIndices>...)>(code)(
-        f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7], words[kIndices]...);
-  }
-
-  const Convention& c_ = AbiOf(kHostTarget).c;
-  Classifier classifier_{c_, sizeof(void*)};
-  uintptr_t words_[kMaxWords] = {};  // The core registers, and then the stack.
-  std::array<double, 8> floats_{};
+// What the call passes. It is read only as far as the plan has set it.
+struct CArguments {
+  std::array<double, 8> floats;
+  std::array<uintptr_t, kMaxWords> words;  // The core registers, and then the stack.
 };
+
+size_t OffsetInArguments(const Convention& c, Location location) {
+  const std::span<const Register> cores = c.core_arguments;
+  constexpr size_t kWords = offsetof(CArguments, words);
+  if (location.is_stack()) return kWords + cores.size() * sizeof(uintptr_t) + location.value;
+  if (!location.reg.is_float()) {
+    return kWords + (std::ranges::find(cores, location.reg) - cores.begin()) * sizeof(uintptr_t);
+  }
+  const size_t each = sizeof(CArguments::floats) / c.float_arguments.size();
+  return each * (location.reg.number() - c.float_arguments.front().number());
+}
+
+template <typename R, size_t... kIndices>
+R CallWithWords(gangway_code code, const CCallPlan& plan, const CArguments& arguments,
+                std::index_sequence<kIndices...> /*unused*/) {
+  const uintptr_t* const words = arguments.words.data();
+  if (!plan.has_float_registers) {
+    return reinterpret_cast<R (*)(Word<kIndices>...)>(code)(words[kIndices]...);
+  }
+  using D = double;
+  const auto& f = arguments.floats;
+  return reinterpret_cast<R (*)(D, D, D, D, D, D, D, D, Word<kIndices>...)>(code)(
+      f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7], words[kIndices]...);
+}
+
+template <typename R>
+R CallWith(gangway_code code, const CCallPlan& plan, const CArguments& arguments) {
+  return plan.has_few_words
+             ? CallWithWords<R>(code, plan, arguments, std::make_index_sequence<kFewWords>())
+             : CallWithWords<R>(code, plan, arguments, std::make_index_sequence<kMaxWords>());
+}
 
 Value Address(const void* pointer) { return {reinterpret_cast<uintptr_t>(pointer)}; }
 
@@ -88,19 +82,49 @@ Value Normalized(Type type, Value value) {
   return value;
 }
 
-Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> arguments) {
-  CCall call;
-  call.Add(Type::kReference, Address(&thread));
-  call.Add(Type::kReference, Address(static_cast<MethodRecord*>(&method)));
-  const Value* argument = arguments.data();
-  if (!method.call_shape.modifiers().is_static) call.Add(Type::kReference, *argument++);
-  const Signature& signature = method.call_shape.signature();
-  for (const Type type : signature.parameters()) call.Add(type, Normalized(type, *argument++));
+CCallPlan PlanCCall(const Shape& shape) {
+  const Convention& c = AbiOf(kHostTarget).c;
+  Classifier classifier(c, sizeof(void*));
+  std::vector<Type> types(shape.modifiers().is_static ? 2 : 3, Type::kReference);
+  std::ranges::copy(shape.signature().parameters(), std::back_inserter(types));
+  CCallPlan plan;
+  for (size_t i = 0; i < types.size(); ++i) {
+    const gangway::Value place = classifier.Place(Parameter::Of(types[i]));
+    for (const Binding& binding : place.bindings()) {
+      plan.moves.push_back({.argument = static_cast<uint16_t>(i),
+                            .to = static_cast<uint16_t>(OffsetInArguments(c, binding.location)),
+                            .from = static_cast<uint8_t>(binding.offset),
+                            .type = types[i],
+                            .is_wide = binding.size > 4});
+    }
+  }
+  plan.has_few_words =
+      c.core_arguments.size() + classifier.stack_size() / sizeof(uintptr_t) <= kFewWords;
+  plan.has_float_registers = !c.float_arguments.empty();
+  return plan;
+}
 
-  const Type result = signature.result();
-  if (result == Type::kFloat) return {.f = call.Run<float>(method.stub_code)};
-  if (result == Type::kDouble) return {.d = call.Run<double>(method.stub_code)};
-  return {call.Run<uint64_t>(method.stub_code)};
+Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> arguments) {
+  const CCallPlan& plan = method.c_plan;
+  CArguments passed;
+  passed.floats = {};
+  std::fill_n(passed.words.begin(), kFewWords, 0);
+  if (!plan.has_few_words) passed.words = {};
+  const Value leading[] = {Address(&thread), Address(static_cast<MethodRecord*>(&method))};
+  for (const CCallPlan::Move& move : plan.moves) {
+    const Value value = move.argument < 2 ? leading[move.argument]
+                                          : Normalized(move.type, arguments[move.argument - 2]);
+    char* const to = reinterpret_cast<char*>(&passed) + move.to;
+    if (move.is_wide) {
+      std::memcpy(to, &value, 8);
+    } else {
+      std::memcpy(to, reinterpret_cast<const char*>(&value) + move.from, 4);
+    }
+  }
+  const Type result = method.call_shape.signature().result();
+  if (result == Type::kFloat) return {.f = CallWith<float>(method.stub_code, plan, passed)};
+  if (result == Type::kDouble) return {.d = CallWith<double>(method.stub_code, plan, passed)};
+  return {CallWith<uint64_t>(method.stub_code, plan, passed)};
 }
 
 }  // namespace gangway::host

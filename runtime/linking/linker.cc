@@ -118,6 +118,7 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
       return *known;
     }
   }
+  CCallPlan plan = code.stub && code.entry == Entry::kC ? PlanCCall(shape) : CCallPlan();
   member.linked.reserve(member.linked.size() + 1);
   HostMethod& record = records_.emplace_back(method, shape, member.holder);
   if (!IfMemoryAllows([&] { addresses_.insert(&record); })) {
@@ -129,6 +130,7 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
   record.linker = this;
   record.stub_code = code.stub;
   record.stub_entry = code.entry;
+  record.c_plan = std::move(plan);
   record.code_owner = code.owner;
   record.binder_code = code.binder;
   record.link_time_native = code.native;

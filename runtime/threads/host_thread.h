@@ -101,6 +101,18 @@ class HostThread : public Thread {
     AnnounceRunnable();
     Safepoint();
   }
+  // BecomeRunnable for code that makes no call and reads the default heap. It gives up, and changes
+  // nothing, unless the thread is native, needs no fence and has no reason to stop.
+  bool TryQuickEntry() {
+    if (state_.load(std::memory_order_relaxed) != quick_entry_state_) return false;
+    state_.store(kRunnable, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (!MustStop()) [[likely]] {
+      return true;
+    }
+    BecomeNative();
+    return false;
+  }
   uint32_t AnyFlags() const {
     return flags_[kPollFlag].load(std::memory_order_seq_cst) | leave_work() |
            flags_[kWatchedFlag].load(std::memory_order_relaxed);
@@ -249,6 +261,8 @@ class HostThread : public Thread {
   const bool guards_copies_;
   const bool uses_membarrier_;
   const uint8_t collect_bit_;
+  const uint32_t quick_entry_state_ =
+      uses_membarrier_ && heap_.has_headers() ? kNative : UINT32_MAX;
   int32_t trace_id_ = TraceThreadId();
   bool is_collecting_ = false;
   bool frame_has_scope_ = true;  // With no frame, the table's first.

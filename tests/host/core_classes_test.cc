@@ -135,6 +135,28 @@ TEST(CoreClasses, CheckedModeReportsWhatJvmsTolerateAndGoesOn) {
   EXPECT_CONTAINS(reports[2], "t/Coded, which has no constructor of a String");
 }
 
+TEST(Fields, ANativeLosesNoWriteWhileAnotherThreadMovesTheObject) {
+  const TestVm vm;
+  Must(vm.runtime->AddClass({.name = "t/Counter", .fields = {{"count", "I"}}}));
+  Must(vm.runtime->AddClass({"t/Leaf", "t/Counter"}));
+  const std::jthread collector([&] {
+    Thread& thread = *Must(vm.runtime->Attach("collector"));
+    while (vm.heap->collections() < 200) Must(vm.heap->Collect(thread));
+    Must(vm.runtime->Detach());
+  });
+  vm.RunNative("t/Normal", [&](JNIEnv* env) {
+    jobject local = env->AllocObject(env->FindClass("t/Leaf"));
+    const jobject handles[] = {local, env->NewGlobalRef(local), env->NewWeakGlobalRef(local)};
+    jfieldID field = env->GetFieldID(env->FindClass("t/Counter"), "count", "I");
+    jint count = 0;
+    for (; vm.heap->collections() < 200 || count < 9; ++count) {
+      env->SetIntField(handles[count % 3], field,
+                       env->GetIntField(handles[count / 3 % 3], field) + 1);
+    }
+    EXPECT_EQ(env->GetIntField(local, field), count);
+  });
+}
+
 TEST(Threads, LookUpsSeeWholeClassesWhileTheTableGrows) {
   constexpr int kCount = 300;
   const TestVm vm;

@@ -15,6 +15,8 @@ static void Load(const char* owner) {
   JNI(ExceptionClear);
 }
 
+static void load(void) { CallStatic("java/lang/System", "load", "(" STRING ")V", Text(library)); }
+
 static void probes(void) {
   Load("p/Probes");
   CallStatic("p/Probes", "run", "()V");
@@ -170,8 +172,8 @@ static int RunVm(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } tasks[] = {TASK(probes), TASK(hdf5),     TASK(db),  TASK(xapian),
-               TASK(sqlite), TASK(deflater), TASK(jna), TASK(lifetime)};
+  } tasks[] = {TASK(load),   TASK(probes),   TASK(hdf5), TASK(db),      TASK(xapian),
+               TASK(sqlite), TASK(deflater), TASK(jna),  TASK(lifetime)};
   JavaVMOption options[20] = {{0}};
   if (argc < 3 || argc > 20) return 2;
   for (int i = 1; i < argc - 2; ++i) options[i - 1].optionString = argv[i];

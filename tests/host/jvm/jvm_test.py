@@ -151,6 +151,10 @@ class ClassPaths(HarnessTest):
             if 16 <= offset - record < 20 and whole[offset] != 0xff:  # The CRC.
                 self.assertIn("NoClassDefFoundError", result.stdout)
 
+    def test_the_jdks_own_libraries_load(self):
+        for name in "java", "zip", "net", "nio":
+            self.assertEqual(self.output("ON_GANGWAY", "load", JDK / f"lib/lib{name}.so", []), "")
+
     def test_java_home_gives_the_class_library(self):
         self.assertIn("incorrect header check", self.output(
             "ON_GANGWAY", "deflater", JDK / "lib/libzip.so", [], f"-Djava.home={JDK}"))

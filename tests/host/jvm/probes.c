@@ -263,6 +263,8 @@ static void system_class(void) {
   }
   Print(CallStatic(owner, "setProperty", "(" STRING STRING ")" STRING, Text("probe"), Text("2")).l);
   Print(CallStatic(owner, "getProperty", "(" STRING STRING ")" STRING, Text("probe"), Text("3")).l);
+  CallStatic(owner, "setProperty", "(" STRING STRING ")" STRING, Text("probe"), Text("True"));
+  PrintInt(CallStatic("java/lang/Boolean", "getBoolean", "(" STRING ")Z", Text("probe")).i);
   jbyteArray bytes = Bytes("abcde", 5);
   CallStatic(owner, "arraycopy", "(" OBJECT "I" OBJECT "II)V", bytes, 0, bytes, 1, 3);
   PrintBytes(bytes, -1);
