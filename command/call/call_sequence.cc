@@ -113,7 +113,9 @@ Status CallSequence::CheckNames(const Call& call) {
   for (const Operand& operand : call.operands) {
     if (operand.value || !operand.word->starts_with('%')) continue;
     const Status declared = reader_.CheckDeclared(WithoutPercent(*operand.word));
-    if (!declared) return ErrorIn(operand.label, declared.error());
+    if (declared) continue;
+    return Error{operand.label + ": " + declared.error().message +
+                 " (for text that starts with %, use --let NAME=string:TEXT)"};
   }
   for (const PlannedOutput& output : call.planned.outputs) {
     const std::string_view subject = WithoutPercent(output.subject);

@@ -93,7 +93,9 @@ Result<Datum> ValueReader::ValueOf(std::string_view name) {
   Named& named = names_.find(name)->second;
   if (named.datum) return *named.datum;
   if (!named.word) return Error{Quoted(name) + " is the result of a call that is still to come"};
-  if (depth_ == kMaxNameDepth) return Error{"a name is part of its own value, or 64 nest"};
+  if (named.is_being_made) return Error{Quoted(name) + " is part of its own value"};
+  if (depth_ == kMaxNameDepth) return Error{"names nest more than 64 deep"};
+  named.is_being_made = true;
   ++depth_;
   const Result<jvalue> value = Read(*named.word, "");
   if (--depth_ == 0 && !value) return ErrorIn("--let " + std::string(name), value.error());
@@ -124,7 +126,7 @@ Result<Datum> ValueReader::FollowFields(Datum datum, std::string_view fields) {
       datum = {Type::kLong, {.j = static_cast<jlong>(name == "address" ? address : bytes->size())}};
     } else {
       const Result<Objects::Field> field = objects_.FindField(type, name);
-      const Result<Datum> value = field ? objects_.GetField(datum.value.l, *field) : field.error();
+      Result<Datum> value = field ? objects_.GetField(datum.value.l, *field) : field.error();
       if (!value) return value;
       datum = *value;
     }
@@ -210,7 +212,7 @@ Result<jobject> ValueReader::ReadBytes(std::string_view word, std::string_view t
 
 Result<jobject> ValueReader::ReadBuffer(std::string_view word) {
   if (word.starts_with("direct:")) return NotAValue(word, kByteArray);
-  const Result<jobject> array = ReadObject(word, kByteArray);
+  Result<jobject> array = ReadObject(word, kByteArray);
   if (!array) return array;
   const auto bytes = objects_.BytesOf(*array);
   return bytes ? objects_.NewDirectBuffer(*bytes) : NotAValue(word, kByteArray);

@@ -38,6 +38,7 @@ class ValueReader {
   struct Named {
     std::optional<std::string> word;
     std::optional<Datum> datum;
+    bool is_being_made = false;
   };
 
   bool IsReference(std::string_view word) const { return !names_.empty() && word.starts_with('%'); }

@@ -78,7 +78,7 @@ Result<std::vector<std::string_view>> SplitItems(std::string_view bracketed) {
       if (!closers.ends_with(c)) break;
       closers.pop_back();
     }
-    if (!closers.empty() && !(c == ',' && closers.size() == 1)) continue;
+    if (!closers.empty() && (c != ',' || closers.size() != 1)) continue;
     const std::string_view item = Trimmed(bracketed.substr(start, i - start));
     if (c == ',' || !item.empty()) items.push_back(item);
     start = i + 1;
