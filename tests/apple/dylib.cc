@@ -55,7 +55,8 @@ Dylib::Dylib(const std::string& path)
     Need(mprotect(base_ + segment.address, segment.size, static_cast<int>(segment.protection)) == 0,
          "its protections");
   }
-  __builtin___clear_cache(base_, base_ + segments[0].size);
+  char* const text = reinterpret_cast<char*>(base_);
+  __builtin___clear_cache(text, text + segments[0].size);
   ReadSymbols(Commands(kSymbolTableCommand).at(0));
 }
 

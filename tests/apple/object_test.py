@@ -1,4 +1,6 @@
-"""Mach-O objects: linked by ld64.lld, decoded by LLVM's tools, and run. The argument is the loader."""
+"""Mach-O objects: linked by ld64.lld, decoded by LLVM's tools, and run.
+
+The argument is the loader."""
 
 import os
 import re
@@ -100,8 +102,8 @@ class ObjectTest(FolderTest):
             self.generate("t", *options, *lists)
             self.quietly(*LD64, "t.o")
             symbols, fdes = self.symbols(), self.fdes()
-            stubs = [fdes[at] + (at,) for name, at in symbols.items() if name.startswith("_t_stub_")]
-            decoded = [(size, decoded_rows(body, at)) for _, size, body, at in stubs]
+            decoded = [(fdes[at][1], decoded_rows(fdes[at][2], at))
+                       for name, at in symbols.items() if name.startswith("_t_stub_")]
             for method in self.gangway("list", *lists).splitlines():
                 with self.subTest(method, options=options):
                     listing = self.gangway("show", "--target", "arm64-apple", *options, method)
