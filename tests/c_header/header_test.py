@@ -113,6 +113,19 @@ class HeaderTest(FolderTest):
         self.assertIn("a calling convention of its own): f, g\n",
                       self.run_list("--target", "x86", "a.h").stderr)
 
+    def test_windows_has_microsofts_types_and_mingws_headers(self):
+        windows = ["--target", "x86_64-windows"]
+        self.write("a.h", EXPRESSIBLE)
+        result = self.run_list(*windows, "a.h")
+        self.assertEqual(result.stdout, re.sub("c named.*\n", "", ROWS))
+        self.assertIn("(a long double that is not the target's): named\n", result.stderr)
+        as_microsoft = "--clang-arg=-mlong-double-64"
+        self.assertEqual(self.gangway("list", *windows, as_microsoft, "a.h"), ROWS)
+        self.assertEqual(self.gangway("list", *windows, "<windows.h>", "--include=WindowFromPoint"),
+                         "c WindowFromPoint({long, long}) -> ptr\n")
+        self.write("a.h", "__stdcall int f(int); __attribute__((sysv_abi)) int g(int);")
+        self.assertEqual(self.names(*windows, "a.h"), ["f"])
+
     def test_apple_has_underscores_in_its_labels_and_only_an_sdks_headers(self):
         apple = ["--target", "arm64-apple"]
         self.write("a.h", EXPRESSIBLE.replace('"labelled64"', '"_labelled64"'))

@@ -124,6 +124,14 @@ if not meson.is_cross_build()
     is_parallel: false,
     timeout: 1800,
   )
+  test(
+    'cross',
+    output_test_python,
+    args: [files('cross_test.py'), meson.project_build_root() / 'packaging'],
+    env: output_test_env,
+    suite: 'ci',
+    timeout: 600,
+  )
 endif
 
 # Only the install test builds the consumer. It is declared here so that clang-tidy sees it.
