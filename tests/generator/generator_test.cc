@@ -89,6 +89,18 @@ TEST(Generator, RefusesACallSiteThatWouldGiveWrongCode) {
   expect("only a primitive", [](CallSite& s) { s.specialization = {0, {{0, 0}}, 0x1000}; });
 }
 
+TEST(Generator, RefusesACallSiteThatWouldBreakApplesChainOfFrames) {
+  const Shape shape = *Shape::Of("()I", {.is_static = true});
+  const CallSite in_thread{Core(29), Place::In(Core(0)), {}, Place::In(Core(0))};
+  const CallSite in_result{Core(19), Place::In(Core(0)), {}, Place::In(Core(29))};
+  const Generator elf = *Generator::Create(*BundledProfile("host"), Target::kArm64);
+  const Generator apple = *Generator::Create(*BundledProfile("host"), Target::kArm64Apple);
+  for (const CallSite& site : {in_thread, in_result}) {
+    EXPECT_TRUE(elf.Inline(shape, site));
+    ExpectRefused(apple.Inline(shape, site), "keeps for frame records");
+  }
+}
+
 // The 4 bytes at each instruction boundary of one phase of a normal stub.
 std::vector<uint32_t> PhaseOf(Target target, Transition transition, std::string_view name) {
   Profile profile = *BundledProfile("host");

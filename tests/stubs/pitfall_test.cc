@@ -136,6 +136,13 @@ TEST_P(Pitfall, SlowPathsKeepEveryArgumentAndResultRegister) {
   Run();
 }
 
+// Apple packs them. A critical stub of the `c` entry also moves them within its caller's slots.
+TEST_P(Pitfall, SmallArgumentsOnTheStackLeaveTheirNeighboursAlone) {
+  AddEveryKind('(' + Repeat("J", 6) + "BSZBBCSBIZJBSIB)I");
+  Add('(' + Repeat("J", 6) + "BLa;ZSLa;B)V", {kNormal});
+  Run();
+}
+
 TEST_P(Pitfall, ErrnoIsCapturedBeforeAnyPoll) {
   for (const char* descriptor : {"()J", "()D"}) {
     Add(descriptor, {{Kind::kNormal, true, true, true},
