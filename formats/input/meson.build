@@ -18,7 +18,10 @@ input_sources = files(
 
 # The parsers of class files, dex files and lists. They need no archive library, so cross builds
 # have them too. They are compiled only if something uses them, as the class path does.
-zlib_dep = dependency('zlib', required: get_option('command'))
+zlib_dep = dependency('', required: false)
+if host_machine.system() == 'linux'
+  zlib_dep = dependency('zlib', required: get_option('command').enabled())
+endif
 class_file_lib = static_library(
   'gangway-class-file',
   class_file_sources,
