@@ -85,6 +85,7 @@ static void db(void) {
   PrintInt(CallStatic(api, "Db_get", access, db, NULL, none, NULL, NewEntry("key"), found, 0).i);
   PrintBytes(JNI(GetObjectField, found, FieldOf(found, "data", "[B")), -1);
   PrintInt(CallStatic(api, "Db_get", access, db, NULL, none, NULL, NewEntry("other"), found, 0).i);
+  CallStatic(api, "Db_close0", "(J" DB "I)I", db, NULL, 0);
 }
 
 static void xapian(void) {
@@ -96,6 +97,7 @@ static void xapian(void) {
             .l);
   CallStatic(api, "new_Stem__SWIG_0", "(" STRING ")J", Text("klingon"));
   Print(last_thrown);
+  CallStatic(api, "delete_Stem", "(J)V", stem);
 }
 
 static void sqlite(void) {

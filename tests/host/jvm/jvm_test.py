@@ -116,7 +116,8 @@ class ClassPaths(HarnessTest):
         launcher.write_bytes(b"#!/bin/sh\n" + self.jar("lib/a b.jar").read_bytes())
         manifest = "Manifest-Version: 1.0\r\nClass-Path: self.jar absent.jar li\r\n b/a%20b.jar\r\n"
         self.jar("self.jar", {"META-INF/MANIFEST.MF": manifest}, has_classes=False)
-        subprocess.run(["zip", "-qr", "-fz", self.folder / "wide.jar", "."], cwd=CLASSES, check=True)
+        subprocess.run(["zip", "-qr", "-fz", self.folder / "wide.jar", "."], cwd=CLASSES,
+                       check=True)
         expected = self.probe("ON_GANGWAY", [CLASSES])
         for class_path in [
             ["absent.jar", "lib/*"], [launcher], ["self.jar"], ["wide.jar"],
@@ -129,8 +130,8 @@ class ClassPaths(HarnessTest):
 
     def test_dex_files_give_constants(self):
         dex = self.folder / "classes.dex"
-        subprocess.run(["smali", "assemble", "-o", dex, Path(__file__).with_name("Constants.smali")],
-                       check=True)
+        source = Path(__file__).with_name("Constants.smali")
+        subprocess.run(["smali", "assemble", "-o", dex, source], check=True)
         apk = self.jar("app.apk", {"AndroidManifest.xml": "", "classes2.dex": dex.read_bytes()},
                        has_classes=False)
         expected = {**self.probe("ON_GANGWAY", [CLASSES]), "initializers": " 128"}
@@ -171,7 +172,8 @@ class Libraries(HarnessTest):
     def test_hdf5(self):
         jars = [JARS / "jarhdf5.jar", JARS / "slf4j-api.jar"]
         self.assert_same("hdf5", NATIVES / "jni/libhdf5_java.so", jars,
-                         " 1 -2 3 -4 5 -6 ! hdf.hdf5lib.exceptions.HDF5FileInterfaceException Unable")
+                         " 1 -2 3 -4 5 -6 ! hdf.hdf5lib.exceptions."
+                         "HDF5FileInterfaceException Unable")
 
     def test_berkeley_db(self):
         self.assert_same("db", NATIVES / "libdb_java-5.3.so", [JARS / "db.jar"],
