@@ -27,7 +27,10 @@ if input_dep.found()
   subdir('fuzz')
   subdir('input')
 endif
-subdir('trace')
+# No part of tracing depends on the processor, and its tests are slow to build.
+if gangway_target != 'riscv64'
+  subdir('trace')
+endif
 if host_dep.found()
   subdir('host')
 endif

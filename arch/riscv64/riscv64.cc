@@ -274,7 +274,7 @@ class Riscv64Assembler final : public JniMacroAssembler {
     Access(!from.is_float() ? core : move.width == 8 ? kFsd : kFsw, from.number(), move.to);
   }
 
-  static int Log2(uint8_t size) { return std::countr_zero(size); }
+  static int Log2(uint8_t size) { return std::min(size / 2, 3); }  // Of 1, 2, 4 or 8.
   static int Base(Location address) { return address.is_stack() ? kSp : address.reg.number(); }
 
   // A register that is within an immediate's reach of the address.

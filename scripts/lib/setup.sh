@@ -45,7 +45,7 @@ SYSROOT_PACKAGES=(
 SHARED_HEADERS=(xbyak protozero utf8cpp)
 
 # shellcheck disable=SC2034
-CROSS_ARCHITECTURES=(x86 arm arm64)
+CROSS_ARCHITECTURES=(x86 arm arm64 riscv64)
 # shellcheck disable=SC2034
 CROSS_PACKAGES=(
   qemu-user g++-i686-linux-gnu g++-arm-linux-gnueabihf g++-aarch64-linux-gnu g++-riscv64-linux-gnu
@@ -124,7 +124,7 @@ build_googletest() {
 
 # write_cross_file ARCHITECTURE: prints the path of a Meson cross file, with its sysroot in place.
 write_cross_file() {
-  local debian triple multiarch family runner has_libraries=true
+  local debian triple multiarch family runner has_libraries=true link_option=
   case $1 in
     x86) debian=i386 triple=i686-linux-gnu multiarch=i386-linux-gnu family=x86 ;;
     arm) debian=armhf triple=arm-linux-gnueabihf multiarch=$triple family=arm ;;
@@ -138,6 +138,8 @@ write_cross_file() {
   else
     build_googletest "$triple" "$root" >&2
   fi
+  # GNU ld takes minutes to relax the calls of one large object.
+  [[ $1 != riscv64 ]] || link_option="'-Wl,--no-relax'"
   if [[ $1 == x86 ]]; then
     runner="'/usr/$triple/lib/ld-linux.so.2', '--library-path', '$libraries'"
   else
@@ -155,7 +157,7 @@ gangway = '$PWD/build/x86_64/command/gangway'
 
 [built-in options]
 cpp_args = ['-isystem', '$root/usr/include', '-isystem', '$root/usr/include/$multiarch', '-Wno-psabi']
-cpp_link_args = ['-L$root/usr/lib/$multiarch']
+cpp_link_args = ['-L$root/usr/lib/$multiarch', $link_option]
 
 [properties]
 sys_root = '$root'

@@ -10,7 +10,14 @@
 #elif defined(__i386__)
 #define CORE_REGISTERS(X) X(esi, 1) X(edi, 2)
 #define FLOAT_REGISTERS(X)
+#elif defined(__riscv)
+#define CORE_REGISTERS(X) \
+  X(s1, 1)                \
+  X(s2, 2) X(s3, 3) X(s4, 4) X(s5, 5) X(s6, 6) X(s7, 7) X(s8, 8) X(s9, 9) X(s10, 10) X(s11, 11)
+#define FLOAT_REGISTERS(X) X(fs0, 1) X(fs1, 2) X(fs2, 3) X(fs6, 4) X(fs11, 5)
+#define IN_FLOAT "+f"
 #else
+#define IN_FLOAT "+w"
 #define FLOAT_REGISTERS(X) \
   X(d8, 1) X(d9, 2) X(d10, 3) X(d11, 4) X(d12, 5) X(d13, 6) X(d14, 7) X(d15, 8)
 #if defined(__arm__)
@@ -28,12 +35,12 @@
   asm volatile("" : "+r"(name));
 #define SET_FLOAT(name, n)                   \
   register double name asm(#name) = 0.5 + n; \
-  asm volatile("" : "+w"(name));
+  asm volatile("" : IN_FLOAT(name));
 #define CHECK_CORE(name, n)      \
   asm volatile("" : "+r"(name)); \
   intact &= name == 0x5eed0 + n;
-#define CHECK_FLOAT(name, n)     \
-  asm volatile("" : "+w"(name)); \
+#define CHECK_FLOAT(name, n)         \
+  asm volatile("" : IN_FLOAT(name)); \
   intact &= name == 0.5 + n;
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -88,14 +88,14 @@ class LinkTest(FolderTest):
     def test_unused_stubs_are_collected(self) -> None:
         self.generate("t", HERE / "methods.list")
         self.write("main.c", '#include "t_stubs.h"\n'
-                   "gangway_code volatile kept = (gangway_code)t_call_t_Fast_none;\n"
+                   "gangway_code volatile kept = (gangway_code)t_call_t_Fast_objects;\n"
                    "int main(void) { return kept == 0; }\n")
         self.quietly(*CC, "-c", "main.c")
         for linker in LINKERS:
             with self.subTest(linker):
                 self.link(linker, "-Wl,--gc-sections", "main.o", "t.o", "-o", "program")
                 self.assertEqual(re.findall(r"\bt_\w+", self.quietly("readelf", "-sW", "program")),
-                                 ["t_stub_static_fast_V"])
+                                 ["t_stub_fast_L_LL"])
 
     def check_what_the_model_has_beyond_stub_objects(self) -> None:
         self.quietly("sh", "-c", '"$@" >model.o', "sh", os.environ["WRITE_MODEL"], TARGET)

@@ -335,6 +335,10 @@ void MockRuntime::PrepareMachine(gangway_code code, const Method& declared) {
   if (profile.entry == Entry::kRegisters) {
     const RegisterConvention& convention = profile.registers.at(generator_.target());
     machine.core[convention.core_arguments.front().number()] = Address(object());
+    // A narrow reference may be in either half of a word.
+    for (size_t i = 0; convention.stack_slot_size == 4 && i < 31; ++i) {
+      machine.stack[i] |= static_cast<uintptr_t>(uint64_t{machine.stack[i]} << 32);
+    }
     machine.core[convention.method.number()] = Address(method());
     if (const auto* reg = std::get_if<Register>(&convention.thread)) {
       machine.core[reg->number()] = Address(thread());

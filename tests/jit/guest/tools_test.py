@@ -34,7 +34,10 @@ class Unwinders(ToolTest):
 
 class StaticProgram(ToolTest):
     def test_exceptions_pass(self):
-        self.assertRegex(self.output_of(os.environ["STATIC_GUEST"]), r"^60 caught, .* the program")
+        # The i386 loader cannot start a static program, and need not.
+        emulator = WRAPPER if WRAPPER and "qemu" in WRAPPER[0] else []
+        self.assertRegex(self.output_of(*emulator, os.environ["STATIC_GUEST"]),
+                         r"^60 caught, .* the program")
 
 
 class LlvmUnwinder(ToolTest):
