@@ -1,6 +1,11 @@
 # Tests spend longer compiling than running.
 test_options = ['optimization=0']
 
+# Under qemu the differential tests do not. There, code with nothing particular to an architecture
+# is left to the two x86 builds, which cover both sizes of word.
+is_emulated = meson.is_cross_build() and not host_machine.cpu_family().startswith('x86')
+differential_options = is_emulated ? ['optimization=1'] : test_options
+
 # The host runtime and the command are for Linux, and so are most of the tests.
 if is_windows
   gtest_dep = cpp.find_library('gmock_main')
@@ -27,8 +32,7 @@ if input_dep.found()
   subdir('fuzz')
   subdir('input')
 endif
-# No part of tracing depends on the processor, and its tests are slow to build.
-if gangway_target != 'riscv64'
+if not is_emulated
   subdir('trace')
 endif
 if host_dep.found()

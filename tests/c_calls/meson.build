@@ -12,7 +12,7 @@ c_call_test = executable(
   include_directories: '../stubs',
   link_with: machine_lib,
   dependencies: [jit_dep, gtest_dep],
-  override_options: test_options,
+  override_options: differential_options,
 )
 foreach name, filter : {'C differential': '*Differential*', 'C pitfalls': '-*Differential*'}
   test(name, c_call_test, args: '--gtest_filter=' + filter, protocol: 'gtest', timeout: 0)

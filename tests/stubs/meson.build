@@ -29,7 +29,7 @@ machine_lib = static_library(
     '-DWORK_FOLDER="@0@"'.format(meson.current_build_dir()),
   ],
   dependencies: [stubgen_dep, machine_dep],
-  override_options: test_options,
+  override_options: differential_options,
 )
 
 stub_test = executable(
@@ -49,7 +49,7 @@ stub_test = executable(
   'small_runtime_test.cc',
   link_with: machine_lib,
   dependencies: [jit_dep, gtest_dep],
-  override_options: test_options,
+  override_options: differential_options,
 )
 foreach name, filter : {'differential': '*Differential*', 'pitfalls': '-*Differential*'}
   test(name, stub_test, args: '--gtest_filter=' + filter, protocol: 'gtest', timeout: 0)

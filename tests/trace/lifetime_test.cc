@@ -21,8 +21,6 @@ namespace gangway {
 namespace {
 
 using Lifetime = TraceTest;
-// An emulator has threads of its own, and its child cannot always start one.
-using Unemulated = TraceTest;
 
 thread_local int allocations_to_go = -1;
 void (*at_that_allocation)();
@@ -115,7 +113,7 @@ TEST_F(Lifetime, AForkFindsNoLockHeld) {
   });
 }
 
-TEST_F(Unemulated, TheChildOfAForkCanStartATraceOfItsOwn) {
+TEST_F(Lifetime, TheChildOfAForkCanStartATraceOfItsOwn) {
   static std::string childs_path;
   ForEachAllocation(0, [&](int n) {
     childs_path = path_ + std::to_string(n) + ".child";
@@ -150,7 +148,7 @@ TEST_F(Lifetime, AnExitGivesUpOnAFileThatHasStalled) {
 }
 
 // The child's first thread is a plain one, so that ending it unwinds none of the test's frames.
-TEST_F(Unemulated, AProgramEndsWithItsLastThread) {
+TEST_F(Lifetime, AProgramEndsWithItsLastThread) {
   const std::string output = folder_ + "/output";
   pid_t child = 0;
   std::thread([&] {

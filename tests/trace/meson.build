@@ -59,7 +59,6 @@ test(
     dependencies: [trace_dep, gtest_dep],
     override_options: test_options,
   ),
-  args: host_machine.cpu_family().startswith('x86') ? [] : '--gtest_filter=-Unemulated.*',
   env: trace_test_environment + {'TRACING_PLUGIN': tracing_plugin.full_path()},
   depends: tracing_plugin,
   protocol: 'gtest',

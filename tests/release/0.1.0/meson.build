@@ -49,6 +49,9 @@ if host_jit_dep.found()
   }
 endif
 foreach file, program : release_programs
+  if is_emulated and not program.has_key('objects') and file != 'jit.cc'
+    continue
+  endif
   test(
     'release 0.1.0 ' + fs.stem(file),
     executable(
