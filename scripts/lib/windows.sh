@@ -15,7 +15,7 @@ write_windows_cross_file() {
 [binaries]
 c = '$MINGW-gcc-posix'
 cpp = '$MINGW-g++-posix'
-ar = '$MINGW-ar'
+ar = 'llvm-ar-14'
 strip = '$MINGW-strip'
 exe_wrapper = ['$PWD/scripts/lib/run-windows', '$PWD/$WINE_FOLDER']
 gangway = '$PWD/build/x86_64/command/gangway'
@@ -23,7 +23,7 @@ gangway = '$PWD/build/x86_64/command/gangway'
 [built-in options]
 c_link_args = ['-static']
 cpp_args = ['-isystem', '$root/usr/include']
-cpp_link_args = ['-static', '-L$root/usr/lib/$MINGW']
+cpp_link_args = ['-static', '-wrapper', '$PWD/scripts/lib/link-with-lld', '-L$root/usr/lib/$MINGW']
 
 [properties]
 needs_exe_wrapper = true

@@ -50,12 +50,15 @@ class LinkTest(FolderTest):
                          (EXAMPLE / "expected_output.txt").read_text())
 
     def test_linked_tables_unwind_from_every_instruction(self) -> None:
-        self.generate("stepped", "--profile", HERE / "stepped.toml", HERE / "stepped.list")
-        self.quietly(*CC, "-c", "-O1", "-Wall", "-Werror", "-I.", HERE / "stepped.c")
-        for linker in LINKERS:
-            with self.subTest(linker):
-                self.link(linker, "stepped.o", "stepped.obj")
-                self.quietly(*RUN, "./program.exe")
+        for more in [0, 600]:  # With their records, so many make an object merge its sections.
+            self.write("more.list", "".join(f"upcall critical u{i}()\n" for i in range(more)))
+            self.generate("stepped", "--profile", HERE / "stepped.toml", HERE / "stepped.list",
+                          *(["more.list"] if more else []))
+            self.quietly(*CC, "-c", "-O1", "-Wall", "-Werror", "-I.", HERE / "stepped.c")
+            for linker in LINKERS:
+                with self.subTest(linker, more=more):
+                    self.link(linker, "stepped.o", "stepped.obj")
+                    self.quietly(*RUN, "./program.exe")
 
     def test_a_header_suits_both_compilers(self) -> None:
         self.write("in.list", "c critical half(longdouble, long) -> longdouble\n")
@@ -81,10 +84,11 @@ class LinkTest(FolderTest):
         self.assertEqual(re.findall(r"t\.obj:\((.*)\)", self.read("program.map").decode()),
                          [".text", ".xdata", ".pdata"])
 
-    def test_more_sections_and_relocations_than_a_header_can_count(self) -> None:
-        count = 22_000  # Each stub has three sections, and three pointers in the table.
+    def test_more_relocations_than_a_header_can_count(self) -> None:
+        count = 22_000  # Each stub has three in .pdata, and three in the table.
         self.write("many.list", distinct_shapes(count))
-        self.generate("many", "many.list")
+        self.gangway("gen", "--target", "x86_64-windows", "--prefix", "many", "-o", "many.obj",
+                     "many.list")
         self.write("main.c", "#include <windows.h>\n#include <gangway/method_table.h>\n" + f"""
             extern const gangway_table many_table;
             void start(void) {{

@@ -11,9 +11,9 @@ test(
   timeout: 300,
 )
 
-foreach name : ['c_api', 'shapes']
+foreach test_name, name : {'c_api': 'c_api', 'c_api_shapes': 'shapes'}
   test(
-    'c_api_' + name,
+    test_name,
     executable(
       name + '_test',
       '../c' / name + '_test.c',

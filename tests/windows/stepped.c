@@ -12,12 +12,16 @@ struct method {
   gangway_code body;
 };
 
+enum { STEPPED_COUNT = 3 };
+static const int rows[STEPPED_COUNT] = {stepped_index_scale, stepped_index_large,
+                                        stepped_index_twice};
+
 /* Each stub's code, and the registers at its first instruction. */
 static struct function {
   DWORD64 start, end;
   CONTEXT entry;
   int steps;
-} functions[stepped_method_count];
+} functions[STEPPED_COUNT];
 static volatile int is_stepping, faults;
 
 static int unwinds_to_caller(const CONTEXT* now, const CONTEXT* entry) {
@@ -36,7 +40,7 @@ static int unwinds_to_caller(const CONTEXT* now, const CONTEXT* entry) {
 static LONG on_step(EXCEPTION_POINTERS* exception) {
   CONTEXT* now = exception->ContextRecord;
   if (exception->ExceptionRecord->ExceptionCode != EXCEPTION_SINGLE_STEP) ExitProcess(100);
-  for (struct function* each = functions; each < functions + stepped_method_count; ++each) {
+  for (struct function* each = functions; each < functions + STEPPED_COUNT; ++each) {
     if (now->Rip < each->start || now->Rip >= each->end) continue;
     if (now->Rip == each->start) each->entry = *now;
     faults += !unwinds_to_caller(now, &each->entry);
@@ -90,9 +94,9 @@ void start(void) {
   struct longs longs = {{0}};
   stepped_callback_twice.handler = (gangway_code)twice;
   stepped_callback_twice.data = &two;
-  for (int i = 0; i < stepped_method_count; ++i) {
-    functions[i].start = (DWORD64)stub_of(i)->code;
-    functions[i].end = functions[i].start + stub_of(i)->code_size;
+  for (int i = 0; i < STEPPED_COUNT; ++i) {
+    functions[i].start = (DWORD64)stub_of(rows[i])->code;
+    functions[i].end = functions[i].start + stub_of(rows[i])->code_size;
   }
 
   AddVectoredExceptionHandler(1, on_step);
@@ -104,7 +108,7 @@ void start(void) {
 
   CHECK(scaled == -9);
   CHECK(longs.values[0] == 1 && longs.values[2] == 7);
-  for (int i = 0; i < stepped_method_count; ++i) CHECK(functions[i].steps > 10);
+  for (int i = 0; i < STEPPED_COUNT; ++i) CHECK(functions[i].steps > 10);
   CHECK(faults == 0);
   ExitProcess(0);
 }

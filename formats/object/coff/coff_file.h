@@ -9,7 +9,6 @@
 
 namespace gangway {
 
-// Every section is a COMDAT, which a linker may drop.
 class CoffFile {
  public:
   using SymbolIndex = uint32_t;
@@ -36,19 +35,24 @@ class CoffFile {
     uint32_t owner = 0;
   };
 
+  struct Place {
+    uint32_t section = 0;
+    uint32_t offset = 0;
+    SymbolIndex section_symbol = 0;
+  };
+
   struct Symbol {
     std::string_view name;  // It outlives the file.
-    uint32_t section = 0;   // With none, another object defines it.
+    Place place;            // With no section, another object defines it.
     bool is_external = false;
     bool is_function = false;
   };
 
-  struct AddedSection {
-    uint32_t number;
-    SymbolIndex symbol;  // Of its first byte.
-  };
+  // If it `merges`, sections of one name become one. Otherwise each is a COMDAT, which a linker may
+  // drop, and there may be at most 32,767.
+  explicit CoffFile(bool merges) : merges_(merges) {}
 
-  AddedSection AddSection(Section section);
+  Place AddSection(Section section);
   SymbolIndex AddSymbol(const Symbol& symbol);
 
   Result<std::vector<uint8_t>> Bytes() const;
@@ -61,7 +65,9 @@ class CoffFile {
     bool defines_section = false;  // A second record follows.
   };
 
+  const bool merges_;
   std::vector<Section> sections_;
+  std::vector<Place> starts_;  // Of each section.
   std::vector<Entry> symbols_;
   uint32_t record_count_ = 0;
 };

@@ -13,9 +13,13 @@
 namespace gangway {
 namespace {
 
+// GNU ld's time grows with the square of an object's sections, of which a function takes three.
+constexpr size_t kMostDroppableParts = 1024;
+
 class CoffWriter {
  public:
-  explicit CoffWriter(const ObjectModel& object) : object_(object) {}
+  explicit CoffWriter(const ObjectModel& object)
+      : object_(object), file_(object.sections().size() > kMostDroppableParts) {}
 
   Status Write(int fd) && {
     for (const ObjectModel::Symbol& symbol : object_.symbols()) {
@@ -33,15 +37,15 @@ class CoffWriter {
   // A section goes into the file with the first symbol that names it.
   Status Add(const ObjectModel::Symbol& symbol) {
     if (symbol.scope == ObjectModel::Scope::kImported) {
-      symbols_.push_back(file_.AddSymbol({symbol.name, 0, true, true}));
+      symbols_.push_back(file_.AddSymbol({symbol.name, {}, true, true}));
       return {};
     }
     const ObjectModel::Section& section = object_.sections()[symbol.section];
     const bool is_new = symbol.section == sections_.size();
     if (is_new) sections_.push_back(file_.AddSection(Convert(section)));
-    const CoffFile::AddedSection added = sections_[symbol.section];
+    const CoffFile::Place added = sections_[symbol.section];
     symbols_.push_back(file_.AddSymbol({.name = symbol.name,
-                                        .section = added.number,
+                                        .place = added,
                                         .is_external = symbol.scope != ObjectModel::Scope::kLocal,
                                         .is_function = section.function != nullptr}));
     return is_new && section.function ? AddUnwindTables(*section.function, added) : Status();
@@ -66,25 +70,25 @@ class CoffWriter {
     return converted;
   }
 
-  Status AddUnwindTables(const CodeBlob& blob, CoffFile::AddedSection code) {
+  Status AddUnwindTables(const CodeBlob& blob, CoffFile::Place code) {
     const auto ranges = EncodeWindowsUnwind(blob.code.size(), blob.unwind);
     if (!ranges) return ranges.error();
-    CoffFile::Section xdata = {".xdata", Content::kConstant, 4, {}, {}, code.number};
+    CoffFile::Section xdata = {".xdata", Content::kConstant, 4, {}, {}, code.section};
     for (const WindowsUnwindRange& range : *ranges) {
       xdata.bytes.insert(xdata.bytes.end(), range.info.begin(), range.info.end());
     }
-    const CoffFile::SymbolIndex infos = file_.AddSection(std::move(xdata)).symbol;
+    const CoffFile::Place infos = file_.AddSection(std::move(xdata));
 
-    CoffFile::Section pdata = {".pdata", Content::kConstant, 4, {}, {}, code.number};
-    const auto add_address = [&](CoffFile::SymbolIndex symbol, size_t addend) {
-      pdata.relocations.push_back(
-          {static_cast<uint32_t>(pdata.bytes.size()), symbol, Relocation::kImageRelative32});
-      AppendLittleEndian(pdata.bytes, addend);
+    CoffFile::Section pdata = {".pdata", Content::kConstant, 4, {}, {}, code.section};
+    const auto add_address = [&](CoffFile::Place place, size_t addend) {
+      pdata.relocations.push_back({static_cast<uint32_t>(pdata.bytes.size()), place.section_symbol,
+                                   Relocation::kImageRelative32});
+      AppendLittleEndian(pdata.bytes, place.offset + addend);
     };
     size_t info_offset = 0;
     for (const WindowsUnwindRange& range : *ranges) {
-      add_address(code.symbol, range.begin);
-      add_address(code.symbol, range.end);
+      add_address(code, range.begin);
+      add_address(code, range.end);
       add_address(infos, std::exchange(info_offset, info_offset + range.info.size()));
     }
     file_.AddSection(std::move(pdata));
@@ -94,7 +98,7 @@ class CoffWriter {
   const ObjectModel& object_;
   CoffFile file_;
   // The file's own for each of the model's, so far.
-  std::vector<CoffFile::AddedSection> sections_;
+  std::vector<CoffFile::Place> sections_;
   std::vector<CoffFile::SymbolIndex> symbols_;
 };
 
