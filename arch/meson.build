@@ -1,14 +1,17 @@
 arch_include = include_directories('.')
-arch_sources = files('backends.cc', 'riscv64/instructions.cc', 'trampolines.cc')
+# Trampolines and listings use RISC-V's encoder, so that is always built.
+arch_common_sources = files('backends.cc', 'riscv64/instructions.cc', 'trampolines.cc')
+arch_sources = arch_common_sources
 arch_args = []
 arch_libraries = []
 
-# Each backend: its source, and the library that it is built on.
+# Each backend: its source, and a header of the library that it is built on.
 backend_table = {
   'x86': ['x86/x86.cc', 'xbyak/xbyak.h'],
   'x86_64': ['x86_64/x86_64.cc', 'xbyak/xbyak.h'],
   'arm': ['arm/thumb2.cc', 'aarch32/assembler-aarch32.h'],
   'arm64': ['arm64/arm64.cc', 'aarch64/assembler-aarch64.h'],
+  'riscv64': ['riscv64/riscv64.cc', 'cstdint'],
 }
 
 backends = []
@@ -31,13 +34,6 @@ foreach name, backend : backend_table
     arch_libraries += needs
   endif
 endforeach
-
-# It needs no library. Trampolines and listings use its encoder, so that is always built.
-if get_option('riscv64').allowed()
-  backends += 'riscv64'
-  arch_sources += files('riscv64/riscv64.cc')
-  arch_args += '-DGANGWAY_BACKEND_RISCV64'
-endif
 
 arch_lib = static_library(
   'gangway-arch',

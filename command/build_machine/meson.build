@@ -14,21 +14,8 @@ foreach name : native_packages + (native_backend.startswith('arm') ? ['vixl'] : 
   endif
 endforeach
 
-native_command_exe = executable(
-  'gangway',
-  abi_sources,
-  assembler_sources,
-  files('../../arch/backends.cc', '../../arch/trampolines.cc'),
-  files('../../arch' / backend_table[native_backend][0]),
-  stubgen_sources,
-  class_file_sources,
-  input_sources,
-  c_header_sources,
-  profile_file_sources,
-  output_sources,
-  generator_command_sources,
-  '../main.cc',
-  cpp_args: [
+native_settings = {
+  'cpp_args': [
     libclang_args,
     target_argument,
     version_argument,
@@ -36,7 +23,7 @@ native_command_exe = executable(
     '-DGANGWAY_GENERATOR_ONLY',
     '-Wno-missing-field-initializers',
   ],
-  include_directories: [
+  'include_directories': [
     abi_include,
     assembler_include,
     arch_include,
@@ -46,9 +33,29 @@ native_command_exe = executable(
     profile_file_include,
     output_include,
   ],
-  dependencies: native_requires,
-  override_options: ['cpp_std=c++20', 'unity=off'],  # Different layers may share a private name.
-  native: true,
-  build_by_default: false,
-)
+  'dependencies': native_requires,
+  'override_options': ['cpp_std=c++20'],
+  'native': true,
+  'build_by_default': false,
+}
+
+# A library each, as in a unity build different layers may share a private name.
+native_layers = []
+foreach name, sources : {
+  'abi': abi_sources,
+  'assembler': assembler_sources,
+  'arch': arch_common_sources,
+  'backend': files('../../arch' / backend_table[native_backend][0]),
+  'stubgen': stubgen_sources,
+  'class-file': class_file_sources,
+  'input': input_sources,
+  'c-header': c_header_sources,
+  'profile-file': profile_file_sources,
+  'output': output_sources,
+  'command': generator_command_sources,
+}
+  native_layers += static_library(name, sources, kwargs: native_settings)
+endforeach
+
+native_command_exe = executable('gangway', '../main.cc', link_whole: native_layers, kwargs: native_settings)
 meson.override_find_program('gangway', native_command_exe)
