@@ -6,6 +6,7 @@ from .record import Run, Samples, spread
 
 PREFIX = "NativeDowncall"
 VARIANTS = ("stub", "inline", "array", "fence", "caller_roots", "outline", "art_like", "libffi")
+OPTIONAL_VARIANTS = ("fence", "caller_roots")  # A saved run may lack these.
 ARGUMENTS = {"none": "", "ints": "6", "refs": "Refs6"}
 ARGUMENT_TITLES = ["No arguments", "Six ints", "Six references"]
 FAST_CASES = [f"{kind}Fast{end}" for kind in ("Static", "Virtual") for end in ARGUMENTS.values()]
@@ -103,13 +104,15 @@ def multiple(samples: list[float] | None, direct: list[float] | None) -> str:
 
 
 def variant_table(architecture: str, times: Samples) -> str:
+    measured = {name.rpartition("/")[2] for name in times}
+    variants = [name for name in VARIANTS if name in measured or name not in OPTIONAL_VARIANTS]
     rows = []
     for name, direct in sorted(times.items()):
         case, _, variant = name.partition("/")
         if case.startswith(PREFIX) and variant == "direct":
-            others = [multiple(times.get(f"{case}/{other}"), direct) for other in VARIANTS]
+            others = [multiple(times.get(f"{case}/{other}"), direct) for other in variants]
             rows.append([case.removeprefix(PREFIX), with_spread(min(direct), direct), *others])
-    header = ["", "/direct, ns", *(f"/{variant}" for variant in VARIANTS)]
+    header = ["", "/direct, ns", *(f"/{variant}" for variant in variants)]
     return table(f"{architecture}: time as a multiple of /direct", header, rows)
 
 
