@@ -52,7 +52,9 @@ CodeBlob BlobOf(const gangway_stub& stub) {
   return blob;
 }
 
-void SameTables(const gangway_table& old, const gangway_table& now) {
+// x86's inline fence has become another instruction, so those stubs keep only their frames.
+void SameTables(const gangway_table& old, const gangway_table& now, bool fences_inline = false) {
+  const bool is_x86 = kHostTarget == Target::kX86 || kHostTarget == Target::kX86_64;
   CHECK(old.magic == now.magic && old.version == now.version && old.target == now.target);
   CHECK(old.entry == now.entry && old.transition == now.transition);
   CHECK(old.reference_size == now.reference_size && old.fingerprint == now.fingerprint);
@@ -67,7 +69,9 @@ void SameTables(const gangway_table& old, const gangway_table& now) {
       CHECK(std::string_view(old.strings + a.*text) == now.strings + b.*text);
     }
     CHECK(a.kind == b.kind && a.flags == b.flags);
-    CHECK(BlobOf(old.stubs[a.stub]) == BlobOf(now.stubs[b.stub]));
+    CHECK(FrameOf(old.stubs[a.stub]) == FrameOf(now.stubs[b.stub]));
+    const bool has_new_fence = is_x86 && fences_inline && a.kind == GANGWAY_KIND_NORMAL;
+    CHECK((BlobOf(old.stubs[a.stub]) == BlobOf(now.stubs[b.stub])) != has_new_fence);
     CHECK(!old.stubs[a.stub].binder == !now.stubs[b.stub].binder);
   }
 }
@@ -100,7 +104,7 @@ int main() {
   SameTables(old_array_table, new_array_table);
   SameTables(old_jit_table, new_jit_table);
   SameTables(old_art_table, new_art_table);
-  SameTables(old_written_table, new_written_table);
+  SameTables(old_written_table, new_written_table, /*fences_inline=*/true);
   SameAsBundled(old_c_table);
   SameAsBundled(old_array_table);
   SameAsBundled(old_jit_table, Polls::kCall);
