@@ -18,7 +18,7 @@ threads_dep = dependency('threads')
 # Designated initialisers leave fields at their defaults on purpose.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 
-# For the generator's layers, where position-independent code would stop inlining within a file.
+# For the generator and the runtime, where position-independent code would stop inlining within a file.
 inlining_args = cpp.get_supported_arguments('-fno-semantic-interposition')
 
 # The backend, and the value of --target, for the machine that is being built for. A machine that has

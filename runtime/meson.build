@@ -89,7 +89,7 @@ host_lib = static_library(
   'gangway-host',
   host_sources,
   # clang cannot see that generated code reads a method record's private fields.
-  cpp_args: cpp.get_supported_arguments('-Wno-unused-private-field'),
+  cpp_args: cpp.get_supported_arguments('-Wno-unused-private-field') + inlining_args,
   include_directories: [host_include, '.'],
   dependencies: host_dependencies,
   install: true,

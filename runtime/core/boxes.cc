@@ -40,6 +40,20 @@ std::string LetterOf(const Class& box) {
   return {static_cast<char>(HostClass::From(box).core->primitive)};
 }
 
+template <typename T>
+uint64_t LoadAs(const void* from) {
+  T bits;
+  std::memcpy(&bits, from, sizeof bits);
+  return bits;
+}
+
+// A copy of a few bytes into a word would stall the load of that word.
+uint64_t LoadBits(const void* from, size_t size) {
+  if (size == 4) return LoadAs<uint32_t>(from);
+  if (size == 8) return LoadAs<uint64_t>(from);
+  return size == 2 ? LoadAs<uint16_t>(from) : LoadAs<uint8_t>(from);
+}
+
 // Number's methods serve every box, and no other subclass.
 Boxed Unbox(CoreCall& c, Object* box) {
   const HostClass& type = HostClass::From(c.heap.ClassOf(box));
@@ -48,7 +62,7 @@ Boxed Unbox(CoreCall& c, Object* box) {
   }
   Boxed boxed = {type.core->primitive};
   if (type.fields_size == SizeOf(boxed.type)) {  // The value is its only field.
-    std::memcpy(&boxed.value.bits, c.heap.Data(box), type.fields_size);
+    boxed.value.bits = LoadBits(c.heap.Data(box), type.fields_size);
   } else {
     boxed.value = c.Get(box, "value", LetterOf(type));
   }

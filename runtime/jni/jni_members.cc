@@ -47,9 +47,10 @@ jvalue NextArgument(Type type, va_list* list) {
 }
 
 // No safepoint may come between this and the call.
-bool ReadArguments(HostThread& thread, Upcall call, const Signature& signature, Value* out) {
+bool ReadArguments(HostThread& thread, const Upcall& call, const Signature& signature, Value* out) {
+  const jvalue* array = call.array;
   for (const Type type : signature.parameters()) {
-    const jvalue argument = call.list ? NextArgument(type, call.list) : *call.array++;
+    const jvalue argument = call.list ? NextArgument(type, call.list) : *array++;
     if (type != Type::kReference) {
       *out++ = Normalized(type, std::bit_cast<Value>(argument));
     } else if (!thread.checked() || CheckHandle(thread, call.function, argument.l)) {
