@@ -61,7 +61,10 @@ bool Matches(const KnownStub& known, const ffi_cif& cif) {
   const uint64_t* next = known.summary.data();
   const uint64_t* const end = next + known.summary.size();
   bool is_same = true;
-  Summary([&](uint64_t word) { is_same &= next != end && *next++ == word; }).Of(cif);
+  Summary([&](uint64_t word) {
+    is_same &= next != end && *next == word;
+    if (next != end) ++next;
+  }).Of(cif);
   return is_same && next == end;
 }
 

@@ -18,7 +18,7 @@ class CValue {
   // Zero. There is room for a word at least, which is how a stub stores a narrow result.
   explicit CValue(CType type);
   CValue(const CValue&) = delete;
-  CValue(CValue&&) = default;
+  CValue(CValue&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque's throws.
 
   Status Read(std::string_view text);
   std::string Text() const;

@@ -78,7 +78,7 @@ Status ReadOwnProperties(Options& options) {
     } else if (name == "gangway.move-objects" && (value == "true" || value == "false")) {
       options.collect_at_every_safepoint = value == "true";
     } else if (name.starts_with("gangway.")) {
-      return Error{Quoted("-D" + name + "=" + value) +
+      return Error{Quoted(std::string("-D").append(name).append("=").append(value)) +
                    " is neither -Dgangway.bytecode=zero nor -Dgangway.move-objects=true"};
     }
   }

@@ -187,10 +187,11 @@ void Libraries::KeepOnly(const HostThread* survivor) {
 }
 
 void Libraries::UnloadAll(HostThread& thread) {
-  const std::vector<Library> loaded = Loaded();
-  for (auto library = loaded.rbegin(); library != loaded.rend(); ++library) {
-    const std::string symbol = "JNI_OnUnload" + library->suffix;
-    if (auto* on_unload = Symbol<void(JavaVM*, void*)>(library->handle, symbol.c_str())) {
+  std::vector<Library> loaded = Loaded();
+  std::ranges::reverse(loaded);
+  for (const Library& library : loaded) {
+    const std::string symbol = "JNI_OnUnload" + library.suffix;
+    if (auto* on_unload = Symbol<void(JavaVM*, void*)>(library.handle, symbol.c_str())) {
       const Frame frame(thread, nullptr);
       const ScopedNative native(thread);
       on_unload(thread.host().vm(), nullptr);

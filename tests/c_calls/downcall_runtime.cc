@@ -58,9 +58,8 @@ void CallWithArray(const CCase& call, const Code& stub, DowncallRuntime& runtime
 void CallWithPointers(const CCase& call, const Code& stub, DowncallRuntime& runtime,
                       Machine& machine) {
   const CType& result = call.signature().result;
-  std::vector<uintptr_t> pointers;
-  for (size_t i = 0; i < call.values.arguments.size(); ++i)
-    pointers.push_back(runtime.ArgumentAddress(i));
+  std::vector<uintptr_t> pointers(call.values.arguments.size());
+  for (size_t i = 0; i < pointers.size(); ++i) pointers[i] = runtime.ArgumentAddress(i);
   const bool is_integer = !result.is_void() && !GoesByAddress(result) && !IsFloat(result);
   machine.SetArgument(2, runtime.ResultAddress(std::max(SizeOf(result), is_integer ? kWord : 0)));
   machine.SetArgument(3, AddressOf(pointers.data()));

@@ -90,6 +90,7 @@ void ForEachPermutation(const std::vector<Location>& places, int size, Visit vis
   std::iota(order.begin(), order.end(), 0);
   do {
     std::vector<Move> moves;
+    moves.reserve(order.size());
     for (size_t i = 0; i < order.size(); ++i) {
       moves.push_back(Move::Copy(places[i], places[order[i]], size));
     }

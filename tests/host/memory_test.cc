@@ -50,4 +50,4 @@ int Run(int64_t calls) {
 }  // namespace
 }  // namespace gangway::host
 
-int main(int argc, char** argv) { return argc == 2 ? gangway::host::Run(std::atoll(argv[1])) : 2; }
+int main(int argc, char** argv) { return argc == 2 ? gangway::host::Run(std::stoll(argv[1])) : 2; }

@@ -345,6 +345,7 @@ TEST(WidestSignatures, ReachTheNativeWhileEverythingMoves) {
   std::vector<jlong> seen;
   std::vector<jlong> expected;
   std::vector<Value> arguments;
+  arguments.reserve(170);
   for (jlong i = 0; i < 170; ++i) {
     arguments.push_back({.j = expected.emplace_back(i % 2 == 0 ? -i : i << 33 | i)});
   }

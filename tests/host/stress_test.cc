@@ -218,8 +218,8 @@ class Stress {
 }  // namespace gangway::host
 
 int main(int argc, char** argv) {
-  const int64_t calls = argc == 4 ? std::atoll(argv[2]) : 0;
-  const int64_t pauses = argc == 4 ? std::atoll(argv[3]) : 0;
+  const int64_t calls = argc == 4 ? std::stoll(argv[2]) : 0;
+  const int64_t pauses = argc == 4 ? std::stoll(argv[3]) : 0;
   if (calls <= 0 || pauses <= 0) {
     std::fprintf(stderr, "Usage: %s membarrier|fence|cas|call CALLS PAUSES\n", argv[0]);
     return 2;

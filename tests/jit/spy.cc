@@ -25,7 +25,8 @@ int Refuse(int error) {
 
 bool RequestFails() {
   Spy& spy = ThisThreadsSpy();
-  return ++spy.requests >= spy.first_failure && spy.requests <= spy.last_failure;
+  ++spy.requests;
+  return spy.requests >= spy.first_failure && spy.requests <= spy.last_failure;
 }
 
 // The reason to refuse a change to a mapping, or zero.

@@ -37,18 +37,18 @@ static inline jclass Find(const char* name) {
   return type;
 }
 
-#define CALL_BY_RESULT(Call, subject)                                         \
-  switch (strchr(descriptor, ')')[1]) {                                       \
-    case 'V': JNI(Call##VoidMethodV, subject, id, list); break;               \
-    case 'Z': result.i = JNI(Call##BooleanMethodV, subject, id, list); break; \
-    case 'B': result.i = JNI(Call##ByteMethodV, subject, id, list); break;    \
-    case 'C': result.i = JNI(Call##CharMethodV, subject, id, list); break;    \
-    case 'S': result.i = JNI(Call##ShortMethodV, subject, id, list); break;   \
-    case 'I': result.i = JNI(Call##IntMethodV, subject, id, list); break;     \
-    case 'J': result.j = JNI(Call##LongMethodV, subject, id, list); break;    \
-    case 'F': result.d = JNI(Call##FloatMethodV, subject, id, list); break;   \
-    case 'D': result.d = JNI(Call##DoubleMethodV, subject, id, list); break;  \
-    default: result.l = JNI(Call##ObjectMethodV, subject, id, list);          \
+#define CALL_BY_RESULT(Call, subject)                                            \
+  switch (strchr(descriptor, ')')[1]) {                                          \
+    case 'V': JNI(Call##VoidMethodV, subject, id, list); break;                  \
+    case 'Z': result.i = JNI(Call##BooleanMethodV, subject, id, list); break;    \
+    case 'B': result.i = (jint)JNI(Call##ByteMethodV, subject, id, list); break; \
+    case 'C': result.i = JNI(Call##CharMethodV, subject, id, list); break;       \
+    case 'S': result.i = JNI(Call##ShortMethodV, subject, id, list); break;      \
+    case 'I': result.i = JNI(Call##IntMethodV, subject, id, list); break;        \
+    case 'J': result.j = JNI(Call##LongMethodV, subject, id, list); break;       \
+    case 'F': result.d = JNI(Call##FloatMethodV, subject, id, list); break;      \
+    case 'D': result.d = JNI(Call##DoubleMethodV, subject, id, list); break;     \
+    default: result.l = JNI(Call##ObjectMethodV, subject, id, list);             \
   }
 
 /* A narrow result is widened to `i` or `d`. */

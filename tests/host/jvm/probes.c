@@ -80,7 +80,7 @@ static void class_names(void) {
 }
 
 static void classes(void) {
-  const char* names[] = {"p/Probes$Leaf", "p/Probes$Top", "[[I", "[" STRING, "java/lang/Integer"};
+  const char* names[] = {"p/Probes$Leaf", "p/Probes$Top", "[[I", ("[" STRING), "java/lang/Integer"};
   for (size_t i = 0; i < COUNT(names); ++i) {
     jclass type = Find(names[i]);
     Print(Call(type, "getSimpleName", "()" STRING).l);
