@@ -22,6 +22,9 @@ constexpr size_t kFewWords = 16;
 // Eight registers, the thread and the method. Each long may follow an int and a word of padding.
 constexpr size_t kMaxWords = 8 + 2 + kMaxArgumentSlots * 4 / 3 + 1;
 
+// RISC-V wants this above a float, and an integer extended to a word. No other machine minds.
+constexpr uint64_t kNanBox = 0xffffffff00000000;
+
 template <size_t>
 using Word = uintptr_t;
 
@@ -95,7 +98,7 @@ CCallPlan PlanCCall(const Shape& shape) {
                             .to = static_cast<uint16_t>(OffsetInArguments(c, binding.location)),
                             .from = static_cast<uint8_t>(binding.offset),
                             .type = types[i],
-                            .is_wide = binding.size > 4});
+                            .is_wide = binding.size > 4 || sizeof(uintptr_t) == 8});
     }
   }
   plan.has_few_words =
@@ -112,8 +115,9 @@ Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> argum
   if (!plan.has_few_words) passed.words = {};
   const Value leading[] = {Address(&thread), Address(static_cast<MethodRecord*>(&method))};
   for (const CCallPlan::Move& move : plan.moves) {
-    const Value value = move.argument < 2 ? leading[move.argument]
-                                          : Normalized(move.type, arguments[move.argument - 2]);
+    Value value = move.argument < 2 ? leading[move.argument]
+                                    : Normalized(move.type, arguments[move.argument - 2]);
+    if (move.type == Type::kFloat) value.bits |= kNanBox;
     char* const to = reinterpret_cast<char*>(&passed) + move.to;
     if (move.is_wide) {
       std::memcpy(to, &value, 8);

@@ -45,6 +45,7 @@ foreach name : ['shapes', 'jit', 'profiles']
       name + '_test.c',
       c_args: [
         '-pedantic',
+        '-funwind-tables', # gcc 12 leaves them out of RISC-V's C.
         '-DHAS_PROFILE_FILES=@0@'.format(c_has_profile_files.to_int()),
         '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
       ],
