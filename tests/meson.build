@@ -1,8 +1,12 @@
 # Tests spend longer compiling than running.
 test_options = ['optimization=0']
 
-# Under qemu the differential tests do not. There, code with nothing particular to an architecture
-# is left to the two x86 builds, which cover both sizes of word.
+# The suite of a test that is slow to build, and that scripts/test runs on x86-64 alone. .ci/run
+# runs it on the others.
+ci_if_cross = meson.is_cross_build() ? ['ci'] : []
+
+# Under qemu the differential tests spend longer running. There, code with nothing particular to an
+# architecture is left to the two x86 builds, which cover both sizes of word.
 is_emulated = meson.is_cross_build() and not host_machine.cpu_family().startswith('x86')
 differential_options = is_emulated ? ['optimization=1'] : test_options
 

@@ -22,6 +22,7 @@ test(
     dependencies: [c_api_dep, threads_dep, gtest_dep],
     override_options: test_options,
   ),
+  suite: ci_if_cross,
   protocol: 'gtest',
   timeout: 300,
 )

@@ -21,7 +21,12 @@ endif
 
 # It is linked as C++, as only that has a cross build's folder of libraries.
 direct_ball = executable('direct_ball', 'direct_ball.c', link_args: ['-lchipmunk'], link_language: 'cpp')
-test('chipmunk', c_header_python, args: [files('chipmunk_test.py'), bouncing_ball, direct_ball])
+test(
+  'chipmunk',
+  c_header_python,
+  args: [files('chipmunk_test.py'), bouncing_ball, direct_ball],
+  suite: ci_if_cross,
+)
 
 gsl_stubs = custom_target(
   output: ['gsl_stubs.o', 'gsl_stubs.h'],
@@ -42,5 +47,6 @@ test(
     dependencies: [host_dep, gtest_dep],
     override_options: test_options,
   ),
+  suite: ci_if_cross,
   protocol: 'gtest',
 )

@@ -107,7 +107,7 @@ foreach name, selection : {
     host_guest_test,
     args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
     depends: jni_library,
-    suite: selection['suite'],
+    suite: selection['suite'] + ci_if_cross,
     protocol: 'gtest',
     timeout: 600,
   )
@@ -133,6 +133,7 @@ test(
   ),
   args: '--gtest_brief=1',
   depends: jni_library,
+  suite: ci_if_cross,
   protocol: 'gtest',
   timeout: 600,
 )
@@ -203,12 +204,13 @@ test(
     override_options: test_options,
   ),
   args: meson.is_cross_build() ? '1000000' : '10000000',
+  suite: ci_if_cross,
   timeout: 300,
 )
 
 if has_test_libraries
-  test('lz4 example', lz4_round_trip, args: files('natives.list'), suite: 'asan')
-  test('lz4 example, empty file', lz4_round_trip, args: '/dev/null')
+  test('lz4 example', lz4_round_trip, args: files('natives.list'), suite: ['asan'] + ci_if_cross)
+  test('lz4 example, empty file', lz4_round_trip, args: '/dev/null', suite: ci_if_cross)
 endif
 
 if not meson.is_cross_build()

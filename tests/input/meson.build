@@ -38,6 +38,7 @@ if not meson.is_cross_build()
       'javap ' + inputs,
       find_program('javap_test.py'),
       args: [find_program('gangway'), inputs],
+      suite: inputs == 'jmods' ? ['ci'] : [],
       timeout: 600,
     )
   endforeach

@@ -18,6 +18,7 @@ test(
     override_options: test_options,
   ),
   depends: ffi_adapter,
+  suite: ci_if_cross,
   protocol: 'gtest',
   timeout: 300,
 )
@@ -29,4 +30,5 @@ test(
   'libffi exports',
   find_program('exports_test.sh'),
   args: [ffi_adapter, meson.get_external_property('sys_root', '')],
+  suite: ci_if_cross,
 )

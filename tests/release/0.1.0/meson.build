@@ -65,7 +65,7 @@ foreach file, program : release_programs
       export_dynamic: file == 'old_stubs.cc',
       override_options: test_options + ['c_std=c99', 'unity=off'],
     ),
-    suite: 'release',
+    suite: ['release'] + ci_if_cross,
     timeout: 120,
   )
 endforeach
