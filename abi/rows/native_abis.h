@@ -65,8 +65,7 @@ inline constexpr NativeAbi kX86_64Abi = {
     .method = R(11),
 };
 
-constexpr Convention AapcsConvention(Target target, const Convention* base_standard) {
-  const bool soft = !base_standard;
+constexpr Convention AapcsConvention(Target target, bool soft, const Convention* variadic = {}) {
   return {.target = target,
           .family = &kAapcs32Family,
           .core_arguments = kCore4,
@@ -77,11 +76,11 @@ constexpr Convention AapcsConvention(Target target, const Convention* base_stand
           .floats_in_core = soft,
           .even_register_pairs = true,
           .natural_stack_alignment = true,
-          .variadic = base_standard};
+          .variadic = variadic};
 }
 
 // A variadic function uses no VFP register, even for its fixed arguments and its result.
-inline constexpr Convention kArmVariadic = AapcsConvention(Target::kArm, nullptr);
+inline constexpr Convention kArmVariadic = AapcsConvention(Target::kArm, /*soft=*/true);
 
 constexpr NativeAbi Aapcs(const Convention& convention) {
   return {
@@ -119,7 +118,9 @@ inline constexpr NativeAbi kArm64Abi = {
     .tail_call = R(16),  // Under BTI, a `br` may land on a function's `bti c` only from x16 or x17.
 };
 
-inline constexpr NativeAbi kArmAbi = Aapcs(AapcsConvention(Target::kArm, &kArmVariadic));
-inline constexpr NativeAbi kArmSoftFpAbi = Aapcs(AapcsConvention(Target::kArmSoftFp, nullptr));
+inline constexpr NativeAbi kArmAbi =
+    Aapcs(AapcsConvention(Target::kArm, /*soft=*/false, &kArmVariadic));
+inline constexpr NativeAbi kArmSoftFpAbi =
+    Aapcs(AapcsConvention(Target::kArmSoftFp, /*soft=*/true));
 
 }  // namespace gangway::rows
