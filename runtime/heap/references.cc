@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace gangway::host {
 namespace {
@@ -57,55 +58,70 @@ void LocalTable::Visit(const RootVisitor& visit) {
   }
 }
 
-jobject GlobalTable::Add(Object* object) {
-  const std::lock_guard lock(mutex_);
-  uint32_t index = first_free_;
-  if (index != kNoEntry) {
-    first_free_ = At(index).next_free;
-  } else {
-    if (top_ == kMaxReferences) return nullptr;
-    if (top_ % kChunkSize == 0) chunks_[top_ / kChunkSize] = std::make_unique<Chunk>();
-    index = top_++;
-  }
-  const uint32_t serial = checked_ ? NextSerial() : serial_;
-  At(index) = {object, serial, ReferenceEntry::kInUse};
-  SetUsed(index, true);
-  return MakeHandle(tag_, index, serial);
+void GlobalTable::Chunk::SetUsed(uint32_t position, bool is_used) {
+  const uint32_t word = position / 64;
+  SetBit(used[word], position % 64, is_used);
+  SetBit(used_words, word, used[word] != 0);
 }
 
-void GlobalTable::SetUsed(uint32_t index, bool is_used) {
-  const uint32_t word = index % kChunkSize / 64;
-  uint64_t& used = chunks_[index / kChunkSize]->used[word];
-  SetBit(used, index % 64, is_used);
-  SetBit(used_words_[index / kChunkSize], word, used != 0);
+void GlobalTable::Chunk::Visit(const RootVisitor& visit) {
+  ForEachBit(used_words, [&](int word) {
+    ForEachBit(used[word], [&](int bit) {
+      if (Object*& object = entries[word * 64 + bit].object) visit(object);
+    });
+  });
+}
+
+// kNoEntry if the shard is full.
+uint32_t GlobalTable::TakeEntry(uint32_t shard_number) {
+  Shard& shard = shards_[shard_number];
+  if (shard.first_free != kNoEntry) {
+    return std::exchange(shard.first_free, At(shard.first_free).next_free);
+  }
+  const uint32_t chunk = shard.taken / kChunkSize * kShards + shard_number;
+  if (chunk >= kChunks) return kNoEntry;
+  if (!chunks_[chunk]) chunks_[chunk] = std::make_unique<Chunk>();
+  return chunk * kChunkSize + shard.taken++ % kChunkSize;
+}
+
+jobject GlobalTable::Add(Object* object, uint32_t thread_id) {
+  for (uint32_t tried = 0; tried < kShards; ++tried) {
+    const uint32_t shard_number = (thread_id + tried) % kShards;
+    const std::lock_guard lock(shards_[shard_number].mutex);
+    const uint32_t index = TakeEntry(shard_number);
+    if (index == kNoEntry) continue;
+    const uint32_t serial = checked_ ? NextSerial() : serial_;
+    At(index) = {object, serial, ReferenceEntry::kInUse};
+    ChunkOf(index).SetUsed(index % kChunkSize, true);
+    return MakeHandle(tag_, index, serial);
+  }
+  return nullptr;
 }
 
 bool GlobalTable::IsLiveLocked(jobject handle) {
-  return IndexOf(handle) < top_ && At(IndexOf(handle)).Matches(tag_, handle);
+  return chunks_[IndexOf(handle) / kChunkSize] && At(IndexOf(handle)).Matches(tag_, handle);
 }
 
 bool GlobalTable::IsLive(jobject handle) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(ShardOf(handle).mutex);
   return IsLiveLocked(handle);
 }
 
 void GlobalTable::Remove(jobject handle) {
-  const std::lock_guard lock(mutex_);
+  Shard& shard = ShardOf(handle);
+  const std::lock_guard lock(shard.mutex);
   if (!IsLiveLocked(handle)) return;
-  At(IndexOf(handle)) = {.next_free = first_free_};
-  first_free_ = IndexOf(handle);
-  SetUsed(first_free_, false);
+  const uint32_t index = IndexOf(handle);
+  At(index) = {.next_free = std::exchange(shard.first_free, index)};
+  ChunkOf(index).SetUsed(index % kChunkSize, false);
 }
 
 void GlobalTable::Visit(const RootVisitor& visit) {
-  const std::lock_guard lock(mutex_);
-  for (uint32_t i = 0; i * kChunkSize < top_; ++i) {
-    Chunk& chunk = *chunks_[i];
-    ForEachBit(used_words_[i], [&](int word) {
-      ForEachBit(chunk.used[word], [&](int bit) {
-        if (Object*& object = chunk.entries[word * 64 + bit].object) visit(object);
-      });
-    });
+  for (uint32_t shard_number = 0; shard_number < kShards; ++shard_number) {
+    const std::lock_guard lock(shards_[shard_number].mutex);
+    for (uint32_t i = shard_number; i < kChunks && chunks_[i]; i += kShards) {
+      chunks_[i]->Visit(visit);
+    }
   }
 }
 

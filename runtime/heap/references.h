@@ -126,12 +126,14 @@ class LocalTable {
   bool checked_;
 };
 
-// Global or weak references. Entries never move, so reading one takes no lock.
+// Global or weak references. Entries never move, so reading one takes no lock. The chunks are dealt
+// out among shards with a lock each, so that threads seldom wait for one another.
 class GlobalTable {
  public:
   GlobalTable(HandleTag tag, bool checked) : tag_(tag), checked_(checked) {}
 
-  jobject Add(Object* object);  // Null if the table has reached its limit.
+  // `thread_id` only chooses the shard to try first. Null if the table has reached its limit.
+  jobject Add(Object* object, uint32_t thread_id = 0);
   Object** Slot(jobject handle) { return &At(IndexOf(handle)).object; }
   bool IsLive(jobject handle);
   void Remove(jobject handle);
@@ -139,27 +141,38 @@ class GlobalTable {
 
  private:
   static constexpr uint32_t kChunkSize = 4096;
+  static constexpr uint32_t kChunks = kMaxReferences / kChunkSize;
+  static constexpr uint32_t kShards = 8;
 
-  // The bits lead a collection straight to the entries that are in use.
   struct Chunk {
-    std::array<ReferenceEntry, kChunkSize> entries;
+    void SetUsed(uint32_t position, bool is_used);
+    void Visit(const RootVisitor& visit);
+
+    // The bits lead a collection straight to the entries that are in use.
+    uint64_t used_words = 0;
     std::array<uint64_t, kChunkSize / 64> used{};
+    std::array<ReferenceEntry, kChunkSize> entries;
   };
 
-  ReferenceEntry& At(uint32_t index) {
-    return chunks_[index / kChunkSize]->entries[index % kChunkSize];
-  }
-  void SetUsed(uint32_t index, bool is_used);
+  // It owns each chunk whose number, modulo kShards, is its own.
+  struct Shard {
+    ForkSafeMutex mutex;
+    uint32_t taken = 0;  // Entries that have ever been used.
+    uint32_t first_free = kNoEntry;
+    std::array<char, 64> gap{};  // Keeps the next shard out of this one's cache lines.
+  };
+
+  Chunk& ChunkOf(uint32_t index) { return *chunks_[index / kChunkSize]; }
+  ReferenceEntry& At(uint32_t index) { return ChunkOf(index).entries[index % kChunkSize]; }
+  Shard& ShardOf(jobject handle) { return shards_[IndexOf(handle) / kChunkSize % kShards]; }
+  uint32_t TakeEntry(uint32_t shard_number);
   bool IsLiveLocked(jobject handle);
 
   const HandleTag tag_;
   const bool checked_;
   const uint32_t serial_ = NextSerial();  // So that a handle of an earlier runtime deletes nothing.
-  ForkSafeMutex mutex_;
-  uint32_t top_ = 0;
-  uint32_t first_free_ = kNoEntry;
-  std::array<std::unique_ptr<Chunk>, kMaxReferences / kChunkSize> chunks_;
-  std::array<uint64_t, kMaxReferences / kChunkSize> used_words_{};  // Of each chunk's `used`.
+  std::array<std::unique_ptr<Chunk>, kChunks> chunks_;
+  std::array<Shard, kShards> shards_;
 };
 
 }  // namespace gangway::host

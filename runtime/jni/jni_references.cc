@@ -34,7 +34,7 @@ void DeleteLocalRef(HostThread& thread, jobject handle) {
 template <GlobalTable HostRuntime::*kTable>
 jobject NewSharedRef(HostThread& thread, jobject handle) {
   Object* object = thread.Get(handle);
-  jobject shared = object ? (thread.host().*kTable).Add(object) : nullptr;
+  jobject shared = object ? (thread.host().*kTable).Add(object, thread.lock_id()) : nullptr;
   if (object && !shared) thread.RaiseTableFull("global");
   return shared;
 }

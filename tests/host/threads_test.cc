@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <latch>
+#include <list>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -194,6 +195,53 @@ TEST(Threads, OneThatEndsWhileAttachedIsDetachedAndReleasesItsMonitors) {
   EXPECT_EQ(monitor->lock_word, 0U);
   EXPECT_EQ(Must(vm.runtime->SuspendAll(vm.thread)).threads().size(), 1U);
 }
+
+// There are more threads than the table has shards, and each needs more than one chunk.
+TEST(Threads, GlobalReferencesOfManyFollowTheirObjectsAndAnotherThreadMayDeleteThem) {
+  constexpr int kThreads = 10;
+  constexpr int kEach = 4100;
+  const TestVm vm;
+  std::array<std::vector<jobject>, kThreads> handles;
+  {
+    std::list<Worker> workers;
+    for (int i = 0; i < kThreads; ++i) {
+      workers.emplace_back(vm, "maker", [&, i](Worker& worker) {
+        vm.RunNative("t/Normal", [&](JNIEnv* env) {
+          jobject array = env->NewIntArray(i);
+          for (int made = 0; made < kEach; ++made) handles[i].push_back(env->NewGlobalRef(array));
+        });
+        worker.Block(vm, "t/Normal");
+      });
+    }
+  }
+  vm.Collect();
+  vm.RunNative("t/Normal", [&](JNIEnv* env) {
+    for (int i = 0; i < kThreads; ++i) {
+      ASSERT_EQ(handles[i].size(), size_t{kEach});
+      for (jobject handle : handles[i]) {
+        ASSERT_EQ(env->GetArrayLength(static_cast<jarray>(handle)), i);
+        env->DeleteGlobalRef(handle);
+        ASSERT_EQ(env->GetObjectRefType(handle), JNIInvalidRefType);
+      }
+    }
+  });
+}
+
+#if UINTPTR_MAX == UINT32_MAX  // Elsewhere the limit is 16 times as much.
+TEST(Threads, OneMayHaveAllTheGlobalReferences) {
+  const TestVm vm;
+  vm.RunNative("t/Normal", [&](JNIEnv* env) {
+    jobject array = env->NewIntArray(1);
+    jobject first = env->NewGlobalRef(array);
+    int count = 1;
+    while (env->NewGlobalRef(array)) ++count;
+    EXPECT_EQ(count, 1 << 20);
+    EXPECT_CONTAINS(TakeException(env), "OutOfMemoryError");
+    env->DeleteGlobalRef(first);
+    EXPECT_NE(env->NewGlobalRef(array), nullptr);
+  });
+}
+#endif
 
 TEST(Threads, JavaVmAttachesDetachesAndFindsTheEnv) {
   const TestVm vm;
