@@ -8,14 +8,10 @@
 namespace gangway {
 namespace {
 
-Value Whole(Location location, Scalar scalar) {
-  return {Binding(location, 0, scalar.size, scalar.extension)};
-}
-
-Value WidenedIfDue(const Convention& convention, Scalar scalar, Value value) {
-  const bool is_narrow_integer = scalar.size != 0 && scalar.size <= 4 && !scalar.is_float;
-  if (convention.widens_integers && is_narrow_integer) value.bindings()[0].is_widened = true;
-  return value;
+Binding Whole(Location location, Scalar scalar) {
+  Binding binding(location, 0, scalar.size, scalar.extension);
+  binding.is_widened = scalar.is_widened;
+  return binding;
 }
 
 size_t RegistersFor(int float_size, Target target) {
@@ -33,16 +29,20 @@ Scalar Scalar::Of(const Parameter& parameter, Target target, int reference_size)
   return {size, false, is_signed ? Extension::kSign : Extension::kZero};
 }
 
+Scalar Classifier::ScalarOf(const Parameter& parameter) const {
+  Scalar scalar = Scalar::Of(parameter, target(), reference_size_);
+  scalar.is_widened = convention_.widens_integers && scalar.size <= 4 && !scalar.is_float;
+  return scalar;
+}
+
 Value Classifier::PlaceResult(const Parameter& result) {
   if (result.goes_by_address()) return convention_.family->place_result(*this, result.type);
-  const Scalar scalar = Scalar::Of(result, target(), reference_size_);
-  return WidenedIfDue(convention_, scalar, gangway::PlaceResult(convention_, scalar));
+  return gangway::PlaceResult(convention_, ScalarOf(result));
 }
 
 Value Classifier::Place(const Parameter& argument) {
   if (argument.goes_by_address()) return convention_.family->place_argument(*this, argument.type);
-  const Scalar scalar = Scalar::Of(argument, target(), reference_size_);
-  return WidenedIfDue(convention_, scalar, Place(scalar));
+  return Place(ScalarOf(argument));
 }
 
 Value Classifier::Place(Scalar scalar) {

@@ -17,6 +17,7 @@ struct Scalar {
   int size = 0;  // 0 for void.
   bool is_float = false;
   Extension extension = Extension::kNone;
+  bool is_widened = false;  // See Binding.
 };
 
 // Place the result first, since it may take a hidden argument, and then the arguments in order.
@@ -57,6 +58,7 @@ class Classifier {
   Location TakeStack(int size, int alignment);
 
  private:
+  Scalar ScalarOf(const Parameter& parameter) const;
   // The first of the registers, or null if they have run out.
   const Register* TakeCoreRun(int size);
   const Register* TakeFloatRun(int size, int count);

@@ -121,9 +121,8 @@ struct Binding {
 class Value {
  public:
   constexpr Value() = default;
-  constexpr Value(std::initializer_list<Binding> bindings) {
-    for (const Binding& binding : bindings) Add(binding);
-  }
+  constexpr Value(const Binding& only) : bindings_{only}, count_(1) {}
+  constexpr Value(const Binding& low, const Binding& high) : bindings_{low, high}, count_(2) {}
   static constexpr Value Pair(Location low, Location high) {
     return {Binding(low, 0, 4), Binding(high, 4, 4)};
   }

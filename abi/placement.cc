@@ -3,10 +3,7 @@
 namespace gangway {
 namespace {
 
-Value AsHandleIf(bool is_reference, Value value) {
-  if (is_reference) value.bindings()[0].op = Binding::Op::kHandle;
-  return value;
-}
+void MakeHandle(Value& value) { value.bindings()[0].op = Binding::Op::kHandle; }
 
 std::vector<FloatCopy> FloatCopiesOf(const Placement& placement) {
   std::vector<FloatCopy> copies;
@@ -33,8 +30,8 @@ Placement Placement::Of(const CallDescription& call, Target target) {
   const Convention& usual = AbiOf(target).c;
   const Convention& convention = call.fixed_count && usual.variadic ? *usual.variadic : usual;
   Classifier classifier(convention, PointerSize(target));
-  Placement placement{&convention,
-                      AsHandleIf(call.result.is_reference, classifier.PlaceResult(call.result))};
+  Placement placement{&convention, classifier.PlaceResult(call.result)};
+  if (call.result.is_reference) MakeHandle(placement.result);
   if (call.passes_env()) {
     placement.env = classifier.PlacePointer();
     placement.object = classifier.PlacePointer();
@@ -42,7 +39,8 @@ Placement Placement::Of(const CallDescription& call, Target target) {
   placement.parameters.reserve(call.parameters().size());
   for (const Parameter& parameter : call.parameters()) {
     if (placement.parameters.size() == call.fixed_count) classifier.BeginVariadic();
-    placement.parameters.push_back(AsHandleIf(parameter.is_reference, classifier.Place(parameter)));
+    placement.parameters.push_back(classifier.Place(parameter));
+    if (parameter.is_reference) MakeHandle(placement.parameters.back());
   }
   placement.stack_size = classifier.stack_size();
   placement.popped_size = classifier.popped_size();
@@ -59,8 +57,9 @@ std::string ToString(const CallDescription& call, const Placement& placement) {
   std::string text;
   if (call.passes_env()) {
     text += BindingsLine(target, "JNIEnv", {Binding(placement.env, 0, word)});
-    text += BindingsLine(target, call.has_receiver ? "this" : "class",
-                         AsHandleIf(true, {Binding(placement.object, 0, word)}));
+    text +=
+        BindingsLine(target, call.has_receiver ? "this" : "class",
+                     Binding(placement.object, 0, word, Extension::kNone, Binding::Op::kHandle));
   }
   for (size_t i = 0; i < placement.parameters.size(); ++i) {
     text += BindingsLine(target, Spelling(call, call.parameters()[i]), placement.parameters[i]);

@@ -84,16 +84,18 @@ void MacroAssembler::BeginSlowPaths() {
   in_slow_paths_ = true;
 }
 
-Label MacroAssembler::NewLabel() {
-  labels_.emplace_back();
-  return {static_cast<uint32_t>(labels_.size() - 1)};
+void MacroAssembler::ShareFrameWith(LabelState& label) {
+  if (label.frame && *label.frame != frame_) Fail(Fault::kCannotEncode);
+  label.frame = frame_;
 }
 
 void MacroAssembler::Bind(Label label) {
   LabelState& state = labels_[label.id];
   if (state.frame && !reachable_) AdoptFrame(*state.frame);
-  if (state.position || state.frame.value_or(frame_) != frame_) Fail(Fault::kCannotEncode);
-  state = {offset(), frame_, in_slow_paths_};
+  if (state.position) Fail(Fault::kCannotEncode);
+  ShareFrameWith(state);
+  state.position = offset();
+  state.is_slow = in_slow_paths_;
   reachable_ = true;
 }
 
@@ -103,9 +105,7 @@ bool MacroAssembler::NextBranchIsLong() const {
 }
 
 void MacroAssembler::NoteBranch(BranchForm form, uint32_t at, Label label) {
-  std::optional<FrameState>& frame = labels_[label.id].frame;
-  if (frame.value_or(frame_) != frame_) Fail(Fault::kCannotEncode);
-  frame = frame_;
+  ShareFrameWith(labels_[label.id]);
   branches_.push_back({at, form, label});
 }
 

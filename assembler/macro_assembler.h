@@ -98,7 +98,10 @@ class MacroAssembler {
   void RecordSafepoint(ResultState result) { blob_.safepoints.push_back({offset(), result}); }
 
   // A label takes the frame state of the first branch to it, and gives it to the code it binds.
-  Label NewLabel();
+  Label NewLabel() {
+    labels_.emplace_back();
+    return {static_cast<uint32_t>(labels_.size() - 1)};
+  }
   void Bind(Label label);
   bool IsUsed(Label label) const { return labels_[label.id].frame.has_value(); }
 
@@ -216,6 +219,7 @@ class MacroAssembler {
     bool is_slow = false;
   };
 
+  void ShareFrameWith(LabelState& label);
   void NoteSigned(bool is_signed);
   void PopFrame(bool then_return);
   void CopyInLoop(Location to, Location from, int32_t size, int32_t stride);
