@@ -18,6 +18,7 @@
 #include "linux/brief_file.h"
 #include "linux/jit_dump.h"
 #include "linux/mapping.h"
+#include "no_cancellation.h"
 #include "platform.h"
 #include "text.h"
 
@@ -83,6 +84,7 @@ class PerfLog final : public ProfilerLog {
 
   // The file's name is fixed, so it gets a folder in which no other JIT's can be.
   bool StartDump() {
+    const NoCancellation no_cancellation;  // Now and then mkdtemp waits for random bytes.
     const std::string process = std::to_string(getpid());
     std::string folder = "/tmp/gangway-perf-" + process + "-XXXXXX";
     if (!mkdtemp(folder.data())) return false;

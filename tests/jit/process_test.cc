@@ -199,6 +199,24 @@ TEST(Unsanitized, ACancellationWaitsUntilTheCacheHasReturned) {
   });
 }
 
+// glibc passes a cancellation point for about one temporary name in twenty.
+TEST(Unsanitized, ACancellationWaitsForEveryTemporaryName) {
+  EXPECT_TRUE(InChild([] {
+    constexpr int kCaches = 200;
+    int finished = 0;
+    const bool cancelled = EndsCancelled([&] {
+      pthread_cancel(pthread_self());
+      for (; finished < kCaches; ++finished) {
+        CodeCache cache = Must(CodeCache::Create({.limit = 4 * kKiB, .perf_map = true}));
+        Must(InstallConstant(cache, 1));
+      }
+      pthread_testcancel();
+    });
+    RemovePerfFiles();
+    return cancelled && finished == kCaches;
+  }));
+}
+
 TEST(Unsanitized, AThreadThatIsCancelledInAWriterOrANativeLeavesNothingBehind) {
   CodeCache cache = Must(CodeCache::Create());
   static constexpr auto kCancel = [] { pthread_cancel(pthread_self()), pthread_testcancel(); };
