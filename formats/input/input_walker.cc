@@ -119,7 +119,8 @@ Status InputWalker::WalkBytes(std::string_view bytes, const std::string& place, 
   switch (format) {
     case InputFormat::kClass: {
       Result<ClassInfo> info = ParseClassFile(bytes);
-      return At(place, info ? VisitClass(std::move(*info), place) : Status(info.error()));
+      if (!info) return At(place, info.error());
+      return At(place, VisitClass(std::move(*info), place));
     }
     case InputFormat::kDex: {
       auto visit = [&](ClassInfo info) { return VisitClass(std::move(info), place); };
