@@ -79,7 +79,7 @@ foreach name, selection : {
     host_test,
     args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
     depends: [jar_classes, jni_library],
-    suite: selection['suite'],
+    suite: selection['suite'] + ci_if_cross,
     protocol: 'gtest',
     timeout: 600,
   )
@@ -173,7 +173,7 @@ foreach name, selection : {
     host_c_test,
     args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
     depends: jni_library,
-    suite: selection['suite'],
+    suite: selection['suite'] + ci_if_cross,
     protocol: 'gtest',
     timeout: 600,
   )

@@ -53,7 +53,7 @@ foreach name, part : {
     name,
     jit_test,
     args: '--gtest_filter=' + part['filter'],
-    suite: part['suite'],
+    suite: part['suite'] + ci_if_cross,
     protocol: 'gtest',
     timeout: 300,
   )
