@@ -5,6 +5,10 @@
 
 namespace gangway {
 
+FieldPaths::FieldPaths(const Layout& layout) {
+  for (size_t i = 0; i < paths_.size(); ++i) paths_[i] = layout.Find(static_cast<LayoutField>(i));
+}
+
 JniMacroAssembler::Reach::Reach(JniMacroAssembler& masm, const FieldPath& path,
                                 std::optional<Register> through)
     : masm_(masm), through_(through), at_(Start(path)) {
@@ -68,7 +72,7 @@ void JniMacroAssembler::CopyAddress(Location to, const FieldPath& of) {
 }
 
 void JniMacroAssembler::LoadField(Register to, LayoutField field, int size) {
-  Copy(Location::In(to), Reach(*this, layout_->Find(field), to), size);
+  Copy(Location::In(to), Reach(*this, PathOf(field), to), size);
 }
 
 void JniMacroAssembler::Stores(const StubSteps& stores) {

@@ -7,8 +7,10 @@ constexpr uint32_t kAllBits = ~0U;
 
 }  // namespace
 
-void JniMacroAssembler::SetRuntime(const Layout& layout, const Policy& policy, Location thread) {
+void JniMacroAssembler::SetRuntime(const Layout& layout, const FieldPaths& paths,
+                                   const Policy& policy, Location thread) {
   layout_ = &layout;
+  paths_ = &paths;
   policy_ = &policy;
   thread_ = thread;
   method_ = method_slot_ = {};
@@ -16,7 +18,7 @@ void JniMacroAssembler::SetRuntime(const Layout& layout, const Policy& policy, L
 
 void JniMacroAssembler::CopyJniEnv(Location to) {
   if (!layout_->thread.jni_env_is_pointer) {
-    CopyAddress(to, layout_->Find(LayoutField::kJniEnv));
+    CopyAddress(to, PathOf(LayoutField::kJniEnv));
   } else if (to.is_register()) {
     LoadField(to.reg, LayoutField::kJniEnv, word());
   } else {
@@ -38,9 +40,9 @@ void JniMacroAssembler::Poll(const StubStep& poll, Label slow, bool after_transi
 }
 
 void JniMacroAssembler::SuspendCheck(Label slow, bool after_transition) {
-  const FieldPath flags = layout_->Find(LayoutField::kFlags);
+  const FieldPath& flags = PathOf(LayoutField::kFlags);
   // A swap of the word that holds the flags too has already seen them all down.
-  if (!flags || (after_transition && flags == layout_->Find(LayoutField::kState))) return;
+  if (!flags || (after_transition && flags == PathOf(LayoutField::kState))) return;
   Poll({StubStep::Kind::kAnyBit, flags, {FieldPath::Start::kNumber, layout_->poll_mask}}, slow,
        after_transition);
 }
@@ -50,7 +52,7 @@ void JniMacroAssembler::Polls(Label slow, bool after_transition) {
 }
 
 void JniMacroAssembler::ExceptionPoll(Label slow) {
-  if (!layout_->Has(LayoutField::kException)) return;
+  if (!PathOf(LayoutField::kException)) return;
   JumpIfAnyBit(Reach(*this, LayoutField::kException), word(), kAllBits, slow);
 }
 
@@ -60,7 +62,7 @@ void JniMacroAssembler::HookCheck(Label slow) {
 
 // A collector that sees the native state must see the frame and every heap write before it.
 void JniMacroAssembler::TransitionToNative(Label slow) {
-  if (!layout_->Has(LayoutField::kState)) return;
+  if (!PathOf(LayoutField::kState)) return;
   const Reach state(*this, LayoutField::kState);
   if (policy_->transition == Transition::kCas) {
     CompareAndSwap(state, Location::Constant(layout_->runnable_state),
@@ -72,7 +74,7 @@ void JniMacroAssembler::TransitionToNative(Label slow) {
 
 // The suspend check's load must not pass this store. Under `membarrier` the suspender sees to that.
 void JniMacroAssembler::TransitionToRunnable(Label slow) {
-  if (!layout_->Has(LayoutField::kState)) return;
+  if (!PathOf(LayoutField::kState)) return;
   const Reach state(*this, LayoutField::kState);
   const uint32_t next = layout_->returning_state.value_or(layout_->runnable_state);
   if (policy_->transition == Transition::kCas) {
@@ -91,12 +93,12 @@ void JniMacroAssembler::FinishTransition() {
 }
 
 void JniMacroAssembler::PublishFrame() {
-  if (!layout_->Has(LayoutField::kTopFrame)) return;
+  if (!PathOf(LayoutField::kTopFrame)) return;
   StoreAddress(Reach(*this, LayoutField::kTopFrame), method_slot_);
 }
 
 void JniMacroAssembler::RetractFrame() {
-  if (!layout_->Has(LayoutField::kTopFrame)) return;
+  if (!PathOf(LayoutField::kTopFrame)) return;
   StoreConstant(Reach(*this, LayoutField::kTopFrame), 0, word());
 }
 

@@ -7,6 +7,19 @@
 
 namespace gangway {
 
+// A layout's answers for every field, worked out once.
+class FieldPaths {
+ public:
+  explicit FieldPaths(const Layout& layout);
+
+  const FieldPath& operator[](LayoutField field) const {
+    return paths_[static_cast<size_t>(field)];
+  }
+
+ private:
+  decltype(Layout::paths) paths_;
+};
+
 class JniMacroAssembler : public MacroAssembler {
  public:
   using MacroAssembler::MacroAssembler;
@@ -16,7 +29,7 @@ class JniMacroAssembler : public MacroAssembler {
   class Reach {
    public:
     Reach(JniMacroAssembler& masm, const FieldPath& path, std::optional<Register> through = {});
-    Reach(JniMacroAssembler& masm, LayoutField field) : Reach(masm, masm.layout_->Find(field)) {}
+    Reach(JniMacroAssembler& masm, LayoutField field) : Reach(masm, masm.PathOf(field)) {}
 
     operator Location() const { return at_; }
 
@@ -33,7 +46,8 @@ class JniMacroAssembler : public MacroAssembler {
   };
 
   // `thread` is the thread's first byte: at a register that calls preserve, or in a segment.
-  void SetRuntime(const Layout& layout, const Policy& policy, Location thread);
+  void SetRuntime(const Layout& layout, const FieldPaths& paths, const Policy& policy,
+                  Location thread);
   // From here on, where paths find the method's address, and the frame's slot for it.
   void SetMethod(Location method) { method_ = method; }
   void SetMethodSlot(Location slot) { method_slot_ = slot; }
@@ -90,9 +104,11 @@ class JniMacroAssembler : public MacroAssembler {
   void CaptureErrno();
 
  private:
+  const FieldPath& PathOf(LayoutField field) const { return (*paths_)[field]; }
   void Poll(const StubStep& poll, Label slow, bool after_transition);
 
   const Layout* layout_ = nullptr;
+  const FieldPaths* paths_ = nullptr;
   const Policy* policy_ = nullptr;
   Location thread_;
   Location method_;

@@ -45,7 +45,7 @@ struct StubContext {
 
   Target target() const { return abi.c.target; }
   const Policy& policy() const { return profile.policy; }
-  bool Has(LayoutField field) const { return layout.Has(field); }
+  bool Has(LayoutField field) const { return static_cast<bool>(paths[field]); }
   bool calls_leave() const {
     return Has(LayoutField::kSuspend) &&
            (policy().local_frames == LocalFrames::kLazy || policy().hooks);
@@ -74,6 +74,7 @@ struct StubContext {
   const Profile profile;
   const NativeAbi& abi;
   const Layout& layout;
+  const FieldPaths paths{layout};
   const RegisterConvention* const registers;  // Null unless the entry is `registers`.
   const Convention entry;
   mutable SpareAssembler spare;

@@ -59,9 +59,9 @@ void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const CallD
   masm.BeginPhase("resolve");
   const Register method = FindMethod(masm, context, call);
   masm.Copy(argument, Location::In(method), abi.word());
-  masm.SetRuntime(context.layout, context.policy(), {});
+  masm.SetRuntime(context.layout, context.paths, context.policy(), {});
   masm.SetMethod(Location::In(method));
-  masm.Call(JniMacroAssembler::Reach(masm, context.layout.Find(LayoutField::kResolve), abi.method));
+  masm.Call(JniMacroAssembler::Reach(masm, context.paths[LayoutField::kResolve], abi.method));
   masm.RecordSafepoint(ResultState::kNone);
   masm.Copy(Location::In(abi.method), Location::In(abi.c.core_results[0]), abi.word());
 

@@ -21,7 +21,7 @@ Recipe::Recipe(JniMacroAssembler& masm, const StubContext& context, const StubPl
   if (layout_.runtime.result.is_address()) {
     argument_registers_ = argument_registers_ | Registers(layout_.runtime.result);
   }
-  masm_.SetRuntime(context.layout, context.policy(), layout_.runtime.thread_base);
+  masm_.SetRuntime(context.layout, context.paths, context.policy(), layout_.runtime.thread_base);
   moves_.reserve(2 * layout_.native.parameters.size() + 4);
 }
 

@@ -27,7 +27,7 @@ void Recipe::LoadObject(Register to) {
 // The object is never null, so its handle needs no test.
 void Recipe::PassObjectHandle(Location to) {
   if (!ObjectRoot().is_none()) return masm_.CopyAddress(to, ObjectRoot());
-  masm_.CopyAddress(to, context_.layout.Find(LayoutField::kDeclaringClass));
+  masm_.CopyAddress(to, context_.paths[LayoutField::kDeclaringClass]);
 }
 
 void Recipe::PassObject(Location to) {

@@ -17,7 +17,7 @@ UpcallRecipe::UpcallRecipe(JniMacroAssembler& masm, const StubContext& context,
                 offsetof(gangway_callback, data) == kAt(Field::kData) &&
                 offsetof(gangway_callback, attach) == kAt(Field::kAttach) &&
                 offsetof(gangway_callback, thread_offset) == kAt(Field::kThreadOffset));
-  masm_.SetRuntime(context.layout, context.policy(), layout_.runtime.thread_base);
+  masm_.SetRuntime(context.layout, context.paths, context.policy(), layout_.runtime.thread_base);
 }
 
 void UpcallRecipe::EmitStub() {
