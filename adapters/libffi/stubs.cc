@@ -57,15 +57,29 @@ using Bucket = std::atomic<const KnownStub*>;
 constexpr int kBucketBits = 13;
 constinit std::array<std::array<Bucket, 1 << kBucketBits>, 2> buckets_by_direction{};
 
-bool Matches(const KnownStub& known, const ffi_cif& cif) {
-  const uint64_t* next = known.summary.data();
-  const uint64_t* const end = next + known.summary.size();
+struct Hasher {
+  void operator()(uint64_t word) { hash = (hash ^ word) * 0x9e3779b97f4a7c15 + (hash >> 32); }
+
+  uint64_t hash = 0;
+};
+
+struct Matcher {
+  void operator()(uint64_t word) { is_same = is_same && next != end && *next++ == word; }
+
+  const uint64_t* next;
+  const uint64_t* end;
   bool is_same = true;
-  Summary([&](uint64_t word) {
-    is_same &= next != end && *next == word;
-    if (next != end) ++next;
-  }).Of(cif);
-  return is_same && next == end;
+};
+
+struct Recorder {
+  void operator()(uint64_t word) const { words->push_back(word); }
+
+  std::vector<uint64_t>* words;
+};
+
+bool Matches(const KnownStub& known, const ffi_cif& cif) {
+  Summary summary(Matcher{known.summary.data(), known.summary.data() + known.summary.size()});
+  return summary.Of(cif) && summary.sink().is_same && summary.sink().next == summary.sink().end;
 }
 
 [[gnu::noinline]] FoundStub AddStub(const ffi_cif& cif, Direction direction, uint64_t hash,
@@ -86,7 +100,7 @@ bool Matches(const KnownStub& known, const ffi_cif& cif) {
   if (!code) return {.status = kNoResources};
 
   auto known = std::make_unique<KnownStub>(KnownStub{.hash = hash, .code = *std::move(code)});
-  Summary([&](uint64_t word) { known->summary.push_back(word); }).Of(cif);
+  Summary(Recorder{&known->summary}).Of(cif);
   while (!bucket.compare_exchange_weak(known->next, known.get())) continue;
   return {&known.release()->code};
 } catch (const std::exception&) {
@@ -97,9 +111,9 @@ bool Matches(const KnownStub& known, const ffi_cif& cif) {
 
 FoundStub StubFor(const ffi_cif& cif, Direction direction) noexcept {
   if (!Serves(cif.abi)) return {.status = FFI_BAD_ABI};
-  uint64_t hash = 0;
-  const auto mix = [&](uint64_t word) { hash = (hash ^ word) * 0x9e3779b97f4a7c15 + (hash >> 32); };
-  if (!Summary(mix).Of(cif)) return {.status = FFI_BAD_TYPEDEF};
+  Summary summary(Hasher{});
+  if (!summary.Of(cif)) return {.status = FFI_BAD_TYPEDEF};
+  const uint64_t hash = summary.sink().hash;
   Bucket& bucket = buckets_by_direction[static_cast<size_t>(direction)][hash >> (64 - kBucketBits)];
   for (const KnownStub* known = bucket.load(std::memory_order_acquire); known;
        known = known->next) {

@@ -32,8 +32,10 @@ class Summary {
  public:
   explicit Summary(Sink sink) : sink_(sink) {}
 
+  const Sink& sink() const { return sink_; }
+
   // False for a malformed type, or one past the limits.
-  bool Of(const ffi_cif& cif) {
+  [[gnu::always_inline]] bool Of(const ffi_cif& cif) {
     if (cif.nargs > kMaxCParameters || (cif.nargs != 0 && !cif.arg_types)) return false;
     sink_(uint64_t{cif.nargs} << 32 | static_cast<uint32_t>(cif.abi));
     if (!Add(cif.rtype, 0)) return false;
@@ -53,7 +55,11 @@ class Summary {
     }
     sink_(uint64_t{type->size} << 32 | uint64_t{type->alignment} << 16 | type->type);
     const bool has_members = type->type == FFI_TYPE_STRUCT || type->type == FFI_TYPE_COMPLEX;
-    return !has_members || type->size > kLargestInRegisters || AddMembers(*type, depth + 1);
+    if (!has_members || type->size > kLargestInRegisters) return true;
+    Summary copy = *this;  // So that this one has no address, and stays in registers.
+    const bool is_sound = copy.AddMembers(*type, depth + 1);
+    *this = copy;
+    return is_sound;
   }
 
   [[gnu::noinline]] bool AddMembers(const ffi_type& type, size_t depth) {
