@@ -64,7 +64,10 @@ struct Hasher {
 };
 
 struct Matcher {
-  void operator()(uint64_t word) { is_same = is_same && next != end && *next++ == word; }
+  void operator()(uint64_t word) {
+    is_same = is_same && next != end && *next == word;
+    if (is_same) ++next;
+  }
 
   const uint64_t* next;
   const uint64_t* end;
