@@ -7,33 +7,29 @@ namespace {
 
 using Form = CType::Form;
 
-// Of the scalars that have one size on every target.
-constexpr uint8_t FixedSize(CScalar scalar) {
+Extent ExtentOf(CScalar scalar, Target target) {
+  const DataModel& model = AbiOf(target).data_model;
+  const size_t word = IsaOf(target).word;
   switch (scalar) {
     case CScalar::kBool:
     case CScalar::kI8:
-    case CScalar::kU8: return 1;
+    case CScalar::kU8: return {1, 1};
     case CScalar::kI16:
-    case CScalar::kU16: return 2;
+    case CScalar::kU16: return {2, 2};
     case CScalar::kI32:
     case CScalar::kU32:
-    case CScalar::kF32: return 4;
+    case CScalar::kF32: return {4, 4};
     case CScalar::kI64:
     case CScalar::kU64:
-    case CScalar::kF64: return 8;
-    default: return 0;
+    case CScalar::kF64: return {8, model.doubleword_alignment};
+    case CScalar::kLong:
+    case CScalar::kUlong: return {model.long_size, model.long_size};
+    case CScalar::kLongDouble: return {model.long_double_size, model.long_double_alignment};
+    case CScalar::kIsize:
+    case CScalar::kUsize:
+    case CScalar::kPtr: break;
   }
-}
-
-Extent ExtentOf(CScalar scalar, Target target) {
-  const DataModel& model = AbiOf(target).data_model;
-  if (const size_t size = FixedSize(scalar)) {
-    return {size, size == 8 ? model.doubleword_alignment : size};
-  }
-  if (scalar == CScalar::kLongDouble) return {model.long_double_size, model.long_double_alignment};
-  const bool is_long = scalar == CScalar::kLong || scalar == CScalar::kUlong;
-  const size_t size = is_long ? model.long_size : IsaOf(target).word;
-  return {size, size};
+  return {word, word};
 }
 
 size_t AlignUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }

@@ -3,27 +3,21 @@
 #include <algorithm>
 
 namespace gangway {
-namespace {
-
-CScalar ScalarOf(Type type) {
-  switch (type) {
-    case Type::kBoolean: return CScalar::kBool;
-    case Type::kByte: return CScalar::kI8;
-    case Type::kChar: return CScalar::kU16;
-    case Type::kShort: return CScalar::kI16;
-    case Type::kInt: return CScalar::kI32;
-    case Type::kLong: return CScalar::kI64;
-    case Type::kFloat: return CScalar::kF32;
-    case Type::kDouble: return CScalar::kF64;
-    default: return CScalar::kPtr;
-  }
-}
-
-}  // namespace
 
 Parameter Parameter::Of(Type type) {
-  if (type == Type::kVoid) return {};
-  return {ScalarOf(type), type == Type::kReference};
+  switch (type) {
+    case Type::kBoolean: return {CScalar::kBool};
+    case Type::kByte: return {CScalar::kI8};
+    case Type::kChar: return {CScalar::kU16};
+    case Type::kShort: return {CScalar::kI16};
+    case Type::kInt: return {CScalar::kI32};
+    case Type::kLong: return {CScalar::kI64};
+    case Type::kFloat: return {CScalar::kF32};
+    case Type::kDouble: return {CScalar::kF64};
+    case Type::kReference: return {CScalar::kPtr, true};
+    case Type::kVoid: break;
+  }
+  return {};
 }
 
 CallDescription CallDescription::Of(const Shape& shape) {

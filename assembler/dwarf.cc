@@ -1,6 +1,4 @@
 // .eh_frame, by section 6.4 of DWARF 5 and the Linux Standard Base's exception frames.
-#include <utility>
-
 #include "convention.h"
 #include "unwind_tables.h"
 
@@ -34,18 +32,13 @@ uint8_t DwarfNumber(Target target, Register reg) {
 
 class Writer {
  public:
-  Writer(Target target, std::vector<uint8_t>& out)
-      : target_(target), out_(out), size_(out.size()) {}
-  ~Writer() { out_.resize(size_); }
+  Writer(Target target, std::vector<uint8_t>& out) : target_(target), out_(out) {}
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
 
-  size_t size() const { return size_; }
+  size_t size() const { return out_.size(); }
   void Bytes(auto... bytes) {
-    constexpr size_t kStep = 64;
-    if (out_.size() - size_ < sizeof...(bytes)) out_.resize(size_ + kStep);
-    uint8_t* next = &out_[std::exchange(size_, size_ + sizeof...(bytes))];
-    ((*next++ = static_cast<uint8_t>(bytes)), ...);
+    for (const uint8_t& byte : {static_cast<uint8_t>(bytes)...}) out_.push_back(byte);
   }
   void Word(size_t value) { Bytes(value, value >> 8, value >> 16, value >> 24); }
   void Uleb(int value) {
@@ -93,8 +86,7 @@ class Writer {
 
  protected:
   const Target target_;
-  std::vector<uint8_t>& out_;  // Until the writer goes, it may be longer than `size_`.
-  size_t size_;
+  std::vector<uint8_t>& out_;
 };
 
 // Writes one CIE or FDE.
