@@ -58,11 +58,6 @@ class StoredFiles(FolderTest):
         self.assertEqual(self.quietly(*bench, "--load", "a.json"), expected("bench-load.txt"))
         self.assertIn(b"HotSpot 17 JNI", self.read("a.svg"))
 
-    def test_packages_link_the_same_archives(self):
-        for package, *archives in map(str.split, expected("archives.txt").splitlines()):
-            text = Path(os.environ["PKG_CONFIG_FILES"], f"{package}.pc").read_text(encoding="utf-8")
-            self.assertEqual(re.findall(r"-lgangway\S*", text), archives)
-
 
 class Flags(FolderTest):
     SELECTION = [

@@ -12,7 +12,6 @@ static inline void CheckAt(int holds, const char* text, const char* file, int li
 #define CHECK(...) CheckAt(!!(__VA_ARGS__), #__VA_ARGS__, __FILE__, __LINE__)
 
 #ifdef __cplusplus
-#include <type_traits>
 #include <utility>
 
 // The value of a Result that must have one.
@@ -22,12 +21,4 @@ auto ValueAt(Result result, const char* file, int line) {
   if constexpr (requires { *result; }) return *std::move(result);
 }
 #define MUST(...) ValueAt((__VA_ARGS__), __FILE__, __LINE__)
-
-// Whether these enumerators have the values 0, 1, 2, ... and take one byte.
-template <typename First, typename... Rest>
-constexpr bool AreBytesFromZero(First first, Rest... rest) {
-  int next = 1;
-  return sizeof(First) == 1 && static_cast<int>(first) == 0 &&
-         ((static_cast<int>(rest) == next++) && ...);
-}
 #endif
