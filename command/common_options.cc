@@ -112,7 +112,8 @@ Result<NativeMethods> InputOptions::Read(std::optional<Target> target) const {
 
 void GeneratorOptions::Declare(Options& options) {
   options.Add({"--target", "T", TargetHelp(), false, CheckTarget}, target_);
-  options.Add({"--profile", "P", "host (the default), host-jit, art-like, or a file"}, profile_);
+  options.Add({"--profile", "P", "plain, host (the default), host-jit, art-like, or a file"},
+              profile_);
   options.Add(Override("--entry", "ENTRY", kEntries), entry_);
   options.Add(Override("--transition", "POLICY", kTransitions), transition_);
   options.Add(Override("--polls", "POLICY", kPolls), polls_);

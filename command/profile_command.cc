@@ -9,7 +9,7 @@ class ProfileCommand final : public Subcommand {
   void Declare(Options& options) override {
     options.Describe("Print a profile as commented TOML, to start your own from",
                      "Example:\n  gangway profile host > my_runtime.toml");
-    options.Add({"NAME", "", "host, host-jit, art-like, or a file to check", true}, name_);
+    options.Add({"NAME", "", "plain, host, host-jit, art-like, or a file to check", true}, name_);
   }
 
   Status Run(TextWriter& out) override {

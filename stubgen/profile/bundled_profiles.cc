@@ -7,7 +7,7 @@
 namespace gangway {
 namespace {
 
-constexpr std::array<std::string_view, 3> kNames = {"host", "host-jit", "art-like"};
+constexpr std::array<std::string_view, 4> kNames = {"host", "host-jit", "art-like", "plain"};
 
 constexpr Register R(int number) { return Register::Core(number); }
 constexpr Register F(int number) { return Register::Float(number); }
@@ -142,13 +142,20 @@ Profile ArtLike() {
           OnEveryTarget(ArtLikeRegisters)};
 }
 
+// It has no thread, so its stubs only call C functions.
+Profile Plain() {
+  constexpr Layout kLayout = {.method = {.native = 0}};
+  return {.name = "plain", .layout32 = kLayout, .layout64 = kLayout};
+}
+
 }  // namespace
 
 Result<Profile> BundledProfile(std::string_view name) {
   if (name == "host") return Host("host", Entry::kC);
   if (name == "host-jit") return Host("host-jit", Entry::kRegisters);
   if (name == "art-like") return ArtLike();
-  return Error{"unknown profile " + Quoted(name) + ": use host, host-jit or art-like",
+  if (name == "plain") return Plain();
+  return Error{"unknown profile " + Quoted(name) + ": use plain, host, host-jit or art-like",
                ErrorCode::kNotFound};
 }
 

@@ -36,6 +36,13 @@ testing::AssertionResult SaysWhy(const Result<T>& result, std::string_view cause
   return testing::AssertionFailure() << result.error().message;
 }
 
+TEST(Plain, ServesEveryTargetWithNoThread) {
+  const Profile plain = *BundledProfile("plain");
+  for (const Target target : kTargets) {
+    EXPECT_TRUE(SaysWhy(Generator::Create(plain, target)->Stub(*Shape::Of("()V", {})), "JNIEnv"));
+  }
+}
+
 TEST(Paths, ReadAsTypedAndPrintInOneSpelling) {
   using Start = FieldPath::Start;
   EXPECT_TRUE(*FieldPath::Parse(" [ [Method + 0x10]-8 ] ") ==

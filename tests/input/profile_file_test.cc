@@ -267,7 +267,7 @@ TEST_F(LoadingProfiles, ABundledNameComesBeforeAFile) {
 TEST_F(LoadingProfiles, NamesWhatCannotBeRead) {
   EXPECT_EQ(LoadProfile("hots").error().message,
             "profile 'hots': cannot open it: No such file or directory; use host, host-jit, "
-            "art-like, or the path of a TOML file");
+            "art-like, plain, or the path of a TOML file");
   EXPECT_EQ(LoadProfile(".").error().message, ".: cannot read it: Is a directory");
   EXPECT_EQ(LoadProfile("/dev/zero").error().message,
             "/dev/zero: it is larger than the limit of 1 MiB");

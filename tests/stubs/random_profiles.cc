@@ -105,7 +105,7 @@ Profile RandomProfile(Target target, Random& random, int number) {
 
 std::vector<Profile> TestProfiles(Target target, Random& random, int random_count) {
   std::vector<Profile> profiles;
-  for (const std::string_view name : BundledProfileNames()) {
+  for (const std::string_view name : {"host", "host-jit", "art-like"}) {
     for (const Entry entry : {Entry::kC, Entry::kRegisters, Entry::kArray}) {
       profiles.push_back(*BundledProfile(name));
       profiles.back().entry = entry;

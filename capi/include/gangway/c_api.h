@@ -82,7 +82,7 @@ typedef enum gangway_error_kind {
 /* The same failure, to branch on. The words of a message can change, and these values cannot. */
 gangway_error_kind gangway_error_code(void);
 
-/* A copy of `host`, `host-jit` or `art-like`. Null gives a profile with only the defaults. */
+/* A copy of `plain`, `host`, `host-jit` or `art-like`. Null gives one with only the defaults. */
 gangway_profile* gangway_profile_new(const char* bundled);
 void gangway_profile_free(gangway_profile* profile);
 

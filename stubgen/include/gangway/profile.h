@@ -48,7 +48,7 @@ struct Profile {
   friend bool operator==(const Profile&, const Profile&) = default;
 };
 
-// `host`, `host-jit` or `art-like`.
+// `plain`, `host`, `host-jit` or `art-like`.
 Result<Profile> BundledProfile(std::string_view name);
 std::span<const std::string_view> BundledProfileNames();
 
