@@ -131,6 +131,8 @@ class BatchWriter {
       }
       code_.resize(std::max(code_.size(), (i + 1) * TrampolineBatch::kStride), isa.trap_byte);
     }
+    code_.resize(batch_.first_call_offset(), isa.trap_byte);
+    FirstCall(isa.id, batch_.record_size - PointerSize(batch_.target));
     code_.resize(batch_.code_size(), isa.trap_byte);
     return std::move(code_);
   }
@@ -180,6 +182,37 @@ class BatchWriter {
     Append({Op::kAuipc, {method_, UpperPart(distance)}}, code_);
     Append({Op::kAddi, {method_, method_, LowerPart(distance)}}, code_);
     AppendRiscvJump(method_, code_);
+  }
+
+  void FirstCall(Isa isa, uint32_t last) {
+    switch (isa) {
+      case Isa::kX86:
+        Emit(1, {0xf3, 0x0f, 0x1e, 0xfb});      // endbr32
+        Emit(1, {0x8b, 0x40 | method_, last});  // mov eax, [method + last]
+        Emit(1, {0x89, method_});               // mov [method], eax
+        return Emit(1, {0xff, 0xe0});           // jmp eax
+      case Isa::kX86_64:
+        Emit(1, {0xf3, 0x0f, 0x1e, 0xfa});  // endbr64
+        Emit(1,
+             {0x4c | method_ >> 3, 0x8b, 0x50 | (method_ & 7), last});  // mov r10, [method + last]
+        Emit(1, {0x4c | method_ >> 3, 0x89, 0x10 | (method_ & 7)});     // mov [method], r10
+        return Emit(1, {0x41, 0xff, 0xe2});                             // jmp r10
+      case Isa::kThumb2:
+        Emit(2, {0xb401});                           // push {r0}
+        Emit(2, {0xf8d0 | method_, last});           // ldr.w r0, [method, last]
+        Emit(2, {0xf8c0 | method_, 0});              // str.w r0, [method]
+        Emit(2, {0xbc01});                           // pop {r0}
+        return Emit(2, {0xf8d0 | method_, 0xf000});  // ldr.w pc, [method]
+      case Isa::kAarch64:
+        Emit(4, {0xd503245f});                                  // bti c
+        Emit(4, {0xf9400010 | last / 8 << 10 | method_ << 5});  // ldr x16, [method, last]
+        Emit(4, {0xf9000010 | method_ << 5});                   // str x16, [method]
+        return Emit(4, {0xd61f0200});                           // br x16
+      case Isa::kRiscv64:
+        riscv::Append({riscv::Op::kLd, {riscv::kTemporary, last, method_}}, code_);
+        riscv::Append({riscv::Op::kSd, {riscv::kTemporary, 0, method_}}, code_);
+        riscv::Append({riscv::Op::kJr, {riscv::kTemporary}}, code_);
+    }
   }
 
   uint64_t here() const { return batch_.address + code_.size(); }

@@ -24,12 +24,14 @@ struct RelativeTrampoline {
 RelativeTrampoline MakeRelativeTrampoline(Target target);
 
 // For a code cache: `count` trampolines, one every kStride bytes, whose records are an array within
-// 1 GiB of them. They never move the stack pointer.
+// 1 GiB of them.
 struct TrampolineBatch {
   static constexpr size_t kStride = 16;
 
-  // They may share some last instructions.
-  size_t code_size() const { return (count + 1) * kStride; }
+  // After them, and some last instructions that they may share, is code for a record's `stub` until
+  // its first call. It copies the record's last word there, and jumps to it.
+  size_t first_call_offset() const { return (count + 1) * kStride; }
+  size_t code_size() const { return first_call_offset() + kStride; }
 
   Target target;
   size_t count = 0;
