@@ -237,8 +237,8 @@ std::optional<StubPlan> PlanTailCall(const StubContext& context, const CallLayou
 int32_t FragmentFrameSize(const StubContext& context, const CallDescription& call) {
   const Value anywhere = Value::Address(Location::Constant(0), context.abi.word());
   const CallLayout layout{call,
-                          {.arguments = std::vector(call.arguments.size(), anywhere),
-                           .result = call.result.goes_by_address() ? anywhere : Value()},
+                          RuntimeSide{.arguments = std::vector(call.arguments.size(), anywhere),
+                                      .result = call.result.goes_by_address() ? anywhere : Value()},
                           LayOutNative(context, call)};
   StubPlan plan = StartPlan(context, layout);
   plan.is_inline = true;
