@@ -1,6 +1,8 @@
 // The public facade. Each function lowers its shape to a call description, and passes that on.
 #include <gangway/generator.h>
 
+#include <atomic>
+
 #include "downcall/binder.h"
 #include "fragment/fragment_assembly.h"
 #include "plan/call_layout.h"
@@ -10,7 +12,11 @@
 
 namespace gangway {
 
-Generator::Generator(std::shared_ptr<const StubContext> context) : context_(std::move(context)) {}
+Generator::Generator(std::shared_ptr<const StubContext> context) : context_(std::move(context)) {
+  // A process may have several copies of this library, so each counts from a place of its own.
+  static constinit std::atomic<uint64_t> count = 0;
+  id_ = reinterpret_cast<uintptr_t>(&count) * uint64_t{0x9e3779b97f4a7c15} + count++;
+}
 
 Result<Generator> Generator::Create(const Profile& profile, Target target) {
   auto context = StubContext::Create(profile, target);

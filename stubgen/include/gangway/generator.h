@@ -25,6 +25,7 @@ class Generator {
   const Profile& profile() const;
   const Layout& layout() const;
   Target target() const;
+  uint64_t id() const { return id_; }  // Only its copies have the same, also once it has gone.
 
   Result<CodeBlob> Stub(const Shape& shape) const;
 
@@ -58,6 +59,7 @@ class Generator {
   explicit Generator(std::shared_ptr<const StubContext> context);
 
   std::shared_ptr<const StubContext> context_;
+  uint64_t id_;
 };
 
 }  // namespace gangway
