@@ -3,21 +3,25 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include <gangway/result.h>
 
 namespace gangway::os {
 
-// Bytes, and what keeps them.
-struct SharedBytes {
-  std::string_view bytes;
-  std::shared_ptr<const void> owner;
-};
+// A regular file that stays readable with no descriptor, even if it is replaced or deleted. Errors
+// name the cause, and the caller adds the file.
+class MappedFile {
+ public:
+  static Result<MappedFile> Open(const std::string& path);
 
-// Maps a regular file, so that only the pages that are read cost anything, and keeps no descriptor.
-// As with a shared library, the file may be replaced meanwhile but not overwritten. Errors name the
-// cause, and the caller adds the file.
-Result<SharedBytes> MapFile(const std::string& path);
+  size_t size() const { return size_; }
+
+  // Of a range within that size. If the file has shrunk since, it is an error and not a signal.
+  Result<std::string> Copy(uint64_t offset, size_t count) const;
+
+ private:
+  std::shared_ptr<const class Mapping> pages_;
+  size_t size_ = 0;
+};
 
 }  // namespace gangway::os

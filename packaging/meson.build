@@ -59,7 +59,7 @@ if is_variable('jvm_lib')
     'class_path': packages['host_jit'] + {
       'name': 'gangway-class-path',
       'description': 'Classes and natives for the host runtime, from jars and other inputs',
-      'archives': [class_path_lib, class_file_lib] + packages['host_jit']['archives'],
+      'archives': [class_path_lib, input_lib, class_file_lib] + packages['host_jit']['archives'],
       'headers': ['runtime/class_path'] + packages['host_jit']['headers'],
       'system': ['-lz'] + packages['host_jit']['system'],
     },

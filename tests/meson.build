@@ -32,7 +32,7 @@ if is_variable('downcall_probe')
   subdir('benchmarks')
 endif
 
-if input_dep.found()
+if profile_file_dep.found()
   subdir('fuzz')
   subdir('input')
 endif

@@ -214,13 +214,21 @@ class CallCommand final : public Subcommand {
     const auto path =
         host::ClassPath::Open(class_path_, {.takes_any_input = true, .cache = {.gdb = true}});
     if (!path) return path.error();
-    const auto runtime = host::Runtime::Create(RuntimeOptions(*path));
+    Status called = RunOn(*path, plan, out);
+    const std::string why = (*path)->WhyMissing();
+    if (called || called.error().message.find(why) != std::string::npos) return called;
+    return Error{called.error().message + " (" + why + ")", called.error().code};
+  }
+
+  Status RunOn(const std::shared_ptr<host::ClassPath>& path, std::span<const PlannedCall> plan,
+               TextWriter& out) {
+    const auto runtime = host::Runtime::Create(RuntimeOptions(path));
     if (!runtime) return runtime.error();
     if (Status standing = host::StandInForJvm(**runtime); !standing) return standing;
     const Result<host::Thread*> thread = (*runtime)->Attach("main");
     if (!thread) return thread.error();
-    Objects objects(**thread, **path, buffers_);
-    CallSequence calls(objects, **path, plan);
+    Objects objects(**thread, *path, buffers_);
+    CallSequence calls(objects, *path, plan);
     // Before the libraries, so that RegisterNatives in a JNI_OnLoad finds the methods.
     if (Status prepared = calls.Prepare(lets_); !prepared) return prepared;
     ExplainCrashes();

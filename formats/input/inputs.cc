@@ -40,6 +40,19 @@ Status CheckDeclaration(const Method& method, const MemberInfo& native) {
   return CheckMethod(method);
 }
 
+// Each native method gets a copy of its class's name.
+uint64_t TextSize(const ClassInfo& info) {
+  uint64_t size = info.name.size() + info.super_name.size();
+  for (const std::string& name : info.interfaces) size += name.size();
+  for (const auto* members : {&info.fields, &info.methods}) {
+    for (const MemberInfo& member : *members) {
+      size += member.name.size() + member.descriptor.size();
+      if ((member.access_flags & kAccessNative) != 0) size += info.name.size();
+    }
+  }
+  return size;
+}
+
 // Selects before it checks or merges, so that a pattern can leave out a method that is at fault.
 class NativeCollector {
  public:
@@ -139,8 +152,15 @@ Result<NativeMethods> ReadMethods(std::span<const std::string> paths, const Sele
   Result<MethodSelector> selector = MethodSelector::Of(selection);
   if (!selector) return selector.error();
   NativeCollector collector(*std::move(selector), limits);
-  InputWalker walker(limits, {.on_class = std::bind_front(&NativeCollector::AddClass, &collector),
-                              .on_list = std::bind_front(&NativeCollector::AddList, &collector)});
+  PlacedClassVisitor add_class;
+  InputWalker walker(
+      {.on_store = [&](const FoundStore& found) { return found.classes->Visit("", add_class); },
+       .on_list = std::bind_front(&NativeCollector::AddList, &collector),
+       .limits = limits});
+  add_class = [&](const ClassInfo& info, const std::string& place) {
+    const Status spent = walker.Spend(TextSize(info));
+    return spent ? collector.AddClass(info, place) : spent;
+  };
 
   NativeMethods result;
   std::set<std::string> files;
@@ -176,15 +196,6 @@ Result<NativeMethods> ReadMethods(std::span<const std::string> paths, const Sele
     result.notes.emplace_back("no native methods are selected");
   }
   return result;
-}
-
-Status ReadClasses(const std::string& path, const ClassVisitor& visit) {
-  auto on_class = [&](ClassInfo info, const std::string&) { return visit(std::move(info)); };
-  // A list is still parsed, so that a file of some other kind is not taken for an empty input.
-  auto on_list = [](std::string_view bytes, const std::string& place) {
-    return ParseMethodList(bytes, place, [](const Method&, uint32_t) { return Status(); });
-  };
-  return InputWalker({}, {on_class, on_list}).Walk(path);
 }
 
 }  // namespace gangway

@@ -48,8 +48,4 @@ Result<NativeMethods> ReadMethods(std::span<const std::string> paths,
                                   const Selection& selection = {}, const InputLimits& limits = {},
                                   const HeaderReader& read_header = {});
 
-// Visits every class of one input, with natives or without. A class that several releases of a
-// jar declare is visited once for each. A list has no classes.
-Status ReadClasses(const std::string& path, const ClassVisitor& visit);
-
 }  // namespace gangway

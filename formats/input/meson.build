@@ -2,7 +2,6 @@ input_include = include_directories('.')
 class_file_sources = files(
   'class_file.cc',
   'dex_file.cc',
-  'input_format.cc',
   'java_text.cc',
   'method_list.cc',
   'method_selector.cc',
@@ -10,24 +9,25 @@ class_file_sources = files(
   'text_file.cc',
 )
 input_sources = files(
+  'class_stores.cc',
   'input_walker.cc',
   'inputs.cc',
+  'jar_manifest.cc',
   'method_merger.cc',
   'zip_archive.cc',
 )
 
-# The parsers of class files, dex files and lists. They need no archive library, so cross builds
-# have them too. They are compiled only if something uses them, as the class path does.
-zlib_dep = dependency('', required: false)
-if host_machine.system() == 'linux'
-  zlib_dep = dependency('zlib', required: get_option('command').enabled())
-endif
+# Only what uses them builds these libraries, unless they are installed for the class path.
+zlib_dep = dependency('zlib', required: get_option('command').enabled())
+serves_class_path = zlib_dep.found() and host_machine.system() == 'linux'
+
+# The parsers of class files, dex files and lists. They need no zlib, so cross builds have them too.
 class_file_lib = static_library(
   'gangway-class-file',
   class_file_sources,
   dependencies: abi_dep,
   build_by_default: false,
-  install: zlib_dep.found(),
+  install: serves_class_path,
 )
 class_file_dep = declare_dependency(
   link_with: class_file_lib,
@@ -35,16 +35,15 @@ class_file_dep = declare_dependency(
   dependencies: abi_dep,
 )
 
-# Not found, and so is profile_file_dep, when the command is not built.
+# Not found, and so is profile_file_dep, without zlib.
 input_dep = dependency('', required: false)
-libzip_dep = dependency('libzip', required: get_option('command'))
-if libzip_dep.found() and cpp.has_header('utf8cpp/utf8.h', required: get_option('command'))
-  input_dep = declare_dependency(
-    link_with: static_library(
-      'gangway-input',
-      input_sources,
-      dependencies: [class_file_dep, libzip_dep],
-    ),
-    dependencies: class_file_dep,
+if zlib_dep.found() and cpp.has_header('utf8cpp/utf8.h', required: get_option('command').enabled())
+  input_lib = static_library(
+    'gangway-input',
+    input_sources,
+    dependencies: [class_file_dep, zlib_dep],
+    build_by_default: false,
+    install: serves_class_path,
   )
+  input_dep = declare_dependency(link_with: input_lib, dependencies: class_file_dep)
 endif

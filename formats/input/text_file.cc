@@ -52,14 +52,12 @@ std::optional<uint64_t> InputFile::regular_size() const {
   return status.st_size;
 }
 
-Result<std::string> InputFile::ReadTail(size_t size) const {
-  const uint64_t file_size = regular_size().value_or(0);
-  std::string tail(std::min<uint64_t>(size, file_size), '\0');
-  const auto offset = static_cast<off_t>(file_size - tail.size());
-  const ssize_t count = pread(fileno(file_.get()), tail.data(), tail.size(), offset);
+Result<std::string> InputFile::ReadAt(uint64_t offset, size_t size) const {
+  std::string bytes(size, '\0');
+  const ssize_t count = pread(fileno(file_.get()), bytes.data(), size, static_cast<off_t>(offset));
   if (count < 0) return ErrnoError("cannot read it", errno);
-  tail.resize(count);
-  return tail;
+  bytes.resize(count);
+  return bytes;
 }
 
 Status InputFile::ReadUpTo(uint64_t size, std::string& bytes) {

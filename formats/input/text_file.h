@@ -18,12 +18,11 @@ class InputFile {
   static Result<InputFile> Open(const std::string& path);
   static InputFile StandardInput();
 
-  // False for a pipe or a terminal, which can be read only once.
-  bool is_regular() const { return regular_size().has_value(); }
+  // Nothing for a pipe or a terminal, which can be read only once.
   std::optional<uint64_t> regular_size() const;
 
-  // At most `size` bytes from the end of a regular file. It leaves the position alone.
-  Result<std::string> ReadTail(size_t size) const;
+  // At most `size` bytes of a regular file. It leaves the position alone.
+  Result<std::string> ReadAt(uint64_t offset, size_t size) const;
 
   // Appends to `bytes` until it has `size` of them or the file ends.
   Status ReadUpTo(uint64_t size, std::string& bytes);

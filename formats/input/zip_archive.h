@@ -1,44 +1,50 @@
-// A zip archive, through libzip. Errors name the cause, and the caller adds the place.
+// A zip archive, read as Java reads it. The packaged libraries decode every record as they open
+// one, which for java.base.jmod takes longer than all the rest of a call, and keep a descriptor.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <gangway/result.h>
 
-struct zip;
-struct zip_source;
-struct zip_error;
+#include "byte_source.h"
 
 namespace gangway {
 
+// Errors name the cause, and the caller adds the place. Any number of threads may read one.
 class ZipArchive {
  public:
+  // The name of an entry, where it lies in the archive's copy of its directory.
   struct Entry {
-    std::string name;
-    uint64_t index = 0;
-    uint64_t size = 0;  // Expanded, as the archive declares it.
+    std::string_view name;
   };
 
-  // The archive starts `offset` bytes into the file.
-  static Result<ZipArchive> OpenFile(const std::string& path, uint64_t offset);
-  // The bytes must outlive the archive.
-  static Result<ZipArchive> OpenBytes(std::string_view bytes);
+  // `limit` is for the directory, and for each entry when expanded.
+  static Result<std::shared_ptr<const ZipArchive>> Open(const ByteSource& file, uint64_t limit);
 
-  // Sorted by name.
-  Result<std::vector<Entry>> Entries();
+  // Of several with one name, only the last exists.
+  const std::vector<Entry>& entries() const { return entries_; }
+  std::optional<Entry> Find(std::string_view name) const;
 
+  // As declared. It is an error if that is past the limit.
+  Result<uint64_t> SizeOf(Entry entry) const;
   // Never expands more than the declared size, and checks the CRC.
-  Result<std::string> Read(const Entry& entry);
+  Result<std::string> Read(Entry entry) const;
 
  private:
-  explicit ZipArchive(zip* archive);
-  static Result<ZipArchive> Open(zip_source* source, zip_error& error);
+  bool IndexDirectory();
+  size_t SlotOf(std::string_view name) const;
 
-  std::unique_ptr<zip, void (*)(zip*)> archive_;
+  ByteSource file_;
+  uint64_t limit_ = 0;
+  uint64_t start_ = 0;  // What offsets count from: a jmod's magic or a launcher may come first.
+  std::string directory_;
+  std::vector<Entry> entries_;
+  std::vector<uint32_t> slots_;  // A hash table of entries' numbers, from 1.
 };
 
 }  // namespace gangway

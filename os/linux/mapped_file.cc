@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -11,18 +12,40 @@
 
 namespace gangway::os {
 
-Result<SharedBytes> MapFile(const std::string& path) {
+Result<MappedFile> MappedFile::Open(const std::string& path) {
   // Opening a pipe would otherwise wait.
   const BriefFile file([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); });
   struct stat status {};
   if (!file || fstat(file.descriptor(), &status) != 0) return ErrnoError("cannot open it", errno);
   if (!S_ISREG(status.st_mode)) return Error{"it is not a regular file"};
-  if (status.st_size == 0) return SharedBytes();
-  const auto size = static_cast<size_t>(status.st_size);
-  if (static_cast<off_t>(size) != status.st_size) return ErrnoError("cannot read it", EFBIG);
-  const auto pages = std::make_shared<Mapping>(size, PROT_READ, MAP_PRIVATE, file.descriptor());
-  if (!*pages) return ErrnoError("cannot read it", errno);
-  return SharedBytes{{reinterpret_cast<const char*>(pages->bytes().data()), size}, pages};
+  MappedFile mapped;
+  mapped.size_ = static_cast<size_t>(status.st_size);
+  if (static_cast<off_t>(mapped.size_) != status.st_size)
+    return ErrnoError("cannot read it", EFBIG);
+  if (mapped.size_ == 0) return mapped;
+  mapped.pages_ =
+      std::make_shared<Mapping>(mapped.size_, PROT_READ, MAP_PRIVATE, file.descriptor());
+  if (!*mapped.pages_) return ErrnoError("cannot read it", errno);
+  return mapped;
+}
+
+// Touching a page past the file's end raises SIGBUS, but for the kernel it is only EFAULT. So the
+// bytes go through a pipe, which unlike process_vm_readv no sandbox or emulator refuses.
+Result<std::string> MappedFile::Copy(uint64_t offset, size_t count) const {
+  std::string bytes(count, '\0');
+  int ends[2] = {-1, -1};
+  const BriefFile out([&] { return pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 ? ends[0] : -1; });
+  const BriefFile in([&] { return ends[1]; });
+  if (!out || !in) return ErrnoError("cannot read it", errno);
+  for (size_t done = 0; done < count;) {
+    const ssize_t sent = write(in.descriptor(), &pages_->bytes()[offset + done], count - done);
+    if (sent < 0 && errno == EFAULT) return Error{"cannot read it: the file has been overwritten"};
+    if (sent < 0 || read(out.descriptor(), &bytes[done], sent) != sent) {
+      return ErrnoError("cannot read it", errno);
+    }
+    done += sent;
+  }
+  return bytes;
 }
 
 }  // namespace gangway::os

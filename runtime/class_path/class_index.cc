@@ -1,219 +1,170 @@
 #include "class_index.h"
 
-#include <algorithm>
-#include <charconv>
 #include <filesystem>
-#include <sstream>
 
 #include "errors.h"
-#include "failures.h"
-#include "input_format.h"
+#include "mapped_file.h"
 #include "method_list.h"
 #include "text.h"
-#include "text_file.h"
 
 namespace gangway::host {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kLongestManifestChain = 100;
-
-// A pipe can be neither mapped nor read again.
-Result<os::SharedBytes> ReadStream(Result<InputFile> file, uint64_t limit) {
-  const auto bytes = std::make_shared<std::string>();
-  if (Status read = file ? file->ReadRest(limit, *bytes) : file.error(); !read) return read.error();
-  return os::SharedBytes{*bytes, bytes};
+Result<ByteSource> OpenMapped(const std::string& path) {
+  Result<os::MappedFile> file = os::MappedFile::Open(path);
+  if (!file) return file.error();
+  return ByteSource{file->size(), std::bind_front(&os::MappedFile::Copy, *file)};
 }
 
-std::string WithoutPercentEscapes(std::string_view url) {
-  std::string path;
-  for (; !url.empty(); url.remove_prefix(1)) {
-    uint8_t byte = url.front();
-    if (byte == '%' && url.size() > 2 &&
-        std::from_chars(url.data() + 1, url.data() + 3, byte, 16).ptr == url.data() + 3) {
-      url.remove_prefix(2);
-    }
-    path += static_cast<char>(byte);
-  }
-  return path;
-}
-
-// By the JAR File Specification: a value goes on in the lines that start with a space.
-std::vector<std::string> ClassPathOfManifest(std::string_view manifest) {
-  constexpr std::string_view kKey = "class-path:";
-  std::istringstream lines{std::string(manifest)};
-  std::string value;
-  bool is_in_value = false;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.ends_with('\r')) line.pop_back();
-    if (line.empty()) break;
-    const bool goes_on = line.starts_with(' ');
-    if (!goes_on) is_in_value = LowerCase(line).starts_with(kKey);
-    if (is_in_value) value += line.substr(goes_on ? 1 : kKey.size());
-  }
-  std::vector<std::string> paths;
-  std::istringstream urls(value);
-  for (std::string url; urls >> url;) {
-    paths.push_back(WithoutPercentEscapes(url.starts_with("file:") ? url.substr(5) : url));
-  }
-  return paths;
+// A list has no classes, but a file of some other kind must not be taken for one.
+Status CheckIsList(std::string_view bytes, const std::string& place) {
+  return ParseMethodList(bytes, place, [](const Method&, uint32_t) { return Status(); });
 }
 
 }  // namespace
 
+ClassIndex::ClassIndex(bool takes_any_input)
+    : takes_any_input_(takes_any_input),
+      walker_({.on_store =
+                   [this](FoundStore store) {
+                     stores_.push_back(std::move(store));
+                     return Status();
+                   },
+               .on_list = CheckIsList,
+               .on_fault = [this](const Error& fault) { return PassOver(fault); },
+               .digs = takes_any_input,
+               .open = OpenMapped}) {}
+
 // Java's separator is a colon, which a file's name may also hold.
 Status ClassIndex::Add(const std::string& entry) {
   std::error_code absent;
-  if (fs::exists(entry, absent)) return AddPath(entry, true);
-  std::istringstream parts(entry);
-  for (std::string path; std::getline(parts, path, ':');) {
-    if (path.empty()) continue;
-    const bool is_wildcard = path == "*" || path.ends_with("/*");
-    const Status added = is_wildcard ? AddJarsIn(path.substr(0, path.size() - 1) + ".")
-                                     : AddPath(path, takes_any_input_);
+  if (entry.empty()) return {};
+  if (fs::exists(entry, absent)) return AddPath(entry, takes_any_input_);
+  for (size_t start = 0, end = 0; end != entry.npos; start = end + 1) {
+    end = entry.find(':', start);
+    const std::string path = entry.substr(start, end - start);
+    const Status added = path == "*" || path.ends_with("/*")
+                             ? AddJarsIn(path.substr(0, path.size() - 1) + ".")
+                         : path.empty() ? AddPath(".", false)
+                                        : AddPath(path, takes_any_input_);
     if (!added) return added.error();
   }
   return {};
 }
 
+// Java takes them in the folder's own order.
 Status ClassIndex::AddJarsIn(const std::string& folder) {
-  std::set<std::string> jars;
   std::error_code error;
   for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
-    if (LowerCase(it->path().native()).ends_with(".jar")) jars.insert(it->path());
-  }
-  if (error && takes_any_input_) {
-    return ErrorIn(OneLine(folder), ErrnoError("cannot read the folder", error.value()));
-  }
-  for (const std::string& jar : jars) {
+    const fs::path& jar = it->path();
+    if (jar.extension() != ".jar" && jar.extension() != ".JAR") continue;
+    if (jar.filename().native().starts_with("._")) continue;  // macOS's attributes of a jar.
     if (Status added = AddPath(jar, false); !added) return added;
   }
-  return {};
+  if (!error || !takes_any_input_) return {};
+  return ErrorIn(OneLine(folder), ErrnoError("cannot read the folder", error.value()));
 }
 
-Status ClassIndex::AddPath(const std::string& path, bool must_exist) {
-  if (path == "-" && takes_any_input_) {
-    return AddBytes(ReadStream(InputFile::StandardInput(), limits_.entry_size), "<stdin>", 0);
-  }
+// By its real path, as `java` resolves a manifest from there, and the program may change its
+// folder.
+Status ClassIndex::AddPath(const std::string& path, bool must_open) {
   std::error_code error;
-  const fs::file_status kind = fs::status(path, error);
-  if (!must_exist && kind.type() == fs::file_type::not_found) return {};
-  if (fs::is_fifo(kind) && must_exist) {
-    return AddBytes(ReadStream(InputFile::Open(path), limits_.entry_size), path, 0);
-  }
-  const fs::path real_path = fs::canonical(path, error);
-  if (!error && !real_paths_.insert(real_path).second) return {};
-  // The program may change its folder before a class is read.
-  if (fs::is_directory(kind)) return AddFolder(error ? path : real_path.native());
-  return AddBytes(os::MapFile(path), path, 0);
+  fs::path real_path = fs::canonical(path, error);
+  if (error) real_path = path;
+  const bool is_folder = fs::is_directory(real_path, error);
+  if (!must_open && !is_folder && !fs::is_regular_file(real_path, error)) return {};
+  if (!seen_.insert(real_path).second) return {};
+
+  const size_t first = stores_.size();
+  const Status walked = is_folder && !must_open ? AddFolder(real_path) : walker_.Walk(real_path);
+  if (Status status = must_open ? walked : PassOver(walked); !status) return status;
+  return FollowManifests(first);
 }
 
+// Java looks only where a class's name leads. Many manifests name `.`, which is no reason to list
+// all that lies beside the jar.
 Status ClassIndex::AddFolder(const std::string& folder) {
-  if (!takes_any_input_) return Keep(FolderStore(folder));
-  const Result<std::vector<std::string>> paths = ListCodeFiles(folder);
-  if (!paths) return paths.error();
-  stores_.push_back(ListedFilesStore(*paths));
-  for (const std::string& path : *paths) {
-    if (IsClassFileName(path)) continue;
-    if (Status added = AddPath(path, false); !added) return added;
-  }
+  stores_.push_back({FolderStore(folder, OpenMapped)});
+  unlisted_folders_.push_back(folder);
   return {};
 }
 
-// `depth` counts the archives around the bytes.
-Status ClassIndex::AddBytes(const Result<os::SharedBytes>& file, const std::string& place,
-                            int depth) {
-  if (!file) return ErrorIn(OneLine(place), file.error());
-  const InputFormat format = FormatOf(place, FileEnds::Of(file->bytes));
-  switch (format) {
-    case InputFormat::kClass: return Keep(SingleClassStore(file->bytes, place));
-    case InputFormat::kDex: return Keep(DexStore(*file, place));
-    case InputFormat::kZip:
-    case InputFormat::kJmod:
-      return AddArchive(*file, format == InputFormat::kJmod, place, depth + 1);
-    case InputFormat::kList: break;
-  }
-  if (!takes_any_input_)
-    return Error{OneLine(place) + ": it is no archive, dex file or class file"};
-  // A list has no classes, but a file of some other kind must not be taken for one.
-  return ParseMethodList(file->bytes, place, [](const Method&, uint32_t) { return Status(); });
-}
+// What a jar names comes straight after it, and so does what that names.
+Status ClassIndex::FollowManifests(size_t first_store) {
+  std::vector<std::string> to_come;
+  for (;;) {
+    for (size_t i = stores_.size(); i-- > first_store;) {
+      const FoundStore& jar = stores_[i];
+      if (!jar.is_buried)
+        to_come.insert(to_come.end(), jar.class_path.rbegin(), jar.class_path.rend());
+    }
+    if (to_come.empty()) return {};
+    const std::string path = std::move(to_come.back());
+    to_come.pop_back();
+    first_store = stores_.size();
 
-Status ClassIndex::AddArchive(os::SharedBytes file, bool is_jmod, const std::string& place,
-                              int depth) {
-  if (depth > limits_.nesting) {
-    return Error{OneLine(place) + ": archives nest deeper than the limit of " +
-                 std::to_string(limits_.nesting)};
-  }
-  Result<ZipIndex> opened = ZipIndex::Open(std::move(file));
-  if (!opened) return ErrorIn(OneLine(place), opened.error());
-  const auto archive = std::make_shared<const ZipIndex>(*std::move(opened));
-  if (is_jmod) {
-    jmods_.insert(stores_.emplace_back(ArchiveStore(archive, "classes/", place)).get());
-    return {};
-  }
-  stores_.push_back(ArchiveStore(
-      archive, takes_any_input_ ? std::nullopt : std::optional<std::string>(""), place));
-
-  const std::vector<std::string_view>& names = archive->names();
-  const bool is_android = std::ranges::count(names, "AndroidManifest.xml") != 0;
-  for (size_t i = 0; i < names.size(); ++i) {
-    const bool is_nested_code =
-        is_android || !takes_any_input_
-            ? IsAndroidCode(names[i]) && (is_android || names[i].ends_with(".dex"))
-            : !IsClassFileName(names[i]) && HoldsClasses(names[i]);
-    if (!is_nested_code) continue;
-    const Result<os::SharedBytes> nested =
-        archive->Read(i, std::min(limits_.entry_size, limits_.total_size - expanded_));
-    if (nested) expanded_ += nested->bytes.size();
-    if (Status added = AddBytes(nested, (place + "!").append(names[i]), depth); !added)
+    std::error_code absent;
+    const bool is_folder = path.ends_with('/');
+    if (is_folder ? !fs::is_directory(path, absent) : !fs::is_regular_file(path, absent)) continue;
+    if (!seen_.insert(fs::canonical(path, absent)).second) continue;
+    if (Status added = is_folder ? AddFolder(path) : PassOver(walker_.Walk(path)); !added)
       return added;
   }
-  return depth == 1 ? AddManifestEntries(*archive, place) : Status();
 }
 
-Status ClassIndex::AddManifestEntries(const ZipIndex& jar, const std::string& path) {
-  const auto found = std::ranges::find(jar.names(), "META-INF/MANIFEST.MF");
-  if (found == jar.names().end()) return {};
-  const Result<os::SharedBytes> manifest =
-      jar.Read(found - jar.names().begin(), limits_.entry_size);
-  if (!manifest) return ErrorIn(OneLine(path) + "!META-INF/MANIFEST.MF", manifest.error());
-  if (++manifest_depth_ > kLongestManifestChain) {
-    return Error{OneLine(path) + ": manifests lead through more than 100 jars"};
-  }
-  const ScopeExit back([&] { --manifest_depth_; });
-  std::error_code gone;
-  const fs::path folder = fs::canonical(path, gone).parent_path();
-  for (const std::string& relative : ClassPathOfManifest(manifest->bytes)) {
-    const fs::path named = folder / relative;
-    // Many name `.`, which is no reason to search all that lies beside the jar.
-    const Status added =
-        fs::is_directory(named, gone) ? Keep(FolderStore(named)) : AddPath(named, false);
-    if (!added) return ErrorIn(OneLine(path) + ": its Class-Path", added.error());
-  }
-  return {};
-}
-
-Status ClassIndex::Keep(Result<std::unique_ptr<ClassStore>> store) {
-  if (!store) return store.error();
-  stores_.push_back(*std::move(store));
+Status ClassIndex::PassOver(const Status& status) {
+  if (status || status.error().code == ErrorCode::kOutOfMemory) return status;
+  if (first_fault_.empty()) first_fault_ = status.error().message;
   return {};
 }
 
 FoundClass ClassIndex::Find(std::string_view name) const {
-  for (const std::unique_ptr<ClassStore>& store : stores_) {
-    FoundClass found = store->Find(name);
-    if (!found || *found) return found;
+  for (const FoundStore& store : stores_) {
+    if (store.is_buried) continue;
+    FoundClass found = store.classes->Find(name);
+    if (!found || (*found && (*found)->name == name)) return found;
+    if (*found && !takes_any_input_) {
+      return Error{"the class file of " + Quoted(name) + " holds " + Quoted((*found)->name)};
+    }
+  }
+  return takes_any_input_ ? FindBuried(name) : std::optional<ClassInfo>();
+}
+
+FoundClass ClassIndex::FindBuried(std::string_view name) const {
+  for (const FoundStore& store : stores_) {
+    FoundClass found = store.is_buried ? store.classes->Find(name) : std::optional<ClassInfo>();
+    if (!found || (*found && (*found)->name == name)) return found;
+    if (store.is_jmod) continue;
+    std::optional<ClassInfo> first;
+    const Status visited = store.classes->Visit(name.substr(name.rfind('/') + 1),
+                                                [&](ClassInfo info, const std::string&) {
+                                                  if (!first && info.name == name)
+                                                    first = std::move(info);
+                                                  return Status();
+                                                });
+    if (!visited) return visited.error();
+    if (first) return first;
   }
   return std::optional<ClassInfo>();
 }
 
 Status ClassIndex::Visit(bool in_jmods, std::string_view simple_name,
-                         const ClassVisitor& visit) const {
-  for (const std::unique_ptr<ClassStore>& store : stores_) {
-    if (jmods_.contains(store.get()) != in_jmods) continue;
-    if (Status visited = store->Visit(simple_name, visit); !visited) return visited;
+                         const PlacedClassVisitor& visit) const {
+  auto visit_store = [&](const FoundStore& store) {
+    return store.is_jmod == in_jmods ? store.classes->Visit(simple_name, visit) : Status();
+  };
+  for (const FoundStore& store : stores_) {
+    if (Status visited = visit_store(store); !visited) return visited;
+  }
+  if (in_jmods) return {};
+  InputWalker walker({.on_store = visit_store,
+                      .on_list = CheckIsList,
+                      .on_fault = [](const Error&) { return Status(); },
+                      .open = OpenMapped});
+  for (const std::string& folder : unlisted_folders_) {
+    if (Status visited = walker.Walk(folder); !visited) return visited;
   }
   return {};
 }

@@ -1,43 +1,41 @@
-// Turns a class path's entries into its stores, in order.
+// Turns a class path's entries into its stores, in the order that `java` searches them.
 #pragma once
 
-#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "class_stores.h"
-#include "input_limits.h"
+#include "input_walker.h"
 
 namespace gangway::host {
 
 class ClassIndex {
  public:
-  explicit ClassIndex(bool takes_any_input) : takes_any_input_(takes_any_input) {}
+  explicit ClassIndex(bool takes_any_input);
 
   Status Add(const std::string& entry);
 
   FoundClass Find(std::string_view name) const;
   // Of the jmods, or of all the rest.
-  Status Visit(bool in_jmods, std::string_view simple_name, const ClassVisitor& visit) const;
+  Status Visit(bool in_jmods, std::string_view simple_name, const PlacedClassVisitor& visit) const;
+
+  const std::string& first_fault() const { return first_fault_; }
 
  private:
   Status AddJarsIn(const std::string& folder);
-  Status AddPath(const std::string& path, bool must_exist);
+  Status AddPath(const std::string& path, bool must_open);
+  Status FollowManifests(size_t first_store);
   Status AddFolder(const std::string& folder);
-  Status AddBytes(const Result<os::SharedBytes>& file, const std::string& place, int depth);
-  Status AddArchive(os::SharedBytes file, bool is_jmod, const std::string& place, int depth);
-  Status AddManifestEntries(const ZipIndex& jar, const std::string& path);
-  Status Keep(Result<std::unique_ptr<ClassStore>> store);
+  Status PassOver(const Status& status);
+  FoundClass FindBuried(std::string_view name) const;
 
   const bool takes_any_input_;
-  const InputLimits limits_;
-  uint64_t expanded_ = 0;
-  int manifest_depth_ = 0;
-  std::set<std::string> real_paths_;
-  std::vector<std::unique_ptr<ClassStore>> stores_;
-  std::set<const ClassStore*> jmods_;
+  InputWalker walker_;
+  std::vector<FoundStore> stores_;
+  std::vector<std::string> unlisted_folders_;
+  std::set<std::string> seen_;  // By their real paths.
+  std::string first_fault_;
 };
 
 }  // namespace gangway::host

@@ -74,8 +74,8 @@ Result<std::vector<Method>> NativesIn(const ClassIndex& index, bool in_jmods,
 
   // A class may be hidden by an earlier one of its name, so it is then found as a runtime would.
   std::set<std::string> owners;
-  const Status visited =
-      index.Visit(in_jmods, owner.substr(owner.rfind('/') + 1), [&](ClassInfo info) {
+  const Status visited = index.Visit(
+      in_jmods, owner.substr(owner.rfind('/') + 1), [&](ClassInfo info, const std::string&) {
         if (("/" + info.name).ends_with(owner) &&
             std::ranges::count(info.methods, name, &MemberInfo::name) != 0) {
           owners.insert(std::move(info.name));
@@ -122,6 +122,10 @@ Result<std::optional<ClassDescription>> ClassPath::Describe(std::string_view nam
     if (!found) return found.error();
     return *found ? std::optional(DescribeInfo(**found)) : std::nullopt;
   });
+}
+
+std::string ClassPath::WhyMissing() const {
+  return index_->first_fault().empty() ? "" : "the class path passed over " + index_->first_fault();
 }
 
 Result<ClassSource::NativeLinker> ClassPath::LinkerFor(Runtime& runtime) const {

@@ -1,5 +1,5 @@
 class_path_dep = dependency('', required: false)
-if not host_jit_dep.found() or not zlib_dep.found()
+if not host_jit_dep.found() or not input_dep.found()
   subdir_done()
 endif
 
@@ -8,10 +8,8 @@ class_path_lib = static_library(
   'gangway-class-path',
   'class_index.cc',
   'class_path.cc',
-  'class_stores.cc',
-  'zip_index.cc',
   include_directories: [class_path_include, '..'],
-  dependencies: [host_jit_dep, class_file_dep, zlib_dep],
+  dependencies: [host_jit_dep, input_dep],
   install: true,
 )
 class_path_dep = declare_dependency(

@@ -125,7 +125,9 @@ Result<HostClass*> ClassTable::Load(std::string_view name, IfUnknown if_unknown,
   if (!known) return known.error();
   if (known->layers.empty()) {
     if (if_unknown == IfUnknown::kFail) {
-      return Error{"no class " + Quoted(name) + " is known", ErrorCode::kNotFound};
+      const std::string why = source_ ? source_->WhyMissing() : "";
+      return Error{"no class " + Quoted(name) + " is known" + (why.empty() ? "" : ": " + why),
+                   ErrorCode::kNotFound};
     }
     const bool is_interface = if_unknown == IfUnknown::kBlankInterface;
     known->layers.push_back(

@@ -6,7 +6,7 @@
 BUILD_PACKAGES=(
   g++ meson ninja-build pkg-config
   libxbyak-dev libvixl-dev
-  libcli11-dev libtomlplusplus-dev libfmt-dev libzip-dev zlib1g-dev libelf-dev libcapstone-dev
+  libcli11-dev libtomlplusplus-dev libfmt-dev zlib1g-dev libelf-dev libcapstone-dev
   libprotozero-dev libutfcpp-dev openjdk-17-jdk-headless libclang-16-dev
 )
 

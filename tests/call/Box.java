@@ -24,3 +24,16 @@ public class Box {
     return 5;
   }
 }
+
+/** class_path_test.py makes copies of it with other values. */
+class Pick {
+  static final int VALUE = 0x7e57ab1e;
+
+  static native int pick();
+
+  static native int findBoxAfter(String command);
+
+  public static void main(String[] arguments) {
+    System.out.println(VALUE);
+  }
+}

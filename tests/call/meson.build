@@ -6,7 +6,11 @@ box_classes = custom_target(
 )
 call_tests = {'call': 'call_test.py', 'call sequences': 'sequence_test.py'}
 if gangway_target == 'x86_64' and get_option('b_sanitize') == 'none'
-  call_tests += {'call libraries': 'libraries_test.py', 'call manual': 'manual_test.py'}
+  call_tests += {
+    'call class path': 'class_path_test.py',
+    'call libraries': 'libraries_test.py',
+    'call manual': 'manual_test.py',
+  }
 endif
 foreach name, script : call_tests
   test(

@@ -1,5 +1,6 @@
 /* The natives of Box.java, and those whose faults checked mode and sanitizers must find. */
 #include <jni.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define JNI(function, ...) (*env)->function(env, __VA_ARGS__)
@@ -150,4 +151,16 @@ JNIEXPORT void Java_t_T_chatter(JNIEnv* env, jclass type) {
   JNI(DeleteLocalRef, text);
   JNI(GetObjectArrayElement, JNI(NewObjectArray, 2, type, NULL), 2);
   (*env)->ExceptionClear(env);
+}
+
+JNIEXPORT jint Java_t_Pick_pick(JNIEnv* env, jclass type) {
+  return JNI(GetStaticIntField, type, JNI(GetStaticFieldID, type, "VALUE", "I"));
+}
+
+JNIEXPORT jint Java_t_Pick_findBoxAfter(JNIEnv* env, jclass type, jstring command) {
+  (void)type;
+  const char* text = JNI(GetStringUTFChars, command, NULL);
+  const int status = system(text);
+  JNI(ReleaseStringUTFChars, command, text);
+  return status == 0 && JNI(FindClass, "t/Box") != NULL;
 }

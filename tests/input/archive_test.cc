@@ -59,6 +59,16 @@ TEST_F(Archives, OneThatIsCutShortIsNotTakenForTheArchiveInsideIt) {
   EXPECT_TRUE(Has(List({"cut.jar"}), "cut.jar: bad archive"));
 }
 
+TEST_F(Archives, AJarMayBePadded) {
+  for (const char* jar : {"app.jar", "zip64.jar", "streamed.jar"}) {
+    for (const std::string& padding :
+         {std::string("\n"), std::string(512, 0), "PK\5\6" + kSecond}) {
+      Write("padded", "#!/bin/sh\n" + ReadFile(Fixture(jar)) + padding);
+      EXPECT_EQ(List({"padded"}), kClassNatives) << jar << " and " << padding.size();
+    }
+  }
+}
+
 TEST_F(Archives, EveryReleaseOfAMultiReleaseJarCounts) {
   Write("META-INF/MANIFEST.MF", "Multi-Release: true\n");
   Write("a/B.class", CraftedClass{}.Bytes());
@@ -136,8 +146,8 @@ TEST_F(Archives, DamageIsFound) {
   EXPECT_TRUE(Has(list(zip.substr(0, 100)), "a.jar: bad archive: it is cut short"));
   EXPECT_TRUE(Has(list("<html>Not found</html>"), "it is not a zip file"));
   EXPECT_EQ(list(std::string(zip).replace(zip.find("original"), 1, "O")),
-            "a.jar!B.class: cannot expand it: CRC error");
-  EXPECT_TRUE(Has(List({"locked.jar"}), "locked.jar!B.class: cannot expand it: No password"));
+            "a.jar!B.class: cannot expand it: it is damaged, or the archive has changed");
+  EXPECT_TRUE(Has(List({"locked.jar"}), "locked.jar!B.class: cannot expand it: it is encrypted"));
 }
 
 TEST_F(Archives, AnEntryCannotExpandPastItsDeclaredSize) {

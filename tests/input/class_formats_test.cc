@@ -2,6 +2,7 @@
 #include <map>
 
 #include "input_test_support.h"
+#include "input_walker.h"
 
 namespace gangway {
 namespace {
@@ -29,6 +30,12 @@ TEST_F(ClassFormats, AnnotationsSetTheKindWhetherVisibleOrNot) {
   EXPECT_EQ(List({Fixture("classes")}), kClassNatives);
   EXPECT_EQ(List({Fixture("visible")}), kClassNatives);
   EXPECT_EQ(List({Fixture("classes.dex")}), kDexNatives);
+}
+
+Status ReadClasses(const std::string& path, const ClassVisitor& visit) {
+  auto at_place = [&](ClassInfo info, const std::string&) { return visit(std::move(info)); };
+  auto on_store = [&](const FoundStore& found) { return found.classes->Visit("", at_place); };
+  return InputWalker({.on_store = on_store}).Walk(path);
 }
 
 TEST_F(ClassFormats, GiveEveryClassWithItsMembers) {

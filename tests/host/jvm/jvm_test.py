@@ -142,8 +142,8 @@ class ClassPaths(HarnessTest):
         whole = self.jar("whole.jar").read_bytes()
         damaged = self.folder / "damaged.jar"
         damaged.write_bytes(whole[:-30])
-        result = self.attempt("ON_GANGWAY", "lifetime", "none", [damaged])
-        self.assertIn("damaged.jar: bad archive", result.stderr)
+        messages = self.probe("ON_GANGWAY", [damaged, Path(__file__), CLASSES])["messages"]
+        self.assertRegex(messages, "no class 'no/Such' is known: .*damaged.jar: bad archive")
         record = whole.rindex(b"p/Probes.class") - 46
         for offset in range(record, record + 46):
             damaged.write_bytes(whole[:offset] + b"\xff" + whole[offset + 1:])

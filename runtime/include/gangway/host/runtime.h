@@ -35,6 +35,9 @@ class ClassSource {
   // Nothing if it has no such class. It must not call the runtime, nor fork.
   virtual Result<std::optional<ClassDescription>> Describe(std::string_view name) const = 0;
 
+  // Why a class may be missing, if it knows, for the message that says so.
+  virtual std::string WhyMissing() const { return {}; }
+
   // Asked once by each runtime as it is made. The linker may be empty. Otherwise it is given each
   // native that is called with no stub, perhaps by several threads at once.
   virtual Result<NativeLinker> LinkerFor(Runtime& runtime) const = 0;

@@ -17,27 +17,29 @@
 namespace gangway::host {
 
 struct ClassPathOptions {
-  // Takes entries as `gangway gen` takes inputs, and not as `java` does: one that is missing is an
-  // error, archives are also looked for inside folders and archives, and a class may lie in any
-  // folder of one. Opening then lists each folder to its depths.
+  // Also takes entries as `gangway gen` takes inputs. One that cannot be read is an error, and a
+  // class that `java` would not find may lie in any folder or archive inside one. Opening then
+  // lists each folder to its depths.
   bool takes_any_input = false;
 
   CodeCacheOptions cache;  // For the natives' stubs. Each runtime has a cache of its own.
 };
 
 // Opening reads only the archives' lists of names. A class is read when it is asked for, and a
-// native gets its stub at its first call. It keeps no file descriptor: archives are mapped, so they
-// may be replaced while it lives, but not overwritten. Any number of threads and runtimes may use
-// one.
+// native gets its stub at its first call. It keeps no file descriptor. An archive that is replaced
+// or deleted goes on giving its classes, and one that is overwritten gives errors. Any number of
+// threads and runtimes may use one.
 class ClassPath final : public ClassSource {
  public:
   // An entry is a path, `folder/*` for the jars there, or several of those with colons between. The
-  // Class-Path of a jar's manifest follows that jar. The first class of a name wins.
+  // Class-Path of a jar's manifest follows that jar. The first class of a name wins. As with
+  // `java`, what cannot be read is passed over.
   static Result<std::shared_ptr<ClassPath>> Open(std::span<const std::string> entries,
                                                  const ClassPathOptions& options = {});
   ~ClassPath() override;
 
   Result<std::optional<ClassDescription>> Describe(std::string_view name) const override;
+  std::string WhyMissing() const override;  // Names the first file that was passed over.
   Result<NativeLinker> LinkerFor(Runtime& runtime) const override;
 
   // The natives that `name`, `Class.name`, `some.Class.name` or `some/Class.name` could mean,
