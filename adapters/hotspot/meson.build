@@ -33,6 +33,8 @@ hotspot_library = shared_module(
   'native/linked_method.cc',
   'native/native_lookup.cc',
   'native/profiles.cc',
+  'native/reflection.cc',
+  'native/report.cc',
   'native/stub_maker.cc',
   'native/transitions.cc',
   'native/vm_layout.cc',
@@ -50,7 +52,6 @@ hotspot_sources = files(
   'java/gangway/hotspot/NativeHalf.java',
   'java/gangway/hotspot/Options.java',
   'java/gangway/hotspot/Refusal.java',
-  'java/gangway/hotspot/Report.java',
   'java/gangway/hotspot/VmCheck.java',
 )
 hotspot_jar = custom_target(

@@ -14,6 +14,12 @@ JDK, AGENT, LIBRARY, NATIVES, CLASSES, INSTALLER = (
 JVMCI = ["-XX:+UnlockExperimentalVMOptions", "-XX:+EnableJVMCI"]
 COLLECTORS = ["-XX:+UseG1GC", "-XX:+UseParallelGC", "-XX:+UseSerialGC"]
 DIAGNOSTIC = "-XX:+UnlockDiagnosticVMOptions"
+EVERYDAY = [
+    "-XX:+UseStringDeduplication", "-XX:+SafepointTimeout", "-XX:+ParallelRefProcEnabled",
+    "-XX:+PerfDisableSharedMem", "-XX:+UseNUMA", "-XX:NativeMemoryTracking=summary",
+    "-XX:MaxInlineLevel=20", "-XX:+UseBiasedLocking", "-XX:+CriticalJNINatives",
+    "-XX:-UseCodeCacheFlushing", "-XX:ObjectAlignmentInBytes=16", "-XX:UseAVX=0", "-Xshare:off",
+    "-XX:+CheckJNICalls", "-XX:-CheckJNICalls"]
 SELECTION = "normal=Normal,exclude=Critical.excluded"
 
 
@@ -30,6 +36,12 @@ class HotSpotCase(unittest.TestCase):
         return subprocess.run([*command, *arguments], cwd=self.folder, capture_output=True,
                               text=True, errors="replace", timeout=300)
 
+    def other_agent(self):
+        with zipfile.ZipFile(self.folder / "own.jar", "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Lifetimes\n"
+                         "Can-Redefine-Classes: true\nCan-Retransform-Classes: true\n")
+        return "-javaagent:own.jar"
+
     def passes(self, *arguments, **keywords):
         done = self.java(*arguments, **keywords)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
@@ -45,7 +57,7 @@ class BehaviourTest(HotSpotCase):
     def test_each_collector_and_tested_option(self):
         g1, parallel, serial = COLLECTORS
         for flags in [
-            [g1],
+            [g1, *EVERYDAY],
             [parallel, "-Xbatch", "-XX:-TieredCompilation", "-XX:-UseCompressedOops"],
             [serial, "-XX:TieredStopAtLevel=1", "-XX:-BackgroundCompilation",
              "-XX:-UseCompressedClassPointers", "-XX:+PreserveFramePointer"],
@@ -62,13 +74,21 @@ class BehaviourTest(HotSpotCase):
                 self.assertNotIn("gangway: lost ", done.stderr)
 
     def test_unloading_and_redefinition(self):
-        with zipfile.ZipFile(self.folder / "own.jar", "w") as jar:
-            jar.writestr("META-INF/MANIFEST.MF",
-                         "Premain-Class: Lifetimes\nCan-Redefine-Classes: true\n")
         for collector in COLLECTORS:
             with self.subTest(collector):
-                done = self.passes(collector, "-javaagent:own.jar", "Lifetimes", options="report")
-                self.assertIn("lost static fast Fast.ownClass()", done.stderr)
+                done = self.passes(collector, self.other_agent(), "Lifetimes", options="report")
+                self.assertIn("lost static critical Critical.isFlagUp()", done.stderr)
+                self.assertNotIn("lost fast Fast.caller()", done.stderr)
+
+    def test_flight_recorder_keeps_stubs_and_samples_them(self):
+        done = self.passes("-XX:TieredStopAtLevel=1", "Recorded", options="report")
+        self.assertNotIn("gangway: lost ", done.stderr)
+
+    def test_a_pattern_links_only_critical_symbols(self):
+        done = self.passes("Symbols", options="critical=Symbols")
+        self.assertEqual(done.stderr.splitlines(), [
+            f"gangway: left static critical Symbols.{name}: its native has no JavaCritical_ symbol"
+            for name in ["jni(II)I", "rebound()I"]])
 
     def test_debian_libraries_give_the_same_bytes(self):
         expected = self.passes("Libraries", agent=None).stdout
@@ -77,7 +97,8 @@ class BehaviourTest(HotSpotCase):
                 done = self.passes(collector, "Libraries",
                                    options=f"{kind}=net.jpountz.*,{kind}=com.github.luben.*,report")
                 self.assertEqual(done.stdout, expected)
-                for method in ["LZ4_compress_limitedOutput", "XXH32", "compressStream"]:
+                for method in ["LZ4_compress_limitedOutput", "XXH32", "compressStream",
+                               "compressBound"]:
                     self.assertRegex(done.stderr, rf"gangway: linked .*\.{method}\(")
                 self.assertNotRegex(done.stderr, "gangway: (left|lost|pattern) ")
 
@@ -116,8 +137,7 @@ class StressTest(HotSpotCase):
         for collector in COLLECTORS:
             with self.subTest(collector):
                 done = self.java(collector, "-Xmn2m", "-XX:+SuppressFatalErrorMessage", "Stress",
-                                 "10000000", first=".:",
-                                 options=SELECTION + ",report,allow=SuppressFatalErrorMessage")
+                                 "10000000", first=".:", options=SELECTION + ",report")
                 self.assertIn("gangway: linked Normal.churn", done.stderr)
                 self.assertNotEqual(done.returncode, 0)
 
@@ -146,14 +166,16 @@ class OptionsTest(HotSpotCase):
 
     def test_refusals(self):
         self.refuses("-XX:+EnableJVMCI", jvmci=[])
-        self.refuses("checked JNI", "-Xcheck:jni", options="allow=CheckJNICalls")
+        self.refuses("checked JNI", "-Xcheck:jni")
         self.refuses("turns JVMCI off", "-Xint", "-XX:-PrintWarnings")
+        self.refuses("any collector but", "-XX:+UseZGC", "-Xlog:disable")
         (self.folder / "flags").write_text("+RestoreMXCSROnJNICalls\n")
-        self.refuses("MXCSR", "-XX:Flags=flags")
-        self.refuses("allow=UseBiasedLocking", "-XX:-UseBiasedLocking")
-        self.refuses("not been tested with -XX:+UseEpsilonGC", "-XX:+UseEpsilonGC", "-Xlog:disable",
-                     jvmci=JVMCI[:1])
-        self.refuses("barriers", "-XX:+UseZGC", "-Xlog:disable", jvmci=[])
+        self.refuses("allow=RestoreMXCSROnJNICalls", "-XX:Flags=flags")
+        self.passes("-XX:Flags=flags", "Stress", "1",
+                    options=SELECTION + ",allow=RestoreMXCSROnJNICalls")
+        self.refuses("Critical uses @CriticalNative, and was loaded before",
+                     jvmci=[*JVMCI, self.other_agent() + "=Critical"])
+        self.passes("Stress", "1", jvmci=[*JVMCI, self.other_agent() + "=Tools"])
         self.refuses("and not OpenJDK 64-Bit Server VM 17 (release) on Linux aarch64",
                      "-Dos.arch=aarch64")
         self.refuses("unknown option 'fats'", options="fats=*")

@@ -67,6 +67,10 @@ API(jint, makeLocals, JNIEnv* env, jobject self, jint count) {
   return made;
 }
 
+JNIEXPORT void Java_Fast_burn(JNIEnv* env, jclass holder, jint turns) {
+  for (volatile jint left = turns; left > 0;) left = left - 1;
+}
+
 API(void, spinUntilFlag, JNIEnv* env, jobject self) {
   is_spinning = true;
   while (!flag) sched_yield();
@@ -94,6 +98,17 @@ JNIEXPORT jlong Java_Critical_mix(jint a, jlong b, jdouble c, jint d, jint e, ji
 JNIEXPORT jint Java_Critical_isFlagUp(void) { return flag; }
 
 JNIEXPORT jint Java_Critical_excluded(jint a, jint b) { return a - b; }
+
+JNIEXPORT jint Java_Critical_takesReference(jobject reference) { return reference != NULL; }
+
+// Each result says which function ran, and that it had the right arguments.
+JNIEXPORT jint Java_Symbols_jni(JNIEnv* env, jclass holder, jint a, jint b) { return a - b; }
+JNIEXPORT jint Java_Symbols_both(JNIEnv* env, jclass holder, jint a, jint b) { return a - b; }
+JNIEXPORT jint Java_Symbols_marked(JNIEnv* env, jclass holder, jint a, jint b) { return a - b; }
+JNIEXPORT jint JavaCritical_Symbols_both(jint a, jint b) { return a * 10 + b; }
+JNIEXPORT jint JavaCritical_Symbols_marked(jint a, jint b) { return a * 10 + b; }
+JNIEXPORT jboolean JavaCritical_Symbols_critical__I(jint a) { return noted_caller = CALLER, a; }
+JNIEXPORT jint JavaCritical_Symbols_rebound(void) { return 10; }
 
 JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, void* reserved) { return JNI_OK; }
 

@@ -19,8 +19,8 @@ NATIVE(jobject, refs, JNIEnv* env, jclass holder, jobject a, jobject b, jobject 
   return f;
 }
 
-JNIEXPORT void Java_Benchmark_emptyCritical(void) {}
+JNIEXPORT void JavaCritical_Benchmark_emptyCritical(void) {}
 
-JNIEXPORT jint Java_Benchmark_intsCritical(jint a, jint b, jint c, jint d, jint e, jint f) {
+JNIEXPORT jint JavaCritical_Benchmark_intsCritical(jint a, jint b, jint c, jint d, jint e, jint f) {
   return a + b + c + d + e + f;
 }

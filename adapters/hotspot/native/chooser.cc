@@ -4,6 +4,12 @@
 
 namespace gangway::hotspot {
 
+Status CheckCritical(Method method) {
+  method.modifiers.kind = Kind::kCritical;
+  const Result<Shape> shape = Shape::Of(method);
+  return shape ? Status() : shape.error();
+}
+
 Status Chooser::Use(const Patterns& patterns) {
   for (const auto& [texts, rules] : {std::pair{&patterns.normal, &normal_},
                                      {&patterns.fast, &fast_},
@@ -26,12 +32,7 @@ bool Chooser::Matches(Rules& rules, const Method& method) {
   return any;
 }
 
-Choice Chooser::Choose(const std::string& class_name, const MemberInfo& native) {
-  Method method{class_name,
-                native.name,
-                native.descriptor,
-                {.is_static = (native.access_flags & kAccessStatic) != 0,
-                 .is_synchronized = (native.access_flags & kAccessSynchronized) != 0}};
+Choice Chooser::Choose(Method method, const MemberInfo& native) {
   const std::lock_guard lock(mutex_);
   const bool is_excluded = Matches(exclude_, method);
   const bool as_normal = Matches(normal_, method);
@@ -39,24 +40,27 @@ Choice Chooser::Choose(const std::string& class_name, const MemberInfo& native) 
   const bool as_critical = Matches(critical_, method) && !is_excluded;
 
   if (native.has_fast_native && native.has_critical_native) {
-    return {method, "a method cannot be both @FastNative and @CriticalNative", true};
+    return Choice::Barred(method, "a method cannot be both @FastNative and @CriticalNative");
   }
   if (native.has_critical_native || (as_critical && !native.has_fast_native)) {
-    Method critical = method;
-    critical.modifiers.kind = Kind::kCritical;
-    if (const Result<Shape> shape = Shape::Of(critical); !shape) {
-      return {method, shape.error().message, true};
+    if (const Status status = CheckCritical(method); !status) {
+      if (native.has_critical_native) return Choice::Barred(method, status.error().message);
+      return {.method = method, .why_left = status.error().message, .is_fault = true};
     }
-    method = critical;
+    method.modifiers.kind = Kind::kCritical;
   } else if (native.has_fast_native || as_fast) {
     method.modifiers.kind = Kind::kFast;
   }
 
-  if (is_excluded) return {method, "it is excluded"};
-  if (method.modifiers.kind == Kind::kNormal && !as_normal) {
-    return {method, "no annotation or pattern selects it"};
+  Choice choice{.method = method, .is_annotated = native.has_critical_native};
+  if (is_excluded) {
+    choice.why_left = "it is excluded";
+  } else if (method.modifiers.kind == Kind::kNormal && !as_normal) {
+    choice.why_left = "no annotation or pattern selects it";
+  } else if (method.modifiers.is_synchronized) {
+    choice.why_left = "it is synchronized";
   }
-  return {method, method.modifiers.is_synchronized ? "it is synchronized" : ""};
+  return choice;
 }
 
 std::vector<std::string> Chooser::UnmatchedPatterns() {

@@ -18,18 +18,31 @@ struct Patterns {
 
 // What becomes of one native method.
 struct Choice {
-  // It is critical only if it can be. If it is, its native takes no JNIEnv, whoever calls it.
-  Method method;
-  std::string why_left;   // Empty if the method gets a stub.
-  bool is_fault = false;  // The native may not expect what HotSpot will pass it.
+  // For a method that HotSpot would call with arguments that its native does not expect.
+  static Choice Barred(const Method& method, const std::string& why) {
+    return {method, why + ", so it cannot be called", /*is_fault=*/true, /*is_barred=*/true};
+  }
+
+  bool needs_agent() const { return why_left.empty() || is_barred || is_annotated; }
+
+  Method method;           // It is critical only if it can be.
+  std::string why_left;    // Empty if the method gets a stub.
+  bool is_fault = false;   // The user asked for what cannot be.
+  bool is_barred = false;  // A call throws UnsatisfiedLinkError.
+  // @CriticalNative says that no function of the method takes a JNIEnv, whatever its name. A
+  // pattern says that only of a JavaCritical_ one.
+  bool is_annotated = false;
 };
+
+// Says why the method cannot be critical, if it cannot.
+Status CheckCritical(Method method);
 
 // Applies annotations and patterns. It is thread-safe.
 class Chooser {
  public:
   Status Use(const Patterns& patterns);
 
-  Choice Choose(const std::string& class_name, const MemberInfo& native);
+  Choice Choose(Method method, const MemberInfo& native);
 
   // Those that select, and that no method has matched so far.
   std::vector<std::string> UnmatchedPatterns();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "class_file.h"
+#include "reflection.h"
 
 namespace gangway::hotspot {
 
@@ -41,12 +42,23 @@ void Declarations::Note(JNIEnv* env, jobject loader, const char* name,
   }
 }
 
-std::vector<MemberInfo> Declarations::Take(jobject loader, const std::string& class_name) {
-  OfLoader* classes = Find(loader);
+std::vector<MemberInfo> Declarations::NativesOf(jclass holder) {
+  OfLoader* classes = Find(LoaderOf(jvmti_, holder));
   if (!classes) return {};
+  const std::string name = NameOf(jvmti_, holder);
   const std::lock_guard lock(classes->mutex);
-  auto entry = classes->natives.extract(class_name);
-  return entry ? std::move(entry.mapped()) : std::vector<MemberInfo>();
+  const auto found = classes->natives.find(name);
+  return found == classes->natives.end() ? std::vector<MemberInfo>() : found->second;
+}
+
+bool Declarations::MentionsCriticalNative(JNIEnv* env, jclass holder) const {
+  if (IsOfJdk(env, LoaderOf(jvmti_, holder), NameOf(jvmti_, holder))) return false;
+  jint count = 0;
+  jint size = 0;
+  JvmtiBuffer<unsigned char> pool(jvmti_);
+  jvmti_->GetConstantPool(holder, &count, &size, pool.out());
+  const std::string_view bytes(reinterpret_cast<const char*>(pool.get()), size);
+  return bytes.find("Ldalvik/annotation/optimization/CriticalNative;") != bytes.npos;
 }
 
 }  // namespace gangway::hotspot

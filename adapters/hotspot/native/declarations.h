@@ -11,8 +11,8 @@
 
 namespace gangway::hotspot {
 
-// The native methods of classes that are loaded and not yet prepared. They come from the class
-// files, because the VM drops annotations that are not visible at run time. It is thread-safe.
+// The native methods of the classes whose files the agent has seen. The VM drops annotations that
+// are not visible at run time, so only the files have them. It is thread-safe.
 class Declarations {
  public:
   Declarations(JNIEnv* env, jvmtiEnv* jvmti, jobject platform_loader)
@@ -21,7 +21,11 @@ class Declarations {
   // Passes over the JDK's own classes, and files that the VM is about to reject.
   void Note(JNIEnv* env, jobject loader, const char* name, std::string_view class_file);
 
-  std::vector<MemberInfo> Take(jobject loader, const std::string& class_name);
+  // Empty for a hidden class, and for one that was loaded before the agent started.
+  std::vector<MemberInfo> NativesOf(jclass holder);
+
+  // Whether the annotation's name is among the class's constants, which the VM does keep.
+  bool MentionsCriticalNative(JNIEnv* env, jclass holder) const;
 
  private:
   struct OfLoader : Attachment {

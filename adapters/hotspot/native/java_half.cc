@@ -9,9 +9,8 @@ namespace {
 
 // Written once, before any other thread can come here.
 struct {
-  jclass native_half;
-  jclass class_loader;
-  jmethodID jvmci_field, install, report, decode, do_nothing, never_bound;
+  jclass native_half, class_loader, thread_death;
+  jmethodID jvmci_field, install, decode, do_nothing, never_bound;
   jmethodID find_native, to_string;
 } java;
 
@@ -39,13 +38,14 @@ Error TakeException(JNIEnv* env) {
   return Error{text ? Utf8Of(env, text) : "the thread is out of stack or memory"};
 }
 
-// A line that cannot be written must not become the program's exception.
-void WriteLine(JNIEnv* env, std::string_view line, jboolean is_warning) {
-  const LocalFrame frame(env);
-  if (jstring text = NewJavaString(env, line)) {
-    env->CallStaticVoidMethod(java.native_half, java.report, text, is_warning);
-  }
-  env->ExceptionClear();
+// Returns 0 if it leaves an exception.
+jlong CallInstaller(JNIEnv* env, jmethodID method, const MethodCode& code) {
+  jbyteArray bytes = NewBytes(env, code.bytes);
+  jintArray roots = NewFilled(env, &JNIEnv::NewIntArray, &JNIEnv::SetIntArrayRegion, code.roots);
+  if (!roots) return 0;
+  return env->CallStaticLongMethod(java.native_half, java.install, reinterpret_cast<jlong>(method),
+                                   bytes, code.inline_cache_entry, code.anchor, code.frame_size,
+                                   roots);
 }
 
 }  // namespace
@@ -54,14 +54,14 @@ Status ConnectJavaHalf(JNIEnv* env, jclass native_half) {
   auto find = [&](jclass owner, const char* name, const char* descriptor) {
     return env->ExceptionCheck() ? nullptr : env->GetStaticMethodID(owner, name, descriptor);
   };
-  java.native_half = static_cast<jclass>(env->NewGlobalRef(native_half));
-  java.class_loader =
-      static_cast<jclass>(env->NewGlobalRef(env->FindClass("java/lang/ClassLoader")));
+  auto keep = [&](jclass type) { return static_cast<jclass>(env->NewGlobalRef(type)); };
+  java.native_half = keep(native_half);
+  java.class_loader = keep(env->FindClass("java/lang/ClassLoader"));
+  java.thread_death = keep(env->FindClass("java/lang/ThreadDeath"));
   java.to_string =
       env->GetMethodID(env->FindClass("java/lang/Object"), "toString", "()Ljava/lang/String;");
   java.jvmci_field = find(native_half, "jvmciField", "(Ljava/lang/String;)J");
   java.install = find(native_half, "install", "(J[BIII[I)J");
-  java.report = find(native_half, "report", "(Ljava/lang/String;Z)V");
   java.decode = find(native_half, "decode", "([B)Ljava/lang/String;");
   java.do_nothing = find(native_half, "doNothing", "()V");
   java.never_bound = find(native_half, "neverBound", "()V");
@@ -97,19 +97,20 @@ int64_t JvmciField(JNIEnv* env, const char* name) {
 
 Result<uintptr_t> InstallCode(JNIEnv* env, jmethodID method, const MethodCode& code) {
   const LocalFrame frame(env);
-  jbyteArray bytes = NewBytes(env, code.bytes);
-  jintArray roots = NewFilled(env, &JNIEnv::NewIntArray, &JNIEnv::SetIntArrayRegion, code.roots);
-  if (!roots) return TakeException(env);
-  const jlong address = env->CallStaticLongMethod(
-      java.native_half, java.install, reinterpret_cast<jlong>(method), bytes,
-      code.inline_cache_entry, code.anchor, code.frame_size, roots);
-  if (env->ExceptionCheck()) return TakeException(env);
-  return static_cast<uintptr_t>(address);
+  jthrowable programs = env->ExceptionOccurred();
+  jlong address = 0;
+  while (true) {
+    env->ExceptionClear();
+    address = CallInstaller(env, method, code);
+    jthrowable thrown = env->ExceptionOccurred();
+    if (!thrown || !env->IsInstanceOf(thrown, java.thread_death)) break;
+    programs = thrown;
+  }
+  Result<uintptr_t> result = static_cast<uintptr_t>(address);
+  if (address == 0) result = TakeException(env);
+  if (programs) env->Throw(programs);
+  return result;
 }
-
-void Report(JNIEnv* env, std::string_view line) { WriteLine(env, line, JNI_FALSE); }
-
-void Warn(JNIEnv* env, std::string_view line) { WriteLine(env, line, JNI_TRUE); }
 
 void* FindInLibrariesOf(JNIEnv* env, jobject loader, const std::string& symbol) {
   jstring name = env->NewStringUTF(symbol.c_str());
@@ -122,8 +123,9 @@ void CallEmptyNative(JNIEnv* env) { env->CallStaticVoidMethod(java.native_half, 
 
 jmethodID UnboundMethod() { return java.never_bound; }
 
-void ThrowUnsatisfiedLink(JNIEnv* env, std::string_view message) {
-  jstring text = NewJavaString(env, message);
+void ThrowUnsatisfiedLink(JNIEnv* env, const Method& method, const std::string& why) {
+  const std::string name = method.class_name + "." + method.name + method.descriptor;
+  jstring text = NewJavaString(env, why.empty() ? name : name + ": " + why);
   if (!text) return;
   jclass error = env->FindClass("java/lang/UnsatisfiedLinkError");
   const char* characters = error ? env->GetStringUTFChars(text, nullptr) : nullptr;

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <gangway/method.h>
 #include <gangway/result.h>
 
 #include "method_code.h"
@@ -39,11 +40,8 @@ jstring NewJavaString(JNIEnv* env, std::string_view utf8);
 int64_t JvmciField(JNIEnv* env, const char* name);
 
 // Makes the code the method's compiled code, and returns the address of the VM's record of it.
+// An exception that was pending, or that Thread.stop sends meanwhile, is left for the program.
 Result<uintptr_t> InstallCode(JNIEnv* env, jmethodID method, const MethodCode& code);
-
-// Adds a line to the report, if there is one. A warning goes to the standard error stream too.
-void Report(JNIEnv* env, std::string_view line);
-void Warn(JNIEnv* env, std::string_view line);
 
 // What the loader's libraries have under that name, or null. It may leave an exception.
 void* FindInLibrariesOf(JNIEnv* env, jobject loader, const std::string& symbol);
@@ -54,6 +52,7 @@ void CallEmptyNative(JNIEnv* env);
 // A native method that has no function.
 jmethodID UnboundMethod();
 
-void ThrowUnsatisfiedLink(JNIEnv* env, std::string_view message);
+// The reason may be empty.
+void ThrowUnsatisfiedLink(JNIEnv* env, const Method& method, const std::string& why);
 
 }  // namespace gangway::hotspot

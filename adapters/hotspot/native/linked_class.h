@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <vector>
 
 #include "code_pages.h"
 #include "jvmti_support.h"
@@ -9,26 +8,23 @@
 
 namespace gangway::hotspot {
 
-// A class's linked methods. They are freed when the class is unloaded.
+// A class's native methods. They are freed when the class is unloaded.
 class LinkedClass : public Attachment {
  public:
   // For a class that is prepared, and that no thread has used yet. Reports on every method.
-  static void Link(JNIEnv* env, const Linker& linker, jclass holder, std::vector<Choice> choices);
+  static void Link(JNIEnv* env, const Linker& linker, jclass holder,
+                   const std::map<jmethodID, Choice>& choices);
 
-  // Null for a class that has no linked method.
+  // Null for a class that is wholly HotSpot's.
   static LinkedClass* Of(jvmtiEnv* jvmti, jclass holder) {
     return Attachment::Of<LinkedClass>(jvmti, holder);
   }
+  static LinkedMethod* Find(jvmtiEnv* jvmti, jclass holder, jmethodID id);
 
-  LinkedMethod* Find(jmethodID id);
-
-  // After the bindings of its methods may have changed.
-  void Refresh(JNIEnv* env);
-
-  void ReportLostStubs(JNIEnv* env) const;
+  std::map<jmethodID, LinkedMethod>& methods() { return methods_; }
 
  private:
-  Status MakeJniAdapters();
+  void MakeJniAdapters();
 
   std::map<jmethodID, LinkedMethod> methods_;
   CodePages jni_adapters_;

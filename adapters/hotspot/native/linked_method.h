@@ -3,8 +3,9 @@
 #include <jni.h>
 #include <jvmti.h>
 
-#include <atomic>
 #include <mutex>
+#include <optional>
+#include <string>
 
 #include <gangway/method.h>
 
@@ -17,56 +18,67 @@ namespace gangway::hotspot {
 struct Linker {
   JavaVM* java_vm = nullptr;
   jvmtiEnv* jvmti = nullptr;
+  JNINativeInterface_ original_jni{};
   VmLayout vm;
   EntryPoints entry_points;
   StubMaker stubs;
 };
 
-// A native method that has a stub as its compiled code, or that is critical.
+// A native method of a class that has stubs, or natives that take no JNIEnv. It is thread-safe.
 //
-// HotSpot's own binding of the method is the truth, and is always a valid JNI function. So a call
-// is right even when HotSpot makes it, as it does between dropping a stub and the next Refresh.
+// A stub is its method's compiled code, so the VM treats its frame as a native's. HotSpot's own
+// binding of the method is the truth, and is always a valid JNI function. So a call is right even
+// when HotSpot makes it, as it does between dropping a stub and the next Refresh.
 class LinkedMethod {
  public:
-  LinkedMethod(const Linker& linker, jmethodID id, const Choice& choice, const void* class_slot);
+  LinkedMethod(const Linker& linker, jmethodID id, Choice choice, const void* class_slot);
 
-  const Method& method() const { return method_; }
-  bool is_critical() const { return method_.modifiers.kind == Kind::kCritical; }
+  bool is_critical() const { return choice_.method.modifiers.kind == Kind::kCritical; }
 
-  // Only for a critical method, before anything else.
+  // Only for a critical method, before any other thread can find it.
   Result<CodeBlob> MakeJniAdapter() const;
-  void set_jni_adapter(const void* adapter) { jni_adapter_ = adapter; }
+  void UseJniAdapter(const Result<const void*>& adapter);
+
+  // Installs the first stub, and reports what becomes of the method.
+  void Start(JNIEnv* env, jclass holder);
 
   // HotSpot is binding the method to this function. Returns what it must store instead.
   const void* Bind(const void* function);
 
-  // RegisterNatives can bind a method before its class is prepared, and so before it is linked.
-  Status AdoptEarlyBinding(JNIEnv* env, jclass holder);
+  // Has the next call look for the native again.
+  void Unbind(JNIEnv* env, jclass holder);
 
-  // Follows HotSpot's binding, and installs a stub if the method has lost its own.
-  Status Refresh(JNIEnv* env);
+  // For the binder. Returns the method's JNI function, or else leaves an exception.
+  const void* Resolve(JNIEnv* env, jclass holder);
 
-  bool has_lost_its_stub() const;
+  // Follows HotSpot's binding, and installs a stub if the method lacks the one that suits it.
+  void Refresh(JNIEnv* env);
 
-  // The entry point that binders call.
-  static const void* Resolve(MethodRecord* record);
+  void ReportLostStub();
 
  private:
   template <typename T>
   T MethodField(int64_t offset) const;
   // Returns the method's JNI function, or null if it is not bound.
   const void* FollowBinding();
-  bool Register(JNIEnv* env, jclass holder, const void* function);
-  const void* LookUpAndRegister(JNIEnv* env);
+  const void* BindCritical(const void* function);
+  const void* LookUp(JNIEnv* env, jclass holder);
+  void Register(JNIEnv* env, jclass holder, const void* function);
+  bool has_stub() const;
+  Status Install(JNIEnv* env, Kind kind);
+  void Announce(const std::string& why_left, bool is_fault);
 
   const Linker& linker_;
   jmethodID id_;
-  const Method method_;
-  const bool wants_stub_;
+  Choice choice_;
   const void* jni_adapter_ = nullptr;
   MethodRecord record_;
-  std::mutex following_;
-  std::atomic<uintptr_t> installed_ = 0;
+
+  // Held while Java code installs a stub, which another agent's code may interrupt.
+  std::recursive_mutex mutex_;
+  uintptr_t stub_ = 0;
+  Kind stub_kind_ = Kind::kNormal;
+  std::optional<std::string> announced_;
 };
 
 }  // namespace gangway::hotspot

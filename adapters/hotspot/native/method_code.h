@@ -13,7 +13,6 @@ struct MethodRecord {
   std::atomic<const void*> critical_function = nullptr;
   // The VM's own reference to the class, which does not keep it from being unloaded.
   const void* class_slot = nullptr;
-  void* owner = nullptr;  // For `resolve`.
 };
 
 // A stub, and what HotSpot must know to run it as a method's compiled code. It is entered at 0.

@@ -35,18 +35,44 @@ void* FindInAgents(const std::string& symbol) {
   return nullptr;
 }
 
+// The short one and the long one, if the method has them.
+std::vector<std::string> SymbolsOf(const Method& method, std::string_view prefix) {
+  std::vector<std::string> symbols;
+  for (std::string symbol : {JniShortName(method), JniLongName(method)}) {
+    if (!symbol.empty()) symbols.push_back(symbol.replace(0, kJniPrefix.size(), prefix));
+  }
+  return symbols;
+}
+
+const void* FindInLibrary(void* library, const Method& method, std::string_view prefix) {
+  for (const std::string& symbol : SymbolsOf(method, prefix)) {
+    if (const void* function = dlsym(library, symbol.c_str())) return function;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-void* LookUpNative(JNIEnv* env, jobject loader, const Method& method) {
-  for (const std::string& symbol : {JniShortName(method), JniLongName(method)}) {
-    if (symbol.empty()) continue;
-    void* function = FindInLibrariesOf(env, loader, symbol);
+const void* LookUpNative(JNIEnv* env, jobject loader, const Method& method,
+                         std::string_view prefix) {
+  for (const std::string& symbol : SymbolsOf(method, prefix)) {
+    const void* function = FindInLibrariesOf(env, loader, symbol);
     if (env->ExceptionCheck()) return nullptr;
     if (!function) function = FindInAgents(symbol);
     if (function) return function;
   }
-  ThrowUnsatisfiedLink(env, method.class_name + "." + method.name + method.descriptor);
   return nullptr;
+}
+
+const void* CriticalTwinOf(const void* function, const Method& method) {
+  Dl_info info;
+  void* library =
+      dladdr(function, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (!library) return nullptr;
+  const void* twin = FindInLibrary(library, method, kCriticalPrefix);
+  const bool is_pair = function == twin || function == FindInLibrary(library, method, kJniPrefix);
+  dlclose(library);
+  return is_pair ? twin : nullptr;
 }
 
 }  // namespace gangway::hotspot

@@ -13,7 +13,7 @@ namespace gangway::hotspot {
 struct EntryPoints {
   void (*suspend)(void* thread) = nullptr;
   void* (*decode_handle)(void* thread, jobject handle) = nullptr;
-  const void* (*resolve)(MethodRecord* method) = nullptr;
+  const void* (*resolve)() = nullptr;
   uintptr_t exception_exit = 0;
   uintptr_t critical_detour = 0;
   uintptr_t inline_cache_miss = 0;

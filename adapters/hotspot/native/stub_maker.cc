@@ -13,16 +13,8 @@ constexpr int32_t kWordSize = 8;
 
 uint64_t AddressOf(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
-Shape ShapeWithoutArguments(Modifiers modifiers) { return *Shape::Of("()V", modifiers); }
-
-Result<CodePages> MakeBinders(const Generator& generator) {
-  std::vector<CodeBlob> blobs;
-  for (const bool is_static : {false, true}) {
-    Result<CodeBlob> blob = generator.Binder(ShapeWithoutArguments({.is_static = is_static}));
-    if (!blob) return blob.error();
-    blobs.push_back(*std::move(blob));
-  }
-  return CodePages::Holding(blobs);
+Shape ShapeWithoutArguments(Kind kind) {
+  return *Shape::Of("()V", {.kind = kind, .is_static = true});
 }
 
 void DescribeFrame(const CodeBlob& stub, MethodCode& code) {
@@ -51,17 +43,19 @@ Result<StubMaker> StubMaker::Create(const VmLayout& vm, const EntryPoints& entry
   // Every guess of the receiver's class counts as wrong. HotSpot then makes the call site dispatch
   // through the vtable, which enters the stub at its start.
   Result<CodeBlob> jump = maker.generators_[kJump].BoundStub(
-      ShapeWithoutArguments({.kind = Kind::kCritical, .is_static = true}),
-      AddressOf(&entry_points.inline_cache_miss));
+      ShapeWithoutArguments(Kind::kCritical), AddressOf(&entry_points.inline_cache_miss));
   if (!jump) return jump.error();
   if (!jump->safepoints.empty() || !jump->unwind.empty()) {
     return Error{"the inline-cache entry is more than a jump", ErrorCode::kInternal};
   }
   maker.inline_cache_entry_ = jump->code;
 
-  Result<CodePages> binders = MakeBinders(maker.generators_.front());
-  if (!binders) return binders.error();
-  maker.binders_ = *std::move(binders);
+  // That of a static method reads nothing of its caller's frame, so HotSpot can call it too.
+  const Result<CodeBlob> binder = maker.generators_[0].Binder(ShapeWithoutArguments(Kind::kNormal));
+  if (!binder) return binder.error();
+  Result<CodePages> pages = CodePages::Holding({*binder});
+  if (!pages) return pages.error();
+  maker.binder_ = *std::move(pages);
   return maker;
 }
 

@@ -18,12 +18,13 @@ class StubMaker {
   // A JNI function that calls the record's critical one, for calls that HotSpot makes itself.
   Result<CodeBlob> JniAdapter(const Shape& shape, const MethodRecord& record) const;
 
-  const void* binder(bool is_static) const { return binders_.entry(is_static ? 1 : 0); }
+  // A JNI function for any method, which calls `resolve` and goes on to what that returns.
+  const void* binder() const { return binder_.entry(0); }
 
  private:
   std::vector<Generator> generators_;  // By kind, and then those of the other profiles.
   std::vector<uint8_t> inline_cache_entry_;
-  CodePages binders_;
+  CodePages binder_;
 };
 
 }  // namespace gangway::hotspot

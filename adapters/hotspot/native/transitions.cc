@@ -22,6 +22,10 @@ bool MustStop(JNIEnv* env) {
          (ThreadWord(env, running_vm->suspend_flags) & ~running_vm->async_exception_flag) != 0;
 }
 
+bool IsStopFlagged(JNIEnv* env) {
+  return (ThreadWord(env, running_vm->suspend_flags) & running_vm->async_exception_flag) != 0;
+}
+
 // The slots keep their contents, so a local handle can still be read until the next safepoint.
 void DropLocalHandles(JNIEnv* env) {
   void* block = ThreadWord<void*>(env, running_vm->active_handles);
@@ -39,25 +43,30 @@ void EnterNativeState(JNIEnv* env) {
 void EnterJavaState(JNIEnv* env) {
   while (true) {
     ThreadWord(env, running_vm->state) = running_vm->in_java;  // Fenced, before the poll.
-    if (!MustStop(env)) return;
+    if (!MustStop(env)) break;
     EnterNativeState(env);
     env->IsSameObject(nullptr, nullptr);
   }
-}
-
-bool AreGuardPagesOpen(JNIEnv* env) {
-  return ThreadWord(env, running_vm->guard_state) == kGuardPagesOpen;
+  // That call may have taken a Thread.stop, and disarmed the poll. Fast and critical stubs test
+  // only the poll, so it is armed again for the next one to deliver the exception.
+  if (IsStopFlagged(env)) ThreadWord<uint64_t>(env, running_vm->poll_word) = kPollBit;
 }
 
 void FinishNativeCall(void* thread) {
   JNIEnv* env = EnvOf(thread);
-  const bool is_unguarded = AreGuardPagesOpen(env);
-  if (is_unguarded || ThreadWord(env, running_vm->suspend_flags) != 0) {
+  // A stack overflow opens the guard pages, until a native returns or an exception is caught.
+  if (ThreadWord(env, running_vm->guard_state) == kGuardPagesOpen) {
     EnterNativeState(env);
-    // The check delivers any asynchronous exception. An exception's handler arms the guard itself.
-    if (!env->ExceptionCheck() && is_unguarded) CallEmptyNative(env);
+    if (!env->ExceptionCheck()) CallEmptyNative(env);
   }
-  EnterJavaState(env);
+  // ExceptionCheck delivers the exception of Thread.stop, which a handshake brings. So it is the
+  // call that waits, and is made again if another handshake came as it returned.
+  ThreadWord(env, running_vm->state) = running_vm->in_java;
+  for (bool must_stop = MustStop(env) || IsStopFlagged(env); must_stop; must_stop = MustStop(env)) {
+    EnterNativeState(env);
+    env->ExceptionCheck();
+    ThreadWord(env, running_vm->state) = running_vm->in_java;
+  }
   DropLocalHandles(env);
 }
 

@@ -16,9 +16,6 @@ void StartTransitions(const VmLayout& vm);
 void EnterJavaState(JNIEnv* env);
 void EnterNativeState(JNIEnv* env);
 
-// A stack overflow opens them, and they stay open until a native returns or an exception is caught.
-bool AreGuardPagesOpen(JNIEnv* env);
-
 // The entry points `suspend` and `decode_handle`.
 void FinishNativeCall(void* thread);
 void* DecodeWeakHandle(void* thread, jobject handle);

@@ -3,6 +3,7 @@ import java.lang.invoke.MethodType;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntSupplier;
 
 /** What a program can see of linked natives. */
 class Behaviour extends Tools {
@@ -27,6 +28,9 @@ class Behaviour extends Tools {
     collectDuringNormalNative();
     collectDuringCriticalLoop();
     asynchronousException();
+    stoppedLoops();
+    unregistrationAmongCalls();
+    unknownConventions();
     System.out.println("passed");
   }
 
@@ -221,5 +225,66 @@ class Behaviour extends Tools {
     setFlag(true);
     spinner.join();
     check(wasStopped.get(), "Thread.stop during a native");
+  }
+
+  /** Such a loop may have no poll but the stub's, or spend its time in the agent's Java code. */
+  static void stoppedLoops() throws InterruptedException {
+    Fast fast = new Fast();
+    long weak = newWeak(fast);
+    for (int i = 0; i < 8; i++) {
+      stop(() -> { for (;; turns++) fast.caller(); }, HOT);
+      stop(() -> { for (;; turns++) fast.weakResult(weak); }, HOT);
+      stop(() -> { for (;; turns++) Critical.isFlagUp(); }, HOT);
+      stop(() -> { for (;; turns++) register(Fast.class, false, 1 + (int) turns % 2); }, 3);
+    }
+    fast.rebound();
+    check(isInStub(notedCaller()), "a method whose linking was stopped");
+  }
+
+  @SuppressWarnings("deprecation")
+  static void stop(Runnable loop, int afterTurns) throws InterruptedException {
+    turns = 0;
+    Thread looper = start(() -> thrown(ThreadDeath.class, loop));
+    while (turns < afterTurns) Thread.sleep(1);
+    looper.stop();
+    // Where Java code itself has polled, HotSpot keeps the exception until it next enters the VM.
+    long limit = turns + 1_000_000;
+    while (looper.isAlive()) {
+      check(turns <= limit, "Thread.stop was lost");
+      looper.join(1);
+    }
+  }
+
+  static volatile boolean isOver;
+
+  static void unregistrationAmongCalls() throws InterruptedException {
+    Api api = new Fast();
+    Runnable calls = () -> {
+      for (int i = 0; !isOver; i++) {
+        checkEqual(1234560L + i + 8, Critical.mix(1, 2, 3, 4, 5, 6, i, 8));
+        checkEqual(i - 3, Critical.excluded(i, 3));
+        check(api.pick(2, null, "b", null, null, null, null) == "b", "pick");
+      }
+    };
+    Thread[] callers = {start(calls), start(calls)};
+    for (int i = 0; i < 1000; i++) {
+      unregister(i % 2 == 0 ? Critical.class : Fast.class);
+      Thread.yield();
+    }
+    isOver = true;
+    for (Thread caller : callers) caller.join();
+  }
+
+  /** A native that may not expect a JNIEnv is not given one. */
+  static void unknownConventions() throws Exception {
+    var barred = thrown(UnsatisfiedLinkError.class, () -> Critical.takesReference(null));
+    check(barred.getMessage().contains("reference"), barred.getMessage());
+    Class<?> hidden = MethodHandles.lookup()
+        .defineHiddenClass(Lifetimes.bytesOf("Lifetimes$Guest"), true).lookupClass();
+    register(hidden, true, 1);
+    register(hidden, false, 1);
+    var guest = (IntSupplier) hidden.getConstructor().newInstance();
+    barred = thrown(UnsatisfiedLinkError.class, guest::getAsInt);
+    check(barred.getMessage().matches(".*rebound.I.I: it may be a @Crit.*"), barred.getMessage());
   }
 }

@@ -14,6 +14,7 @@ class Fast implements Api {
   @FastNative public native int missing();
   @FastNative static native long callerOfStatic();
   @FastNative static native Class<?> ownClass();
+  @FastNative static native void burn(int turns);
 
   public long staticCaller() { return callerOfStatic(); }
   public Class<?> holder() { return ownClass(); }

@@ -21,6 +21,7 @@ class Libraries {
 
       byte[] fast = lz4.fastCompressor().compress(data);
       same(data, lz4.safeDecompressor().decompress(fast, data.length));
+      if (Zstd.compressBound(data.length) < data.length) throw new AssertionError("the bound");
       byte[] small = Zstd.compress(data);
       same(data, Zstd.decompress(small, data.length));
       same(data, throughStreams(data));

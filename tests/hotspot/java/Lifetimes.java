@@ -10,7 +10,8 @@ import java.util.function.IntSupplier;
 public class Lifetimes extends Tools {
   static Instrumentation instrumentation;
 
-  public static void premain(String options, Instrumentation given) {
+  public static void premain(String options, Instrumentation given) throws Exception {
+    if (options != null) Class.forName(options, false, Lifetimes.class.getClassLoader());
     instrumentation = given;
   }
 
@@ -62,9 +63,21 @@ public class Lifetimes extends Tools {
       }
       System.gc();
     }, false);
-    for (int i = 0; i < 30_000; i++) {
-      check(Critical.mix(0, 0, 0, 0, 0, 0, i, 1) == i + 1, "a critical call after redefinition");
-      check(api.holder() == Fast.class, "a fast call after redefinition");
+    stubsComeBack(api);
+    instrumentation.retransformClasses(Fast.class, Critical.class);
+    stubsComeBack(api);
+  }
+
+  static void stubsComeBack(Api api) throws InterruptedException {
+    for (int round = 0; !isInStub(api.caller()) || !Behaviour.criticalIsInStub(); round++) {
+      check(round < 1000, "the stubs of a redefined class are gone");
+      for (int i = 0; i < 1000; i++) {
+        check(Critical.mix(0, 0, 0, 0, 0, 0, i, 1) == i + 1, "a critical call after redefinition");
+        check(api.holder() == Fast.class, "a fast call after redefinition");
+        api.caller();
+        Critical.noteCaller(i);
+      }
+      Thread.sleep(10);
     }
   }
 

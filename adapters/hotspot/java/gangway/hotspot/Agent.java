@@ -26,11 +26,11 @@ public final class Agent {
     isStarted = true;
     VmCheck.checkVm();
     open(instrumentation, Object.class.getModule(), "jdk.internal.misc");
-    VmCheck.checkOptions(jdk.internal.misc.VM.getRuntimeArguments(), options.allowed);
-    Module jvmci = ModuleLayer.boot().findModule("jdk.internal.vm.ci").orElseThrow(() ->
-        new Refusal("it needs JVMCI: add -XX:+UnlockExperimentalVMOptions -XX:+EnableJVMCI"));
+    Module jvmci = ModuleLayer.boot().findModule("jdk.internal.vm.ci").orElse(null);
+    if (jvmci == null) throw new Refusal(VmCheck.NO_JVMCI);
     open(instrumentation, jvmci, "jdk.vm.ci.code", "jdk.vm.ci.code.site", "jdk.vm.ci.hotspot",
         "jdk.vm.ci.meta", "jdk.vm.ci.runtime");
+    VmCheck.checkOptions(options.allowed);
     NativeHalf.start(options);
   }
 

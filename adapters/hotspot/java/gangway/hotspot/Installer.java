@@ -1,9 +1,11 @@
 package gangway.hotspot;
 
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import jdk.vm.ci.code.BytecodePosition;
 import jdk.vm.ci.code.CodeCacheProvider;
 import jdk.vm.ci.code.DebugInfo;
 import jdk.vm.ci.code.Location;
@@ -66,10 +68,14 @@ final class Installer {
 
   /** The parameters are those of MethodCode, in the native half. Returns the nmethod's address. */
   long install(long methodId, byte[] code, int inlineCacheEntry, int anchor, int frameSize,
-      int[] roots) throws ReflectiveOperationException {
-    var method = (HotSpotResolvedJavaMethod) methodAt.invoke(compilerToVm, null, methodId);
-    var described = describe(method, code, inlineCacheEntry, anchor, frameSize, roots);
-    return codeCache.setDefaultCode(method, described).getAddress();
+      int[] roots) throws Throwable {
+    try {
+      var method = (HotSpotResolvedJavaMethod) methodAt.invoke(compilerToVm, null, methodId);
+      var described = describe(method, code, inlineCacheEntry, anchor, frameSize, roots);
+      return codeCache.setDefaultCode(method, described).getAddress();
+    } catch (InvocationTargetException wrapped) {
+      throw wrapped.getCause();
+    }
   }
 
   private HotSpotCompiledNmethod describe(HotSpotResolvedJavaMethod method, byte[] code,
@@ -79,6 +85,9 @@ final class Installer {
     if (anchor != NONE) {
       sites.add(mark("FRAME_COMPLETE", anchor));
       sites.add(new Infopoint(anchor, stackMap(roots), InfopointReason.SAFEPOINT));
+      // JFR drops a sample of a thread in the Java state, unless a position follows the frame's pc.
+      DebugInfo position = new DebugInfo(new BytecodePosition(null, method, 0));
+      sites.add(new Infopoint(anchor + 1, position, InfopointReason.BYTECODE_POSITION));
     }
     if (inlineCacheEntry != NONE) sites.add(mark("UNVERIFIED_ENTRY", inlineCacheEntry));
     // JVMCI insists on a slot for deoptimisation, which never happens to these frames.

@@ -13,20 +13,19 @@ final class NativeHalf {
   private static final String LIBRARY = "libgangway-hotspot.so";
 
   private static Installer installer;
-  private static Report report;
 
   private NativeHalf() {}
 
   static void start(Options options) throws Refusal {
-    report = new Report(options.report);
     try {
       System.load(findLibrary().toString());
       installer = new Installer();
     } catch (IOException | URISyntaxException | ReflectiveOperationException failure) {
       throw new Refusal(failure.toString());
     }
-    String refusal = start(ClassLoader.getPlatformClassLoader(), array(options.normal),
-        array(options.fast), array(options.critical), array(options.exclude));
+    String refusal = start(ClassLoader.getPlatformClassLoader(), options.report,
+        array(options.normal), array(options.fast), array(options.critical),
+        array(options.exclude));
     if (refusal != null) throw new Refusal(refusal);
   }
 
@@ -48,8 +47,8 @@ final class NativeHalf {
   }
 
   /** Returns null, or why it cannot start. */
-  private static native String start(ClassLoader platformLoader, String[] normal, String[] fast,
-      String[] critical, String[] exclude);
+  private static native String start(ClassLoader platformLoader, String report, String[] normal,
+      String[] fast, String[] critical, String[] exclude);
 
   // The library calls the rest.
 
@@ -66,11 +65,7 @@ final class NativeHalf {
   }
 
   private static long install(long methodId, byte[] code, int inlineCacheEntry, int anchor,
-      int frameSize, int[] roots) throws ReflectiveOperationException {
+      int frameSize, int[] roots) throws Throwable {
     return installer.install(methodId, code, inlineCacheEntry, anchor, frameSize, roots);
-  }
-
-  private static void report(String line, boolean isWarning) {
-    report.add(line, isWarning);
   }
 }

@@ -1,27 +1,24 @@
 package gangway.hotspot;
 
 import java.util.List;
-import java.util.Set;
-import java.util.regex.Pattern;
+import jdk.vm.ci.hotspot.HotSpotJVMCIRuntime;
+import jdk.vm.ci.hotspot.HotSpotVMConfigAccess;
 
 /** Stubs depend on the VM's insides, so the agent runs only where they are known to fit. */
 final class VmCheck {
-  /** Options that the tests run with. */
-  private static final Set<String> TESTED = Set.of(
-      "UseG1GC", "UseParallelGC", "UseSerialGC", "EnableJVMCI", "TieredCompilation",
-      "TieredStopAtLevel", "BackgroundCompilation", "UseCompressedOops",
-      "UseCompressedClassPointers", "PreserveFramePointer", "ExplicitGCInvokesConcurrent",
-      "SafepointALot", "HandshakeALot", "StartFlightRecording");
+  static final String NO_JVMCI = "it needs -XX:+UnlockExperimentalVMOptions -XX:+EnableJVMCI. "
+      + "HotSpot turns JVMCI off under -Xint, and for any collector but G1, Parallel and Serial";
 
-  /** Sizes, thresholds, logs and self-checks, which do not change how natives are called. */
-  private static final Pattern TUNING = Pattern.compile(
-      "Unlock.*VMOptions|(Print|Log|Verify|Trace|HeapDump|G1|CICompiler|Tier[0-4]).*"
-      + "|.*(Size|Ratio|Percent|Percentage|Threshold|Threads|Millis|Interval|File|Count)"
-      + "|.*On(OutOfMemory)?Error|CreateCoredumpOnCrash|MaxRAM|UsePerfData|UseContainerSupport"
-      + "|AlwaysPreTouch|DisableExplicitGC|OmitStackTraceInFastThrow|CompileThresholdScaling|Flags");
-
-  private static final String BARRIERS = "stubs do not have this collector's barriers: "
-      + "use G1, Parallel or Serial";
+  /**
+   * The options that add a step to HotSpot's own wrapper of an unsynchronized native, or that take
+   * away what a stub's record points at.
+   */
+  private static final String[][] CONFLICTS = {
+      {"CheckJNICalls", "checked JNI expects HotSpot's own wrappers"},
+      {"RestoreMXCSROnJNICalls", "stubs do not restore MXCSR"},
+      {"UseRTMLocking", "stubs do not end a hardware transaction"},
+      {"PostLoopMultiversioning", "stubs do not restore the mask register"},
+      {"AllowRedefinitionToAddDeleteMethods", "a stub would outlive a method that is deleted"}};
 
   private VmCheck() {}
 
@@ -33,41 +30,29 @@ final class VmCheck {
     if (!vm.equals(tested)) throw new Refusal("it is tested with " + tested + ", and not " + vm);
   }
 
-  /** The arguments include those from the environment and from option files. */
-  static void checkOptions(String[] arguments, List<String> allowed) throws Refusal {
-    for (String argument : arguments) {
-      String name = flagName(argument);
-      String conflict = argument.startsWith("-XX:-") ? null : conflict(name, argument);
-      if (conflict != null) throw new Refusal("it cannot run with " + argument + ": " + conflict);
-      if (name == null || TESTED.contains(name) || TUNING.matcher(name).matches()) continue;
-      if (allowed.contains(name)) continue;
-      throw new Refusal("it has not been tested with " + argument + ": leave that out, or take the "
-          + "risk with the agent's option allow=" + name);
+  /** It asks the VM for each value, so it does not matter how or where an option was given. */
+  static void checkOptions(List<String> allowed) throws Refusal {
+    for (String argument : jdk.internal.misc.VM.getRuntimeArguments()) {
+      if (isDebugger(argument)) {
+        throw new Refusal("it cannot run with JDWP: a debugger expects HotSpot's own frames");
+      }
+    }
+    HotSpotVMConfigAccess vm;
+    try {
+      vm = new HotSpotVMConfigAccess(HotSpotJVMCIRuntime.runtime().getConfigStore());
+    } catch (InternalError isOff) {
+      throw new Refusal(NO_JVMCI);
+    }
+    for (String[] conflict : CONFLICTS) {
+      String flag = conflict[0];
+      if (!vm.getFlag(flag, Boolean.class) || allowed.contains(flag)) continue;
+      throw new Refusal("it cannot run with -XX:+" + flag + ": " + conflict[1]
+          + ". Leave that out, or take the risk with the agent's option allow=" + flag);
     }
   }
 
-  /** Null for all but -Xcomp and -XX options. Those from a flags file come without the prefix. */
-  private static String flagName(String argument) {
-    if (argument.equals("-Xcomp")) return "Xcomp";
-    boolean hasPrefix = argument.startsWith("-XX:");
-    if (!hasPrefix && !argument.matches("[+-]?(?!D|X)[A-Z].*|\\+.*")) return null;
-    return argument.substring(hasPrefix ? 4 : 0).replaceAll("^[+-]|[=:].*", "");
-  }
-
-  private static String conflict(String name, String argument) {
-    if (argument.startsWith("-Xcheck:jni")) name = "CheckJNICalls";
-    if (argument.equals("-Xint") || argument.endsWith("TieredStopAtLevel=0")) {
-      return "HotSpot then turns JVMCI off";
-    }
-    if (argument.startsWith("-agentlib:jdwp") || argument.startsWith("-Xrunjdwp")) {
-      return "a debugger expects HotSpot's own frames";
-    }
-    return name == null ? null : switch (name) {
-      case "UseZGC", "UseShenandoahGC" -> BARRIERS;
-      case "CheckJNICalls" -> "checked JNI expects HotSpot's own wrappers";
-      case "RestoreMXCSROnJNICalls" -> "stubs do not restore MXCSR";
-      case "CriticalJNINatives" -> "stubs do not call JavaCritical_ functions";
-      default -> null;
-    };
+  private static boolean isDebugger(String argument) {
+    return argument.startsWith("-agentlib:jdwp") || argument.startsWith("-Xrunjdwp")
+        || argument.startsWith("-agentpath:") && argument.contains("libjdwp.so");
   }
 }
