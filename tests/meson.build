@@ -16,6 +16,7 @@ if is_windows
   subdir('stubs')
   subdir('c_calls')
   subdir('windows')
+  subdir('release')
   subdir_done()
 endif
 

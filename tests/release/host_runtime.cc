@@ -1,22 +1,44 @@
-// Package gangway-host: objects that release 0.1.0 generated run on this runtime.
+// Stored objects run on today's host runtime.
 
-// First, so that Gangway's headers get the method table's records from an old header.
+// First, so that Gangway's headers get the tables' records from a stored header.
 #include <old_array.h>
 #include <old_art.h>
 #include <old_c.h>
+#include <old_host.h>
 #include <old_jit.h>
-#include <old_written.h>
 // Then today's.
 #include <gangway/host/runtime.h>
+#include <gangway/host/upcalls.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include "check.h"
 
 using namespace gangway;
 using namespace gangway::host;
+
+#define CHECK(...) CheckAt(!!(__VA_ARGS__), #__VA_ARGS__, __LINE__)
+#define MUST(...) ValueAt((__VA_ARGS__), __LINE__)
+
+namespace {
+
+void CheckAt(bool holds, const char* text, int line) {
+  if (holds) return;
+  std::fprintf(stderr, "%s:%d: %s\n", __FILE__, line, text);
+  std::_Exit(1);
+}
+
+// The value of a Result that must have one.
+template <typename Result>
+auto ValueAt(Result result, int line) {
+  if (!result) CheckAt(false, result.error().message.c_str(), line);
+  if constexpr (requires { *result; }) return *std::move(result);
+}
+
+}  // namespace
 
 // Calls a stub of two ints in the convention of `host-jit`.
 extern "C" int32_t call_host_jit(Thread*, MethodRecord*, int32_t a, int32_t b, gangway_code stub);
@@ -124,13 +146,30 @@ void FromRegisters(Thread& t, const Methods& m) {
   ExpectException(t, [&] { t.Deliver(); });
 }
 
+void CFunctions(Thread& t, const Methods& /*methods*/) {
+  const auto find = [&](const char* name) { return MUST(t.runtime().FindCFunction(name)); };
+  const auto quotient = old_host_call_div(&t, find("div"), 7, 2);
+  CHECK(quotient.m0 == 3 && quotient.m1 == 1);
+  CHECK(old_host_call_close(&t, find("close"), -1) == -1 && t.saved_errno() == EBADF);
+
+  MUST(BindUpcall(t.runtime(), old_host_upcalls, old_host_upcall_compare,
+                  [](Thread& thread, void* a, void* b) {
+                    MUST(thread.runtime().heap().Collect(thread));
+                    return *static_cast<int*>(a) - *static_cast<int*>(b);
+                  }));
+  std::vector<int> items = {3, 1, 2};
+  old_host_call_qsort(&t, find("qsort"), items.data(), items.size(), sizeof(int),
+                      reinterpret_cast<void*>(old_host_upcall_compare));
+  CHECK(items == std::vector{1, 2, 3});
+}
+
 // Each table gets a runtime to itself, so that its own binders find the natives.
 template <typename Body>
 void WithTable(const gangway_table& table, Body body) {
   const auto runtime = MUST(Runtime::Create());
   Thread& thread = *MUST(runtime->Attach());
   MUST(runtime->DefineMethod({"old/Box", "collect", "()V"}, Collect));
-  CHECK(!runtime->Link(thread, old_art_table) && !runtime->Link(thread, old_written_table));
+  CHECK(!runtime->Link(thread, old_art_table));
   const Methods methods = MUST(runtime->Link(thread, table));
   CHECK(!runtime->LoadLibrary(thread, "./no such library.so"));
   MUST(runtime->LoadLibrary(thread, ""));
@@ -151,4 +190,5 @@ int main() {
                                      old_array_call_old_Box_mix, old_array_call_old_Box_raise,
                                      old_array_call_old_Box_swap, old_array_call_old_Box_wait>);
   WithTable(old_jit_table, FromRegisters);
+  WithTable(old_host_table, CFunctions);
 }

@@ -1,5 +1,5 @@
 /* The layouts and values of the records that stored objects hold. In C99. */
-#include <gangway/method_table.h>
+#include <gangway/upcall_table.h>
 #include <stddef.h>
 
 #define JOIN(a, b) a##b
@@ -58,3 +58,26 @@ FIELD(gangway_table, strings, 32, WORD);
 STATIC_CHECK(offsetof(gangway_table, methods) == 32 + WORD);
 STATIC_CHECK(offsetof(gangway_table, stubs) == 32 + 2 * WORD);
 FIELD(gangway_table, natives, 32 + 3 * WORD, WORD);
+
+STATIC_CHECK(GANGWAY_UPCALL == 8 && GANGWAY_UPCALL_TABLE_VERSION == 1);
+
+STATIC_CHECK(sizeof(gangway_callback) == 5 * WORD);
+FIELD(gangway_callback, stub, 0, WORD);
+FIELD(gangway_callback, handler, WORD, WORD);
+FIELD(gangway_callback, data, 2 * WORD, WORD);
+FIELD(gangway_callback, attach, 3 * WORD, WORD);
+FIELD(gangway_callback, thread_offset, 4 * WORD, WORD);
+
+STATIC_CHECK(offsetof(gangway_upcall_frame, previous) == 0);
+FIELD(gangway_upcall_frame, top_frame, WORD, WORD);
+
+STATIC_CHECK(sizeof(gangway_upcall) == 3 * WORD);
+FIELD(gangway_upcall, function, 0, WORD);
+STATIC_CHECK(offsetof(gangway_upcall, callback) == WORD);
+STATIC_CHECK(offsetof(gangway_upcall, method) == 2 * WORD);
+
+FIELD(gangway_upcall_table, version, 0, 4);
+FIELD(gangway_upcall_table, fingerprint, 4, 4);
+STATIC_CHECK(offsetof(gangway_upcall_table, table) == 8);
+STATIC_CHECK(offsetof(gangway_upcall_table, upcalls) == 8 + WORD);
+FIELD(gangway_upcall_table, upcall_count, 8 + 2 * WORD, 4);

@@ -1,17 +1,17 @@
-"""Every subcommand and flag of release 0.1.0, and the files that its users stored."""
+"""Today's command reads the files of each release, and takes its flags."""
 
 import os
 import re
-import shutil
+import struct
 import sys
 import tomllib
 import unittest
-from pathlib import Path
 
 from harness import FolderTest
+from stored import RELEASES, generate, stored_objects
 
-STORED = Path(__file__).resolve().parent / "stored"
-NATIVES = STORED / "lists/natives.list"
+BUNDLED = ["host", "host-jit", "art-like"]
+STORED = RELEASES[0]
 TYPED = STORED / "lists/typed.list"
 LZ4_JAR = "/usr/share/java/lz4-java.jar"
 
@@ -28,21 +28,55 @@ def leaves(table, path=()):
     return found
 
 
+def table_start(code):
+    """A method table's version, target, entry, transition, reference size and fingerprint."""
+    return struct.unpack_from("<I4BI", code, code.index(b"GNWY") + 4)
+
+
 class StoredFiles(FolderTest):
     def test_lists(self):
-        for name in "typed.list", "typed-utf16.list":
-            self.assertEqual(self.gangway("list", STORED / "lists" / name), expected("list.txt"))
-        self.assertEqual(self.gangway("list", STORED / "expected/list.txt"), expected("list.txt"))
+        for release in RELEASES:
+            printed = release / "expected/list.txt"
+            for file in printed, *release.glob("lists/typed*.list"):
+                self.assertEqual(self.gangway("list", file), printed.read_text(encoding="utf-8"))
 
     def test_profiles_keep_every_value(self):
-        for name in "host", "host-jit", "art-like", "written":
-            with self.subTest(name):
-                file = STORED / "profiles" / f"{name}.toml"
+        for file in (file for release in RELEASES for file in release.glob("profiles/*")):
+            with self.subTest(file):
                 old = leaves(tomllib.loads(file.read_text(encoding="utf-8")))
                 # A bundled profile may gain keys.
-                for source in [file] if name == "written" else [file, name]:
+                for source in [file, file.stem] if file.stem in BUNDLED else [file]:
                     now = leaves(tomllib.loads(self.gangway("profile", source)))
                     self.assertEqual({key: now.get(key) for key in old}, old)
+
+    def test_profiles_keep_their_fingerprints(self):
+        for old in stored_objects():
+            name = old.profile.stem
+            for profile in [old.profile, name] if name in BUNDLED else [old.profile]:
+                with self.subTest(old.path, profile=profile):
+                    generate(self, old._replace(profile=profile))
+                    self.check_tables(old, self.read(old.path.name))
+
+    def check_tables(self, old, code):
+        then, now = list(table_start(old.path.read_bytes())), list(table_start(code))
+        if "transition =" not in old.profile.read_text(encoding="utf-8"):
+            del then[3], now[3]  # These stubs make none, so the default means nothing.
+        self.assertEqual(now, then)
+
+        if old.path.read_bytes().startswith(b"\x7fELF") and b"_upcalls\0" in old.path.read_bytes():
+            self.quietly("llvm-objcopy-14", f"--dump-section=.data.rel.ro.{old.prefix}_upcalls=out",
+                         old.path, "copy.o")
+            version_and_fingerprint = self.read("out")[:8]
+            self.assertTrue(version_and_fingerprint in code, "another fingerprint of upcalls")
+
+    def test_headers_keep_every_documented_name(self):
+        names = re.compile(rb"\bold_[a-z]+_(?:table|method_count|upcalls|cast|c_value|"
+                           rb"(?:index|call|code|pass|upcall|callback|handler)_\w+)\b")
+        for old in stored_objects():
+            generate(self, old)
+            header = old.path.with_suffix(".h")
+            self.assertLessEqual(set(names.findall(header.read_bytes())),
+                                 set(names.findall(self.read(header.name))))
 
     def test_trace(self):
         self.assertEqual(self.gangway("trace", STORED / "late.pftrace"), expected("trace.txt"))
@@ -85,20 +119,10 @@ class Flags(FolderTest):
         self.assertEqual(self.read("a.o"), self.read("b.o"))
         self.assertIn(b"natives_table\0", self.read("a.o"))
 
-    def test_gen_keeps_every_name_of_a_header(self):
-        shutil.copy(NATIVES, self.folder)
-        for target in "x86", "x86_64", "arm", "arm64":
-            for prefix, options in {
-                "old_c": ["--link-natives"],
-                "old_array": ["--entry", "array", "--transition", "cas"],
-                "old_jit": ["--profile", "host-jit", "--transition", "fence", "--polls", "call"],
-            }.items():
-                self.gangway("gen", "--target", target, "--prefix", prefix, *options, "-o", "a.o",
-                             "--header", "a.h", "--depfile", "a.d", "natives.list")
-                old = (STORED / "objects" / target / f"{prefix}.h").read_bytes()
-                names = re.compile(rb"\b(?:old|gangway|GANGWAY)_\w+")
-                self.assertLessEqual(set(names.findall(old)), set(names.findall(self.read("a.h"))))
-                self.assertRegex(self.read("a.d"), rb"^a\.o:[\s\\]+natives\.list\n")
+    def test_gen_writes_a_depfile(self):
+        self.write("a.list", "static a/B.f()V")
+        self.gangway("gen", "--target", "x86", "-o", "a.o", "--depfile", "a.d", "a.list")
+        self.assertRegex(self.read("a.d"), rb"^a\.o:[\s\\]+a\.list\n")
 
     def test_show(self):
         def fast_path(*options):

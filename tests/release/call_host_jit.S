@@ -43,6 +43,17 @@ call_host_jit:
   ldr ip, [sp, #8]
   blx ip
   pop {r9, pc}
+#elif defined(__riscv)
+call_host_jit:
+  addi sp, sp, -16
+  sd ra, 8(sp)
+  sd s1, 0(sp)
+  mv s1, a0
+  jalr a4
+  ld s1, 0(sp)
+  ld ra, 8(sp)
+  addi sp, sp, 16
+  ret
 #endif
 
   .section .note.GNU-stack, "", %progbits
