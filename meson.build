@@ -36,6 +36,7 @@ is_windows = host_machine.system() == 'windows'
 
 # Each layer is a library that sees only the headers of the layers it depends on. Its
 # include/gangway folder is installed, and its other headers are private to the project.
+subdir('base')
 subdir('abi')
 subdir('assembler')
 subdir('arch')
@@ -53,7 +54,6 @@ subdir('jit')
 subdir('capi')
 subdir('runtime')
 subdir('command')
-subdir('arch/native')
 subdir('adapters/libffi')
 subdir('adapters/hotspot')
 subdir('packaging')

@@ -12,11 +12,6 @@
 namespace gangway {
 namespace {
 
-constexpr std::array<std::string_view, 17> kScalarNames = {
-    "bool", "i8",  "u8",    "i16",   "u16",  "i32",   "u32",        "i64", "u64",
-    "f32",  "f64", "isize", "usize", "long", "ulong", "longdouble", "ptr"};
-static_assert(kScalarNames.size() == static_cast<size_t>(CScalar::kPtr) + 1);
-
 // What someone who thinks in C may type.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kLikelyMeant = {{
     {"char", "i8 or u8"},
@@ -37,7 +32,7 @@ std::string UnknownType(std::string_view word) {
   for (const auto& [typed, meant] : kLikelyMeant) {
     if (typed == lower) return message.append(meant);
   }
-  for (const std::string_view name : kScalarNames) message.append(name).append(", ");
+  for (const ScalarRow& row : kCScalarRows) message.append(row.name).append(", ");
   return message + "or members in braces";
 }
 
@@ -55,7 +50,7 @@ class CParser {
     Expect("(", "'('");
     if (!Take(")")) {
       do {
-        Parameter(signature);
+        Argument(signature);
       } while (Take(","));
       Expect(")", "',' or ')'");
     }
@@ -72,18 +67,18 @@ class CParser {
     return value;
   }
 
-  void Parameter(CSignature& signature) {
+  void Argument(CSignature& signature) {
     const std::string_view at = Here();
     if (Take("...")) {
       if (signature.fixed_count) Fail(at, "'...' can stand only once");
-      signature.fixed_count = signature.parameters.size();
+      signature.fixed_count = signature.arguments.size();
       return;
     }
-    if (signature.parameters.size() == kMaxCParameters) {
+    if (signature.arguments.size() == kMaxCParameters) {
       Fail(at, "more than " + std::to_string(kMaxCParameters) + " arguments");
     }
-    signature.parameters.push_back(ValueType());
-    if (signature.fixed_count && signature.parameters.back() == CScalar::kF32) {
+    signature.arguments.push_back(ValueType());
+    if (signature.fixed_count && signature.arguments.back() == CScalar::kF32) {
       Fail(at, "C promotes a variadic f32: write f64");
     }
   }
@@ -101,8 +96,8 @@ class CParser {
     if (word == "union") return Built(at, CType::Union(Members(nesting)));
     if (word == "packed") return Built(at, CType::Packed(Members(nesting)));
     if (word.empty() && at.starts_with('{')) return Built(at, CType::Struct(Members(nesting)));
-    const auto* name = std::ranges::find(kScalarNames, word);
-    if (name != kScalarNames.end()) return static_cast<CScalar>(name - kScalarNames.begin());
+    const auto row = std::ranges::find(kCScalarRows, word, &ScalarRow::name);
+    if (row != kCScalarRows.end()) return row->scalar;
     Fail(at, word.empty() ? "expected a type" + Found() : UnknownType(word));
     return {};
   }
@@ -222,8 +217,7 @@ void AppendType(const CType& type, std::string& text) {
 }  // namespace
 
 std::string_view Name(CScalar scalar) {
-  const auto index = static_cast<size_t>(scalar);
-  return index < kScalarNames.size() ? kScalarNames[index] : "unknown";
+  return scalar <= CScalar::kReference ? RowOf(scalar).name : "unknown";
 }
 
 Result<CType> CType::Parse(std::string_view text) { return CParser(text, 1).WholeType(); }
@@ -241,10 +235,10 @@ std::string ToString(const CType& type) {
 std::string ToString(const CSignature& signature) {
   std::string text = "(";
   const char* separator = "";
-  for (size_t i = 0; i <= signature.parameters.size(); ++i) {
+  for (size_t i = 0; i <= signature.arguments.size(); ++i) {
     if (i == signature.fixed_count) text.append(std::exchange(separator, ", ")).append("...");
-    if (i == signature.parameters.size()) break;
-    AppendType(signature.parameters[i], text += std::exchange(separator, ", "));
+    if (i == signature.arguments.size()) break;
+    AppendType(signature.arguments[i], text += std::exchange(separator, ", "));
   }
   text += ')';
   if (!signature.result.is_void()) AppendType(signature.result, text += " -> ");

@@ -5,77 +5,50 @@
 namespace gangway {
 namespace {
 
-using Form = CType::Form;
-
 Extent ExtentOf(CScalar scalar, Target target) {
   const DataModel& model = AbiOf(target).data_model;
   const size_t word = IsaOf(target).word;
-  switch (scalar) {
-    case CScalar::kBool:
-    case CScalar::kI8:
-    case CScalar::kU8: return {1, 1};
-    case CScalar::kI16:
-    case CScalar::kU16: return {2, 2};
-    case CScalar::kI32:
-    case CScalar::kU32:
-    case CScalar::kF32: return {4, 4};
-    case CScalar::kI64:
-    case CScalar::kU64:
-    case CScalar::kF64: return {8, model.doubleword_alignment};
-    case CScalar::kLong:
-    case CScalar::kUlong: return {model.long_size, model.long_size};
-    case CScalar::kLongDouble: return {model.long_double_size, model.long_double_alignment};
-    case CScalar::kIsize:
-    case CScalar::kUsize:
-    case CScalar::kPtr: break;
+  switch (const ScalarRow::Size size = RowOf(scalar).size) {
+    case ScalarRow::k1:
+    case ScalarRow::k2:
+    case ScalarRow::k4: return {size, size};
+    case ScalarRow::k8: return {size, model.doubleword_alignment};
+    case ScalarRow::kLong: return {model.long_size, model.long_size};
+    case ScalarRow::kLongDouble: return {model.long_double_size, model.long_double_alignment};
+    case ScalarRow::kWord: break;
   }
   return {word, word};
 }
 
-size_t AlignUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
-
-// Gives each member its offset in turn.
-class MemberPlacer {
- public:
-  MemberPlacer(Form form, Target target) : form_(form), target_(target) {}
-
-  size_t Place(const CType& member) {
-    const size_t alignment = form_ == Form::kPacked ? 1 : member.AlignmentOn(target_);
-    const size_t offset = form_ == Form::kUnion ? 0 : AlignUp(extent_.size, alignment);
-    extent_ = {std::max(extent_.size, offset + member.SizeOn(target_)),
-               std::max(extent_.alignment, alignment)};
-    return offset;
-  }
-
-  Extent extent() const { return {AlignUp(extent_.size, extent_.alignment), extent_.alignment}; }
-
- private:
-  const Form form_;
-  const Target target_;
-  Extent extent_;
-};
-
 // In 64 bits, since a type that is far past the limit must not wrap round to one within it.
-uint64_t LeastSize(Form form, const CTypeNode& node) {
+uint64_t LeastSize(CType::Form form, const CTypeNode& node) {
   uint64_t size = 0;
   for (const CType& member : node.members) {
     const uint64_t bytes = CTypeNode::WeightOf(member).bytes;
-    size = form == Form::kUnion ? std::max(size, bytes) : size + bytes;
+    size = form == CType::Form::kUnion ? std::max(size, bytes) : size + bytes;
   }
-  return form == Form::kArray ? size * std::min(node.count, kMaxCBytes + 1) : size;
+  return form == CType::Form::kArray ? size * std::min(node.count, kMaxCBytes + 1) : size;
 }
 
-void LayOut(Form form, CTypeNode& node) {
+void LayOut(CType::Form form, CTypeNode& node) {
   for (const Target target : kTargets) {
     MemberPlacer placer(form, target);
     for (const CType& member : node.members) placer.Place(member);
     Extent& extent = node.extents[static_cast<size_t>(target)] = placer.extent();
-    if (form == Form::kArray) extent.size *= node.count;
+    if (form == CType::Form::kArray) extent.size *= node.count;
     node.weight.bytes = std::max(node.weight.bytes, extent.size);
   }
 }
 
 }  // namespace
+
+Member MemberPlacer::Place(const CType& type) {
+  const size_t alignment = form_ == CType::Form::kPacked ? 1 : type.AlignmentOn(target_);
+  const size_t offset = form_ == CType::Form::kUnion ? 0 : AlignUp(extent_.size, alignment);
+  const Member member = {type, offset, type.SizeOn(target_), alignment};
+  extent_ = {std::max(extent_.size, offset + member.width), std::max(extent_.alignment, alignment)};
+  return member;
+}
 
 std::optional<std::string> PastLimit(const Weight& weight) {
   if (weight.bytes > kMaxCBytes) return "more than " + std::to_string(kMaxCBytes) + " bytes";
@@ -92,21 +65,15 @@ Weight CTypeNode::WeightOf(const CType& type) {
   return weight;
 }
 
-size_t CTypeNode::HashOf(const CType& type) {
-  if (type.node_) return type.node_->hash;
-  return type.is_void() ? 0 : 1 + static_cast<size_t>(type.scalar());
-}
-
-Result<CType> CTypeNode::Make(Form form, std::vector<CType> members, size_t count) {
+Result<CType> CTypeNode::Make(CType::Form form, std::vector<CType> members, size_t count) {
   if (count == 0) return Error{"a structure, a union or an array cannot be empty"};
   CTypeNode node{std::move(members), count};
-  node.hash = MixHash(static_cast<size_t>(form) << 8, count);
   for (const CType& member : node.members) {
     if (member.is_void()) return Error{"a member cannot be void"};
+    if (member.is_reference()) return Error{"a member cannot be a reference"};
     const Weight weight = WeightOf(member);
     node.weight.members = std::min(node.weight.members + weight.members, kMaxCMembers) + 1;
     node.weight.nesting = std::max(node.weight.nesting, weight.nesting + 1);
-    node.hash = MixHash(node.hash, HashOf(member));
   }
   node.weight.bytes = std::min<uint64_t>(LeastSize(form, node), kMaxCBytes + 1);
   if (!PastLimit(node.weight)) LayOut(form, node);
@@ -119,21 +86,21 @@ Result<CType> CTypeNode::Make(Form form, std::vector<CType> members, size_t coun
 
 Result<CType> CType::Struct(std::vector<CType> members) {
   const size_t count = members.size();
-  return CTypeNode::Make(Form::kStruct, std::move(members), count);
+  return CTypeNode::Make(CType::Form::kStruct, std::move(members), count);
 }
 
 Result<CType> CType::Packed(std::vector<CType> members) {
   const size_t count = members.size();
-  return CTypeNode::Make(Form::kPacked, std::move(members), count);
+  return CTypeNode::Make(CType::Form::kPacked, std::move(members), count);
 }
 
 Result<CType> CType::Union(std::vector<CType> members) {
   const size_t count = members.size();
-  return CTypeNode::Make(Form::kUnion, std::move(members), count);
+  return CTypeNode::Make(CType::Form::kUnion, std::move(members), count);
 }
 
 Result<CType> CType::Array(CType element, size_t count) {
-  return CTypeNode::Make(Form::kArray, {std::move(element)}, count);
+  return CTypeNode::Make(CType::Form::kArray, {std::move(element)}, count);
 }
 
 std::span<const CType> CType::members() const {
@@ -156,7 +123,7 @@ std::vector<size_t> CType::OffsetsOn(Target target) const {
   MemberPlacer placer(form_, target);
   std::vector<size_t> offsets;
   offsets.reserve(members().size());
-  for (const CType& member : members()) offsets.push_back(placer.Place(member));
+  for (const CType& member : members()) offsets.push_back(placer.Place(member).offset);
   return offsets;
 }
 

@@ -6,6 +6,9 @@
 
 #include <gangway/c_function.h>
 
+#include "align.h"
+#include "scalars.h"
+
 namespace gangway {
 
 struct Extent {
@@ -24,36 +27,43 @@ struct Weight {
 struct CTypeNode {
   static Result<CType> Make(CType::Form form, std::vector<CType> members, size_t count);
   static Weight WeightOf(const CType& type);
-  static size_t HashOf(const CType& type);
 
   std::vector<CType> members;
   size_t count = 0;
   std::array<Extent, kTargets.size()> extents;
   Weight weight;
-  size_t hash = 0;
 };
 
 // What went past a limit, or nothing.
 std::optional<std::string> PastLimit(const Weight& weight);
 
-constexpr size_t MixHash(size_t hash, size_t word) {
-  return (hash ^ word) * 0x01000193 + (hash >> 7);
-}
+// Where a member lies on one target.
+struct Member {
+  const CType& type;
+  size_t offset;
+  size_t width;      // In bytes.
+  size_t alignment;  // That which placed it, so 1 in a packed structure.
+};
 
-constexpr bool IsFloat(CScalar scalar) {
-  return scalar == CScalar::kF32 || scalar == CScalar::kF64 || scalar == CScalar::kLongDouble;
-}
+// Gives each member of an aggregate, or each element of an array, its place in turn.
+class MemberPlacer {
+ public:
+  MemberPlacer(CType::Form form, Target target) : form_(form), target_(target) {}
 
-// Calls visit(member, offset) for each member of an aggregate, or each element of an array.
+  Member Place(const CType& type);
+  Extent extent() const { return {AlignUp(extent_.size, extent_.alignment), extent_.alignment}; }
+
+ private:
+  const CType::Form form_;
+  const Target target_;
+  Extent extent_;
+};
+
 template <typename Visit>
 void ForEachMember(const CType& type, Target target, Visit visit) {
-  if (type.form() == CType::Form::kArray) {
-    const CType& element = type.members()[0];
-    for (size_t i = 0; i < type.count(); ++i) visit(element, i * element.SizeOn(target));
-    return;
-  }
-  const std::vector<size_t> offsets = type.OffsetsOn(target);
-  for (size_t i = 0; i < offsets.size(); ++i) visit(type.members()[i], offsets[i]);
+  MemberPlacer placer(type.form(), target);
+  const bool is_array = type.form() == CType::Form::kArray;
+  for (size_t i = 0; i < type.count(); ++i) visit(placer.Place(type.members()[is_array ? 0 : i]));
 }
 
 }  // namespace gangway

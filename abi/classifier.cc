@@ -20,28 +20,26 @@ size_t RegistersFor(int float_size, Target target) {
 
 }  // namespace
 
-Scalar Scalar::Of(const Parameter& parameter, Target target, int reference_size) {
-  if (parameter.is_reference) return {reference_size};
-  const CScalar scalar = parameter.type.scalar();
-  const auto size = static_cast<int>(parameter.type.SizeOn(target));
-  if (size == 0 || size >= 4) return {size, IsFloat(scalar)};
-  const bool is_signed = scalar == CScalar::kI8 || scalar == CScalar::kI16;
-  return {size, false, is_signed ? Extension::kSign : Extension::kZero};
+Scalar Scalar::Of(const CType& type, Target target, int reference_size) {
+  if (type.is_reference()) return {reference_size};
+  const auto size = static_cast<int>(type.SizeOn(target));
+  if (size == 0 || size >= 4) return {size, IsFloat(type)};
+  return {size, false, IsSigned(type) ? Extension::kSign : Extension::kZero};
 }
 
-Scalar Classifier::ScalarOf(const Parameter& parameter) const {
+Scalar Classifier::ScalarOf(const CType& parameter) const {
   Scalar scalar = Scalar::Of(parameter, target(), reference_size_);
   scalar.is_widened = convention_.widens_integers && scalar.size <= 4 && !scalar.is_float;
   return scalar;
 }
 
-Value Classifier::PlaceResult(const Parameter& result) {
-  if (result.goes_by_address()) return convention_.family->place_result(*this, result.type);
+Value Classifier::PlaceResult(const CType& result) {
+  if (GoesByAddress(result)) return convention_.family->place_result(*this, result);
   return gangway::PlaceResult(convention_, ScalarOf(result));
 }
 
-Value Classifier::Place(const Parameter& argument) {
-  if (argument.goes_by_address()) return convention_.family->place_argument(*this, argument.type);
+Value Classifier::Place(const CType& argument) {
+  if (GoesByAddress(argument)) return convention_.family->place_argument(*this, argument);
   return Place(ScalarOf(argument));
 }
 
@@ -65,7 +63,7 @@ void Classifier::BeginVariadic() {
   ExhaustCores();
   used_floats_ = ~uint64_t{0};
   slot_size_ = word();
-  stack_size_ = RoundUp(stack_size_, slot_size_);
+  stack_size_ = AlignUp(stack_size_, slot_size_);
 }
 
 Value Classifier::PlaceResultAddress() {
@@ -130,9 +128,9 @@ Location Classifier::TakeStack(Scalar scalar) {
 }
 
 Location Classifier::TakeStack(int size, int alignment) {
-  stack_size_ = RoundUp(stack_size_, alignment);
+  stack_size_ = AlignUp(stack_size_, alignment);
   const Location slot = Location::Stack(convention_.stack_offset + stack_size_);
-  stack_size_ += RoundUp(size, slot_size_);
+  stack_size_ += AlignUp(size, slot_size_);
   return slot;
 }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "call_description.h"
+#include <gangway/method.h>
 #include "convention.h"
 
 namespace gangway {
@@ -11,7 +11,7 @@ namespace gangway {
 // A value that does not go by address, as a convention sees it.
 struct Scalar {
   // `reference_size` is that of a raw reference, or of a handle on the native's side.
-  static Scalar Of(const Parameter& parameter, Target target, int reference_size);
+  static Scalar Of(const CType& parameter, Target target, int reference_size);
   static Scalar Pointer(Target target) { return {PointerSize(target)}; }
 
   int size = 0;  // 0 for void.
@@ -28,8 +28,8 @@ class Classifier {
         reference_size_(reference_size),
         slot_size_(convention.stack_slot_size) {}
 
-  Value PlaceResult(const Parameter& result);
-  Value Place(const Parameter& argument);
+  Value PlaceResult(const CType& result);
+  Value Place(const CType& argument);
   Value Place(Scalar scalar);
   Location PlacePointer() { return Place(Scalar::Pointer(target())).location(); }
   // The arguments from here on are those after the `...`.
@@ -58,7 +58,7 @@ class Classifier {
   Location TakeStack(int size, int alignment);
 
  private:
-  Scalar ScalarOf(const Parameter& parameter) const;
+  Scalar ScalarOf(const CType& parameter) const;
   // The first of the registers, or null if they have run out.
   const Register* TakeCoreRun(int size);
   const Register* TakeFloatRun(int size, int count);

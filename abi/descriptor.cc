@@ -1,6 +1,7 @@
 // Method descriptors, by sections 4.2 and 4.3 of the JVM specification.
-#include <gangway/method.h>
+#include "descriptor.h"
 
+#include "scalars.h"
 #include "text.h"
 
 namespace gangway {
@@ -80,7 +81,20 @@ class TypeReader {
 
 }  // namespace
 
-Result<Signature> Signature::Parse(std::string_view descriptor) {
+Type JavaType(const CType& type) {
+  return type.is_void() ? Type::kVoid : static_cast<Type>(RowOf(type.scalar()).letter);
+}
+
+CType CTypeOf(Type type) {
+  static constexpr auto kByLetter = [] {
+    std::array<CScalar, 128> scalars{};
+    for (const ScalarRow& row : kScalarRows) scalars.at(row.letter) = row.scalar;
+    return scalars;
+  }();
+  return type == Type::kVoid ? CType() : kByLetter[static_cast<size_t>(type)];
+}
+
+Result<CSignature> ParseDescriptor(std::string_view descriptor, bool has_receiver) {
   TypeReader reader(descriptor);
   auto malformed = [&](std::string_view cause) {
     const std::string where = reader.rest().empty() ? "" : " at " + Quoted(reader.rest());
@@ -88,20 +102,23 @@ Result<Signature> Signature::Parse(std::string_view descriptor) {
   };
   if (!reader.Take('(')) return malformed("it must start with '('");
 
-  Signature signature;
+  CSignature signature;
+  signature.arguments.reserve(std::min<size_t>(descriptor.size(), 10));
+  if (has_receiver) signature.arguments.emplace_back(CScalar::kReference);
+  int slots = has_receiver ? 1 : 0;
   while (!reader.Take(')')) {
     if (reader.rest().empty()) return malformed("it has no ')'");
     const Type type = reader.ReadFieldType();
     if (reader.fault()) return malformed(reader.fault());
-    const int slots = signature.slots_ + (type == Type::kLong || type == Type::kDouble ? 2 : 1);
+    slots += type == Type::kLong || type == Type::kDouble ? 2 : 1;
     if (slots > kMaxArgumentSlots) {
-      return Error{"descriptor " + Quoted(descriptor) + " takes more than 255 argument slots"};
+      return Error{"descriptor " + Quoted(descriptor) + " takes more than 255 argument slots" +
+                   (has_receiver ? " with its receiver" : "")};
     }
-    signature.slots_ = static_cast<uint8_t>(slots);
-    signature.parameters_[signature.count_++] = type;
+    signature.arguments.push_back(CTypeOf(type));
   }
   if (reader.rest().empty()) return malformed("it has no result type (V for void)");
-  if (!reader.Take('V')) signature.result_ = reader.ReadFieldType();
+  if (!reader.Take('V')) signature.result = CTypeOf(reader.ReadFieldType());
   if (reader.fault()) return malformed(reader.fault());
   if (!reader.rest().empty()) return malformed("text follows the result type");
   return signature;

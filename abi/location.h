@@ -9,11 +9,10 @@
 
 #include <gangway/register.h>
 
+#include "align.h"
 #include "platform.h"
 
 namespace gangway {
-
-constexpr int32_t RoundUp(int32_t value, int32_t unit) { return (value + unit - 1) / unit * unit; }
 
 struct Location {
   enum class Kind : uint8_t {

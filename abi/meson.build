@@ -1,11 +1,7 @@
-cpp.has_header('utf8cpp/utf8.h', required: true)
-
 abi_include = include_directories('include', '.')
 abi_sources = files(
-  'c_shape.cc',
   'c_syntax.cc',
   'c_type.cc',
-  'call_description.cc',
   'classifier.cc',
   'classifiers/aapcs.cc',
   'classifiers/by_address.cc',
@@ -17,20 +13,22 @@ abi_sources = files(
   'field_path.cc',
   'jni_names.cc',
   'layout.cc',
+  'list_line.cc',
   'location.cc',
   'method.cc',
   'placement.cc',
   'platforms.cc',
   'register.cc',
+  'shape.cc',
   'target.cc',
-  'text.cc',
 )
 abi_lib = static_library(
   'gangway-abi',
   abi_sources,
   cpp_args: inlining_args,
   include_directories: abi_include,
+  dependencies: base_dep,
   install: true,
 )
-abi_dep = declare_dependency(link_with: abi_lib, include_directories: abi_include)
+abi_dep = declare_dependency(link_with: abi_lib, include_directories: abi_include, dependencies: base_dep)
 install_subdir('include/gangway', install_dir: get_option('includedir'))

@@ -26,39 +26,44 @@ std::string BindingsLine(Target target, const std::string& what, const Value& va
 
 }  // namespace
 
-Placement Placement::Of(const CallDescription& call, Target target) {
+Placement Placement::Of(const Shape& call, Target target) {
   const Convention& usual = AbiOf(target).c;
-  const Convention& convention = call.fixed_count && usual.variadic ? *usual.variadic : usual;
+  const Convention& convention =
+      call.signature().fixed_count && usual.variadic ? *usual.variadic : usual;
   Classifier classifier(convention, PointerSize(target));
-  Placement placement{&convention, classifier.PlaceResult(call.result)};
-  if (call.result.is_reference) MakeHandle(placement.result);
+  Placement placement{&convention, classifier.PlaceResult(call.result())};
+  if (call.result().is_reference()) MakeHandle(placement.result);
   if (call.passes_env()) {
     placement.env = classifier.PlacePointer();
     placement.object = classifier.PlacePointer();
   }
   placement.parameters.reserve(call.parameters().size());
-  for (const Parameter& parameter : call.parameters()) {
-    if (placement.parameters.size() == call.fixed_count) classifier.BeginVariadic();
+  for (const CType& parameter : call.parameters()) {
+    if (placement.parameters.size() == call.signature().fixed_count) classifier.BeginVariadic();
     placement.parameters.push_back(classifier.Place(parameter));
-    if (parameter.is_reference) MakeHandle(placement.parameters.back());
+    if (parameter.is_reference()) MakeHandle(placement.parameters.back());
   }
   placement.stack_size = classifier.stack_size();
   placement.popped_size = classifier.popped_size();
-  if (call.fixed_count && convention.vector_count)
+  if (call.signature().fixed_count && convention.vector_count)
     placement.vector_count = classifier.floats_used();
-  if (call.fixed_count && convention.variadic_floats_in_both)
+  if (call.signature().fixed_count && convention.variadic_floats_in_both)
     placement.float_copies = FloatCopiesOf(placement);
   return placement;
 }
 
-std::string ToString(const CallDescription& call, const Placement& placement) {
+std::string Spelling(const Shape& call, const CType& type) {
+  return call.is_method() ? std::string{static_cast<char>(JavaType(type))} : ToString(type);
+}
+
+std::string ToString(const Shape& call, const Placement& placement) {
   const Target target = placement.convention->target;
   const int word = PointerSize(target);
   std::string text;
   if (call.passes_env()) {
     text += BindingsLine(target, "JNIEnv", {Binding(placement.env, 0, word)});
     text +=
-        BindingsLine(target, call.has_receiver ? "this" : "class",
+        BindingsLine(target, call.has_receiver() ? "this" : "class",
                      Binding(placement.object, 0, word, Extension::kNone, Binding::Op::kHandle));
   }
   for (size_t i = 0; i < placement.parameters.size(); ++i) {

@@ -17,7 +17,7 @@ struct FloatCopy {
 
 // Stack locations count from the stack pointer before the call.
 struct Placement {
-  static Placement Of(const CallDescription& call, Target target);
+  static Placement Of(const Shape& call, Target target);
 
   const Convention* convention = nullptr;
   Value result;
@@ -30,7 +30,10 @@ struct Placement {
   std::vector<FloatCopy> float_copies;
 };
 
+// A type as the call's own language spells it: `I` or `i32`.
+std::string Spelling(const Shape& call, const CType& type);
+
 // A line for each value, with its bindings.
-std::string ToString(const CallDescription& call, const Placement& placement);
+std::string ToString(const Shape& call, const Placement& placement);
 
 }  // namespace gangway

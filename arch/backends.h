@@ -10,6 +10,7 @@ using AssemblerFactory = std::unique_ptr<JniMacroAssembler> (*)(const NativeAbi&
 
 // Null if the target's backend was left out of this build.
 AssemblerFactory BackendFor(Target target);
+AssemblerFactory HostBackend();
 
 std::unique_ptr<JniMacroAssembler> NewX86Assembler(const NativeAbi& abi);
 std::unique_ptr<JniMacroAssembler> NewX86_64Assembler(const NativeAbi& abi);

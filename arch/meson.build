@@ -1,17 +1,16 @@
 arch_include = include_directories('.')
 # Trampolines and listings use RISC-V's encoder, so that is always built.
-arch_common_sources = files('backends.cc', 'riscv64/instructions.cc', 'trampolines.cc')
+arch_common_sources = files('backends.cc', 'host_backend.cc', 'riscv64/instructions.cc', 'trampolines.cc')
 arch_sources = arch_common_sources
-arch_args = []
 arch_libraries = []
 
-# Each backend: its source, and a header of the library that it is built on.
+# Each backend: its source, a header of the library that it is built on, and its function.
 backend_table = {
-  'x86': ['x86/x86.cc', 'xbyak/xbyak.h'],
-  'x86_64': ['x86_64/x86_64.cc', 'xbyak/xbyak.h'],
-  'arm': ['arm/thumb2.cc', 'aarch32/assembler-aarch32.h'],
-  'arm64': ['arm64/arm64.cc', 'aarch64/assembler-aarch64.h'],
-  'riscv64': ['riscv64/riscv64.cc', 'cstdint'],
+  'x86': ['x86/x86.cc', 'xbyak/xbyak.h', 'NewX86Assembler'],
+  'x86_64': ['x86_64/x86_64.cc', 'xbyak/xbyak.h', 'NewX86_64Assembler'],
+  'arm': ['arm/thumb2.cc', 'aarch32/assembler-aarch32.h', 'NewArmAssembler'],
+  'arm64': ['arm64/arm64.cc', 'aarch64/assembler-aarch64.h', 'NewArm64Assembler'],
+  'riscv64': ['riscv64/riscv64.cc', 'cstdint', 'NewRiscv64Assembler'],
 }
 
 backends = []
@@ -30,9 +29,13 @@ foreach name, backend : backend_table
   if cpp.has_header(backend[1], dependencies: needs, required: feature)
     backends += name
     arch_sources += files(backend[0])
-    arch_args += '-DGANGWAY_BACKEND_' + name.to_upper()
     arch_libraries += needs
   endif
+endforeach
+
+arch_args = ['-DGANGWAY_HOST_BACKEND=' + (native_backend in backends ? backend_table[native_backend][2] : 'nullptr')]
+foreach name, backend : backend_table
+  arch_args += '-DGANGWAY_BACKEND_@0@=@1@'.format(name.to_upper(), name in backends ? backend[2] : 'nullptr')
 endforeach
 
 arch_lib = static_library(

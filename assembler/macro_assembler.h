@@ -44,7 +44,7 @@ struct Linkage {
   // From the CFA to the stack pointer, once any record and `words` more are pushed.
   int32_t PushedSize(const NativeAbi& abi, int words) const {
     return (has_record ? 2 * abi.word() : abi.entry_frame_size()) +
-           RoundUp(words * abi.word(), abi.push_alignment);
+           AlignUp(words * abi.word(), abi.push_alignment);
   }
 };
 

@@ -62,7 +62,7 @@ struct BareMethod {
 };
 
 AddPairs* Adder(bool counted) { return counted ? bench_add_counted : bench_add; }
-CShape PairsShape() { return Must(CShape::Parse("({f64, f64}, {f64, f64}) -> {f64, f64}")); }
+Shape PairsShape() { return Must(Shape::Parse("c ({f64, f64}, {f64, f64}) -> {f64, f64}")); }
 
 Loop DirectPairs(bool counted) {
   return [add = Adder(counted)](size_t count) {
@@ -73,7 +73,7 @@ Loop DirectPairs(bool counted) {
 // `body` makes `count` calls of the stub at an address.
 template <typename Body>
 Loop StubPairs(Entry entry, bool counted, Body body) {
-  return [body, stub = Must(SharedCache().CStub(HostWith(entry), PairsShape())),
+  return [body, stub = Must(SharedCache().Stub(HostWith(entry), PairsShape())),
           method = BareMethod{.native = Adder(counted)},
           thread = BareThread(false)](size_t count) mutable {
     std::array<bench_pair, 3> pairs = {kA, kB};
@@ -111,14 +111,14 @@ Loop InlinePairs(bool counted) {
   const Generator generator = HostWith(Entry::kRegisters);
   const RegisterConvention& registers = generator.profile().registers.at(kHostTarget);
   LoopBuilder builder(registers.thread, registers.preserved,
-                      generator.CFragmentFrameSize(PairsShape()));
+                      generator.FragmentFrameSize(PairsShape()));
   auto pair = [&](int index) { return Place::SlotAddress(builder.slot_offset(2 * index)); };
   const CallSite site = {.thread = registers.thread,
                          .method = Place::In(builder.method()),
                          .arguments = {pair(0), pair(1)},
                          .result = pair(2),
                          .free_registers = builder.free_registers()};
-  return [loop = builder.AroundFragment(Must(generator.InlineC(PairsShape(), site))),
+  return [loop = builder.AroundFragment(Must(generator.Inline(PairsShape(), site))),
           method = BareMethod{.native = Adder(counted)},
           thread = BareThread(false)](size_t count) mutable {
     using Slots = std::array<void*, LoopBuilder::kSlotCount>;
@@ -155,8 +155,8 @@ CallbackTarget CompareTarget(bool counted) {
           AttachBareThread, GANGWAY_THREAD_OFFSET(current_thread)};
 }
 
-CShape CompareShape(Kind kind) {
-  return Must(CShape::Parse("(ptr, ptr) -> i32", {.kind = kind, .is_upcall = true}));
+Shape CompareShape(Kind kind) {
+  return Must(Shape::Parse("upcall " + std::string(Name(kind)) + " (ptr, ptr) -> i32"));
 }
 
 Loop CallingBack(bench_comparer comparer, const std::shared_ptr<void>& owner = {}) {
@@ -169,7 +169,7 @@ Loop DirectUpcalls(bool counted) {
 
 template <Kind kKind>
 Loop StubUpcalls(bool counted) {
-  const Code stub = Must(SharedCache().CStub(HostWith(Entry::kC), CompareShape(kKind)));
+  const Code stub = Must(SharedCache().Stub(HostWith(Entry::kC), CompareShape(kKind)));
   const auto callback = std::make_shared<CachedCallback>(
       Must(CachedCallback::Create(SharedCache(), stub, CompareTarget(counted))));
   return CallingBack(callback->template As<int(const void*, const void*)>(), callback);
@@ -207,7 +207,7 @@ Loop NewCallbacks(bool counted) {
           target = CompareTarget(counted), &cache = SharedCache()](size_t count) {
     for (; count != 0; --count) {
       const CachedCallback callback =
-          Must(CachedCallback::Create(cache, Must(cache.CStub(generator, shape)), target));
+          Must(CachedCallback::Create(cache, Must(cache.Stub(generator, shape)), target));
       if (counted) bench_call_back(callback.As<int(const void*, const void*)>(), 1);
     }
   };

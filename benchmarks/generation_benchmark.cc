@@ -95,11 +95,11 @@ asmjit::TypeId TypeIdOf(Type type) {
 // table. AsmJit keeps its buffers between thunks, and uses its default, fastest, kind of memory.
 class ThunkCompiler {
  public:
-  uintptr_t Compile(const Signature& shape) {
+  uintptr_t Compile(const Shape& shape) {
     asmjit::FuncSignatureBuilder signature;
-    signature.setRet(TypeIdOf(shape.result()));
+    signature.setRet(TypeIdOf(JavaType(shape.result())));
     for (int i = 0; i < 2; ++i) signature.addArg(asmjit::TypeId::kUIntPtr);
-    for (const Type type : shape.parameters()) signature.addArg(TypeIdOf(type));
+    for (const CType& type : shape.parameters()) signature.addArg(TypeIdOf(JavaType(type)));
 
     code_.reset();
     code_.init(runtime_.environment());
@@ -143,9 +143,9 @@ class ThunkCompiler {
 
 void CompileWithAsmJit(benchmark::State& state) {
   ThunkCompiler compiler;
-  CheckForwards(compiler.Compile(NthShape(0).signature()));
+  CheckForwards(compiler.Compile(NthShape(0)));
   size_t next = 0;
-  for (auto _ : state) benchmark::DoNotOptimize(compiler.Compile(NthShape(next++).signature()));
+  for (auto _ : state) benchmark::DoNotOptimize(compiler.Compile(NthShape(next++)));
 }
 
 // From a Shape to a share in its code, and the release of that share. It asks for `count` shapes

@@ -36,14 +36,11 @@ class InstalledCode final : public CompiledForC {
 };
 
 Result<const gangway_compiled*> InstallCode(CodeCache& cache, const Generator& generator,
-                                            const AnyShape& shape) {
-  const auto* c_shape = std::get_if<CShape>(&shape);
-  Result<Code> stub =
-      c_shape ? cache.CStub(generator, *c_shape) : cache.Stub(generator, std::get<0>(shape));
+                                            const Shape& shape) {
+  Result<Code> stub = cache.Stub(generator, shape);
   if (!stub) return stub.error();
   if (!HasBinder(generator, shape)) return new InstalledCode(*std::move(stub), std::nullopt);
-  Result<Code> binder =
-      c_shape ? cache.CBinder(generator, *c_shape) : cache.Binder(generator, std::get<0>(shape));
+  Result<Code> binder = cache.Binder(generator, shape);
   if (!binder) return binder.error();
   return new InstalledCode(*std::move(stub), *std::move(binder));
 }
@@ -113,16 +110,6 @@ gangway_cache* gangway_cache_new(size_t limit, uint32_t options) {
 }
 
 void gangway_cache_free(gangway_cache* cache) { delete cache; }
-
-const gangway_compiled* gangway_compile(gangway_cache* cache, const gangway_generator* generator,
-                                        const char* descriptor, uint32_t kind, uint32_t flags) {
-  return CallFromC<const gangway_compiled*>([&]() -> Result<const gangway_compiled*> {
-    if (!cache) return gangway::Error{"the cache is null"};
-    const auto shape = gangway::RequestedShape(generator, descriptor, kind, flags);
-    if (!shape) return shape.error();
-    return gangway::InstallCode(cache->value, generator->value, *shape);
-  });
-}
 
 gangway_cache* gangway_cache_new_near(const void* address, size_t limit, const char* options) {
   return CallFromC<gangway_cache*>([&] {

@@ -102,7 +102,6 @@ Result<Register> FromC(gangway_register reg) {
 }  // namespace gangway
 
 using gangway::CallFromC;
-using gangway::CShape;
 using gangway::NullArgumentError;
 using gangway::Place;
 using gangway::PlaceForC;
@@ -141,10 +140,8 @@ bool gangway_fragment_frame_size(const gangway_generator* generator, const gangw
                                  int32_t* size) {
   return CallFromC<bool>([&]() -> Result<bool> {
     if (!generator || !shape || !size) return NullArgumentError();
-    const auto* c = std::get_if<CShape>(&shape->value);
-    if (c && c->modifiers().is_upcall) return gangway::Error{"an upcall has no fragment"};
-    *size = c ? generator->value.CFragmentFrameSize(*c)
-              : generator->value.FragmentFrameSize(std::get<0>(shape->value));
+    if (shape->value.is_upcall()) return gangway::Error{"an upcall has no fragment"};
+    *size = generator->value.FragmentFrameSize(shape->value);
     return true;
   });
 }
@@ -158,9 +155,7 @@ const gangway_fragment* gangway_fragment_new(const gangway_generator* generator,
       return NullArgumentError();
     }
     const gangway::CallSite call = gangway::SiteFromC(generator->value.target(), *site);
-    const auto* c = std::get_if<CShape>(&shape->value);
-    auto fragment = c ? generator->value.InlineC(*c, call)
-                      : generator->value.Inline(std::get<0>(shape->value), call);
+    auto fragment = generator->value.Inline(shape->value, call);
     if (!fragment) return fragment.error();
     return new gangway::FragmentForC(*std::move(fragment));
   });

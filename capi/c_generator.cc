@@ -2,8 +2,6 @@
 #include <optional>
 #include <string>
 
-#include <gangway/host_target.h>
-
 #include "c_errors.h"
 #include "c_objects.h"
 
@@ -45,16 +43,16 @@ class GeneratedBytes final : public CompiledForC {
   std::vector<gangway_unwind_event> binder_events_;
 };
 
-Result<Generator> NewGenerator(const gangway_profile* profile, const char* target_name) {
-  if (!profile) return Error{"the profile is null"};
-  const Result<Target> target = RequestedTarget(target_name);
-  if (!target) return target.error();
-  return Generator::Create(profile->value, *target);
+Result<const gangway_compiled*> GenerateBytes(const Generator& generator, const Shape& shape) {
+  Result<CodeBlob> stub = generator.Stub(shape);
+  if (!stub) return stub.error();
+  if (!HasBinder(generator, shape)) return new GeneratedBytes(*std::move(stub), std::nullopt);
+  Result<CodeBlob> binder = generator.Binder(shape);
+  if (!binder) return binder.error();
+  return new GeneratedBytes(*std::move(stub), *std::move(binder));
 }
 
 }  // namespace
-
-Result<Target> RequestedTarget(const char* name) { return name ? ParseTarget(name) : kHostTarget; }
 
 char* NewText(std::string_view text) {
   char* const copy = new char[text.size() + 1];
@@ -62,21 +60,8 @@ char* NewText(std::string_view text) {
   return copy;
 }
 
-bool HasBinder(const Generator& generator, const AnyShape& shape) {
-  const auto* c_shape = std::get_if<CShape>(&shape);
-  return generator.layout().Has(LayoutField::kResolve) &&
-         !(c_shape && c_shape->modifiers().is_upcall);
-}
-
-Result<const gangway_compiled*> GenerateBytes(const Generator& generator, const AnyShape& shape) {
-  const auto* c_shape = std::get_if<CShape>(&shape);
-  Result<CodeBlob> stub = c_shape ? generator.CStub(*c_shape) : generator.Stub(std::get<0>(shape));
-  if (!stub) return stub.error();
-  if (!HasBinder(generator, shape)) return new GeneratedBytes(*std::move(stub), std::nullopt);
-  Result<CodeBlob> binder =
-      c_shape ? generator.CBinder(*c_shape) : generator.Binder(std::get<0>(shape));
-  if (!binder) return binder.error();
-  return new GeneratedBytes(*std::move(stub), *std::move(binder));
+bool HasBinder(const Generator& generator, const Shape& shape) {
+  return generator.layout().Has(LayoutField::kResolve) && !shape.is_upcall();
 }
 
 void CompiledForC::SetStub(gangway_code entry, std::span<const uint8_t> bytes,
@@ -103,20 +88,6 @@ void CompiledForC::SetBinder(gangway_code entry, std::span<const uint8_t> bytes)
   binder_size = bytes.size();
 }
 
-Result<Shape> RequestedShape(const gangway_generator* generator, const char* descriptor,
-                             uint32_t kind, uint32_t flags) {
-  if (!generator) return Error{"the generator is null"};
-  if (!descriptor) return Error{"the descriptor is null"};
-  if (kind > GANGWAY_KIND_CRITICAL) return Error{"unknown kind " + std::to_string(kind)};
-  if (flags & ~uint32_t{GANGWAY_STATIC | GANGWAY_SYNCHRONIZED | GANGWAY_CAPTURES_ERRNO}) {
-    return Error{"unknown flags in " + std::to_string(flags)};
-  }
-  return Shape::Of(descriptor, {.kind = static_cast<Kind>(kind),
-                                .is_static = (flags & GANGWAY_STATIC) != 0,
-                                .is_synchronized = (flags & GANGWAY_SYNCHRONIZED) != 0,
-                                .captures_errno = (flags & GANGWAY_CAPTURES_ERRNO) != 0});
-}
-
 }  // namespace gangway
 
 using gangway::CallFromC;
@@ -127,9 +98,11 @@ const char* gangway_version() { return GANGWAY_VERSION; }
 
 void gangway_text_free(char* text) { delete[] text; }
 
-gangway_generator* gangway_generator_new(const gangway_profile* profile, const char* target) {
-  return CallFromC<gangway_generator*>(
-      [&] { return NewHandle<gangway_generator>(gangway::NewGenerator(profile, target)); });
+gangway_generator* gangway_generator_new_host(const gangway_profile* profile) {
+  return CallFromC<gangway_generator*>([&]() -> Result<gangway_generator*> {
+    if (!profile) return gangway::Error{"the profile is null"};
+    return NewHandle<gangway_generator>(gangway::Generator::CreateForHost(profile->value));
+  });
 }
 
 void gangway_generator_free(gangway_generator* generator) { delete generator; }
@@ -150,12 +123,11 @@ uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator
   return UpcallFingerprint(generator->value.layout(), generator->value.profile().policy);
 }
 
-const gangway_compiled* gangway_generate(const gangway_generator* generator, const char* descriptor,
-                                         uint32_t kind, uint32_t flags) {
+const gangway_compiled* gangway_shape_generate(const gangway_generator* generator,
+                                               const gangway_shape* shape) {
   return CallFromC<const gangway_compiled*>([&]() -> Result<const gangway_compiled*> {
-    const auto shape = gangway::RequestedShape(generator, descriptor, kind, flags);
-    if (!shape) return shape.error();
-    return gangway::GenerateBytes(generator->value, *shape);
+    if (!generator || !shape) return gangway::NullArgumentError();
+    return gangway::GenerateBytes(generator->value, shape->value);
   });
 }
 

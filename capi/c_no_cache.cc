@@ -1,5 +1,5 @@
 // Takes the place of c_cache.cc on a system with no code cache, so that one binding links on all.
-#include <gangway/c_api_jit.h>
+#include <gangway/c_api.h>
 
 #include "c_errors.h"
 
@@ -8,7 +8,7 @@ namespace {
 template <typename T>
 T RefuseForLackOfCache() {
   return gangway::CallFromC<T>([] {
-    return gangway::Error{"there is no code cache on this system: use gangway_generate",
+    return gangway::Error{"there is no code cache on this system: use gangway_shape_generate",
                           gangway::ErrorCode::kUnsupported};
   });
 }
@@ -20,13 +20,6 @@ gangway_cache* gangway_cache_new(size_t /*limit*/, uint32_t /*options*/) {
 }
 
 void gangway_cache_free(gangway_cache* /*cache*/) {}
-
-const gangway_compiled* gangway_compile(gangway_cache* /*cache*/,
-                                        const gangway_generator* /*generator*/,
-                                        const char* /*descriptor*/, uint32_t /*kind*/,
-                                        uint32_t /*flags*/) {
-  return RefuseForLackOfCache<const gangway_compiled*>();
-}
 
 gangway_cache* gangway_cache_new_near(const void* /*address*/, size_t /*limit*/,
                                       const char* /*options*/) {

@@ -5,10 +5,9 @@
 #include <span>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
-#include <gangway/c_api_jit.h>
+#include <gangway/c_api.h>
 #include <gangway/generator.h>
 
 struct gangway_profile {
@@ -19,14 +18,8 @@ struct gangway_generator {
   gangway::Generator value;
 };
 
-namespace gangway {
-
-using AnyShape = std::variant<Shape, CShape>;
-
-}  // namespace gangway
-
 struct gangway_shape {
-  gangway::AnyShape value;
+  gangway::Shape value;
 };
 
 namespace gangway {
@@ -48,17 +41,7 @@ class CompiledForC : public gangway_compiled {
   std::vector<gangway_safepoint> safepoints_;
 };
 
-// Checks the arguments that gangway_generate and gangway_compile share.
-Result<Shape> RequestedShape(const gangway_generator* generator, const char* descriptor,
-                             uint32_t kind, uint32_t flags);
-
-// What either gangway_generate or gangway_shape_generate returns.
-Result<const gangway_compiled*> GenerateBytes(const Generator& generator, const AnyShape& shape);
-
-bool HasBinder(const Generator& generator, const AnyShape& shape);
-
-// Null is this process's own.
-Result<Target> RequestedTarget(const char* name);
+bool HasBinder(const Generator& generator, const Shape& shape);
 
 // For gangway_text_free.
 char* NewText(std::string_view text);

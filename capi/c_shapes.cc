@@ -4,71 +4,10 @@
 
 #include "c_errors.h"
 #include "c_objects.h"
-#include "text.h"
+#include "placement.h"
 
 namespace gangway {
 namespace {
-
-struct ShapeWords {
-  Status Add(std::string_view word) {
-    if (word == "c") {
-      is_c = true;
-    } else if (word == "upcall") {
-      is_c = modifiers.is_upcall = true;
-    } else if (word == "static") {
-      modifiers.is_static = true;
-    } else if (word == "synchronized") {
-      modifiers.is_synchronized = true;
-    } else if (word == "errno") {
-      modifiers.captures_errno = true;
-    } else if (word == "fast" || word == "critical") {
-      if (modifiers.kind != Kind::kNormal) return Error{"give one of fast and critical, once"};
-      modifiers.kind = word == "fast" ? Kind::kFast : Kind::kCritical;
-    } else {
-      return Error{Quoted(word) +
-                   " is not one of c, upcall, static, synchronized, fast, critical, errno"};
-    }
-    return {};
-  }
-
-  bool is_c = false;
-  Modifiers modifiers;
-};
-
-template <typename T>
-Result<AnyShape> AsAnyShape(Result<T> shape) {
-  if (!shape) return shape.error();
-  return AnyShape(*std::move(shape));
-}
-
-Result<AnyShape> ParseShape(std::string_view text) {
-  const size_t start = text.find('(');
-  if (start == text.npos) return Error{"a shape needs a descriptor or a signature, such as (I)V"};
-  ShapeWords words;
-  for (const std::string_view word : WordsOf(text.substr(0, start))) {
-    if (const Status added = words.Add(word); !added) return added.error();
-  }
-  text = text.substr(start, text.find_last_not_of(" \t\r\n") + 1 - start);
-  if (!words.is_c) return AsAnyShape(Shape::Of(text, words.modifiers));
-  Result<CSignature> signature = CSignature::Parse(text, start + 1);
-  if (!signature) return signature.error();
-  return AsAnyShape(CShape::Of(*std::move(signature), words.modifiers));
-}
-
-size_t ArgumentCount(const AnyShape& any) {
-  if (const auto* shape = std::get_if<CShape>(&any)) return shape->signature().parameters.size();
-  const auto& shape = std::get<Shape>(any);
-  return shape.signature().parameters().size() + (shape.modifiers().is_static ? 0 : 1);
-}
-
-std::string ArgumentType(const AnyShape& any, size_t index) {
-  if (const auto* shape = std::get_if<CShape>(&any)) {
-    return ToString(shape->signature().parameters[index]);
-  }
-  const auto& shape = std::get<Shape>(any);
-  if (!shape.modifiers().is_static && index-- == 0) return "L";
-  return {static_cast<char>(shape.signature().parameters()[index])};
-}
 
 class TypeLayoutForC : public gangway_type_layout {
  public:
@@ -107,7 +46,6 @@ std::vector<std::string_view> WordsOf(std::string_view text) {
 }  // namespace gangway
 
 using gangway::CallFromC;
-using gangway::CShape;
 using gangway::NewText;
 using gangway::NullArgumentError;
 using gangway::Result;
@@ -115,7 +53,7 @@ using gangway::Result;
 gangway_shape* gangway_shape_new(const char* text) {
   return CallFromC<gangway_shape*>([&]() -> Result<gangway_shape*> {
     if (!text) return NullArgumentError();
-    return gangway::NewHandle<gangway_shape>(gangway::ParseShape(text));
+    return gangway::NewHandle<gangway_shape>(gangway::Shape::Parse(text));
   });
 }
 
@@ -124,32 +62,28 @@ void gangway_shape_free(gangway_shape* shape) { delete shape; }
 char* gangway_shape_name(const gangway_shape* shape) {
   return CallFromC<char*>([&]() -> Result<char*> {
     if (!shape) return NullArgumentError();
-    return NewText(std::visit([](const auto& value) { return Name(value); }, shape->value));
+    return NewText(Name(shape->value));
   });
 }
 
 size_t gangway_shape_argument_count(const gangway_shape* shape) {
-  return shape ? gangway::ArgumentCount(shape->value) : 0;
+  return shape ? shape->value.arguments().size() : 0;
 }
 
 char* gangway_shape_argument_type(const gangway_shape* shape, size_t index) {
   return CallFromC<char*>([&]() -> Result<char*> {
     if (!shape) return NullArgumentError();
-    if (index >= gangway::ArgumentCount(shape->value)) {
+    if (index >= shape->value.arguments().size()) {
       return gangway::Error{"there is no argument " + std::to_string(index)};
     }
-    return NewText(gangway::ArgumentType(shape->value, index));
+    return NewText(Spelling(shape->value, shape->value.arguments()[index]));
   });
 }
 
 char* gangway_shape_result_type(const gangway_shape* shape) {
   return CallFromC<char*>([&]() -> Result<char*> {
     if (!shape) return NullArgumentError();
-    if (const auto* c = std::get_if<CShape>(&shape->value)) {
-      return NewText(ToString(c->signature().result));
-    }
-    const char letter = static_cast<char>(std::get<0>(shape->value).signature().result());
-    return NewText({&letter, 1});
+    return NewText(Spelling(shape->value, shape->value.result()));
   });
 }
 
@@ -157,20 +91,9 @@ char* gangway_shape_describe_placement(const gangway_generator* generator,
                                        const gangway_shape* shape) {
   return CallFromC<char*>([&]() -> Result<char*> {
     if (!generator || !shape) return NullArgumentError();
-    const auto* c = std::get_if<CShape>(&shape->value);
-    const Result<std::string> table =
-        c ? generator->value.DescribeCPlacement(*c)
-          : generator->value.DescribePlacement(std::get<0>(shape->value));
+    const Result<std::string> table = generator->value.DescribePlacement(shape->value);
     if (!table) return table.error();
     return NewText(*table);
-  });
-}
-
-const gangway_compiled* gangway_shape_generate(const gangway_generator* generator,
-                                               const gangway_shape* shape) {
-  return CallFromC<const gangway_compiled*>([&]() -> Result<const gangway_compiled*> {
-    if (!generator || !shape) return NullArgumentError();
-    return gangway::GenerateBytes(generator->value, shape->value);
   });
 }
 

@@ -4,6 +4,7 @@ c_api_include = include_directories('include')
 # nothing of the code cache.
 c_generator_lib = static_library(
   'gangway-c-generator',
+  'c_any_target.cc',
   'c_errors.cc',
   'c_fragments.cc',
   'c_generator.cc',

@@ -14,7 +14,7 @@ using jit_internal::OrOutOfMemory;
 const char* FaultOfAim(const Cache* cache, const CodeRecord* stub, const CallbackTarget& target) {
   if (!cache) return "an empty callback cannot be aimed";
   const Modifiers* upcall = stub && stub->key ? stub->key->upcall_modifiers() : nullptr;
-  if (!upcall) return "a callback's stub must be the one that CStub gives for an upcall";
+  if (!upcall) return "a callback's stub must be the one that Stub gives for an upcall";
   if (&stub->owner != cache) return "a callback's stub must be from the callback's own cache";
   if (!target.handler) return "a callback needs a handler";
   if (!target.attach && upcall->kind != Kind::kCritical) {

@@ -133,19 +133,7 @@ Result<Code> CodeCache::Stub(const Generator& generator, const Shape& shape) {
 Result<Code> CodeCache::Binder(const Generator& generator, const Shape& shape) {
   return FindOrCompile(
       *cache_, Key::OfBinder(generator, shape), [&] { return generator.Binder(shape); },
-      [] { return std::string("gangway_binder"); });
-}
-
-Result<Code> CodeCache::CStub(const Generator& generator, const CShape& shape) {
-  return FindOrCompile(
-      *cache_, Key::OfCStub(generator, shape), [&] { return generator.CStub(shape); },
-      [&] { return "gangway_stub_" + Name(shape); });
-}
-
-Result<Code> CodeCache::CBinder(const Generator& generator, const CShape& shape) {
-  return FindOrCompile(
-      *cache_, Key::OfCBinder(generator, shape), [&] { return generator.CBinder(shape); },
-      [] { return std::string("gangway_c_binder"); });
+      [&] { return std::string(shape.is_method() ? "gangway_binder" : "gangway_c_binder"); });
 }
 
 Result<Code> CodeCache::Install(const CodeDescription& description, const CodeWriter& write) {

@@ -20,20 +20,11 @@ namespace gangway::jit_internal {
 class Key {
  public:
   static Key OfStub(const Generator& generator, const Shape& shape) {
-    const Signature& signature = shape.signature();
-    return {generator, shape.modifiers(), static_cast<char>(signature.result()),
-            signature.parameters()};
+    return {generator, shape, shape.type_words(), shape.type_hash()};
   }
   // A binder keeps every argument register, whatever the signature.
   static Key OfBinder(const Generator& generator, const Shape& shape) {
-    return {generator, shape.modifiers(), kBinder, {}};
-  }
-
-  static Key OfCStub(const Generator& generator, const CShape& shape) {
-    return {generator, shape.modifiers(), kCStub, {}, &shape};
-  }
-  static Key OfCBinder(const Generator& generator, const CShape& shape) {
-    return {generator, shape.modifiers(), kCBinder, {}};
+    return {generator, shape, {}, 0};
   }
 
   const Generator& generator() const { return generator_; }
@@ -41,61 +32,49 @@ class Key {
 
  private:
   friend class StoredKey;
-  // In the place of a result's type.
-  static constexpr char kBinder = '?';
-  static constexpr char kCStub = '(';
-  static constexpr char kCBinder = '!';
 
-  Key(const Generator& generator, const Modifiers& modifiers, char result,
-      std::span<const Type> parameters, const CShape* c_shape = nullptr)
-      : generator_(generator),
-        profile_(&generator.profile()),
-        head_(result | static_cast<int>(modifiers.kind) << 8 | modifiers.is_static << 10 |
-              modifiers.is_synchronized << 11 | modifiers.captures_errno << 12 |
-              modifiers.is_upcall << 13),
-        parameters_(reinterpret_cast<const char*>(parameters.data()), parameters.size()),
-        c_shape_(c_shape) {
-    auto hash = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(profile_)) ^ head_ << 16;
-    for (const char type : parameters_) hash = hash * 33 + type;
-    if (c_shape) hash ^= static_cast<uint32_t>(c_shape->hash());
+  Key(const Generator& generator, const Shape& shape, std::string_view words, uint32_t hash)
+      : generator_(generator), profile_(&generator.profile()), shape_(shape), words_(words) {
+    const Modifiers& modifiers = shape.modifiers();
+    hash ^= static_cast<uint32_t>(reinterpret_cast<uintptr_t>(profile_));
+    hash ^= static_cast<uint32_t>(modifiers.kind) << 24 | uint32_t{modifiers.is_static} << 26;
     constexpr uint32_t kNeverZero = 1U << 31;  // For StubTable.
     hash_ = (hash * uint64_t{0x9e3779b97f4a7c15}) >> 32 | kNeverZero;
   }
 
   const Generator& generator_;
   const Profile* profile_;  // Copies of a generator share it.
-  uint32_t head_;
-  std::string_view parameters_;
-  const CShape* c_shape_;  // Of a C stub, and otherwise null.
+  const Shape& shape_;
+  std::string_view words_;
   uint32_t hash_;
 };
 
+// It keeps a shape's words, which are much smaller than its types.
 class StoredKey {
  public:
   explicit StoredKey(const Key& key)
       : generator_(key.generator_),
         profile_(key.profile_),
-        head_(key.head_),
-        parameters_(key.parameters_) {
-    if (key.c_shape_) c_shape_ = *key.c_shape_;
-  }
+        words_(key.words_),
+        modifiers_(key.shape_.modifiers()),
+        form_(key.shape_.form()) {}
 
   bool Matches(const Key& key) const {
-    return profile_ == key.profile_ && head_ == key.head_ && parameters_ == key.parameters_ &&
-           (!c_shape_ || *c_shape_ == *key.c_shape_);
+    return profile_ == key.profile_ && form_ == key.shape_.form() &&
+           modifiers_ == key.shape_.modifiers() && words_ == key.words_;
   }
 
   // Null unless it is an upcall stub's.
   const Modifiers* upcall_modifiers() const {
-    return c_shape_ && c_shape_->modifiers().is_upcall ? &c_shape_->modifiers() : nullptr;
+    return form_ == Form::kUpcall ? &modifiers_ : nullptr;
   }
 
  private:
   Generator generator_;  // Keeps another profile from taking this one's address.
   const Profile* profile_;
-  uint32_t head_;
-  std::string parameters_;
-  std::optional<CShape> c_shape_;
+  std::string words_;
+  Modifiers modifiers_;
+  Form form_;
 };
 
 // One installed function. A search may reach a record at any time, so records are used again but

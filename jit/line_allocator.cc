@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "align.h"
+
 namespace gangway::jit_internal {
 namespace {
 
 constexpr size_t kCacheLine = 64;
-
-size_t AlignUp(size_t value, size_t alignment) {
-  return (value + alignment - 1) & ~(alignment - 1);
-}
 
 Block PlaceAt(size_t cursor, const Request& request) {
   size_t offset = AlignUp(cursor, request.alignment);

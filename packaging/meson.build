@@ -5,8 +5,8 @@ packages = {
   'generator': {
     'name': 'gangway',
     'description': 'Generates stubs that call JNI natives',
-    'archives': [stubgen_lib, arch_lib, assembler_lib, abi_lib],
-    'headers': ['stubgen', 'assembler', 'abi'],
+    'archives': [stubgen_lib, arch_lib, assembler_lib, abi_lib, base_lib],
+    'headers': ['stubgen', 'assembler', 'abi', 'base'],
     'system': [],
   },
 }
@@ -15,8 +15,8 @@ if is_variable('trace_lib')
     'trace': {
       'name': 'gangway-trace',
       'description': 'Perfetto traces of threads and pauses',
-      'archives': [trace_lib, abi_lib],
-      'headers': ['trace', 'abi'],
+      'archives': [trace_lib, abi_lib, base_lib],
+      'headers': ['trace', 'abi', 'base'],
       'system': is_windows ? os_flags : ['-pthread'],
     },
   }
@@ -26,8 +26,8 @@ if is_variable('jit_lib')
     'jit': {
       'name': 'gangway-jit',
       'description': 'A code cache for stubs and for functions with inlined downcalls',
-      'archives': [jit_lib, stubgen_lib, arch_lib, assembler_lib, trace_lib, abi_lib],
-      'headers': ['jit', 'trace', 'stubgen', 'assembler', 'abi'],
+      'archives': [jit_lib, stubgen_lib, arch_lib, assembler_lib, trace_lib, abi_lib, base_lib],
+      'headers': ['jit', 'trace', 'stubgen', 'assembler', 'abi', 'base'],
       'system': os_flags,
     },
   }
@@ -37,8 +37,8 @@ if is_variable('host_lib')
     'host': {
       'name': 'gangway-host',
       'description': 'A runtime for JNI libraries: threads, safepoints, references and JNIEnv',
-      'archives': [host_lib, trace_lib, abi_lib],
-      'headers': ['runtime', 'trace', 'abi'],
+      'archives': [host_lib, trace_lib, abi_lib, base_lib],
+      'headers': ['runtime', 'trace', 'abi', 'base'],
       'system': ['-pthread', '-ldl'],
       'system_includes': jni_include_dirs,
     },
@@ -83,21 +83,6 @@ packages += {
   },
 }
 
-# Each package that generates code has a twin that links only this machine's backend.
-foreach component : ['generator', 'jit', 'host_jit', 'class_path', 'jvm', 'c']
-  if component not in packages
-    continue
-  endif
-  package = packages[component]
-  packages += {
-    component + '_native': package + {
-      'name': package['name'] + '-native',
-      'description': package['description'] + ', for this machine alone',
-      'is_native': true,
-    },
-  }
-endforeach
-
 vixl_flags = []
 if arch_libraries.length() > 0
   vixl_libdir = dependency('vixl').get_variable('libdir', default_value: '')
@@ -113,15 +98,11 @@ foreach component, package : packages
   foreach layer : package['headers']
     folders += '..' / layer / 'include'
   endforeach
-  is_native = package.get('is_native', false)
   archive_names = []
   foreach archive : package['archives']
-    if is_native and archive.name() == 'gangway-arch'
-      archive_names += native_backend_lib.name()
-    endif
     archive_names += archive.name()
   endforeach
-  needs_vixl = 'gangway-arch' in archive_names and (not is_native or native_backend.startswith('arm'))
+  needs_vixl = 'gangway-arch' in archive_names
 
   # A user's shared library exports nothing from the archives, not even the templates in them.
   hidden = needs_vixl ? ['libvixl.a'] : []
@@ -137,7 +118,6 @@ foreach component, package : packages
     package['name'],
     declare_dependency(
       link_with: package['archives'],
-      link_whole: is_native ? native_backend_lib : [],
       link_args: hiding_flags + package['system'],
       include_directories: [folders, include_directories(system_includes, is_system: true)],
       variables: variables,

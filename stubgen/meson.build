@@ -1,5 +1,6 @@
 stubgen_include = include_directories('include', '.')
 stubgen_sources = files(
+  'any_target.cc',
   'downcall/binder.cc',
   'downcall/recipe.cc',
   'downcall/recipe_arguments.cc',

@@ -40,13 +40,13 @@ Result<CodeBlob> AssembleBorrowing(JniMacroAssembler& masm, const StubContext& c
 
 }  // namespace
 
-Result<CodeBlob> AssembleStub(const StubContext& context, const CallDescription& call,
+Result<CodeBlob> AssembleStub(const StubContext& context, const Shape& call,
                               uint64_t bound_method) {
   if (const Status needs = CheckStubNeeds(context, call); !needs) return needs.error();
   CallLayout layout = LayOutStub(context, call);
   layout.runtime.bound_method = bound_method;
   const SpareAssembler::Loan masm = context.BorrowAssembler();
-  if (call.direction == Direction::kUp) {
+  if (call.is_upcall()) {
     return AssembleBorrowing<UpcallRecipe>(*masm, context, layout, PlanUpcall);
   }
   if (const std::optional<StubPlan> plan = PlanTailCall(context, layout)) {

@@ -6,7 +6,7 @@
 namespace gangway {
 
 // With a `bound_method`, the stub's caller passes none.
-Result<CodeBlob> AssembleStub(const StubContext& context, const CallDescription& call,
+Result<CodeBlob> AssembleStub(const StubContext& context, const Shape& call,
                               uint64_t bound_method = 0);
 
 }  // namespace gangway

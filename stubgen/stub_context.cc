@@ -31,9 +31,10 @@ Error ProfileError(const Profile& profile, const std::string& rest) {
 }  // namespace
 
 Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& profile,
-                                                               Target target) {
+                                                               Target target,
+                                                               AssemblerFactory backend) {
   const std::string name(Name(target));
-  if (!BackendFor(target)) {
+  if (!backend) {
     return Error{"this build has no backend for " + name, ErrorCode::kUnsupported};
   }
   if (const std::optional<ProfileFault> fault = FindFault(profile)) {
@@ -47,23 +48,24 @@ Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& pr
     return ProfileError(
         profile, " does not cover " + name + ": add registers." + name + ", or use the `c` entry");
   }
-  return std::make_shared<const StubContext>(profile, target);
+  return std::make_shared<const StubContext>(profile, target, backend);
 }
 
-StubContext::StubContext(Profile checked, Target for_target)
+StubContext::StubContext(Profile checked, Target for_target, AssemblerFactory with_backend)
     : profile(std::move(checked)),
       abi(AbiOf(for_target)),
+      backend(with_backend),
       layout(*LayoutFor(profile, for_target)),
       registers(profile.entry == Entry::kRegisters ? &profile.registers.at(for_target) : nullptr),
       entry(EntryConvention(abi, registers)) {}
 
-CallDescription StubContext::Describe(const CShape& shape) const {
-  CallDescription call = CallDescription::Of(shape);
+Shape StubContext::Describe(const Shape& shape) const {
+  Shape call = shape;
   const bool asks_nothing =
       !Has(LayoutField::kTopFrame) && !Has(LayoutField::kState) && !Has(LayoutField::kSuspend) &&
       !Has(LayoutField::kException) && !PassesToken(call) && layout.steps.enter.empty() &&
       layout.steps.exit.empty() && policy().local_frames != LocalFrames::kEager;
-  if (asks_nothing && call.direction == Direction::kDown) call.kind = Kind::kCritical;
+  if (asks_nothing && call.form() == Form::kFunction) call.modifiers_.kind = Kind::kCritical;
   return call;
 }
 

@@ -5,8 +5,8 @@
 
 #include <gangway/profile.h>
 
+#include <gangway/method.h>
 #include "backends.h"
-#include "call_description.h"
 #include "convention.h"
 
 namespace gangway {
@@ -19,9 +19,9 @@ class SpareAssembler {
 
   ~SpareAssembler() { delete spare_.load(); }
 
-  Loan Borrow(const NativeAbi& abi) {
+  Loan Borrow(AssemblerFactory backend, const NativeAbi& abi) {
     JniMacroAssembler* masm = spare_.exchange(nullptr);
-    return {masm ? masm : BackendFor(abi.c.target)(abi).release(), *this};
+    return {masm ? masm : backend(abi).release(), *this};
   }
   void operator()(JniMacroAssembler* masm) { delete spare_.exchange(masm); }
 
@@ -31,15 +31,16 @@ class SpareAssembler {
 
 // A checked profile, narrowed to one target.
 struct StubContext {
-  static Result<std::shared_ptr<const StubContext>> Create(const Profile& profile, Target target);
+  static Result<std::shared_ptr<const StubContext>> Create(const Profile& profile, Target target,
+                                                           AssemblerFactory backend);
 
-  StubContext(Profile checked, Target for_target);
+  StubContext(Profile checked, Target for_target, AssemblerFactory with_backend);
   // `entry` points into `profile`.
   StubContext(const StubContext&) = delete;
   StubContext& operator=(const StubContext&) = delete;
 
   // Under a profile that asks for nothing around a call, every C function is critical.
-  CallDescription Describe(const CShape& shape) const;
+  Shape Describe(const Shape& shape) const;
   Error Lacks(const std::string& what) const;
   Error CannotEncode() const;
 
@@ -52,13 +53,11 @@ struct StubContext {
   }
   bool passes_raw() const { return policy().references == ReferenceForm::kRaw; }
   // Whether the frame has a copy of a static method's class, and whether that needs a barrier.
-  bool RootsClass(const CallDescription& call) const {
-    return policy().class_root && call.passes_class();
-  }
-  bool GuardsClass(const CallDescription& call) const {
+  bool RootsClass(const Shape& call) const { return policy().class_root && call.passes_class(); }
+  bool GuardsClass(const Shape& call) const {
     return call.passes_class() && Has(LayoutField::kReadBarrier);
   }
-  bool PassesToken(const CallDescription& call) const {
+  bool PassesToken(const Shape& call) const {
     return call.is_normal() && policy().transition == Transition::kToken;
   }
   // Whether a receiver's handle leads to the method, whose slot is just above the first root.
@@ -69,10 +68,11 @@ struct StubContext {
   Linkage linkage() const {
     return {has_frame_records(), policy().sign_returns && abi.isa().signs_returns};
   }
-  SpareAssembler::Loan BorrowAssembler() const { return spare.Borrow(abi); }
+  SpareAssembler::Loan BorrowAssembler() const { return spare.Borrow(backend, abi); }
 
   const Profile profile;
   const NativeAbi& abi;
+  const AssemblerFactory backend;
   const Layout& layout;
   const FieldPaths paths{layout};
   const RegisterConvention* const registers;  // Null unless the entry is `registers`.

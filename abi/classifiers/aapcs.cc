@@ -1,4 +1,4 @@
-// "Parameter Passing" and "Result Return" in the Procedure Call Standards for 32-bit and 64-bit
+// "CType Passing" and "Result Return" in the Procedure Call Standards for 32-bit and 64-bit
 // Arm, and Apple's "Writing ARM64 code for Apple platforms".
 #include "c_type_node.h"
 #include "classifier.h"
@@ -8,7 +8,7 @@ namespace {
 
 // The size of every scalar in the type, if they are all floats of one size, and otherwise 0.
 size_t UniformFloatSize(const CType& type, Target target) {
-  if (!type.is_aggregate()) return IsFloat(type.scalar()) ? type.SizeOn(target) : 0;
+  if (!type.is_aggregate()) return IsFloat(type) ? type.SizeOn(target) : 0;
   const size_t first = UniformFloatSize(type.members()[0], target);
   for (const CType& member : type.members().subspan(1)) {
     if (UniformFloatSize(member, target) != first) return 0;
@@ -21,7 +21,7 @@ struct ArmType {
   ArmType(const Classifier& classifier, const CType& type)
       : size(static_cast<int>(type.SizeOn(classifier.target()))),
         alignment(static_cast<int>(type.AlignmentOn(classifier.target()))),
-        words(RoundUp(size, classifier.word()) / classifier.word()) {
+        words(AlignUp(size, classifier.word()) / classifier.word()) {
     if (classifier.convention().floats_in_core) return;
     const auto each = static_cast<int>(UniformFloatSize(type, classifier.target()));
     if (size <= 4 * each) float_size = each;
@@ -34,7 +34,7 @@ struct ArmType {
   Value OnStack(Classifier& classifier) const {
     if (!classifier.packs_stack()) return Value::Block(classifier.TakeStack(size, alignment), size);
     const int element = float_size != 0 ? float_size : classifier.word();
-    return Value::Block(classifier.TakeStack(RoundUp(size, element), element), size);
+    return Value::Block(classifier.TakeStack(AlignUp(size, element), element), size);
   }
   // As much of it as there are registers for.
   Value InCores(Classifier& classifier) const {

@@ -21,15 +21,15 @@ struct FlatFields {
     if (type.form() == CType::Form::kUnion) return false;
     if (type.is_aggregate()) {
       bool fits = true;
-      ForEachMember(type, target, [&](const CType& member, size_t at) {
-        fits = fits && Add(member, offset + at, target);
+      ForEachMember(type, target, [&](const Member& member) {
+        fits = fits && Add(member.type, offset + member.offset, target);
       });
       return fits;
     }
     const auto size = static_cast<int>(type.SizeOn(target));
     if (count == 2 || type == CScalar::kPtr || size > PointerSize(target)) return false;
-    fields[count++] = {static_cast<int>(offset), size, IsFloat(type.scalar())};
-    floats += IsFloat(type.scalar()) ? 1 : 0;
+    fields[count++] = {static_cast<int>(offset), size, IsFloat(type)};
+    floats += IsFloat(type) ? 1 : 0;
     return true;
   }
 

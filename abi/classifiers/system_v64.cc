@@ -1,4 +1,4 @@
-// The x86-64 System V psABI, section 3.2.3, "Parameter Passing".
+// The x86-64 System V psABI, section 3.2.3, "CType Passing".
 #include "c_type_node.h"
 #include "classifier.h"
 
@@ -26,11 +26,11 @@ Eightbytes ClassesAt(const CType& type, size_t offset, Target target) {
   if (!type.is_aggregate()) {
     if (offset % type.AlignmentOn(target) != 0) return kInMemory;  // Rule 1.
     if (type.scalar() == CScalar::kLongDouble) return {kX87, kX87Up};
-    classes[offset / 8] = IsFloat(type.scalar()) ? kSse : kInteger;
+    classes[offset / 8] = IsFloat(type) ? kSse : kInteger;
     return classes;
   }
-  ForEachMember(type, target, [&](const CType& member, size_t at) {
-    const Eightbytes added = ClassesAt(member, offset + at, target);
+  ForEachMember(type, target, [&](const Member& member) {
+    const Eightbytes added = ClassesAt(member.type, offset + member.offset, target);
     classes = {Merge(classes[0], added[0]), Merge(classes[1], added[1])};
   });
   const bool has_stray_x87 = classes[1] == kX87Up && classes[0] != kX87;

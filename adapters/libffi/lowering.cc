@@ -178,7 +178,7 @@ std::optional<CSignature> Lower(const ffi_cif& cif) {
   for (const ffi_type* argument : arguments) {
     MaybeType type = lowering.OfValue(*argument, false);
     if (!type) return std::nullopt;
-    signature.parameters.push_back(*std::move(type));
+    signature.arguments.push_back(*std::move(type));
   }
   return signature;
 }

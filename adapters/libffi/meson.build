@@ -20,7 +20,6 @@ ffi_adapter = shared_library(
   'types.cc',
   cpp_args: inlining_args,
   dependencies: [jit_dep, libffi_header_dep],
-  link_whole: native_backend_lib,
   # Prepared calls point into it for ever, so it cannot be unloaded.
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',

@@ -38,7 +38,7 @@ Compiler* SharedCompiler() {
   static constinit std::atomic<Compiler*> shared = nullptr;
   Compiler* known = shared.load(std::memory_order_acquire);
   if (known) return known;
-  Result<Generator> generator = Generator::Create(AdapterProfile(), kHostTarget);
+  Result<Generator> generator = Generator::CreateForHost(AdapterProfile());
   Result<CodeCache> cache = CodeCache::Create();
   if (!generator || !cache) return nullptr;
   auto made = std::make_unique<Compiler>(Compiler{*std::move(generator), *std::move(cache)});
@@ -91,15 +91,15 @@ bool Matches(const KnownStub& known, const ffi_cif& cif) {
   if (!signature) return {.status = FFI_BAD_TYPEDEF};
   const bool is_upcall = direction == Direction::kClosure;
   if (!is_upcall && kMachine.every_call_is_variadic) {
-    signature->fixed_count = signature->parameters.size();
+    signature->fixed_count = signature->arguments.size();
   }
-  const Result<CShape> shape =
-      CShape::Of(*std::move(signature), {.kind = Kind::kCritical, .is_upcall = is_upcall});
+  const Result<Shape> shape =
+      Shape::Of(*std::move(signature), {.kind = Kind::kCritical, .is_upcall = is_upcall});
   if (!shape) return {.status = FFI_BAD_TYPEDEF};
 
   Compiler* const compiler = SharedCompiler();
   if (!compiler) return {.status = kNoResources};
-  Result<Code> code = compiler->cache.CStub(compiler->generator, *shape);
+  Result<Code> code = compiler->cache.Stub(compiler->generator, *shape);
   if (!code) return {.status = kNoResources};
 
   auto known = std::make_unique<KnownStub>(KnownStub{.hash = hash, .code = *std::move(code)});

@@ -10,14 +10,12 @@
 
 #include <gangway/c_function.h>
 
+#include "align.h"
+
 namespace gangway::ffi {
 
 // No convention looks at the members of a larger structure. The most is four 16-byte floats.
 inline constexpr size_t kLargestInRegisters = 64;
-
-constexpr size_t AlignUp(size_t value, size_t unit) {
-  return unit == 0 ? value : (value + unit - 1) / unit * unit;
-}
 
 std::span<ffi_type* const> ElementsOf(const ffi_type& type);
 

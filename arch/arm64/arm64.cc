@@ -197,7 +197,7 @@ class Arm64Assembler final : public JniMacroAssembler {
       if (first) registers[count++] = *first;
       for (const Register reg : saved) registers[count++] = Core(reg);
     }
-    int32_t size() const { return RoundUp(8 * count, 16); }
+    int32_t size() const { return AlignUp(8 * count, 16); }
 
     std::array<a64::Register, 32> registers;
     int count = 0;

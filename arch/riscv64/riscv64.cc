@@ -166,7 +166,7 @@ class Riscv64Assembler final : public JniMacroAssembler {
   }
 
   static int32_t PushedSize(bool has_method, RegisterSet saved) {
-    return RoundUp(8 * (saved.size() + (has_method ? 1 : 0)), 16);
+    return AlignUp(8 * (saved.size() + (has_method ? 1 : 0)), 16);
   }
 
   // Calls visit(register, offset). The return address lies highest, though its number is lowest.

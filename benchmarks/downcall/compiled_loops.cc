@@ -19,9 +19,9 @@ namespace {
 enum class Arguments { kNone, kInts, kRefs };
 
 Arguments ArgumentsOf(const Shape& shape) {
-  const std::span<const Type> types = shape.signature().parameters();
+  const std::span<const CType> types = shape.parameters();
   if (types.empty()) return Arguments::kNone;
-  return types[0] == Type::kInt ? Arguments::kInts : Arguments::kRefs;
+  return types[0] == CScalar::kI32 ? Arguments::kInts : Arguments::kRefs;
 }
 
 // Calls function(first..., the case's arguments).
@@ -93,7 +93,8 @@ std::vector<host::Value> ValuesOf(const Call& call) {
   std::vector<host::Value> values;
   if (!call.shape().modifiers().is_static) values.push_back({.l = call.roots[0]});
   int32_t number = 0;
-  for (const Type type : call.shape().signature().parameters()) {
+  for (const CType& parameter : call.shape().parameters()) {
+    const Type type = JavaType(parameter);
     ++number;
     values.push_back(type == Type::kInt ? host::Value{.i = number}
                                         : host::Value{.l = call.roots[number]});
@@ -160,7 +161,8 @@ Loop LibffiLoop(const Call& call) {
     prepared->values.assign(2, &prepared->handle);
   }
   int* next_int = prepared->ints.data();
-  for (const Type type : call.shape().signature().parameters()) {
+  for (const CType& parameter : call.shape().parameters()) {
+    const Type type = JavaType(parameter);
     const bool is_int = type == Type::kInt;
     prepared->types.push_back(is_int ? &ffi_type_sint : &ffi_type_pointer);
     prepared->values.push_back(is_int ? static_cast<void*>(next_int++) : &prepared->handle);

@@ -40,13 +40,14 @@ gangway_code NativeFor(const Shape& shape, bool counted) {
   auto pick = [counted](auto* empty, auto* counting) {
     return reinterpret_cast<gangway_code>(counted ? counting : empty);
   };
-  const std::span<const Type> types = shape.signature().parameters();
+  const std::span<const CType> types = shape.parameters();
   if (shape.modifiers().kind == Kind::kCritical) {
     return types.empty() ? pick(empty_critical_none, counted_critical_none)
                          : pick(empty_critical_ints, counted_critical_ints);
   }
   if (types.empty()) return pick(empty_none, counted_none);
-  return types[0] == Type::kInt ? pick(empty_ints, counted_ints) : pick(empty_refs, counted_refs);
+  return types[0] == CScalar::kI32 ? pick(empty_ints, counted_ints)
+                                   : pick(empty_refs, counted_refs);
 }
 
 void Time(benchmark::State& state, const Loop& loop) {

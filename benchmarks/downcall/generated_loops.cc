@@ -22,7 +22,8 @@ std::vector<Place> ArgumentPlaces(const Shape& shape, const LoopBuilder& loop) {
   std::vector<Place> places;
   if (!shape.modifiers().is_static) places.push_back(Place::Slot(loop.slot_offset(0)));
   int number = 0;
-  for (const Type type : shape.signature().parameters()) {
+  for (const CType& parameter : shape.parameters()) {
+    const Type type = JavaType(parameter);
     ++number;
     places.push_back(type == Type::kInt ? Place::Constant(number)
                                         : Place::Slot(loop.slot_offset(number)));
@@ -89,8 +90,8 @@ Loop InlineLoop(const Call& call) {
 }
 
 Loop ArtLikeLoop(const Call& call) {
-  const StubContext context(Must(BundledProfile("art-like")), kHostTarget);
-  const CallDescription description = CallDescription::Of(call.shape());
+  const StubContext context(Must(BundledProfile("art-like")), kHostTarget, HostBackend());
+  const Shape& description = call.shape();
   const RuntimeSide entry = LayOutStub(context, description).runtime;
   const auto thread = context.registers->thread;
   LoopBuilder builder(thread, entry.preserved, context.registers->stack_offset + entry.stack_size);

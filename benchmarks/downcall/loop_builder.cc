@@ -28,7 +28,7 @@ LoopBuilder::LoopBuilder(const std::variant<Register, Segment>& thread, Register
     : abi_(AbiOf(kHostTarget)),
       masm_(BackendFor(kHostTarget)(abi_)),
       thread_(thread),
-      body_frame_size_(RoundUp(body_frame_size, abi_.word())) {
+      body_frame_size_(AlignUp(body_frame_size, abi_.word())) {
   RegisterSet free = preserved.core() & abi_.callee_saved;
   if (const auto* reg = std::get_if<Register>(&thread)) free.Remove(*reg);
   method_ = free.first();
@@ -45,8 +45,8 @@ void LoopBuilder::EmitHead() {
   RegisterSet saved = abi_.callee_saved.core();
   if (abi_.link) saved.Add(*abi_.link);
   const int32_t pushed =
-      abi_.entry_frame_size() + RoundUp(saved.size() * word, abi_.push_alignment);
-  frame_size_ = RoundUp(pushed + slot_offset(kSlotCount), abi_.stack_alignment);
+      abi_.entry_frame_size() + AlignUp(saved.size() * word, abi_.push_alignment);
+  frame_size_ = AlignUp(pushed + slot_offset(kSlotCount), abi_.stack_alignment);
   masm_->Restart(abi_.entry_frame_size(), true);
   masm_->LandingPad();
   masm_->PushFrame(std::nullopt, saved);
@@ -104,7 +104,7 @@ GeneratedLoop LoopBuilder::Install(const Fragment& body) {
   const auto head_size = static_cast<int32_t>(masm_->PositionOf(body_).value());
   const BranchSite latch = masm_->branches().back();
   const std::vector<uint8_t> around = masm_->Collect().code;
-  const size_t top = RoundUp(head_size, kLine) + LeadOf(body);
+  const size_t top = AlignUp(head_size, kLine) + LeadOf(body);
   const size_t entry = top - head_size;
   const size_t slow = entry + around.size() + body.main.size();
 

@@ -14,16 +14,22 @@ foreach name : native_packages + (native_backend.startswith('arm') ? ['vixl'] : 
   endif
 endforeach
 
+native_backend_args = ['-DGANGWAY_HOST_BACKEND=nullptr']
+foreach name, backend : backend_table
+  native_backend_args += '-DGANGWAY_BACKEND_@0@=@1@'.format(name.to_upper(), name == native_backend ? backend[2] : 'nullptr')
+endforeach
+
 native_settings = {
   'cpp_args': [
     libclang_args,
     target_argument,
     version_argument,
-    '-DGANGWAY_BACKEND_' + native_backend.to_upper(),
+    native_backend_args,
     '-DGANGWAY_GENERATOR_ONLY',
     '-Wno-missing-field-initializers',
   ],
   'include_directories': [
+    base_include,
     abi_include,
     assembler_include,
     arch_include,
@@ -42,6 +48,7 @@ native_settings = {
 # A library each, as in a unity build different layers may share a private name.
 native_layers = []
 foreach name, sources : {
+  'base': base_sources,
   'abi': abi_sources,
   'assembler': assembler_sources,
   'arch': arch_common_sources,

@@ -46,14 +46,14 @@ class BlankRecord {
 Result<Generator> PointersGenerator() {
   Profile profile = *BundledProfile("host");
   profile.entry = Entry::kPointers;
-  return Generator::Create(profile, kHostTarget);
+  return Generator::CreateForHost(profile);
 }
 
-Result<Code> CompileCStub(const Generator& generator, const CShape& shape) {
+Result<Code> CompileCStub(const Generator& generator, const Shape& shape) {
   // With names for gdb, since a function that crashes is a common reason to be here.
   Result<CodeCache> cache = CodeCache::Create({.gdb = true});
   if (!cache) return cache.error();
-  return cache->CStub(generator, shape);
+  return cache->Stub(generator, shape);
 }
 
 // Returns the errno that the stub has captured.
@@ -78,7 +78,7 @@ int RunCStub(const Code& stub, const Layout& layout, void* native, std::deque<CV
 Result<std::deque<CValue>> ParseCArguments(const Method& function,
                                            std::span<const std::string> words) {
   if (function.modifiers.is_upcall) return Error{"an upcall is called by C, and not by `call`"};
-  const std::vector<CType> types = CSignature::Parse(function.descriptor)->parameters;
+  const std::vector<CType> types = Shape::Of(function)->signature().arguments;
   if (Status status = CheckArgumentCount(function, types.size(), words.size()); !status) {
     return status.error();
   }
@@ -93,7 +93,7 @@ Result<std::deque<CValue>> ParseCArguments(const Method& function,
 
 Status CallCFunction(const Method& function, std::deque<CValue>& arguments,
                      std::span<const std::string> libraries, TextWriter& out) {
-  const CShape shape = *CShape::Parse(function.descriptor, function.modifiers);
+  const Shape shape = *Shape::Of(function);
   const Result<Generator> generator = PointersGenerator();
   if (!generator) return generator.error();
   const Result<Code> stub = CompileCStub(*generator, shape);

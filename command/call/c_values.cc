@@ -32,7 +32,8 @@ auto WithHostType(CScalar scalar, const auto& use) {
     case CScalar::kLong: return use(0L);
     case CScalar::kUlong: return use(0UL);
     case CScalar::kLongDouble: return use(0.0L);
-    case CScalar::kPtr: break;
+    case CScalar::kPtr:
+    case CScalar::kReference: break;
   }  // NOLINTEND(bugprone-branch-clone)
   return use(static_cast<void*>(nullptr));
 }

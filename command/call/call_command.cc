@@ -147,7 +147,7 @@ class CallCommand final : public Subcommand {
     if (const std::string& line = plan->front().method; !MayBeShortName(line)) {
       const Result<Method> method = ParseMethodLine(line);
       if (!method) return method.error();
-      if (IsCFunction(*method)) return RunCFunction(*method, plan->front().words, out);
+      if (method->form() != Form::kMethod) return RunCFunction(*method, plan->front().words, out);
     }
     const Status called = Traced([&] { return RunNatives(*plan, out); });
     return called ? misuses_.Verdict() : WithRemedy(called.error());

@@ -107,7 +107,7 @@ Status CallSequence::Add(host::Jit& jit, const PlannedCall& planned) {
 }
 
 Status CallSequence::CheckNames(const Call& call) {
-  if (call.planned.result_name && call.record.shape().signature().result() == Type::kVoid) {
+  if (call.planned.result_name && JavaType(call.record.shape().result()) == Type::kVoid) {
     return Error{Quoted(call.record.method().name) + " has no result for --as"};
   }
   for (const Operand& operand : call.operands) {
@@ -171,7 +171,7 @@ Result<Datum> CallSequence::Invoke(const Call& call) {
   if (Status returned = objects_.TakeException(); !returned) return returned.error();
   if (call.planned.repeats) PrintTime(call.record.method(), time, std::max<uint64_t>(count - 1, 1));
 
-  const Type type = call.record.shape().signature().result();
+  const Type type = JavaType(call.record.shape().result());
   if (type != Type::kReference) return Datum{type, {.j = result.j}};
   const Result<jobject> kept = objects_.Keep(result.l);
   if (!kept) return kept.error();

@@ -83,7 +83,8 @@ Result<Method> FindNative(host::ClassPath& path, const std::string& text) {
   }
   Result<Method> method = ParseMethodLine(text);
   if (!method) return method;
-  if (IsCFunction(*method)) return Error{"a C function is called by itself, with no --then"};
+  if (method->form() != Form::kMethod)
+    return Error{"a C function is called by itself, with no --then"};
   const Result<std::optional<host::ClassDescription>> type = path.Describe(method->class_name);
   if (!type) return type.error();
   if (const Status declared = *type ? CheckDeclares(**type, *method) : Status(); !declared) {

@@ -50,8 +50,7 @@ void Idle(Thread& thread, std::chrono::microseconds time) {
 void Work(const std::stop_token& stop, Runtime& runtime, const char* name,
           const MethodRecord& method, std::atomic<int>& ready) {
   Thread& thread = *OrExit(runtime.Attach(name));
-  std::vector<Value> arguments(method.shape().signature().parameters().size(),
-                               Value{.i = 0x336699});
+  std::vector<Value> arguments(method.shape().parameters().size(), Value{.i = 0x336699});
   thread.Call(method, arguments);
   ++ready;
   while (!stop.stop_requested()) {

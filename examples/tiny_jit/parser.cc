@@ -143,8 +143,8 @@ class Parser {
     }
     const auto native = natives_.find(name);
     Require(native != natives_.end(), "'" + name + "' is not a native");
-    const gangway::Signature& signature = native->second->shape().signature();
-    wanted.insert(wanted.end(), signature.parameters().begin(), signature.parameters().end());
+    const gangway::Shape& shape = native->second->shape();
+    for (const gangway::CType& type : shape.parameters()) wanted.push_back(JavaType(type));
     Expect("(");
     for (bool first = true; !Take(")"); first = false) {
       if (!first) Expect(",");
@@ -155,7 +155,7 @@ class Parser {
     }
     Require(std::ranges::equal(call.children, wanted, {}, &Node::type),
             "wrong arguments for " + name);
-    call.type = signature.result();
+    call.type = JavaType(shape.result());
     call.site = std::make_unique<gangway::host::ProfiledSite>(jit_, *native->second,
                                                               gangway::host::Dispatch::kVirtual);
     return call;

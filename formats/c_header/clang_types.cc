@@ -196,9 +196,9 @@ Result<CSignature> SignatureOf(const Libclang& clang, CXType function, Target ta
     Result<CType> parameter =
         translator.Translate(clang.getArgType(function, i), clang.getArgType(canonical, i));
     if (!parameter) return parameter.error();
-    signature.parameters.push_back(*std::move(parameter));
+    signature.arguments.push_back(*std::move(parameter));
   }
-  if (const Result<CShape> shape = CShape::Of(signature); !shape) {
+  if (const Result<Shape> shape = Shape::Of(signature); !shape) {
     return Error{"a call past the limits (" + shape.error().message + ")"};
   }
   return signature;

@@ -9,6 +9,7 @@
 #include "embedded_headers.h"
 #include "method_names.h"
 #include "platform.h"
+#include "scalars.h"
 
 namespace gangway {
 namespace {
@@ -58,32 +59,14 @@ constexpr std::string_view kHandlerConvention = R"(#ifdef {macro}
 
 // Null for bool, which the header defines.
 const char* ScalarSpelling(CScalar scalar, Target target) {
-  switch (scalar) {
-    case CScalar::kBool: break;
-    case CScalar::kI8: return "int8_t";
-    case CScalar::kU8: return "uint8_t";
-    case CScalar::kI16: return "int16_t";
-    case CScalar::kU16: return "uint16_t";
-    case CScalar::kI32: return "int32_t";
-    case CScalar::kU32: return "uint32_t";
-    case CScalar::kI64: return "int64_t";
-    case CScalar::kU64: return "uint64_t";
-    case CScalar::kF32: return "float";
-    case CScalar::kF64: return "double";
-    case CScalar::kIsize: return "intptr_t";
-    case CScalar::kUsize: return "uintptr_t";
-    case CScalar::kLong: return "long";
-    case CScalar::kUlong: return "unsigned long";
-    case CScalar::kLongDouble:  // mingw's own is not the target's.
-      return PlatformOf(target).object_format == ObjectFormat::kCoff ? "double" : "long double";
-    case CScalar::kPtr: return "void*";
-  }
-  return nullptr;
+  // mingw's own long double is not the target's.
+  const bool is_coff = PlatformOf(target).object_format == ObjectFormat::kCoff;
+  return RowOf(is_coff && scalar == CScalar::kLongDouble ? CScalar::kF64 : scalar).c_name;
 }
 
 bool HasAggregate(const CSignature& signature) {
   return signature.result.is_aggregate() ||
-         std::ranges::any_of(signature.parameters, &CType::is_aggregate);
+         std::ranges::any_of(signature.arguments, &CType::is_aggregate);
 }
 
 }  // namespace
@@ -94,8 +77,8 @@ std::string CDeclarations::Opening() const {
   if (entry_ == Entry::kArray || entry_ == Entry::kPointers) {
     text += "\n/* A C function's argument or result, as an element of an array. */\n";
     text += fmt::format("typedef union {}_c_value {{\n", set_.prefix);
-    for (int i = 0; i <= static_cast<int>(CScalar::kPtr); ++i) {
-      const HeaderOperand scalar = OperandOf(static_cast<CScalar>(i));
+    for (const ScalarRow& row : kCScalarRows) {
+      const HeaderOperand scalar = OperandOf(row.scalar);
       if (!scalar.is_by_address) text += fmt::format("  {} {};\n", scalar.type, scalar.member);
     }
     text +=
@@ -154,7 +137,7 @@ std::string CDeclarations::NewTypes(const CSignature& signature) {
         Definition(type), type.SizeOn(set_.generator.target()));
   };
   define(signature.result);
-  for (const CType& type : signature.parameters) define(type);
+  for (const CType& type : signature.arguments) define(type);
   return text;
 }
 
@@ -168,7 +151,7 @@ StubPrototype CDeclarations::PrototypeOf(const CSignature& signature,
                                          const std::string& symbol) const {
   StubPrototype stub = {symbol, set_.Symbol("attributes"), set_.Symbol("c_value"),
                         OperandOf(signature.result)};
-  for (const CType& type : signature.parameters) {
+  for (const CType& type : signature.arguments) {
     // Any pointer to data converts to this one.
     stub.arguments.push_back(type == CScalar::kPtr ? HeaderOperand{"const void*", "as_const_ptr"}
                                                    : OperandOf(type));
@@ -182,8 +165,8 @@ std::string CDeclarations::PassingMacro(const CSignature& signature,
   const std::string cast = set_.Symbol("cast");
   std::string parameters = "thread, method";
   std::string call = set_.Symbol("call_" + name) + "(thread, method";
-  for (size_t i = 0; i < signature.parameters.size(); ++i) {
-    const CType& type = signature.parameters[i];
+  for (size_t i = 0; i < signature.arguments.size(); ++i) {
+    const CType& type = signature.arguments[i];
     parameters += fmt::format(", a{}", i);
     call += type.is_aggregate() ? fmt::format(", {}({}, a{})", cast, NameOf(type), i)
                                 : fmt::format(", a{}", i);
@@ -198,7 +181,7 @@ std::string CDeclarations::PassingMacro(const CSignature& signature,
 // Each has a comma before it.
 std::string CDeclarations::ParameterList(const CSignature& signature) const {
   std::string text;
-  for (const CType& type : signature.parameters) text += ", " + NameOf(type);
+  for (const CType& type : signature.arguments) text += ", " + NameOf(type);
   return text;
 }
 
@@ -218,7 +201,7 @@ std::string CDeclarations::HandlerType(const CSignature& signature, const std::s
 
 std::string CDeclarations::Upcall(const CSignature& signature, const std::string& name) const {
   const std::string parameters =
-      signature.parameters.empty() ? "void" : ParameterList(signature).substr(2);
+      signature.arguments.empty() ? "void" : ParameterList(signature).substr(2);
   return fmt::format(
              "{0}_attributes {1} {0}_upcall_{2}({3});\n"
              "extern __attribute__((__visibility__(\"hidden\"))) gangway_callback "

@@ -145,7 +145,9 @@ class HeaderWriter {
       out_ << fmt::format(kValueUnion, prefix(),
                           fmt::arg("reference", SpellingOf(Type::kReference)));
     }
-    if (std::ranges::any_of(set_.methods, IsCFunction)) out_ << c_.Opening();
+    if (std::ranges::any_of(set_.methods,
+                            [](const Method& m) { return m.form() != Form::kMethod; }))
+      out_ << c_.Opening();
   }
 
   HeaderOperand OperandOf(Type type) const {
@@ -155,25 +157,22 @@ class HeaderWriter {
 
   StubPrototype PrototypeOf(const Shape& shape, const std::string& symbol) const {
     StubPrototype stub = {symbol, set_.Symbol("attributes"), set_.Symbol("value"),
-                          OperandOf(shape.signature().result())};
-    if (!shape.modifiers().is_static) stub.arguments.push_back(OperandOf(Type::kReference));
-    for (const Type type : shape.signature().parameters())
-      stub.arguments.push_back(OperandOf(type));
+                          OperandOf(JavaType(shape.result()))};
+    for (const CType& type : shape.arguments()) stub.arguments.push_back(OperandOf(JavaType(type)));
     return stub;
   }
 
   void WriteShape(const StubSet::NamedShape& named) {
-    const Method& method = set_.methods[named.first_method];
+    const Shape shape = *Shape::Of(set_.methods[named.first_method]);
     const std::string symbol = set_.Symbol(named.name);
-    if (!IsCFunction(method)) {
-      out_ << StubDeclaration(PrototypeOf(*Shape::Of(method), symbol), entry_);
+    if (shape.is_method()) {
+      out_ << StubDeclaration(PrototypeOf(shape, symbol), entry_);
       return;
     }
-    const CSignature signature = *CSignature::Parse(method.descriptor);
-    out_ << c_.NewTypes(signature);
+    out_ << c_.NewTypes(shape.signature());
     // Only its trampolines enter an upcall's stub.
-    if (!method.modifiers.is_upcall)
-      out_ << StubDeclaration(c_.PrototypeOf(signature, symbol), entry_);
+    if (!shape.is_upcall())
+      out_ << StubDeclaration(c_.PrototypeOf(shape.signature(), symbol), entry_);
   }
 
   void WriteMethod(size_t index, const std::string& name) {
@@ -187,7 +186,8 @@ class HeaderWriter {
     out_ << fmt::format("#define {0}_{1}_{2} {0}_{3}{4}\n", set_.prefix,
                         entry_ == Entry::kRegisters ? "code" : "call", name,
                         set_.shapes[set_.shape_of_method[index]].name, TypedSuffix(entry_));
-    if (IsCFunction(method)) out_ << c_.PassingMacro(*CSignature::Parse(method.descriptor), name);
+    if (method.form() != Form::kMethod)
+      out_ << c_.PassingMacro(*CSignature::Parse(method.descriptor), name);
   }
 
   const StubSet& set_;

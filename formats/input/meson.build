@@ -2,7 +2,6 @@ input_include = include_directories('.')
 class_file_sources = files(
   'class_file.cc',
   'dex_file.cc',
-  'java_text.cc',
   'method_list.cc',
   'method_selector.cc',
   'method_rules.cc',

@@ -5,8 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include <gangway/c_function.h>
-
 #include "input_limits.h"
 #include "text.h"
 
@@ -27,7 +25,7 @@ std::pair<std::string_view, std::string_view> Prototype(std::string_view signatu
 // C has no overloads, so one name is one function, though a variadic one may have several calls.
 bool Conflict(const Method& a, const Method& b) {
   if (Identity(a) == Identity(b)) return a.modifiers != b.modifiers;
-  return IsCFunction(a) && IsCFunction(b) && a.name == b.name &&
+  return a.form() != Form::kMethod && b.form() != Form::kMethod && a.name == b.name &&
          Prototype(a.descriptor) != Prototype(b.descriptor);
 }
 

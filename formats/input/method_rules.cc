@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include <gangway/c_function.h>
-
 #include "text.h"
 
 namespace gangway {
@@ -42,15 +40,10 @@ Status CheckCName(std::string_view name) {
   return Error{"the function name " + Quoted(name) + " is not a C identifier"};
 }
 
-template <typename T>
-Status StatusOf(const Result<T>& result) {
-  return result ? Status() : result.error();
-}
-
 }  // namespace
 
 Status CheckNames(const Method& method) {
-  if (IsCFunction(method)) return CheckCName(method.name);
+  if (method.form() != Form::kMethod) return CheckCName(method.name);
   if (Status status = CheckName("class", method.class_name, ".;["); !status) return status;
   if (Status status = CheckName("method", method.name, ".;[/<>"); !status) return status;
   if (method.descriptor.size() > kLongestName) {
@@ -59,14 +52,10 @@ Status CheckNames(const Method& method) {
   return {};
 }
 
-Status CheckShape(const Method& method) {
-  return IsCFunction(method) ? StatusOf(CShape::Parse(method.descriptor, method.modifiers))
-                             : StatusOf(Shape::Of(method));
-}
-
 Status CheckMethod(const Method& method) {
-  Status status = CheckNames(method);
-  return status ? CheckShape(method) : status;
+  if (Status status = CheckNames(method); !status) return status;
+  const Result<Shape> shape = Shape::Of(method);
+  return shape ? Status() : shape.error();
 }
 
 }  // namespace gangway

@@ -10,10 +10,7 @@ namespace gangway {
 // symbol, or that no method table can hold.
 Status CheckNames(const Method& method);
 
-// Refuses what Shape or CShape would.
-Status CheckShape(const Method& method);
-
-// Both.
+// That, and what Shape would refuse.
 Status CheckMethod(const Method& method);
 
 }  // namespace gangway

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <gangway/c_function.h>
-
 #include "java_text.h"
 #include "method_rules.h"
 #include "text.h"
@@ -61,7 +59,7 @@ Result<MethodSelector> MethodSelector::Of(const Selection& selection) {
 const MethodSelector::Pattern* MethodSelector::FirstMatch(Patterns& patterns,
                                                           const Method& method) {
   if (patterns.empty()) return nullptr;
-  const bool is_c = IsCFunction(method);
+  const bool is_c = method.form() != Form::kMethod;
   subject_.assign(method.class_name)
       .append(is_c ? "" : ".")
       .append(method.name)
@@ -111,7 +109,7 @@ Status MethodSelector::Adjust(Method& method) {
   if (!critical) return {};
 
   method.modifiers.kind = Kind::kCritical;
-  if (const Status shape = CheckShape(method); !shape) {
+  if (const Result<Shape> shape = Shape::Of(method); !shape) {
     return Error{"pattern " + Quoted(critical->typed) + " makes " +
                  Quoted(method.class_name + "." + method.name + method.descriptor) +
                  " critical, but " + shape.error().message};

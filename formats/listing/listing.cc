@@ -101,18 +101,6 @@ std::string DescribeFrame(const CodeBlob& blob) {
                             frame.caller_offset);
 }
 
-Result<std::string> ListingOf(const Generator& generator, const Method& method,
-                              const Result<CodeBlob>& blob, const Result<std::string>& placement) {
-  if (!blob) return blob.error();
-  if (!placement) return placement.error();
-  const Result<std::string> code = Disassemble(*blob);
-  if (!code) return code.error();
-  return fmt::format("{}\ntarget {}, profile {}, entry {}, {} bytes\n\n{}\n{}\n{}",
-                     ToString(method), Name(generator.target()), generator.profile().name,
-                     Name(generator.profile().entry), blob->code.size(), *placement,
-                     DescribeFrame(*blob), *code);
-}
-
 }  // namespace
 
 Result<std::string> Disassemble(const CodeBlob& blob) {
@@ -137,15 +125,18 @@ Result<std::string> Disassemble(const CodeBlob& blob) {
 }
 
 Result<std::string> Listing(const Generator& generator, const Method& method) {
-  if (IsCFunction(method)) {
-    const Result<CShape> shape = CShape::Parse(method.descriptor, method.modifiers);
-    if (!shape) return shape.error();
-    return ListingOf(generator, method, generator.CStub(*shape),
-                     generator.DescribeCPlacement(*shape));
-  }
   const Result<Shape> shape = Shape::Of(method);
   if (!shape) return shape.error();
-  return ListingOf(generator, method, generator.Stub(*shape), generator.DescribePlacement(*shape));
+  const Result<CodeBlob> blob = generator.Stub(*shape);
+  const Result<std::string> placement = generator.DescribePlacement(*shape);
+  if (!blob) return blob.error();
+  if (!placement) return placement.error();
+  const Result<std::string> code = Disassemble(*blob);
+  if (!code) return code.error();
+  return fmt::format("{}\ntarget {}, profile {}, entry {}, {} bytes\n\n{}\n{}\n{}",
+                     ToString(method), Name(generator.target()), generator.profile().name,
+                     Name(generator.profile().entry), blob->code.size(), *placement,
+                     DescribeFrame(*blob), *code);
 }
 
 }  // namespace gangway

@@ -20,12 +20,12 @@ uint16_t Flags(const Modifiers& modifiers) {
 
 // The symbols that a runtime looks for, in order. An empty one is none.
 std::string FirstSymbol(const Method& method) {
-  if (!IsCFunction(method)) return JniShortName(method);
+  if (method.form() == Form::kMethod) return JniShortName(method);
   return method.modifiers.is_upcall ? "" : method.name;
 }
 
 std::string SecondSymbol(const Method& method) {
-  return IsCFunction(method) ? "" : JniLongName(method);
+  return method.form() != Form::kMethod ? "" : JniLongName(method);
 }
 
 int64_t Count(const auto& container) { return static_cast<int64_t>(container.size()); }

@@ -37,14 +37,14 @@ void AppendReadable(std::string_view text, std::string& out) {
 std::string VariadicSuffix(const Method& function) {
   const CSignature signature = *CSignature::Parse(function.descriptor);
   std::string words;
-  for (const CType& type : std::span(signature.parameters).subspan(*signature.fixed_count)) {
+  for (const CType& type : std::span(signature.arguments).subspan(*signature.fixed_count)) {
     words += '_' + TypeWords(type);
   }
   return words.empty() ? "__" : '_' + words;
 }
 
 std::string ReadableName(const Method& method, bool is_overload) {
-  if (IsCFunction(method)) {
+  if (method.form() != Form::kMethod) {
     std::string name;
     AppendReadable(method.name, name);
     return is_overload ? name + VariadicSuffix(method) : name;
@@ -68,8 +68,7 @@ uint64_t StableHash(const Method& method) {
 
 }  // namespace
 
-// The name of a shape is `c_` and then its result's words.
-std::string TypeWords(const CType& type) { return Name(*CShape::Of({.result = type})).substr(2); }
+std::string TypeWords(const CType& type) { return Shape::Of({.result = type})->type_words(); }
 
 std::vector<std::string> HeaderNames(std::span<const Method> methods) {
   std::vector<std::string> names;
@@ -99,7 +98,7 @@ Result<std::vector<std::string>> LinkNames(
   IndexTable owners(methods.size());
   for (size_t i = 0; i < methods.size(); ++i) {
     const Method& method = methods[i];
-    if (IsCFunction(method)) {
+    if (method.form() != Form::kMethod) {
       names.push_back(method.modifiers.is_upcall ? "" : method.name);
       continue;
     }

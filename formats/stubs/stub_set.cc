@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <type_traits>
 #include <utility>
 
 #include "errors.h"
@@ -23,18 +22,7 @@ class StubSetBuilder {
       : set_(set), shapes_(set.methods.size()), code_(set.methods.size()) {}
 
   Status Add(const Method& method) {
-    return IsCFunction(method) ? Add(CShape::Parse(method.descriptor, method.modifiers))
-                               : Add(Shape::Of(method));
-  }
-
- private:
-  Result<CodeBlob> Stub(const Shape& shape) const { return set_.generator.Stub(shape); }
-  Result<CodeBlob> Stub(const CShape& shape) const { return set_.generator.CStub(shape); }
-  Result<CodeBlob> Binder(const Shape& shape) const { return set_.generator.Binder(shape); }
-  Result<CodeBlob> Binder(const CShape& shape) const { return set_.generator.CBinder(shape); }
-
-  template <typename AnyShape>
-  Status Add(const Result<AnyShape>& shape) {
+    const Result<Shape> shape = Shape::Of(method);
     if (!shape) return shape.error();
     std::string name = "stub_" + Name(*shape);
     const uint32_t index = shapes_.FindOrAdd(
@@ -49,10 +37,11 @@ class StubSetBuilder {
     return {};
   }
 
-  Result<uint32_t> AddStub(const auto& shape, const std::string& name) {
+ private:
+  Result<uint32_t> AddStub(const Shape& shape, const std::string& name) {
     const Result<std::optional<uint32_t>> binder = AddBinder(shape);
     if (!binder) return binder.error();
-    Result<CodeBlob> blob = Stub(shape);
+    Result<CodeBlob> blob = set_.generator.Stub(shape);
     if (!blob) return blob.error();
     blob->phases.clear();
     const uint32_t index = code_.FindOrAdd(CodeOf(*blob), set_.stubs.size(), [&](uint32_t i) {
@@ -63,14 +52,12 @@ class StubSetBuilder {
   }
 
   // A binder keeps every argument register, so the signature does not matter to it.
-  template <typename AnyShape>
-  Result<std::optional<uint32_t>> AddBinder(const AnyShape& shape) {
-    std::optional<uint32_t>& binder =
-        binders_[{std::is_same_v<AnyShape, CShape>, shape.modifiers()}];
+  Result<std::optional<uint32_t>> AddBinder(const Shape& shape) {
+    std::optional<uint32_t>& binder = binders_[{shape.form(), shape.modifiers()}];
     if (binder || shape.modifiers().is_upcall ||
         !set_.generator.layout().Has(LayoutField::kResolve))
       return binder;
-    Result<CodeBlob> blob = Binder(shape);
+    Result<CodeBlob> blob = set_.generator.Binder(shape);
     if (!blob) return blob.error();
     blob->phases.clear();
     for (const auto& [key, known] : binders_) {
@@ -88,7 +75,7 @@ class StubSetBuilder {
   StubSet& set_;
   IndexTable shapes_;
   IndexTable code_;
-  std::map<std::pair<bool, Modifiers>, std::optional<uint32_t>> binders_;  // True for C.
+  std::map<std::pair<Form, Modifiers>, std::optional<uint32_t>> binders_;
   int binder_count_ = 0;
 };
 

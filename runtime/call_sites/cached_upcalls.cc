@@ -7,6 +7,7 @@
 #include <gangway/cached_callback.h>
 
 #include "host_runtime.h"
+#include "scalars.h"
 
 namespace gangway::host {
 
@@ -23,29 +24,26 @@ Upcall::~Upcall() = default;
 
 gangway_code Upcall::function() const { return state_ ? state_->callback.As<void()>() : nullptr; }
 
-Status upcall_internal::CheckOutlines(const CShape& shape, std::span<const Outline> outlines) {
+Status upcall_internal::CheckOutlines(const Shape& shape, std::span<const Outline> outlines) {
   const CSignature& signature = shape.signature();
   auto fits = [](const CType& type, Outline outline) {
-    const bool is_float = type.form() == CType::Form::kScalar &&
-                          (type.scalar() == CScalar::kF32 || type.scalar() == CScalar::kF64 ||
-                           type.scalar() == CScalar::kLongDouble);
-    return type.SizeOn(kHostTarget) == outline.size && is_float == outline.is_float;
+    return type.SizeOn(kHostTarget) == outline.size && IsFloat(type) == outline.is_float;
   };
   if (fits(signature.result, outlines.front()) &&
-      std::ranges::equal(signature.parameters, outlines.subspan(1), fits)) {
+      std::ranges::equal(signature.arguments, outlines.subspan(1), fits)) {
     return {};
   }
   return Error{"the handler's C++ types are not those of " + ToString(signature)};
 }
 
-Result<Upcall> Jit::NewRawUpcall(const CShape& shape, gangway_code handler, void* data,
+Result<Upcall> Jit::NewRawUpcall(const Shape& shape, gangway_code handler, void* data,
                                  std::shared_ptr<const void> owner) {
   return ErrorIfNoMemory([&]() -> Result<Upcall> {
     if (!shape.modifiers().is_upcall || shape.modifiers().kind != Kind::kNormal) {
       return Error{"only a shape that has `is_upcall`, and is not critical, enters the runtime"};
     }
     if (!handler) return Error{"an upcall was given a null handler"};
-    const Result<Code> stub = cache_.CStub(c_entry_, shape);
+    const Result<Code> stub = cache_.Stub(c_entry_, shape);
     if (!stub) return stub.error();
     Result<CachedCallback> callback =
         CachedCallback::Create(cache_, *stub, {handler, data, CallbackList::Refuse});

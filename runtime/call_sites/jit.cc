@@ -9,19 +9,7 @@ Result<Generator> HostGenerator(Entry entry, Transition transition) {
   Profile profile = *BundledProfile("host");
   profile.entry = entry;
   profile.policy.transition = transition;
-  return Generator::Create(profile, kHostTarget);
-}
-
-Result<Code> CodeFor(const Method& method, CodeCache& cache, const Generator& generator,
-                     Result<Code> (CodeCache::*of_method)(const Generator&, const Shape&),
-                     Result<Code> (CodeCache::*of_function)(const Generator&, const CShape&)) {
-  if (!IsCFunction(method)) {
-    const Result<Shape> shape = Shape::Of(method);
-    return shape ? (cache.*of_method)(generator, *shape) : shape.error();
-  }
-  if (method.modifiers.is_upcall) return Error{"an upcall is made with NewUpcall, not declared"};
-  const Result<CShape> shape = CShape::Parse(method.descriptor, method.modifiers);
-  return shape ? (cache.*of_function)(generator, *shape) : shape.error();
+  return Generator::CreateForHost(profile);
 }
 
 ValueProfile::NewRoot RootsIn(Runtime& runtime, GlobalRoot::Strength strength) {
@@ -57,11 +45,12 @@ Result<std::unique_ptr<Jit>> Jit::Create(Runtime& runtime, const CodeCacheOption
 
 Result<const MethodRecord*> Jit::DeclareNative(Thread& thread, const Method& method) {
   return ErrorIfNoMemory([&]() -> Result<const MethodRecord*> {
-    const Result<Code> binder =
-        CodeFor(method, cache_, c_entry_, &CodeCache::Binder, &CodeCache::CBinder);
+    const Result<Shape> shape = Shape::Of(method);
+    if (!shape) return shape.error();
+    if (shape->is_upcall()) return Error{"an upcall is made with NewUpcall, not declared"};
+    const Result<Code> binder = cache_.Binder(c_entry_, *shape);
     if (!binder) return binder.error();
-    const Result<Code> stub =
-        CodeFor(method, cache_, array_entry_, &CodeCache::Stub, &CodeCache::CStub);
+    const Result<Code> stub = cache_.Stub(array_entry_, *shape);
     if (!stub) return stub.error();
     const Result<MethodRecord*> record =
         runtime_.DeclareNative(thread, method, binder->As<void()>(), stub->As<void()>(),

@@ -9,16 +9,8 @@ namespace {
 uint64_t AddressOf(gangway_code code) { return reinterpret_cast<uintptr_t>(code); }
 
 // The rest of a narrow Value may hold anything.
-uint64_t SignificantBits(Type type, const Value& value) {
-  switch (type) {
-    case Type::kBoolean:
-    case Type::kByte: return static_cast<uint8_t>(value.bits);
-    case Type::kChar:
-    case Type::kShort: return static_cast<uint16_t>(value.bits);
-    case Type::kInt:
-    case Type::kFloat: return static_cast<uint32_t>(value.bits);
-    default: return value.bits;
-  }
+uint64_t SignificantBits(const CType& type, const Value& value) {
+  return value.bits & ~uint64_t{0} >> (64 - 8 * type.SizeOn(kHostTarget));
 }
 
 // A record that only a JIT's own stubs can call has a binder, but is not `callable`.
@@ -34,17 +26,13 @@ bool InlinedCall::IsCurrent() const {
 
 ProfiledSite::ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispatch)
     : jit_(jit), method_(method), native_(ValueProfile::CreateIdentityProfile()) {
-  if (!method.shape().modifiers().is_static) {
-    if (dispatch == Dispatch::kVirtual && HostMethod::From(method).is_virtual()) {
-      receiver_class_ = CreateClassProfile(jit.runtime());
-    }
-    arguments_.emplace_back();
+  if (dispatch == Dispatch::kVirtual && HostMethod::From(method).is_virtual()) {
+    receiver_class_ = CreateClassProfile(jit.runtime());
   }
-  for (const Type type : method.shape().signature().parameters()) {
-    // A method's types only approach those of a C function, so its arguments are not folded.
-    arguments_.push_back(type == Type::kReference || method.c_shape()
-                             ? nullptr
-                             : ValueProfile::CreateEqualityProfile());
+  // Only a method's arguments are folded, as a C function's may follow its result's address.
+  for (const CType& type : method.shape().arguments()) {
+    const bool folds = method.shape().is_method() && !type.is_reference();
+    arguments_.push_back(folds ? ValueProfile::CreateEqualityProfile() : nullptr);
   }
 }
 
@@ -75,10 +63,9 @@ void ProfiledSite::RecordNative(const MethodRecord& target) {
 }
 
 void ProfiledSite::RecordArguments(std::span<const Value> arguments) {
-  size_t i = method_.shape().modifiers().is_static ? 0 : 1;
-  for (const Type type : method_.shape().signature().parameters()) {
-    if (arguments_[i]) arguments_[i]->Record(SignificantBits(type, arguments[i]));
-    ++i;
+  const std::span<const CType> types = method_.shape().arguments();
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (arguments_[i]) arguments_[i]->Record(SignificantBits(types[i], arguments[i]));
   }
 }
 
@@ -106,7 +93,6 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
   call.target = PredictTarget(assumed);
   if (!call.target) return {std::nullopt};
   const Shape& shape = call.target->shape();
-  const CShape* const c_shape = call.target->c_shape();
 
   // Compiled code feeds no profile, so this may be the first sight of a new binding.
   RecordNative(*call.target);
@@ -121,8 +107,7 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
     }
   }
   if (assumed.native != 0 || !assumed.arguments.empty()) {
-    Result<Code> shared = c_shape ? jit_.cache().CStub(jit_.generator(), *c_shape)
-                                  : jit_.cache().Stub(jit_.generator(), shape);
+    Result<Code> shared = jit_.cache().Stub(jit_.generator(), shape);
     if (!shared) return shared.error();
     call.shared_stub = *std::move(shared);
     assumed.shared_stub = call.shared_stub.entry();
@@ -130,8 +115,7 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
 
   places.method = Place::Constant(static_cast<int64_t>(reinterpret_cast<uintptr_t>(call.target)));
   places.specialization = assumed;
-  Result<Fragment> fragment =
-      c_shape ? jit_.generator().InlineC(*c_shape, places) : jit_.generator().Inline(shape, places);
+  Result<Fragment> fragment = jit_.generator().Inline(shape, places);
   if (!fragment) return fragment.error();
   call.fragment = *std::move(fragment);
   trace.Annotate([&](TraceAnnotations& annotations) {
@@ -143,7 +127,6 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
 }
 
 int32_t ProfiledSite::FrameSize() const {
-  if (method_.c_shape()) return jit_.generator().CFragmentFrameSize(*method_.c_shape());
   const Method& named = method_.method();
   const int32_t own = jit_.generator().FragmentFrameSize(method_.shape());
   if (!receiver_class_) return own;

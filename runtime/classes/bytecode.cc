@@ -64,7 +64,7 @@ Value StandInForBytecode(HostThread& thread, HostMethod& method, std::span<Value
     return body->function(thread, arguments);
   }
   if (host.options.bytecode == Bytecode::kLogAndReturnZero) {
-    const bool is_void = method.call_shape.signature().result() == Type::kVoid;
+    const bool is_void = JavaType(method.call_shape.result()) == Type::kVoid;
     host.Warn(name + " is bytecode, so it " + (is_void ? "does nothing" : "returns zero"));
     return {};
   }

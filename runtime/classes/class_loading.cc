@@ -4,6 +4,7 @@
 
 #include "class_table.h"
 #include "core/core_class.h"
+#include "descriptor.h"
 #include "errors.h"
 #include "no_cancellation.h"
 #include "text.h"
@@ -16,11 +17,11 @@ constexpr int kMaxDepth = 512;  // Of inheritance, and well above an array's 255
 constexpr uint32_t kMaxFieldsSize = 1U << 24;
 
 Result<Type> FieldType(std::string_view descriptor) {
-  const Result<Signature> signature = Signature::Parse("()" + std::string(descriptor));
-  if (!signature || signature->result() == Type::kVoid) {
+  const Result<CSignature> signature = ParseDescriptor("()" + std::string(descriptor), false);
+  if (!signature || JavaType(signature->result) == Type::kVoid) {
     return Error{Quoted(descriptor) + " is not a type"};
   }
-  return signature->result();
+  return JavaType(signature->result);
 }
 
 Status CheckClassName(std::string_view name) {

@@ -91,11 +91,6 @@ const Method& MethodRecord::method() const { return HostMethod::From(*this).decl
 const Shape& MethodRecord::shape() const { return HostMethod::From(*this).call_shape; }
 const Class& MethodRecord::owner() const { return HostMethod::From(*this).holder; }
 
-const CShape* MethodRecord::c_shape() const {
-  const std::optional<CShape>& shape = HostMethod::From(*this).c_function;
-  return shape ? &*shape : nullptr;
-}
-
 gangway_code MethodRecord::stub() const { return HostMethod::From(*this).stub_code; }
 Entry MethodRecord::entry() const { return HostMethod::From(*this).stub_entry; }
 gangway_code MethodRecord::binder() const { return HostMethod::From(*this).binder_code; }

@@ -88,7 +88,7 @@ class HostMethod : public MethodRecord {
 
   // Whether it can override, and be overridden.
   bool is_virtual() const {
-    return !member->is_private && !call_shape.modifiers().is_static && !is_initializer;
+    return !member->is_private && call_shape.has_receiver() && !is_initializer;
   }
 
   using MethodRecord::declaring_class_;
@@ -101,8 +101,6 @@ class HostMethod : public MethodRecord {
   const int root_count = call_shape.root_count();
   const bool is_initializer = declaration.name.starts_with('<');
   HostMethod* member = this;  // The class's own record, or one for all the calls of a C function.
-  std::optional<CShape> c_function;
-  bool has_true_shape = true;  // Not if it is a C function that no method is like.
 
   // Of the class's own record.
   const Selector* selector = nullptr;

@@ -66,8 +66,7 @@ constexpr CoreMember kExecutableMembers[] = {
     {"getParameterTypes()[LClass;", ParameterTypes},
     {"getParameterCount()I",
      [](CoreCall& c) {
-       return Value{.i =
-                        static_cast<jint>(OwnMethod(c).call_shape.signature().parameters().size())};
+       return Value{.i = static_cast<jint>(OwnMethod(c).call_shape.parameters().size())};
      }},
 };
 

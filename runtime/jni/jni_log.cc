@@ -91,7 +91,8 @@ LoggedValue LoggedArgument(Type type, const jvalue& value) {
 
 void AddArguments(LoggedCall& call, jmethodID id, const jvalue* array) {
   if (!id) return;
-  for (const Type type : reinterpret_cast<HostMethod*>(id)->call_shape.signature().parameters()) {
+  for (const CType& parameter : reinterpret_cast<HostMethod*>(id)->call_shape.parameters()) {
+    const Type type = JavaType(parameter);
     call.Add(LoggedArgument(type, *array++));
   }
 }
@@ -101,7 +102,8 @@ void AddArguments(LoggedCall& call, jmethodID id, va_list original) {
   if (!id) return;
   va_list list;
   va_copy(list, original);
-  for (const Type type : reinterpret_cast<HostMethod*>(id)->call_shape.signature().parameters()) {
+  for (const CType& parameter : reinterpret_cast<HostMethod*>(id)->call_shape.parameters()) {
+    const Type type = JavaType(parameter);
     switch (type) {
       case Type::kLong: call.Add(LoggedValue::Of(va_arg(list, jlong))); break;
       case Type::kFloat:

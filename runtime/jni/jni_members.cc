@@ -47,9 +47,10 @@ jvalue NextArgument(Type type, va_list* list) {
 }
 
 // No safepoint may come between this and the call.
-bool ReadArguments(HostThread& thread, const Upcall& call, const Signature& signature, Value* out) {
+bool ReadArguments(HostThread& thread, const Upcall& call, const Shape& shape, Value* out) {
   const jvalue* array = call.array;
-  for (const Type type : signature.parameters()) {
+  for (const CType& parameter : shape.parameters()) {
+    const Type type = JavaType(parameter);
     const jvalue argument = call.list ? NextArgument(type, call.list) : *array++;
     if (type != Type::kReference) {
       *out++ = Normalized(type, std::bit_cast<Value>(argument));
@@ -95,7 +96,7 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
   }
   // Libraries drop the results of such calls, and JVMs let them.
   const bool lacks_object = call.wants_reference && call.dispatch != Dispatch::kConstructor &&
-                            method->call_shape.signature().result() != Type::kReference;
+                            JavaType(method->call_shape.result()) != Type::kReference;
   if (lacks_object && thread.checked()) {
     ReportTolerated(thread, call.function,
                     "was given " + ToString(method->declaration) + ", which returns no object");
@@ -111,12 +112,12 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
   }
 
   // Exactly as much stack as the arguments need, since upcalls recurse.
-  const Signature& signature = method->call_shape.signature();
+  const Shape& shape = method->call_shape;
   const size_t first = call.dispatch == Dispatch::kStatic ? 0 : 1;
-  const size_t count = first + signature.parameters().size();
+  const size_t count = first + shape.parameters().size();
   auto* arguments = static_cast<Value*>(alloca((count + 1) * sizeof(Value)));
   arguments[0] = {.l = receiver.get()};
-  if (!ReadArguments(thread, call, signature, arguments + first)) return {};
+  if (!ReadArguments(thread, call, shape, arguments + first)) return {};
   Value result = thread.InvokeFromNative(*method, {arguments, count});
   if (!call.wants_reference) return result;
   if (lacks_object) return {};

@@ -15,7 +15,7 @@ namespace gangway::host {
 namespace {
 
 gangway_code FindNative(Libraries& libraries, const Method& method) {
-  if (IsCFunction(method)) {
+  if (method.form() != Form::kMethod) {
     const gangway_code function = libraries.Find(method.name);
     if (function) return function;
     return reinterpret_cast<gangway_code>(os::FindProcessSymbol(method.name.c_str()));
@@ -25,7 +25,8 @@ gangway_code FindNative(Libraries& libraries, const Method& method) {
 }
 
 std::string SymbolsTried(const Method& method) {
-  if (IsCFunction(method)) return "tried " + method.name + " in the process and its libraries";
+  if (method.form() != Form::kMethod)
+    return "tried " + method.name + " in the process and its libraries";
   const std::string short_name = JniShortName(method);
   const std::string long_name = JniLongName(method);
   if (short_name.empty()) return "its name has no JNI symbol, so only RegisterNatives can bind it";
@@ -36,7 +37,7 @@ void RaiseUnsatisfied(HostThread& thread, const Method& method) {
   const ScopedRunnable runnable(thread);
   // The caller of a critical native does not expect a safepoint.
   const ScopedNoSuspend no_suspend(thread);
-  const bool lacks_libraries = !IsCFunction(method) && thread.host().libraries.empty();
+  const bool lacks_libraries = method.form() == Form::kMethod && thread.host().libraries.empty();
   thread.Raise("java/lang/UnsatisfiedLinkError",
                "no native for " + ToString(method) + ": " + SymbolsTried(method) +
                    (lacks_libraries ? ", but no library is loaded" : ""));
@@ -82,8 +83,7 @@ gangway_code Linker::Resolve(MethodRecord* record) {
   }
   errno = saved_errno;
   if (native) return native;
-  return method.c_function ? ZeroFunction(method.c_function->signature().result)
-                           : ZeroFunction(method.call_shape.signature().result());
+  return ZeroFunction(method.call_shape.result());
 }
 
 }  // namespace gangway::host

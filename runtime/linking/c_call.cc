@@ -7,11 +7,11 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
-#include <iterator>
 #include <utility>
 
 #include <gangway/host_target.h>
 
+#include "c_functions.h"
 #include "classifier.h"
 #include "threads/host_thread.h"
 
@@ -88,36 +88,42 @@ Value Normalized(Type type, Value value) {
 CCallPlan PlanCCall(const Shape& shape) {
   const Convention& c = AbiOf(kHostTarget).c;
   Classifier classifier(c, sizeof(void*));
-  std::vector<Type> types(shape.modifiers().is_static ? 2 : 3, Type::kReference);
-  std::ranges::copy(shape.signature().parameters(), std::back_inserter(types));
+  std::vector<CType> types(2, CScalar::kPtr);
+  types.insert(types.end(), shape.arguments().begin(), shape.arguments().end());
+  if (GoesByAddress(shape.result()) || std::ranges::any_of(types, GoesByAddress)) return {};
   CCallPlan plan;
   for (size_t i = 0; i < types.size(); ++i) {
-    const gangway::Value place = classifier.Place(Parameter::Of(types[i]));
+    const gangway::Value place = classifier.Place(types[i]);
     for (const Binding& binding : place.bindings()) {
       plan.moves.push_back({.argument = static_cast<uint16_t>(i),
                             .to = static_cast<uint16_t>(OffsetInArguments(c, binding.location)),
                             .from = static_cast<uint8_t>(binding.offset),
-                            .type = types[i],
+                            .is_float32 = types[i] == CScalar::kF32,
+                            .is_widened = binding.is_widened,
                             .is_wide = binding.size > 4 || sizeof(uintptr_t) == 8});
     }
   }
-  plan.has_few_words =
-      c.core_arguments.size() + classifier.stack_size() / sizeof(uintptr_t) <= kFewWords;
+  const size_t words = c.core_arguments.size() + classifier.stack_size() / sizeof(uintptr_t);
+  if (words > kMaxWords) return {};
+  plan.has_few_words = words <= kFewWords;
   plan.has_float_registers = !c.float_arguments.empty();
   return plan;
 }
 
 Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> arguments) {
   const CCallPlan& plan = method.c_plan;
+  const std::span<const CType> types = method.call_shape.arguments();
   CArguments passed;
   passed.floats = {};
   std::fill_n(passed.words.begin(), kFewWords, 0);
   if (!plan.has_few_words) passed.words = {};
   const Value leading[] = {Address(&thread), Address(static_cast<MethodRecord*>(&method))};
   for (const CCallPlan::Move& move : plan.moves) {
-    Value value = move.argument < 2 ? leading[move.argument]
-                                    : Normalized(move.type, arguments[move.argument - 2]);
-    if (move.type == Type::kFloat) value.bits |= kNanBox;
+    Value value = move.argument < 2
+                      ? leading[move.argument]
+                      : Normalized(types[move.argument - 2], arguments[move.argument - 2]);
+    if (move.is_float32) value.bits |= kNanBox;
+    if (move.is_widened) value.j = value.i;
     char* const to = reinterpret_cast<char*>(&passed) + move.to;
     if (move.is_wide) {
       std::memcpy(to, &value, 8);
@@ -125,9 +131,9 @@ Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> argum
       std::memcpy(to, reinterpret_cast<const char*>(&value) + move.from, 4);
     }
   }
-  const Type result = method.call_shape.signature().result();
-  if (result == Type::kFloat) return {.f = CallWith<float>(method.stub_code, plan, passed)};
-  if (result == Type::kDouble) return {.d = CallWith<double>(method.stub_code, plan, passed)};
+  const CType& result = method.call_shape.result();
+  if (result == CScalar::kF32) return {.f = CallWith<float>(method.stub_code, plan, passed)};
+  if (result == CScalar::kF64) return {.d = CallWith<double>(method.stub_code, plan, passed)};
   return {CallWith<uint64_t>(method.stub_code, plan, passed)};
 }
 

@@ -14,11 +14,12 @@ struct CCallPlan {
     uint16_t argument;  // The thread and the method come first.
     uint16_t to;
     uint8_t from;
-    Type type;
+    bool is_float32;
+    bool is_widened;
     bool is_wide;  // Eight bytes, and not four.
   };
 
-  std::vector<Move> moves;
+  std::vector<Move> moves;  // None if the stub takes more than scalars, or too many of them.
   bool has_few_words = true;
   bool has_float_registers = false;
 };

@@ -4,7 +4,6 @@
 
 #include <gangway/trace.h>
 
-#include "c_functions.h"
 #include "host_runtime.h"
 #include "tables.h"
 #include "text.h"
@@ -46,10 +45,11 @@ Result<MethodRecord*> Linker::Declare(HostThread& thread, const Method& method, 
 }
 
 Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, const Code& code) {
-  if (IsCFunction(method)) return AddCFunction(method, code);
   const Result<Shape> shape = Shape::Of(method);
   if (!shape) return shape.error();
-  if (!code.binder) return Error{Quoted(ToString(method)) + " has no binder"};
+  if (!code.binder && !shape->is_upcall())
+    return Error{Quoted(ToString(method)) + " has no binder"};
+  if (!shape->is_method()) return AddCFunction(method, *shape, code);
   const Result<HostMethod*> found = runtime_.classes.Member(method);
   if (!found) return found.error();
   HostMethod& member = **found;
@@ -72,25 +72,12 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
 }
 
 // An upcall's record only says what its row does.
-Result<MethodRecord*> Linker::AddCFunction(const Method& method, const Code& code) {
-  const Result<CShape> c_shape = CShape::Parse(method.descriptor, method.modifiers);
-  if (!c_shape) return c_shape.error();
-  const bool is_upcall = method.modifiers.is_upcall;
-  if (!code.binder && !is_upcall) return Error{Quoted(ToString(method)) + " has no binder"};
-  const std::optional<Shape> like = MethodShapeLike(*c_shape);
-  const Shape shape =
-      like.value_or(*Shape::Of("()V", {.kind = method.modifiers.kind, .is_static = true}));
+MethodRecord* Linker::AddCFunction(const Method& method, const Shape& shape, const Code& code) {
   const HostClass& holder = HostClass::From(*runtime_.core.string->super_class);
-
   const std::lock_guard lock(mutex_);
-  auto& members = is_upcall ? upcalls_ : c_functions_;
+  auto& members = shape.is_upcall() ? upcalls_ : c_functions_;
   HostMethod& member = members.try_emplace(method.name, method, shape, holder).first->second;
-  HostMethod& record = RecordOf(member, method, shape, is_upcall ? Code{} : code);
-  if (!record.c_function) {
-    record.c_function = *c_shape;
-    record.has_true_shape = like.has_value();
-  }
-  return &record;
+  return &RecordOf(member, method, shape, shape.is_upcall() ? Code{} : code);
 }
 
 Result<const MethodRecord*> Linker::FindCFunction(std::string_view name, std::string_view text) {
@@ -100,7 +87,7 @@ Result<const MethodRecord*> Linker::FindCFunction(std::string_view name, std::st
   const HostMethod* found = nullptr;
   if (const auto member = c_functions_.find(name); member != c_functions_.end()) {
     for (const HostMethod* record : member->second.linked) {
-      if (!text.empty() && record->c_function->signature() != *signature) continue;
+      if (!text.empty() && record->call_shape.signature() != *signature) continue;
       if (!found || (CanCallStub(*record) && !CanCallStub(*found))) found = record;
     }
   }

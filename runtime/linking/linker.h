@@ -49,7 +49,7 @@ class Linker {
   };
 
   Result<MethodRecord*> Add(HostThread& thread, const Method& method, const Code& code);
-  Result<MethodRecord*> AddCFunction(const Method& method, const Code& code);
+  MethodRecord* AddCFunction(const Method& method, const Shape& shape, const Code& code);
   HostMethod& RecordOf(HostMethod& member, const Method& method, const Shape& shape,
                        const Code& code);
   void Publish(HostMethod& method) const;

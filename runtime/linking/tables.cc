@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include <gangway/c_function.h>
 #include <gangway/callback.h>
 #include <gangway/host_target.h>
 
@@ -11,18 +10,6 @@
 #include "text.h"
 
 namespace gangway::host {
-namespace {
-
-Result<int> RootCountOf(const Method& method) {
-  if (IsCFunction(method)) {
-    const Result<CShape> shape = CShape::Parse(method.descriptor, method.modifiers);
-    return shape ? Result<int>(0) : shape.error();
-  }
-  const Result<Shape> shape = Shape::Of(method);
-  return shape ? Result<int>(shape->root_count()) : shape.error();
-}
-
-}  // namespace
 
 Status CheckTable(const gangway_table& table, Transition transition) {
   if (table.magic != GANGWAY_TABLE_MAGIC) return Error{"this is not a Gangway method table"};
@@ -73,9 +60,9 @@ Result<Method> ReadMethod(const gangway_table& table, const gangway_method& row)
                     .is_synchronized = (row.flags & GANGWAY_SYNCHRONIZED) != 0,
                     .captures_errno = (row.flags & GANGWAY_CAPTURES_ERRNO) != 0,
                     .is_upcall = (row.flags & GANGWAY_UPCALL) != 0}};
-  const Result<int> root_count = RootCountOf(method);
-  if (!root_count) return root_count.error();
-  if (table.stubs[row.stub].root_count != static_cast<uint32_t>(*root_count)) {
+  const Result<Shape> shape = Shape::Of(method);
+  if (!shape) return shape.error();
+  if (table.stubs[row.stub].root_count != static_cast<uint32_t>(shape->root_count())) {
     return Error{"the method table is damaged: the stub of " + Quoted(ToString(method)) +
                  " has other roots than the method"};
   }

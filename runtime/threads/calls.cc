@@ -76,12 +76,12 @@ bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Valu
     return false;
   };
   if (arguments.size() != count) {
-    const char* first = method.c_function ? "result's address" : "receiver";
+    const char* first = method.call_shape.is_method() ? "receiver" : "result's address";
     return refuse("java/lang/IllegalArgumentException",
                   " takes " + std::to_string(count) + " arguments, any " + first +
                       " included, not " + std::to_string(arguments.size()));
   }
-  if (method.call_shape.modifiers().is_static) return true;
+  if (!method.call_shape.has_receiver()) return true;
   if (!arguments[0].l) return refuse("java/lang/NullPointerException", " was called on null");
   const Class& receiver = thread.heap().ClassOf(arguments[0].l);
   return receiver.IsSubtypeOf(method.holder) ||
@@ -90,10 +90,11 @@ bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Valu
 
 void RaiseUncallable(HostThread& thread, const HostMethod& method) {
   constexpr const char* kUnsatisfied = "java/lang/UnsatisfiedLinkError";
-  const std::string name = ToString((method.c_function ? method : *method.member).declaration);
+  const std::string name =
+      ToString((method.call_shape.is_method() ? *method.member : method).declaration);
   if (method.declaration.modifiers.is_upcall) {
     thread.Raise("java/lang/IllegalArgumentException", name + " is for C to call");
-  } else if (method.c_function) {
+  } else if (!method.call_shape.is_method()) {
     thread.Raise(kUnsatisfied, "Thread::Call needs the `array` or the `pointers` entry for " +
                                    name + ": generate its stub so, or call the stub itself");
   } else {
@@ -137,7 +138,7 @@ Value HostThread::RunNative(HostMethod& method, std::span<Value> arguments) {
 // For a method with neither a stub nor a body.
 Value HostThread::RunUnprepared(HostMethod& method, std::span<Value> arguments) {
   HostMethod* native = nullptr;
-  if (!method.c_function) {
+  if (method.call_shape.is_method()) {
     Frame frame(*this, &method);
     frame.arguments_ = arguments.data();
     if (!method.member->is_native) return StandInForBytecode(*this, *method.member, arguments);

@@ -157,10 +157,8 @@ void HostThread::ForEachFrame(VisitStub visit_stub, VisitFrame visit_frame) cons
 template <typename Visit>
 void HostThread::ForEachRootOf(const Frame& frame, Visit visit) {
   if (Value* argument = frame.arguments_) {
-    const Shape& shape = frame.method_->shape();
-    if (!shape.modifiers().is_static) visit(argument++->l);
-    for (const Type type : shape.signature().parameters()) {
-      if (type == Type::kReference) visit(argument->l);
+    for (const CType& type : frame.method_->shape().arguments()) {
+      if (type.is_reference()) visit(argument->l);
       ++argument;
     }
   }

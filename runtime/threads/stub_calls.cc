@@ -13,7 +13,7 @@ namespace gangway::host {
 namespace {
 
 bool ReturnsByAddress(const HostMethod& method) {
-  return method.c_function && GoesByAddress(method.c_function->signature().result);
+  return GoesByAddress(method.call_shape.result());
 }
 
 Value CallPointersStub(Thread& thread, HostMethod& method, std::span<Value> arguments) {
@@ -26,8 +26,7 @@ Value CallPointersStub(Thread& thread, HostMethod& method, std::span<Value> argu
   // Exactly as much stack as the arguments need, since calls recurse.
   auto** const pointers = static_cast<void**>(alloca((arguments.size() + 1) * sizeof(void*)));
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const bool is_address =
-        method.c_function && GoesByAddress(method.c_function->signature().parameters[i]);
+    const bool is_address = GoesByAddress(method.call_shape.arguments()[i]);
     pointers[i] = is_address ? arguments[i].p : &arguments[i];
   }
   using PointersStub = void(Thread*, MethodRecord*, void*, void* const*);
@@ -42,38 +41,24 @@ Value CallThroughEntry(Thread& thread, HostMethod& method, std::span<Value> argu
   return {reinterpret_cast<ArrayStub*>(method.stub_code)(&thread, &method, arguments.data())};
 }
 
-Value CallCFunction(Thread& thread, HostMethod& method, std::span<Value> arguments) {
-  const CSignature& signature = method.c_function->signature();
-  if (method.stub_entry == Entry::kC) {
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      arguments[i] = Normalized(signature.parameters[i], arguments[i]);
-    }
-  }
-  const Value result = CallThroughEntry(thread, method, arguments);
-  if (!ReturnsByAddress(method)) return result;
-  // A critical stub does not look for the exception of a function that is missing.
-  if (thread.exception()) std::memset(arguments.front().p, 0, signature.result.SizeOn(kHostTarget));
-  return {};
-}
-
 }  // namespace
 
 size_t CountOfArguments(const HostMethod& method) {
-  if (method.c_function) {
-    return method.c_function->signature().parameters.size() + (ReturnsByAddress(method) ? 1 : 0);
-  }
-  const Shape& shape = method.call_shape;
-  return shape.signature().parameters().size() + (shape.modifiers().is_static ? 0 : 1);
+  return method.call_shape.arguments().size() + (ReturnsByAddress(method) ? 1 : 0);
 }
 
 bool CanCallStub(const HostMethod& method) {
   if (!method.stub_code || method.stub_entry == Entry::kRegisters) return false;
-  return method.stub_entry != Entry::kC || method.has_true_shape;
+  return method.stub_entry != Entry::kC || !method.c_plan.moves.empty();
 }
 
 Value CallStub(Thread& thread, HostMethod& method, std::span<Value> arguments) {
-  return method.c_function ? CallCFunction(thread, method, arguments)
-                           : CallThroughEntry(thread, method, arguments);
+  const Value result = CallThroughEntry(thread, method, arguments);
+  if (!ReturnsByAddress(method)) return result;
+  // A critical stub does not look for the exception of a function that is missing.
+  const size_t size = method.call_shape.result().SizeOn(kHostTarget);
+  if (thread.exception()) std::memset(arguments.front().p, 0, size);
+  return {};
 }
 
 Value ResultAt(const HostMethod& method, void* bytes) {
@@ -81,16 +66,13 @@ Value ResultAt(const HostMethod& method, void* bytes) {
   if (ReturnsByAddress(method)) {
     std::memcpy(&result.bits, &bytes, sizeof bytes);
   } else {
-    std::memcpy(&result.bits, bytes,
-                method.c_function ? method.c_function->signature().result.SizeOn(kHostTarget)
-                                  : SizeOf(method.call_shape.signature().result()));
+    std::memcpy(&result.bits, bytes, method.call_shape.result().SizeOn(kHostTarget));
   }
   return NormalizedResult(method, result);
 }
 
 Value NormalizedResult(const HostMethod& method, Value result) {
-  return method.c_function ? Normalized(method.c_function->signature().result, result)
-                           : Normalized(method.call_shape.signature().result(), result);
+  return Normalized(method.call_shape.result(), result);
 }
 
 }  // namespace gangway::host

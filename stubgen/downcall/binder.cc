@@ -8,7 +8,7 @@ namespace gangway {
 namespace {
 
 // Stores of every register that such a native can take an argument in.
-std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const CallDescription& call,
+std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const Shape& call,
                                         FrameBuilder& slots) {
   std::vector<Move> saves;
   auto save = [&](Register reg, int size) {
@@ -16,11 +16,11 @@ std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const CallDescript
   };
   for (const Register reg : abi.c.core_arguments) save(reg, abi.word());
   for (const std::optional<Register>& hidden : {abi.c.result_address, abi.c.vector_count}) {
-    if (hidden && !call.is_jni()) save(*hidden, abi.word());
+    if (hidden && !call.is_method()) save(*hidden, abi.word());
   }
   for (const Register reg : abi.c.float_arguments) {
     if (abi.isa().has_paired_floats && reg.number() % 2 != 0) continue;
-    save(reg, call.is_jni() ? 8 : abi.isa().float_register_size);
+    save(reg, call.is_method() ? 8 : abi.isa().float_register_size);
   }
   return saves;
 }
@@ -28,10 +28,9 @@ std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const CallDescript
 // A C function or a static method is in the register that the call used. An instance method is in
 // its frame, next to the receiver's root, which leaves a fragment free to call through any
 // register.
-Register FindMethod(JniMacroAssembler& masm, const StubContext& context,
-                    const CallDescription& call) {
+Register FindMethod(JniMacroAssembler& masm, const StubContext& context, const Shape& call) {
   const NativeSide native = LayOutNative(context, call);
-  if (!call.has_receiver || !context.receiver_leads_to_method()) return native.method;
+  if (!call.has_receiver() || !context.receiver_leads_to_method()) return native.method;
   const Location method = Location::In(native.method);
   if (!native.object.is_register()) masm.Copy(method, native.object, masm.word());
   const Register handle = native.object.is_register() ? native.object.reg : native.method;
@@ -39,7 +38,7 @@ Register FindMethod(JniMacroAssembler& masm, const StubContext& context,
   return native.method;
 }
 
-void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const CallDescription& call) {
+void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const Shape& call) {
   const NativeAbi& abi = context.abi;
   const Linkage linkage = context.linkage();
   const RegisterSet saved = abi.link_register() - linkage.RecordRegisters(abi);
@@ -75,8 +74,8 @@ void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const CallD
 
 }  // namespace
 
-Result<CodeBlob> AssembleBinder(const StubContext& context, const CallDescription& call) {
-  if (call.direction == Direction::kUp) return Error{"an upcall has no native to bind"};
+Result<CodeBlob> AssembleBinder(const StubContext& context, const Shape& call) {
+  if (call.is_upcall()) return Error{"an upcall has no native to bind"};
   if (!context.Has(LayoutField::kResolve)) {
     return context.Lacks("cannot bind lazily: give its method a `resolve` field");
   }

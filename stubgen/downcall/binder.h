@@ -5,6 +5,6 @@
 namespace gangway {
 
 // Only the call's kind and receiver matter, and whether it is a C function's.
-Result<CodeBlob> AssembleBinder(const StubContext& context, const CallDescription& call);
+Result<CodeBlob> AssembleBinder(const StubContext& context, const Shape& call);
 
 }  // namespace gangway

@@ -101,7 +101,7 @@ void Recipe::EntryHook() {
 }
 
 void Recipe::Lock() {
-  if (!call_.is_synchronized) return;
+  if (!call_.modifiers().is_synchronized) return;
   masm_.BeginPhase("monitor enter");
   if (!context_.layout.lock_word) return CallBefore(LayoutField::kLock);
   const MacroAssembler::Scratch object(masm_);
@@ -147,7 +147,7 @@ void Recipe::PrepareVariadicCall() {
 }
 
 void Recipe::CallNative() {
-  if (call_.fixed_count) PrepareVariadicCall();
+  if (call_.signature().fixed_count) PrepareVariadicCall();
   masm_.BeginPhase(plan_.is_tail_call ? "tail call" : "native call");
   if (plan_.is_tail_call) return masm_.TailCall(Reach(masm_, LayoutField::kNative));
   if (exits_.direct_call) {
@@ -165,7 +165,7 @@ void Recipe::CallNative() {
 
 // First of all, as any call into the runtime may change errno.
 void Recipe::CaptureErrno() {
-  if (!call_.captures_errno) return;
+  if (!call_.modifiers().captures_errno) return;
   masm_.BeginPhase("capture errno");
   masm_.CaptureErrno();
 }
@@ -175,7 +175,7 @@ void Recipe::NormalizeResult() {
   masm_.BeginPhase("normalize result");
   const Value& result = layout_.native.result;
   if (const Binding& binding = result.front(); binding.extension != Extension::kNone) {
-    const bool is_boolean = call_.result.type == CScalar::kBool;
+    const bool is_boolean = call_.result() == CScalar::kBool;
     masm_.Copy({binding.location, binding.location, static_cast<uint8_t>(binding.size), 4,
                 is_boolean ? Extension::kBoolean : binding.extension});
   }
@@ -216,7 +216,7 @@ void Recipe::SuspendCheck() {
 }
 
 void Recipe::Unlock() {
-  if (!call_.is_synchronized) return;
+  if (!call_.modifiers().is_synchronized) return;
   masm_.BeginPhase("monitor exit");
   if (!context_.layout.lock_word) return CallUnlock();
   const MacroAssembler::Scratch object(masm_);
@@ -232,7 +232,7 @@ void Recipe::ExceptionPoll() {
 
 // No safepoint follows, so the reference never has to be a root on this path.
 void Recipe::DecodeResult() {
-  if (!call_.result.is_reference) return;
+  if (!call_.result().is_reference()) return;
   masm_.BeginPhase("decode result");
   if (plan_.parks_result) UnparkResult();
   if (context_.passes_raw()) return;
@@ -241,7 +241,7 @@ void Recipe::DecodeResult() {
 
 void Recipe::ReturnResult() {
   masm_.BeginPhase("move result");
-  ConvertResult(plan_.parks_result && !call_.result.is_reference);
+  ConvertResult(plan_.parks_result && !call_.result().is_reference());
   masm_.Bind(result_ready_);
 }
 

@@ -100,7 +100,7 @@ class Recipe {
   void ListArgumentSaves();
   const Value& SourceOf(size_t parameter) const {
     return (freed_sources_.empty() ? layout_.runtime.arguments
-                                   : freed_sources_)[call_.receiver_count() + parameter];
+                                   : freed_sources_)[size_t{call_.has_receiver()} + parameter];
   }
   template <typename Visit>
   void ForEachReference(Visit visit) const;
@@ -108,9 +108,7 @@ class Recipe {
   // recipe_results.cc
   Location StableResultAddress() const;
   Location ResultBytes() const;
-  int32_t ResultSize() const {
-    return static_cast<int32_t>(call_.result.type.SizeOn(masm_.target()));
-  }
+  int32_t ResultSize() const { return static_cast<int32_t>(call_.result().SizeOn(masm_.target())); }
   Scalar ResultScalar(bool decoded) const;
   bool StoresResultLast() const;
   Value CallersResult() const;
@@ -155,7 +153,7 @@ class Recipe {
   const StubContext& context_;
   const StubPlan& plan_;
   const CallLayout& layout_;
-  const CallDescription& call_;
+  const Shape& call_;
   const Exits exits_;
   const int word_;
   const RegisterSet native_registers_;  // Those that carry the parameters.

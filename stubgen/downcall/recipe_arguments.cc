@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "recipe.h"
+#include "scalars.h"
 #include "values/runtime_calls.h"
 
 namespace gangway {
@@ -10,7 +11,7 @@ namespace {
 
 // No convention asks for this, but libffi does it, and its clients pass an int for a long.
 void ExtendToRegister(const CType& type, int word, Move& move) {
-  const bool is_signed = type == CScalar::kI8 || type == CScalar::kI16 || type == CScalar::kI32;
+  const bool is_signed = IsSigned(type) && RowOf(type.scalar()).size <= ScalarRow::k4;
   if (!is_signed || !move.to.is_register() || move.width == word) return;
   move.width = word;
   move.extension = Extension::kSign;
@@ -21,11 +22,11 @@ void ExtendToRegister(const CType& type, int word, Move& move) {
 // Calls visit(source, destination, root) for each reference parameter.
 template <typename Visit>
 void Recipe::ForEachReference(Visit visit) const {
-  const std::span<const Parameter> types = call_.parameters();
+  const std::span<const CType> types = call_.parameters();
   int root = ObjectRoot() == plan_.root(context_, 0) ? 1 : 0;
   for (size_t i = 0; i < types.size(); ++i) {
-    if (!types[i].is_reference) continue;
-    const Location home = plan_.home(call_.receiver_count() + i);
+    if (!types[i].is_reference()) continue;
+    const Location home = plan_.home(size_t{call_.has_receiver()} + i);
     visit(SourceOf(i).location(), plan_.Outgoing(layout_.native.parameters[i].location()),
           home.is_none() ? plan_.root(context_, root++) : home);
   }
@@ -65,7 +66,7 @@ void Recipe::PassArguments() {
 
   moves_.clear();
   if (StoresMethodWithArguments()) moves_.push_back(Move::Copy(plan_.frame.method, method_, word_));
-  if (call_.has_receiver) {
+  if (call_.has_receiver()) {
     moves_.push_back(Move::Copy(ObjectRoot(), layout_.runtime.arguments[0].location(),
                                 context_.layout.reference_size));
   }
@@ -97,16 +98,16 @@ void Recipe::KeepResultAddress() {
 // The place for a result in memory is passed as a block that needs no copy would be.
 void Recipe::CopyBlocks(BlockMover& blocks) {
   if (!plan_.frame.freed.is_none() && layout_.runtime.thread.is_none()) FreeRegistersForLoop();
-  const std::span<const Parameter> types = call_.parameters();
+  const std::span<const CType> types = call_.parameters();
   for (size_t i = 0; i < types.size(); ++i) {
-    if (!types[i].goes_by_address()) continue;
-    blocks.Add({&types[i].type, SourceOf(i), plan_.Outgoing(layout_.native.parameters[i]),
+    if (!GoesByAddress(types[i])) continue;
+    blocks.Add({&types[i], SourceOf(i), plan_.Outgoing(layout_.native.parameters[i]),
                 layout_.runtime.is_c});
   }
   if (layout_.native.result.is_address()) {
     const Value place = layout_.runtime.result.is_address() ? Value::Address(result_address_, word_)
                                                             : Value::Block(ResultBytes(), 0);
-    blocks.Add({&call_.result.type, place, plan_.Outgoing(layout_.native.result), true});
+    blocks.Add({&call_.result(), place, plan_.Outgoing(layout_.native.result), true});
   }
   Keep(CallerRegisters());
   blocks.CopyToMemory(plan_.frame.staging);
@@ -135,14 +136,14 @@ void Recipe::FreeRegistersForLoop() {
 // A reference that goes on the stack has its handle already.
 void Recipe::AddParameterMoves() {
   const size_t first = moves_.size();
-  const std::span<const Parameter> types = call_.parameters();
+  const std::span<const CType> types = call_.parameters();
   const bool fills_registers = context_.profile.entry == Entry::kPointers && !plan_.is_inline;
   for (size_t i = 0; i < types.size(); ++i) {
     const Value& to = layout_.native.parameters[i];
-    if (types[i].goes_by_address()) continue;
-    if (!types[i].is_reference) {
+    if (GoesByAddress(types[i])) continue;
+    if (!types[i].is_reference()) {
       AppendMoves(to, SourceOf(i), moves_);
-      if (fills_registers) ExtendToRegister(types[i].type, word_, moves_.back());
+      if (fills_registers) ExtendToRegister(types[i], word_, moves_.back());
     } else if (to.location().is_register()) {
       moves_.emplace_back() = masm_.ReferenceMove(to.location(), SourceOf(i).location());
     }
@@ -198,7 +199,7 @@ void Recipe::CreateRegisterHandles() {
 
 void Recipe::PassContext() {
   if (!plan_.calls_before) return;
-  masm_.BeginPhase(call_.is_jni() ? "pass JNIEnv and object" : "load method");
+  masm_.BeginPhase(call_.is_method() ? "pass JNIEnv and object" : "load method");
   Keep(native_registers_);
   moves_.clear();
   AddContextMoves(plan_.frame.method, {});

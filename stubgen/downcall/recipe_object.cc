@@ -5,8 +5,8 @@ namespace gangway {
 
 // None for a class that stays in its method's own field.
 Location Recipe::ObjectRoot() const {
-  if (call_.has_receiver && !plan_.home(0).is_none()) return plan_.home(0);
-  return call_.has_receiver || context_.RootsClass(call_) ? plan_.root(context_, 0) : Location();
+  if (call_.has_receiver() && !plan_.home(0).is_none()) return plan_.home(0);
+  return call_.has_receiver() || context_.RootsClass(call_) ? plan_.root(context_, 0) : Location();
 }
 
 void Recipe::StoreClassRoot() {

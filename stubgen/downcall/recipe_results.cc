@@ -1,18 +1,18 @@
 // Getting the result to the caller.
 #include "recipe.h"
+#include "scalars.h"
 
 namespace gangway {
 namespace {
 
-bool IsNarrowInteger(const Parameter& type, Target target) {
+bool IsNarrowInteger(const CType& type, Target target) {
   const Scalar scalar = Scalar::Of(type, target, 0);
   return scalar.size > 0 && scalar.size <= 4 && !scalar.is_float;
 }
 
 // Of the types that fill 32 bits. A smaller one has become an int.
 bool IsUnsigned(const CType& type) {
-  return type == CScalar::kU32 || type == CScalar::kUsize || type == CScalar::kUlong ||
-         type == CScalar::kPtr;
+  return !IsSigned(type) && !type.is_reference() && RowOf(type.scalar()).size >= ScalarRow::k4;
 }
 
 }  // namespace
@@ -37,21 +37,21 @@ Location Recipe::ResultBytes() const {
 // Once it is normalized, a small integer is an int.
 Scalar Recipe::ResultScalar(bool decoded) const {
   const int reference_size = decoded ? context_.layout.reference_size : word_;
-  const Scalar scalar = Scalar::Of(call_.result, masm_.target(), reference_size);
+  const Scalar scalar = Scalar::Of(call_.result(), masm_.target(), reference_size);
   return scalar.extension == Extension::kNone ? scalar : Scalar{4};
 }
 
 // The stores to the thread then follow each other, and x86 commits two to one line in a cycle.
 bool Recipe::StoresResultLast() const {
-  return call_.result.goes_by_address() && !call_.is_critical() && !plan_.parks_result &&
+  return GoesByAddress(call_.result()) && !call_.is_critical() && !plan_.parks_result &&
          !layout_.native.result.is_address() && layout_.runtime.result.is_in_memory();
 }
 
 Value Recipe::CallersResult() const {
   if (!layout_.runtime.result.is_address()) return layout_.runtime.result;
   const Location bytes = Location::Through(result_address_);
-  return call_.result.goes_by_address() ? Value::Block(bytes, 0)
-                                        : PlaceInMemory(masm_.target(), bytes, ResultScalar(true));
+  return GoesByAddress(call_.result()) ? Value::Block(bytes, 0)
+                                       : PlaceInMemory(masm_.target(), bytes, ResultScalar(true));
 }
 
 Value Recipe::ResultIn(Location slot, bool decoded) const {
@@ -65,8 +65,8 @@ Value Recipe::NativeResult(bool decoded) const {
 }
 
 ResultState Recipe::RawResultState() const {
-  if (call_.result.is_void()) return ResultState::kNone;
-  if (!call_.result.is_reference) return ResultState::kPrimitive;
+  if (call_.result().is_void()) return ResultState::kNone;
+  if (!call_.result().is_reference()) return ResultState::kPrimitive;
   return context_.passes_raw() ? ResultState::kReference : ResultState::kHandle;
 }
 
@@ -76,7 +76,7 @@ void Recipe::KeepNativeResult() {
 
 void Recipe::ParkResult() {
   Keep({});
-  if (!call_.result.goes_by_address()) {
+  if (!GoesByAddress(call_.result())) {
     masm_.Copy(ResultIn(plan_.frame.result, false), NativeResult(false));
   } else if (!layout_.native.result.is_address()) {
     moves_.clear();
@@ -86,7 +86,7 @@ void Recipe::ParkResult() {
 }
 
 void Recipe::UnparkResult() {
-  if (!call_.result.goes_by_address()) {
+  if (!GoesByAddress(call_.result())) {
     masm_.Copy(NativeResult(false), ResultIn(plan_.frame.result, false));
   } else if (!layout_.native.result.is_address()) {
     moves_.clear();
@@ -98,7 +98,7 @@ void Recipe::UnparkResult() {
 
 void Recipe::ConvertResult(bool from_slot) {
   if (StoresResultLast()) return from_slot ? UnparkResult() : KeepNativeResult();
-  if (call_.result.goes_by_address()) return ConvertBlock(from_slot);
+  if (GoesByAddress(call_.result())) return ConvertBlock(from_slot);
   ConvertScalar(from_slot ? ResultIn(plan_.frame.result, true) : NativeResult(true));
 }
 
@@ -114,8 +114,8 @@ void Recipe::ConvertScalar(const Value& from) {
   if (from.empty()) return ReturnZero();
   Keep({});
   const bool is_narrow = from.bindings().size() == 1 && from.front().size == 4;
-  const bool is_integer = IsNarrowInteger(call_.result, masm_.target());
-  const bool is_signed = is_integer && !IsUnsigned(call_.result.type);
+  const bool is_integer = IsNarrowInteger(call_.result(), masm_.target());
+  const bool is_signed = is_integer && !IsUnsigned(call_.result());
   const Location low = from.location();
   if (to.empty()) {
     // The caller discards it.
@@ -155,7 +155,7 @@ void Recipe::ConvertBlock(bool from_slot) {
 void Recipe::ReturnCResult() {
   const bool is_x87 = layout_.native.result.location().is_x87();
   if (is_x87) ParkResult();
-  if (call_.result.is_reference && context_.abi.c.widens_integers) {
+  if (call_.result().is_reference() && context_.abi.c.widens_integers) {
     const Location result = layout_.native.result.location();
     masm_.Copy(masm_.ReferenceMove(result, result));
   }
@@ -175,10 +175,10 @@ void Recipe::ReturnBesideStoredResult() {
 }
 
 void Recipe::ZeroResultSlot() {
-  if (call_.result.goes_by_address()) {
+  if (GoesByAddress(call_.result())) {
     return masm_.CopyBytes(ResultBytes(), Location::Constant(0), ResultSize());
   }
-  if (call_.result.is_void()) return;
+  if (call_.result().is_void()) return;
   for (int offset = 0; offset < 8; offset += word_) {
     masm_.StoreConstant(plan_.frame.result.Plus(offset), 0, word_);
   }
@@ -187,12 +187,12 @@ void Recipe::ZeroResultSlot() {
 void Recipe::ReturnZero() {
   const Value to = CallersResult();
   Keep({});
-  if (call_.result.goes_by_address() || to.location().is_float_register()) {
+  if (GoesByAddress(call_.result()) || to.location().is_float_register()) {
     ZeroResultSlot();
     return ConvertResult(true);
   }
   const bool fills_word =
-      layout_.runtime.widens_result && IsNarrowInteger(call_.result, masm_.target());
+      layout_.runtime.widens_result && IsNarrowInteger(call_.result(), masm_.target());
   moves_.clear();
   for (const Binding& binding : to.bindings()) {
     const int size = fills_word ? word_ : std::max(binding.size, 4);

@@ -65,8 +65,8 @@ void Recipe::SlowReturn() {
 // this path cannot rejoin the fast one until it has unlocked and decoded for itself.
 void Recipe::FinishSlowReturn() {
   if (call_.is_normal()) masm_.FinishTransition();
-  if (call_.is_synchronized) CallUnlock();
-  const bool is_reference = call_.result.is_reference;
+  if (call_.modifiers().is_synchronized) CallUnlock();
+  const bool is_reference = call_.result().is_reference();
   if (is_reference) DecodeIntoSlot();
 
   masm_.BeginPhase("slow path: leave");

@@ -38,7 +38,7 @@ class InlineCall {
     recipe_.EmitSlowPaths();
     if (masm_.IsUsed(fallback_)) {
       masm_.Bind(fallback_);
-      plan_.layout.call.is_jni() ? CallSharedStub() : CallPlainly();
+      plan_.layout.call.is_method() ? CallSharedStub() : CallPlainly();
     }
     EmitVeneer();
   }
@@ -201,18 +201,17 @@ class InlineCall {
 };
 
 // An instance method's binder asks for no register, so one that nothing overwrites will do.
-bool CanCallFromMethodsPlace(const StubContext& context, const CallDescription& call,
-                             const CallSite& site) {
-  return call.has_receiver && context.receiver_leads_to_method() &&
+bool CanCallFromMethodsPlace(const StubContext& context, const Shape& call, const CallSite& site) {
+  return call.has_receiver() && context.receiver_leads_to_method() &&
          site.method.kind == Place::Kind::kRegister &&
          (context.abi.callee_saved - site.free_registers).Contains(site.method.reg);
 }
 
 }  // namespace
 
-Result<Fragment> AssembleFragment(const StubContext& context, const CallDescription& call,
+Result<Fragment> AssembleFragment(const StubContext& context, const Shape& call,
                                   const CallSite& site) {
-  if (call.direction == Direction::kUp) return Error{"an upcall cannot be inlined: C calls it"};
+  if (call.is_upcall()) return Error{"an upcall cannot be inlined: C calls it"};
   if (const Status needs = CheckFragmentNeeds(context, call, site); !needs) return needs.error();
   const Result<RuntimeSide> given =
       LayOutSite(context, call, site, FragmentFrameSize(context, call));
@@ -221,7 +220,7 @@ Result<Fragment> AssembleFragment(const StubContext& context, const CallDescript
   if (CanCallFromMethodsPlace(context, call, site)) plain.native.method = site.method.reg;
   CallLayout folded = plain;
   for (const auto& [index, bits] : site.specialization.arguments) {
-    folded.runtime.arguments[index] = ConstantOf(context, call.arguments[index], bits);
+    folded.runtime.arguments[index] = ConstantOf(context, call.arguments()[index], bits);
   }
 
   const SpareAssembler::Loan masm = context.BorrowAssembler();

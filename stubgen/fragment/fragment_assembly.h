@@ -6,7 +6,7 @@
 
 namespace gangway {
 
-Result<Fragment> AssembleFragment(const StubContext& context, const CallDescription& call,
+Result<Fragment> AssembleFragment(const StubContext& context, const Shape& call,
                                   const CallSite& site);
 
 }  // namespace gangway

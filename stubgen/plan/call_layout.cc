@@ -4,15 +4,16 @@
 #include <cstdlib>
 #include <utility>
 
+#include "scalars.h"
+
 namespace gangway {
 namespace {
 
 constexpr int kJvalueSize = 8;
 
-void PlaceArguments(const CallDescription& call, Classifier& classifier, RuntimeSide& side,
-                    RootHome roots) {
-  side.arguments.reserve(call.arguments.size());
-  for (const Parameter& argument : call.arguments) {
+void PlaceArguments(const Shape& call, Classifier& classifier, RuntimeSide& side, RootHome roots) {
+  side.arguments.reserve(call.arguments().size());
+  for (const CType& argument : call.arguments()) {
     const int32_t slot = classifier.stack_size();
     side.arguments.push_back(classifier.Place(argument));
     if (roots != RootHome::kCaller) continue;
@@ -41,65 +42,64 @@ Location PlaceArray(const StubContext& context, Classifier& classifier, RuntimeS
 }
 
 // Returns the lowest address of the slots that a value takes, and moves `next` past them.
-Location TakeSlots(const StubContext& context, const Parameter& parameter, Location& next) {
+Location TakeSlots(const StubContext& context, const CType& parameter, Location& next) {
   const int32_t step = context.layout.array_slot_size;
   const int size =
-      parameter.goes_by_address() ? context.abi.word() : RuntimeScalar(context, parameter).size;
-  const bool is_wide = parameter.type == CScalar::kI64 || parameter.type == CScalar::kU64 ||
-                       parameter.type == CScalar::kF64;
+      GoesByAddress(parameter) ? context.abi.word() : RuntimeScalar(context, parameter).size;
+  const bool is_wide = !parameter.is_aggregate() && RowOf(parameter.scalar()).size == ScalarRow::k8;
   const int count = size > std::abs(step) || (is_wide && context.layout.array_wide_slots) ? 2 : 1;
   return std::exchange(next, next.Plus(count * step)).Plus(std::min(0, (count - 1) * step));
 }
 
-RuntimeSide LayOutArrayEntry(const StubContext& context, const CallDescription& call) {
+RuntimeSide LayOutArrayEntry(const StubContext& context, const Shape& call) {
   const int word = context.abi.word();
   Classifier classifier(context.abi.c, word);
   RuntimeSide side = StartCSide(context, classifier);
   Location next = PlaceArray(context, classifier, side);
-  auto place = [&](const Parameter& parameter) {
+  auto place = [&](const CType& parameter) {
     const Location element = TakeSlots(context, parameter, next);
-    if (parameter.goes_by_address()) return Value::Address(element, word);
+    if (GoesByAddress(parameter)) return Value::Address(element, word);
     return PlaceInMemory(context.target(), element, RuntimeScalar(context, parameter));
   };
-  side.result = call.result.goes_by_address() ? place(call.result)
-                                              : PlaceResult(context.abi.c, {kJvalueSize});
+  side.result = GoesByAddress(call.result()) ? place(call.result())
+                                             : PlaceResult(context.abi.c, {kJvalueSize});
   side.widens_result = true;
-  for (const Parameter& argument : call.arguments) side.arguments.push_back(place(argument));
+  for (const CType& argument : call.arguments()) side.arguments.push_back(place(argument));
   return side;
 }
 
 // A downcall reads each scalar through its pointer, where an upcall must make that pointer.
-RuntimeSide LayOutPointersEntry(const StubContext& context, const CallDescription& call) {
+RuntimeSide LayOutPointersEntry(const StubContext& context, const Shape& call) {
   const int word = context.abi.word();
   Classifier classifier(context.abi.c, word);
   RuntimeSide side = StartCSide(context, classifier);
   const Value result = Value::Address(classifier.PlacePointer(), word);
-  if (!call.result.is_void() || call.direction == Direction::kUp) side.result = result;
+  if (!call.result().is_void() || call.is_upcall()) side.result = result;
   side.widens_result = word == 8;
   Location next = PlaceArray(context, classifier, side);
-  for (const Parameter& argument : call.arguments) {
+  for (const CType& argument : call.arguments()) {
     const Value pointer = Value::Address(std::exchange(next, next.Plus(word)), word);
     side.arguments.push_back(
-        argument.goes_by_address() || call.direction == Direction::kUp
+        GoesByAddress(argument) || call.is_upcall()
             ? pointer
             : PlaceInMemory(context.target(), pointer.bytes(), RuntimeScalar(context, argument)));
   }
   return side;
 }
 
-RuntimeSide LayOutRegistersEntry(const StubContext& context, const CallDescription& call) {
+RuntimeSide LayOutRegistersEntry(const StubContext& context, const Shape& call) {
   const RegisterConvention& registers = *context.registers;
   Classifier classifier(context.entry, context.layout.reference_size);
   RuntimeSide side{.thread_base = ThreadBase(registers.thread),
                    .method = Location::In(registers.method),
-                   .result = classifier.PlaceResult(call.result),
+                   .result = classifier.PlaceResult(call.result()),
                    .widens_result = registers.stack_slot_size == 8 && context.abi.word() == 8,
                    .preserved = registers.preserved};
   PlaceArguments(call, classifier, side, context.policy().roots);
   return side;
 }
 
-RuntimeSide LayOutEntry(const StubContext& context, const CallDescription& call) {
+RuntimeSide LayOutEntry(const StubContext& context, const Shape& call) {
   switch (context.profile.entry) {
     case Entry::kRegisters: return LayOutRegistersEntry(context, call);
     case Entry::kArray: return LayOutArrayEntry(context, call);
@@ -111,7 +111,7 @@ RuntimeSide LayOutEntry(const StubContext& context, const CallDescription& call)
 
 }  // namespace
 
-Scalar RuntimeScalar(const StubContext& context, const Parameter& parameter) {
+Scalar RuntimeScalar(const StubContext& context, const CType& parameter) {
   return Scalar::Of(parameter, context.target(), context.layout.reference_size);
 }
 
@@ -120,24 +120,24 @@ Location ThreadBase(const std::variant<Register, Segment>& thread) {
   return {std::get<Segment>(thread) == Segment::kFs ? Location::Kind::kFs : Location::Kind::kGs};
 }
 
-NativeSide LayOutNative(const StubContext& context, const CallDescription& call) {
+NativeSide LayOutNative(const StubContext& context, const Shape& call) {
   NativeSide native{Placement::Of(call, context.target()), context.abi.method};
-  if (context.passes_raw() && call.is_jni()) {
+  if (context.passes_raw() && call.is_method()) {
     for (Value& parameter : native.parameters) parameter.bindings()[0].op = Binding::Op::kMove;
     if (!native.result.empty()) native.result.bindings()[0].op = Binding::Op::kMove;
   }
   const bool class_is_method = context.layout.method.declaring_class == 0 &&
                                !context.policy().class_root && !context.passes_raw();
-  if (!call.has_receiver && class_is_method && native.object.is_register()) {
+  if (!call.has_receiver() && class_is_method && native.object.is_register()) {
     native.method = native.object.reg;
   }
   return native;
 }
 
 // The stub of a variadic call is not variadic itself.
-RuntimeSide LayOutCEntry(const StubContext& context, const CallDescription& call) {
+RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call) {
   Classifier classifier(context.abi.c, context.layout.reference_size);
-  const Value result = classifier.PlaceResult(call.result);
+  const Value result = classifier.PlaceResult(call.result());
   RuntimeSide side = StartCSide(context, classifier);
   side.result = result;
   side.is_c = true;
@@ -145,7 +145,7 @@ RuntimeSide LayOutCEntry(const StubContext& context, const CallDescription& call
   return side;
 }
 
-CallLayout LayOutStub(const StubContext& context, const CallDescription& call) {
+CallLayout LayOutStub(const StubContext& context, const Shape& call) {
   return {call, LayOutEntry(context, call), LayOutNative(context, call)};
 }
 

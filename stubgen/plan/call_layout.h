@@ -34,20 +34,20 @@ struct NativeSide : Placement {
 
 struct CallLayout {
   const Value& runtime_parameter(size_t index) const {
-    return runtime.arguments[call.receiver_count() + index];
+    return runtime.arguments[size_t{call.has_receiver()} + index];
   }
 
-  const CallDescription& call;
+  const Shape& call;
   RuntimeSide runtime;
   NativeSide native;
 };
 
-CallLayout LayOutStub(const StubContext& context, const CallDescription& call);
-NativeSide LayOutNative(const StubContext& context, const CallDescription& call);
-RuntimeSide LayOutCEntry(const StubContext& context, const CallDescription& call);
+CallLayout LayOutStub(const StubContext& context, const Shape& call);
+NativeSide LayOutNative(const StubContext& context, const Shape& call);
+RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call);
 
 // A scalar as the runtime holds it.
-Scalar RuntimeScalar(const StubContext& context, const Parameter& parameter);
+Scalar RuntimeScalar(const StubContext& context, const CType& parameter);
 Location ThreadBase(const std::variant<Register, Segment>& thread);
 
 }  // namespace gangway

@@ -29,7 +29,7 @@ class FrameBuilder {
 
   Location Take(int32_t size, int32_t alignment) {
     if (size == 0) return {};
-    used_ = RoundUp(used_ + size, alignment);
+    used_ = AlignUp(used_ + size, alignment);
     return Location::Stack(-used_);
   }
   Location TakeFloats(RegisterSet floats) {
@@ -37,10 +37,10 @@ class FrameBuilder {
   }
   // Padded and aligned for any type.
   Location TakeBlock(size_t size) {
-    return Take(RoundUp(static_cast<int32_t>(size), 8), abi_.stack_alignment);
+    return Take(AlignUp(static_cast<int32_t>(size), 8), abi_.stack_alignment);
   }
   int32_t SizeWith(int32_t outgoing) const {
-    return RoundUp(used_ + outgoing, abi_.stack_alignment);
+    return AlignUp(used_ + outgoing, abi_.stack_alignment);
   }
 
  private:

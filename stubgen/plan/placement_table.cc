@@ -9,7 +9,7 @@ namespace {
 
 class Table {
  public:
-  Table(const StubContext& context, const CallDescription& call)
+  Table(const StubContext& context, const Shape& call)
       : target_(context.target()),
         call_(call),
         layout_(LayOutStub(context, call)),
@@ -25,9 +25,9 @@ class Table {
     Row("thread", At(runtime.thread.is_none() ? thread : runtime.thread),
         At(native.env, " (JNIEnv*)"));
     Row(is_upcall() ? "data" : "method", At(runtime.method),
-        call_.has_receiver ? "-" : At(native.object, " (jclass)"));
+        call_.has_receiver() ? "-" : At(native.object, " (jclass)"));
     if (!runtime.array.is_none()) Row("array", At(runtime.array), "-");
-    if (call_.has_receiver) {
+    if (call_.has_receiver()) {
       Row("this", ToString(target_, runtime.arguments[0]),
           At(native.object, is_raw_ ? "" : " (handle)"));
     }
@@ -35,28 +35,28 @@ class Table {
       ValueRow("argument " + std::to_string(i), call_.parameters()[i], layout_.runtime_parameter(i),
                native.parameters[i]);
     }
-    ValueRow("result", call_.result, runtime.result, native.result);
+    ValueRow("result", call_.result(), runtime.result, native.result);
     return std::move(text_);
   }
 
  private:
-  bool is_upcall() const { return call_.direction == Direction::kUp; }
+  bool is_upcall() const { return call_.is_upcall(); }
 
   std::string At(Location location, const char* note = "") const {
     return location.is_none() ? "-" : ToString(target_, location, PointerSize(target_)) + note;
   }
 
   // A C type can be long, so it comes last.
-  void ValueRow(const std::string& what, const Parameter& type, const Value& runtime,
+  void ValueRow(const std::string& what, const CType& type, const Value& runtime,
                 const Value& native) {
     const std::string spelling = Spelling(call_, type);
-    Row(call_.is_jni() ? what + ' ' + spelling : what, ToString(target_, runtime),
-        ToString(target_, native), call_.is_jni() ? "" : spelling);
+    Row(call_.is_method() ? what + ' ' + spelling : what, ToString(target_, runtime),
+        ToString(target_, native), call_.is_method() ? "" : spelling);
   }
 
   void Row(const std::string& what, const std::string& runtime, const std::string& native,
            const std::string& type = "") {
-    const size_t width = call_.is_jni() ? kWidth : kWideWidth;
+    const size_t width = call_.is_method() ? kWidth : kWideWidth;
     Cell(what, kWidth);
     Cell(is_upcall() ? native : runtime, width);
     const std::string& callee = is_upcall() ? runtime : native;
@@ -76,7 +76,7 @@ class Table {
   static constexpr size_t kWideWidth = 22;
 
   const Target target_;
-  const CallDescription& call_;
+  const Shape& call_;
   const CallLayout layout_;
   const bool is_raw_;
   std::string text_;
@@ -84,7 +84,7 @@ class Table {
 
 }  // namespace
 
-std::string PlacementTable(const StubContext& context, const CallDescription& call) {
+std::string PlacementTable(const StubContext& context, const Shape& call) {
   return Table(context, call).Print();
 }
 

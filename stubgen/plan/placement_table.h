@@ -7,6 +7,6 @@
 namespace gangway {
 
 // A row for each value: where the stub's caller has it, and where its callee does.
-std::string PlacementTable(const StubContext& context, const CallDescription& call);
+std::string PlacementTable(const StubContext& context, const Shape& call);
 
 }  // namespace gangway

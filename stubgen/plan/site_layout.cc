@@ -10,8 +10,8 @@ class SiteReader {
   SiteReader(const StubContext& context, const CallSite& site, int32_t frame_size)
       : context_(context), abi_(context.abi), site_(site), frame_size_(frame_size) {}
 
-  Result<RuntimeSide> Read(const CallDescription& call) {
-    const std::vector<Parameter>& types = call.arguments;
+  Result<RuntimeSide> Read(const Shape& call) {
+    const std::span<const CType> types = call.arguments();
     if (site_.arguments.size() != types.size()) {
       return Error{"the call site has " + std::to_string(site_.arguments.size()) +
                    " arguments, but the method takes " + std::to_string(types.size()) +
@@ -19,12 +19,12 @@ class SiteReader {
     }
     RuntimeSide caller{.thread_base = ThreadBase(site_.thread), .widens_result = abi_.word() == 8};
     CheckThread();
-    caller.method = Input("the method", site_.method, {CScalar::kPtr}).location();
+    caller.method = Input("the method", site_.method, CScalar::kPtr).location();
     for (size_t i = 0; i < types.size(); ++i) {
       const std::string what = "argument " + std::to_string(i);
       caller.arguments.push_back(Input(what, site_.arguments[i], types[i]));
     }
-    caller.result = Output(call.result);
+    caller.result = Output(call.result());
     CheckSpecialization(call);
     if (error_) return *error_;
     return caller;
@@ -53,21 +53,21 @@ class SiteReader {
             "is behind a segment, so the profile's thread needs a `self` field");
   }
 
-  Value Input(const std::string& what, const Place& place, const Parameter& type) {
+  Value Input(const std::string& what, const Place& place, const CType& type) {
     Require(place.kind != Place::Kind::kNowhere, what, "has no place");
-    if (type.goes_by_address()) return Block(what, place);
+    if (GoesByAddress(type)) return Block(what, place);
     if (place.kind == Place::Kind::kConstant) return ConstantOf(context_, type, place.value);
     return Locate(what, place, RuntimeScalar(context_, type));
   }
 
   Value Block(const std::string& what, const Place& place) {
     if (place.kind == Place::Kind::kSlotAddress) return Value::Block(SlotOf(what, place), 0);
-    return Value::Address(Input(what, place, {CScalar::kPtr}).location(), abi_.word());
+    return Value::Address(Input(what, place, CScalar::kPtr).location(), abi_.word());
   }
 
-  Value Output(const Parameter& type) {
+  Value Output(const CType& type) {
     const Place& place = site_.result;
-    if (type.goes_by_address()) return Block("the result's address", place);
+    if (GoesByAddress(type)) return Block("the result's address", place);
     if (place.kind == Place::Kind::kNowhere) return {};
     Require(!type.is_void(), "the result", "has a place, but the method returns void");
     Require(place.kind != Place::Kind::kConstant, "the result", "cannot be a constant");
@@ -117,20 +117,20 @@ class SiteReader {
             "is in a register that the target lacks or reserves");
   }
 
-  void CheckSpecialization(const CallDescription& call) {
-    const std::vector<Parameter>& types = call.arguments;
+  void CheckSpecialization(const Shape& call) {
+    const std::span<const CType> types = call.arguments();
     const Specialization& assumed = site_.specialization;
     const std::string what = "the specialization";
-    Require(!call.is_jni() || assumed.shared_stub != 0 ||
+    Require(!call.is_method() || assumed.shared_stub != 0 ||
                 (assumed.native == 0 && assumed.arguments.empty()),
             what, "needs a shared stub to fall back to");
     for (const Specialization::Argument& argument : assumed.arguments) {
-      Require(argument.index < types.size() && !types[argument.index].is_reference &&
-                  !types[argument.index].goes_by_address(),
+      Require(argument.index < types.size() && !types[argument.index].is_reference() &&
+                  !GoesByAddress(types[argument.index]),
               what, "can fold only a primitive argument of the method");
     }
     if (const auto& guard = assumed.receiver_class) {
-      Require(call.has_receiver, what, "guards a receiver, but the method is static");
+      Require(call.has_receiver(), what, "guards a receiver, but the method is static");
       Require(guard->size == 4 || guard->size == abi_.word(), what,
               "needs a class of 4 bytes or a pointer's size");
       Require(guard->offset % 4 == 0 && guard->offset >= -kFarthestOffset &&
@@ -148,7 +148,7 @@ class SiteReader {
 
 }  // namespace
 
-Value ConstantOf(const StubContext& context, const Parameter& type, int64_t bits) {
+Value ConstantOf(const StubContext& context, const CType& type, int64_t bits) {
   const Scalar scalar = RuntimeScalar(context, type);
   const int unused = 64 - 8 * scalar.size;
   const uint64_t top = static_cast<uint64_t>(bits) << unused;
@@ -157,8 +157,8 @@ Value ConstantOf(const StubContext& context, const Parameter& type, int64_t bits
   return PlaceInMemory(context.target(), Location::Constant(value), scalar);
 }
 
-Result<RuntimeSide> LayOutSite(const StubContext& context, const CallDescription& call,
-                               const CallSite& site, int32_t frame_size) {
+Result<RuntimeSide> LayOutSite(const StubContext& context, const Shape& call, const CallSite& site,
+                               int32_t frame_size) {
   return SiteReader(context, site, frame_size).Read(call);
 }
 

@@ -9,11 +9,11 @@ namespace gangway {
 namespace {
 
 // Whether the code around the native swaps a word or calls the runtime, other than in slow paths.
-bool IsHeavy(const StubContext& context, const CallDescription& call) {
+bool IsHeavy(const StubContext& context, const Shape& call) {
   const Policy& policy = context.policy();
   return !call.is_critical() &&
-         (call.is_synchronized || policy.polls == Polls::kCall || context.PassesToken(call) ||
-          (call.is_normal() && policy.transition == Transition::kCas));
+         (call.modifiers().is_synchronized || policy.polls == Polls::kCall ||
+          context.PassesToken(call) || (call.is_normal() && policy.transition == Transition::kCas));
 }
 
 bool ResultNeedsSlot(const StubContext& context, const CallLayout& layout) {
@@ -21,9 +21,9 @@ bool ResultNeedsSlot(const StubContext& context, const CallLayout& layout) {
   const Value& to = layout.runtime.result;
   // Memory is the only way from the x87 stack to anywhere else.
   if (from.location().is_x87()) return !to.location().is_x87();
-  if (!layout.call.result.goes_by_address()) return false;
+  if (!GoesByAddress(layout.call.result())) return false;
   if (!to.is_in_memory()) return from != to;
-  return !from.is_address() && !CanAccessExactly(layout.call.result.type, from, context.target());
+  return !from.is_address() && !CanAccessExactly(layout.call.result(), from, context.target());
 }
 
 StubPlan StartPlan(const StubContext& context, const CallLayout& layout) {
@@ -46,11 +46,11 @@ struct BlockNeeds {
 
 BlockNeeds BlockNeedsOf(const StubContext& context, const CallLayout& layout) {
   const Target target = context.target();
-  const std::span<const Parameter> parameters = layout.call.parameters();
+  const std::span<const CType> parameters = layout.call.parameters();
   BlockNeeds needs;
   for (size_t i = 0; i < parameters.size(); ++i) {
-    if (!parameters[i].goes_by_address()) continue;
-    const CType& type = parameters[i].type;
+    if (!GoesByAddress(parameters[i])) continue;
+    const CType& type = parameters[i];
     const BlockTransfer transfer{&type, layout.runtime_parameter(i), layout.native.parameters[i],
                                  layout.runtime.is_c};
     needs.any = true;
@@ -63,20 +63,20 @@ BlockNeeds BlockNeedsOf(const StubContext& context, const CallLayout& layout) {
 
 Location TakeResultSlot(const StubContext& context, const StubPlan& plan, FrameBuilder& slots) {
   const CallLayout& layout = plan.layout;
-  const Parameter& result = layout.call.result;
+  const CType& result = layout.call.result();
   // A fragment may need the slot for a guard, and its frame's size may not depend on that.
   const bool is_used = !result.is_void() && (!layout.call.is_critical() || plan.parks_result);
   if (!is_used && !plan.is_inline) return {};
   const bool skips_slot = layout.native.result.is_address() && layout.runtime.result.is_in_memory();
-  if (!result.goes_by_address() || skips_slot) return slots.Take(8, 8);
-  return slots.TakeBlock(result.type.SizeOn(context.target()));
+  if (!GoesByAddress(result) || skips_slot) return slots.Take(8, 8);
+  return slots.TakeBlock(result.SizeOn(context.target()));
 }
 
 int FrameRootCount(const StubContext& context, const StubPlan& plan) {
-  const CallDescription& call = plan.layout.call;
+  const Shape& call = plan.layout.call;
   int count = context.RootsClass(call) ? 1 : 0;
-  for (size_t i = 0; i < call.arguments.size(); ++i) {
-    if (call.arguments[i].is_reference && plan.home(i).is_none()) ++count;
+  for (size_t i = 0; i < call.arguments().size(); ++i) {
+    if (call.arguments()[i].is_reference() && plan.home(i).is_none()) ++count;
   }
   return count;
 }
@@ -85,7 +85,7 @@ int FrameRootCount(const StubContext& context, const StubPlan& plan) {
 FrameLayout LayOutFrame(const StubContext& context, const StubPlan& plan, int32_t used,
                         int32_t outgoing) {
   const CallLayout& layout = plan.layout;
-  const CallDescription& call = layout.call;
+  const Shape& call = layout.call;
   const int word = context.abi.word();
   FrameBuilder slots(context.abi, used);
   FrameLayout frame{.method = Location::Stack(-used)};
@@ -101,7 +101,7 @@ FrameLayout LayOutFrame(const StubContext& context, const StubPlan& plan, int32_
     frame.arguments =
         slots.Take(SavedArgumentsSize(layout.native) + OverlappedArgumentsSize(context, layout), 8);
   }
-  if (layout.runtime.result.is_address() || (plan.is_inline && call.result.goes_by_address())) {
+  if (layout.runtime.result.is_address() || (plan.is_inline && GoesByAddress(call.result()))) {
     frame.result_address = slots.Take(word, word);
   }
   const BlockNeeds blocks = BlockNeedsOf(context, layout);
@@ -114,8 +114,8 @@ FrameLayout LayOutFrame(const StubContext& context, const StubPlan& plan, int32_
 
 // A method's fragment may fall back to its shared stub.
 FrameLayout LayOutFragmentFrame(const StubContext& context, const StubPlan& plan) {
-  const CallDescription& call = plan.layout.call;
-  const int32_t fallback_arguments = call.is_jni() ? LayOutCEntry(context, call).stack_size : 0;
+  const Shape& call = plan.layout.call;
+  const int32_t fallback_arguments = call.is_method() ? LayOutCEntry(context, call).stack_size : 0;
   return LayOutFrame(context, plan, context.abi.word(),
                      std::max(plan.layout.native.stack_size, fallback_arguments));
 }
@@ -141,10 +141,10 @@ std::optional<Register> ChooseZero(const StubContext& context, const StubPlan& p
 // A push copies a word in half the bytes of a load and a store, and in less time. A double is not
 // pushed, because the native would stall on loading its two halves as one.
 bool CanPushParameters(const StubContext& context, const CallLayout& layout) {
-  const std::span<const Parameter> parameters = layout.call.parameters();
+  const std::span<const CType> parameters = layout.call.parameters();
   if (!context.abi.isa().pushes_arguments || parameters.empty()) return false;
   for (size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].is_reference || parameters[i].goes_by_address()) return false;
+    if (parameters[i].is_reference() || GoesByAddress(parameters[i])) return false;
     const Scalar scalar = RuntimeScalar(context, parameters[i]);
     const Location from = layout.runtime_parameter(i).location();
     const bool is_words = scalar.size == 4 || (scalar.size == 8 && !scalar.is_float);
@@ -160,8 +160,8 @@ bool ResultNeedsNoWork(const StubContext& context, const CallLayout& layout) {
   for (Binding& binding : result.bindings())
     binding.is_widened &= runtime.result.front().is_widened;
   if (result != runtime.result || layout.native.popped_size != runtime.popped_size) return false;
-  if (result.empty() || layout.call.result.goes_by_address()) return true;
-  const Scalar scalar = RuntimeScalar(context, layout.call.result);
+  if (result.empty() || GoesByAddress(layout.call.result())) return true;
+  const Scalar scalar = RuntimeScalar(context, layout.call.result());
   return scalar.size == 8 || (scalar.size == 4 && (scalar.is_float || !runtime.widens_result));
 }
 
@@ -177,18 +177,18 @@ bool ArgumentsNeedNoFrame(const StubContext& context, const CallLayout& layout) 
 
 // A method's first two arguments take that room, and are passed after the last such call.
 int32_t OverlappedArgumentsSize(const StubContext& context, const CallLayout& layout) {
-  if (layout.call.is_jni()) return 0;
+  if (layout.call.is_method()) return 0;
   return std::min(layout.native.stack_size, RuntimeArgumentsSize(context.abi)) -
          context.abi.c.shadow_space;
 }
 
 std::optional<StubPlan> PlanStub(const StubContext& context, const CallLayout& layout,
                                  int borrowed) {
-  const CallDescription& call = layout.call;
+  const Shape& call = layout.call;
   const RegisterSet preserved = layout.runtime.preserved;
   const RegisterSet thread = ThreadRegister(context, layout);
   RegisterSet changed = context.abi.caller_saved;
-  if (!call.is_critical() || call.captures_errno) changed = changed | thread;
+  if (!call.is_critical() || call.modifiers().captures_errno) changed = changed | thread;
   if (context.policy().spill_preserved && !call.is_critical()) changed = changed | preserved.core();
   const auto saved = SavedRegisters::Choose(context, preserved, changed, thread, borrowed);
   if (!saved) return std::nullopt;
@@ -220,7 +220,7 @@ std::optional<StubPlan> PlanFragment(const StubContext& context, const CallLayou
 std::optional<StubPlan> PlanTailCall(const StubContext& context, const CallLayout& layout) {
   const NativeAbi& abi = context.abi;
   const RegisterSet preserved = layout.runtime.preserved;
-  if (!layout.call.is_critical() || layout.call.captures_errno ||
+  if (!layout.call.is_critical() || layout.call.modifiers().captures_errno ||
       !(preserved & abi.caller_saved).empty() || !ArgumentsNeedNoFrame(context, layout) ||
       !ResultNeedsNoWork(context, layout)) {
     return std::nullopt;
@@ -234,11 +234,11 @@ std::optional<StubPlan> PlanTailCall(const StubContext& context, const CallLayou
 }
 
 // Wherever a call site has its aggregates, they are in memory that is not padded.
-int32_t FragmentFrameSize(const StubContext& context, const CallDescription& call) {
+int32_t FragmentFrameSize(const StubContext& context, const Shape& call) {
   const Value anywhere = Value::Address(Location::Constant(0), context.abi.word());
   const CallLayout layout{call,
-                          RuntimeSide{.arguments = std::vector(call.arguments.size(), anywhere),
-                                      .result = call.result.goes_by_address() ? anywhere : Value()},
+                          RuntimeSide{.arguments = std::vector(call.arguments().size(), anywhere),
+                                      .result = GoesByAddress(call.result()) ? anywhere : Value()},
                           LayOutNative(context, call)};
   StubPlan plan = StartPlan(context, layout);
   plan.is_inline = true;
@@ -246,12 +246,12 @@ int32_t FragmentFrameSize(const StubContext& context, const CallDescription& cal
 }
 
 FrameMap MapFrame(const StubContext& context, const StubPlan& plan) {
-  const CallDescription& call = plan.layout.call;
+  const Shape& call = plan.layout.call;
   if (call.is_critical()) return {};
   const int word = context.abi.word();
   const auto method = static_cast<int32_t>(plan.frame.method.value);
   FrameMap map{.root_count = static_cast<uint32_t>(FrameRootCount(context, plan))};
-  if (!call.result.is_void()) {
+  if (!call.result().is_void()) {
     map.result_offset = static_cast<int32_t>(plan.frame.result.value) - method;
   }
   if (plan.is_inline) return map;

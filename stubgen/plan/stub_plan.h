@@ -70,7 +70,7 @@ std::optional<StubPlan> PlanFragment(const StubContext& context, const CallLayou
 // Nothing unless the native's result and stack arguments suit the stub's own caller.
 std::optional<StubPlan> PlanTailCall(const StubContext& context, const CallLayout& layout);
 
-int32_t FragmentFrameSize(const StubContext& context, const CallDescription& call);
+int32_t FragmentFrameSize(const StubContext& context, const Shape& call);
 FrameMap MapFrame(const StubContext& context, const StubPlan& plan);
 
 // The bytes of a C function's stack arguments that a call to the runtime would overwrite.

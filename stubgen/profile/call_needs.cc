@@ -12,10 +12,10 @@ bool HasAll(const StubContext& context, std::initializer_list<LayoutField> field
 }
 
 // These give what the profile cannot do and the remedy, or null.
-const char* DowncallLack(const StubContext& context, const CallDescription& call) {
+const char* DowncallLack(const StubContext& context, const Shape& call) {
   using enum LayoutField;
   const Policy& policy = context.policy();
-  if (call.captures_errno && !HasAll(context, {kErrnoAddress, kSavedErrno})) {
+  if (call.modifiers().captures_errno && !HasAll(context, {kErrnoAddress, kSavedErrno})) {
     return "cannot capture errno: give its thread `errno_address` and `saved_errno`";
   }
   if (call.passes_env() && !context.Has(kJniEnv)) {
@@ -24,7 +24,7 @@ const char* DowncallLack(const StubContext& context, const CallDescription& call
   if (call.passes_class() && !context.Has(kDeclaringClass)) {
     return "has no class for a static method: give its method a `declaring_class` field";
   }
-  if (call.is_synchronized && !HasAll(context, {kLock, kUnlock})) {
+  if (call.modifiers().is_synchronized && !HasAll(context, {kLock, kUnlock})) {
     return "cannot take monitors: give its `entry_points` a `lock` and an `unlock`";
   }
   if (!context.Has(kSuspend)) return nullptr;
@@ -41,7 +41,7 @@ const char* DowncallLack(const StubContext& context, const CallDescription& call
   return nullptr;
 }
 
-const char* UpcallLack(const StubContext& context, const CallDescription& call) {
+const char* UpcallLack(const StubContext& context, const Shape& call) {
   using enum LayoutField;
   const Layout& layout = context.layout;
   if (context.profile.entry == Entry::kArray &&
@@ -69,7 +69,7 @@ const char* UpcallLack(const StubContext& context, const CallDescription& call) 
   return nullptr;
 }
 
-const char* FragmentLack(const StubContext& context, const CallDescription& call,
+const char* FragmentLack(const StubContext& context, const Shape& call,
                          const Specialization& assumed) {
   const Layout& layout = context.layout;
   if (assumed.native != 0 && (!layout.method.native || context.policy().class_root)) {
@@ -77,7 +77,7 @@ const char* FragmentLack(const StubContext& context, const CallDescription& call
            "`native` out of the specialization";
   }
   if (call.is_critical()) return nullptr;
-  if (call.is_jni() && context.policy().roots == RootHome::kCaller) {
+  if (call.is_method() && context.policy().roots == RootHome::kCaller) {
     return "keeps roots in a caller's slots, which a fragment lacks: set `roots` to \"frame\"";
   }
   auto needs_caller = [](const StubStep& step) {
@@ -87,7 +87,7 @@ const char* FragmentLack(const StubContext& context, const CallDescription& call
       std::ranges::any_of(layout.steps.exit, needs_caller)) {
     return "has a step that starts at `caller`, which a fragment lacks: start at `frame` or `sp`";
   }
-  const bool falls_back = call.is_jni() && (assumed.native != 0 || !assumed.arguments.empty());
+  const bool falls_back = call.is_method() && (assumed.native != 0 || !assumed.arguments.empty());
   if (falls_back && context.Has(LayoutField::kExceptionExit)) {
     return "has an `exception_exit`, so its shared stub may not return to a fragment: leave out "
            "the exit or the specialization";
@@ -97,14 +97,13 @@ const char* FragmentLack(const StubContext& context, const CallDescription& call
 
 }  // namespace
 
-Status CheckStubNeeds(const StubContext& context, const CallDescription& call) {
+Status CheckStubNeeds(const StubContext& context, const Shape& call) {
   const char* const lack =
-      call.direction == Direction::kUp ? UpcallLack(context, call) : DowncallLack(context, call);
+      call.is_upcall() ? UpcallLack(context, call) : DowncallLack(context, call);
   return lack ? context.Lacks(lack) : Status();
 }
 
-Status CheckFragmentNeeds(const StubContext& context, const CallDescription& call,
-                          const CallSite& site) {
+Status CheckFragmentNeeds(const StubContext& context, const Shape& call, const CallSite& site) {
   const char* lack = DowncallLack(context, call);
   if (!lack) lack = FragmentLack(context, call, site.specialization);
   return lack ? context.Lacks(lack) : Status();

@@ -7,8 +7,7 @@
 
 namespace gangway {
 
-Status CheckStubNeeds(const StubContext& context, const CallDescription& call);
-Status CheckFragmentNeeds(const StubContext& context, const CallDescription& call,
-                          const CallSite& site);
+Status CheckStubNeeds(const StubContext& context, const Shape& call);
+Status CheckFragmentNeeds(const StubContext& context, const Shape& call, const CallSite& site);
 
 }  // namespace gangway

@@ -21,12 +21,12 @@ int32_t ArraySize(const StubContext& context, const CallLayout& layout) {
   if (layout.runtime.array.is_none()) return 0;
   const int element = context.profile.entry == Entry::kArray ? 8 : context.abi.word();
   return element *
-         static_cast<int32_t>(layout.call.arguments.size() + 1);  // And a result's address.
+         static_cast<int32_t>(layout.call.arguments().size() + 1);  // And a result's address.
 }
 
 int32_t StagingSize(const StubContext& context, const UpcallPlan& plan) {
   int32_t size = 0;
-  for (size_t i = 0; i < plan.layout.call.arguments.size(); ++i) {
+  for (size_t i = 0; i < plan.layout.call.arguments().size(); ++i) {
     if (const auto block = plan.BlockOf(i)) size += block->StagingSize(context.target());
   }
   return size;
@@ -47,7 +47,7 @@ UpcallFrame LayOutUpcallFrame(const StubContext& context, const UpcallPlan& plan
   } else {
     // Even for void: a handler that is written for libffi may store a word anyway.
     frame.result =
-        slots.TakeBlock(std::max<size_t>(layout.call.result.type.SizeOn(context.target()), 8));
+        slots.TakeBlock(std::max<size_t>(layout.call.result().SizeOn(context.target()), 8));
   }
   frame.staging = slots.TakeBlock(StagingSize(context, plan));
   frame.array = slots.Take(ArraySize(context, layout), 8);
@@ -68,10 +68,10 @@ Value UpcallPlan::ForHandler(Value value) const {
 }
 
 std::optional<BlockTransfer> UpcallPlan::BlockOf(size_t parameter) const {
-  const Parameter& type = layout.call.arguments[parameter];
+  const CType& type = layout.call.arguments()[parameter];
   const Value& to = layout.runtime.arguments[parameter];
-  if (!type.goes_by_address() && !to.is_address()) return std::nullopt;
-  return BlockTransfer{&type.type, layout.native.parameters[parameter], ForHandler(to), true};
+  if (!GoesByAddress(type) && !to.is_address()) return std::nullopt;
+  return BlockTransfer{&type, layout.native.parameters[parameter], ForHandler(to), true};
 }
 
 std::optional<UpcallPlan> PlanUpcall(const StubContext& context, const CallLayout& layout,

@@ -44,7 +44,7 @@ void UpcallRecipe::CallHandler() {
     const Value place = layout_.native.result.is_address()
                             ? Value::Address(plan_.frame.result_address, word_)
                             : Value::Block(plan_.frame.result, 0);
-    blocks.Add({&layout_.call.result.type, place, plan_.ForHandler(handler.result), true});
+    blocks.Add({&layout_.call.result(), place, plan_.ForHandler(handler.result), true});
   }
   blocks.CopyToMemory(plan_.frame.staging);
   blocks.AppendRegisterMoves(moves_);
@@ -99,9 +99,9 @@ Location UpcallRecipe::AddContextMoves() {
 // The registers that the handler leaves the result's own bytes in, if any.
 Value UpcallRecipe::HandlersResult() const {
   const Value& result = layout_.runtime.result;
-  if (result.is_address() || layout_.call.result.is_void()) return {};
+  if (result.is_address() || layout_.call.result().is_void()) return {};
   if (context_.profile.entry != Entry::kArray) return result;
-  return PlaceResult(context_.abi.c, {RuntimeScalar(context_, layout_.call.result).size});
+  return PlaceResult(context_.abi.c, {RuntimeScalar(context_, layout_.call.result()).size});
 }
 
 void UpcallRecipe::KeepResult() {
@@ -118,13 +118,13 @@ void UpcallRecipe::ParkResult() {
 // C may rely on a small integer's being extended, which the handler need not have done.
 void UpcallRecipe::LoadResult() {
   const Value& to = layout_.native.result;
-  const Parameter& type = layout_.call.result;
+  const CType& type = layout_.call.result();
   const Convention& c = context_.abi.c;
   Keep({});
   if (to.is_address()) {
     if (!c.returns_result_address) return;
     masm_.Copy(Location::In(c.core_results[0]), plan_.frame.result_address, word_);
-  } else if (!type.goes_by_address()) {
+  } else if (!GoesByAddress(type)) {
     const Value slot =
         PlaceInMemory(masm_.target(), plan_.frame.result, RuntimeScalar(context_, type));
     masm_.Copy(to, plan_.parks_result ? slot : HandlersResult());
@@ -137,13 +137,13 @@ void UpcallRecipe::LoadResult() {
 
 // Leaves it where the handler's would be.
 void UpcallRecipe::ZeroResult() {
-  const auto size = static_cast<int32_t>(layout_.call.result.type.SizeOn(masm_.target()));
+  const auto size = static_cast<int32_t>(layout_.call.result().SizeOn(masm_.target()));
   Keep({});
   if (layout_.native.result.is_address()) {
     return masm_.CopyBytes(Location::Through(plan_.frame.result_address), Location::Constant(0),
                            size);
   }
-  masm_.CopyBytes(plan_.frame.result, Location::Constant(0), RoundUp(size, 8));
+  masm_.CopyBytes(plan_.frame.result, Location::Constant(0), AlignUp(size, 8));
   if (plan_.parks_result) return;
   moves_.clear();
   AppendBlockLoads(HandlersResult(), plan_.frame.result, true, moves_);

@@ -48,7 +48,7 @@ bool BlockTransfer::NeedsStaging(Target target) const {
 
 int32_t BlockTransfer::StagingSize(Target target) const {
   if (!NeedsStaging(target)) return 0;
-  return RoundUp(static_cast<int32_t>(type->SizeOn(target)), AbiOf(target).stack_alignment);
+  return AlignUp(static_cast<int32_t>(type->SizeOn(target)), AbiOf(target).stack_alignment);
 }
 
 void BlockMover::CopyToMemory(Location staging) {
@@ -78,7 +78,7 @@ void BlockMover::CopyPart(Location to, int offset, const BlockTransfer& transfer
     const int first = std::max<int>(part.offset, offset);
     if (part.location.is_memory()) {
       return masm_.CopyBytes(to.Plus(first - offset), part.location.Plus(first - part.offset),
-                             RoundUp(size - first, 4));
+                             AlignUp(size - first, 4));
     }
     if (part.offset >= offset) masm_.Copy(to.Plus(first - offset), part.location, PaddedSize(part));
   }

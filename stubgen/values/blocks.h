@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "call_description.h"
+#include <gangway/method.h>
 #include "macro_assembler.h"
 
 namespace gangway {

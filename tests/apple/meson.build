@@ -23,5 +23,5 @@ test(
 test(
   'Apple portability',
   output_test_python,
-  args: [files('portability_test.py'), abi_lib, assembler_lib, arch_lib, stubgen_lib, c_generator_lib],
+  args: [files('portability_test.py'), base_lib, abi_lib, assembler_lib, arch_lib, stubgen_lib, c_generator_lib],
 )

@@ -1,4 +1,4 @@
-"""The generator and gangway_generate ask for nothing but standard C and C++, which macOS has too.
+"""The generator and gangway_shape_generate ask for nothing but standard C and C++, which macOS has too.
 
 The arguments are their archives."""
 
@@ -31,7 +31,7 @@ def symbols(option):
 class PortabilityTest(unittest.TestCase):
     def test_they_call_only_standard_functions(self):
         defined = symbols("--defined-only")
-        self.assertIn("gangway_generate", defined)
+        self.assertIn("gangway_shape_generate", defined)
         needed = symbols("--undefined-only") - defined
         self.assertEqual({name for name in needed if not IMPLEMENTATION.match(name)} - C_FUNCTIONS,
                          set())

@@ -2,6 +2,8 @@
 #include <gangway/c_api.h>
 #include <stdio.h>
 
+#include "checks.h"
+
 static int fail(const char* what) {
   fprintf(stderr, "%s; the last error: %s\n", what, gangway_error());
   return 1;
@@ -10,7 +12,7 @@ static int fail(const char* what) {
 int main(void) {
   gangway_profile* profile = gangway_profile_new("host");
   gangway_generator* generator = gangway_generator_new(profile, NULL);
-  const gangway_compiled* bytes = gangway_generate(generator, "([B)V", GANGWAY_KIND_NORMAL, 0);
+  const gangway_compiled* bytes = generate_line(generator, "([B)V");
   if (bytes == NULL || bytes->stub.code_size == 0 || bytes->stub.root_count != 2) {
     return fail("no stub was generated");
   }

@@ -108,8 +108,7 @@ static gangway_generator* generator;
 static gangway_cache* cache;
 
 static void* bind_lazily_and_throw(void* code) {
-  const gangway_compiled* compiled =
-      gangway_compile(cache, generator, "(II)I", GANGWAY_KIND_FAST, GANGWAY_STATIC);
+  const gangway_compiled* compiled = compile_line(cache, generator, "static fast (II)I");
   CHECK(compiled != NULL);
   struct thread thread = kNewThread;
   struct method method = {.native = compiled->stub.binder, .resolve = resolve_to_divide};
@@ -139,8 +138,8 @@ static void test_threads_share_code_but_not_errors(void) {
 }
 
 static void test_generated_bytes_are_those_that_run(void) {
-  const gangway_compiled* bytes = gangway_generate(generator, "([BJ)[B", GANGWAY_KIND_NORMAL, 0);
-  const gangway_compiled* live = gangway_compile(cache, generator, "([BJ)[B", 0, 0);
+  const gangway_compiled* bytes = generate_line(generator, "([BJ)[B");
+  const gangway_compiled* live = compile_line(cache, generator, "([BJ)[B");
   CHECK(bytes != NULL && live != NULL);
   CHECK(bytes->stub.code == NULL && bytes->stub.binder == NULL && bytes->stub.root_count == 2);
   CHECK(((uintptr_t)live->stub.code & ~(uintptr_t)1) ==
@@ -156,17 +155,17 @@ static void test_generated_bytes_are_those_that_run(void) {
 static void test_a_full_cache_refuses_until_code_is_freed(void) {
   gangway_cache* small = gangway_cache_new(4096, 0);
   const gangway_compiled* held[200];
-  char descriptor[256] = "(";
+  char descriptor[256] = "fast (";
   int count = 0;
   do {
     CHECK(count < 200);
-    snprintf(descriptor + 1 + count, sizeof descriptor - 1 - count, "I)V");
-    held[count] = gangway_compile(small, generator, descriptor, GANGWAY_KIND_FAST, 0);
+    snprintf(descriptor + 6 + count, sizeof descriptor - 6 - count, "I)V");
+    held[count] = compile_line(small, generator, descriptor);
   } while (held[count++] != NULL);
   CHECK(count > 2 && strstr(gangway_error(), "full") != NULL);
   CHECK(gangway_error_code() == GANGWAY_ERROR_CACHE_FULL);
   for (int i = 0; i < count; ++i) gangway_compiled_free(held[i]);
-  held[0] = gangway_compile(small, generator, descriptor, GANGWAY_KIND_FAST, 0);
+  held[0] = compile_line(small, generator, descriptor);
   CHECK(held[0] != NULL);
   gangway_compiled_free(held[0]);
   gangway_cache_free(small);
@@ -221,16 +220,11 @@ static void test_bad_arguments(void) {
   CHECK_REFUSED(gangway_profile_set_text(profile, NULL, "c"), "key is null");
   CHECK_REFUSED(gangway_profile_set_text(profile, "entry", NULL), "text is null");
   CHECK_REFUSED(gangway_profile_set_number(NULL, "policy.hooks", 1), "profile is null");
-  CHECK_REFUSED(gangway_generate(NULL, "()V", 0, 0), "generator is null");
-  CHECK_REFUSED(gangway_generate(generator, NULL, 0, 0), "descriptor is null");
-  CHECK_REFUSED(gangway_generate(generator, "(Q)V", 0, 0), "malformed");
-  CHECK_REFUSED(gangway_generate(generator, "()V", 3, 0), "unknown kind");
-  CHECK_REFUSED(gangway_generate(generator, "()V", 0, 8), "unknown flags");
-  CHECK_REFUSED(gangway_generate(generator, "()V", 0, GANGWAY_CAPTURES_ERRNO), "errno_address");
-  CHECK_REFUSED(gangway_generate(generator, "()V", GANGWAY_KIND_CRITICAL,
-                                 GANGWAY_STATIC | GANGWAY_SYNCHRONIZED),
-                "synchronized");
-  CHECK_REFUSED(gangway_compile(NULL, generator, "()V", 0, 0), "cache is null");
+  CHECK_REFUSED(generate_line(NULL, "()V"), "is null");
+  CHECK_REFUSED(generate_line(generator, "(Q)V"), "malformed");
+  CHECK_REFUSED(generate_line(generator, "errno ()V"), "errno_address");
+  CHECK_REFUSED(generate_line(generator, "static synchronized critical ()V"), "synchronized");
+  CHECK_REFUSED(compile_line(NULL, generator, "()V"), "is null");
   CHECK_REFUSED(gangway_cache_new(1, 0), "4 KiB");
   CHECK_REFUSED(gangway_cache_new(0, 8), "unknown options");
   gangway_profile_free(profile);
@@ -244,17 +238,16 @@ static void test_failures_have_codes(void) {
   CHECK_CODE(gangway_profile_new("absent"), NOT_FOUND);
   CHECK_CODE(gangway_profile_set_number(profile, "policy.hooks", 2), BAD_PROFILE);
   CHECK_CODE(gangway_profile_set_number(profile, "policy.hoax", 1), NOT_FOUND);
-  CHECK_CODE(gangway_generate(generator, "(Q)V", 0, 0), BAD_INPUT);
-  CHECK_CODE(gangway_generate(generator, "()V", 0, GANGWAY_CAPTURES_ERRNO), BAD_PROFILE);
-  CHECK_CODE(gangway_compile(cache, generator, "()V", 0, GANGWAY_CAPTURES_ERRNO), BAD_PROFILE);
+  CHECK_CODE(generate_line(generator, "(Q)V"), BAD_INPUT);
+  CHECK_CODE(generate_line(generator, "errno ()V"), BAD_PROFILE);
+  CHECK_CODE(compile_line(cache, generator, "errno ()V"), BAD_PROFILE);
   set_offset(profile, "thread.state", offsetof(struct thread, exception));
   CHECK_CODE(gangway_generator_new(profile, NULL), BAD_PROFILE);
   gangway_profile_free(profile);
 }
 
 static void test_code_outlives_its_makers_and_follows_a_moved_object(void) {
-  const gangway_compiled* compiled =
-      gangway_compile(cache, generator, "(ID)Lt/Box;", GANGWAY_KIND_NORMAL, 0);
+  const gangway_compiled* compiled = compile_line(cache, generator, "(ID)Lt/Box;");
   CHECK(compiled != NULL);
   gangway_generator_free(generator);
   gangway_cache_free(cache);

@@ -23,6 +23,21 @@ static inline bool is_text(char* text, const char* wanted) {
   return is_same;
 }
 
+static inline const gangway_compiled* generate_line(gangway_generator* with, const char* line) {
+  gangway_shape* shape = gangway_shape_new(line);
+  const gangway_compiled* bytes = shape ? gangway_shape_generate(with, shape) : NULL;
+  gangway_shape_free(shape);
+  return bytes;
+}
+
+static inline const gangway_compiled* compile_line(gangway_cache* into, gangway_generator* with,
+                                                   const char* line) {
+  gangway_shape* shape = gangway_shape_new(line);
+  const gangway_compiled* code = shape ? gangway_shape_compile(into, with, shape) : NULL;
+  gangway_shape_free(shape);
+  return code;
+}
+
 /* The host profile's method, as far as a critical stub reads it. */
 struct critical_method {
   void* declaring_class;
@@ -31,7 +46,7 @@ struct critical_method {
 
 static inline gangway_generator* new_host_generator(void) {
   gangway_profile* profile = gangway_profile_new("host");
-  gangway_generator* generator = gangway_generator_new(profile, NULL);
+  gangway_generator* generator = gangway_generator_new_host(profile);
   CHECK(generator != NULL);
   gangway_profile_free(profile);
   return generator;

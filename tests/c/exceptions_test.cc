@@ -11,6 +11,8 @@
 #include <gangway/result.h>
 #include <gtest/gtest.h>
 
+#include "checks.h"
+
 namespace {
 
 // Runs once, in place of the allocation that finds the countdown at zero.
@@ -36,7 +38,7 @@ bool GenerateFromScratch() {
   gangway_profile* profile = gangway_profile_new("host");
   const bool is_set = profile && gangway_profile_set_text(profile, "policy.transition", "fence");
   gangway_generator* generator = is_set ? gangway_generator_new(profile, nullptr) : nullptr;
-  const gangway_compiled* bytes = generator ? gangway_generate(generator, "(I)V", 0, 0) : nullptr;
+  const gangway_compiled* bytes = generator ? generate_line(generator, "(I)V") : nullptr;
   const bool is_made = bytes != nullptr;
   gangway_compiled_free(bytes);
   gangway_generator_free(generator);

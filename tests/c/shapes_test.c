@@ -14,15 +14,15 @@ static const gangway_compiled* compile(const char* text) {
   return compiled;
 }
 
-static void words_mean_what_the_numbers_do(void) {
+static void words_are_those_of_a_list(void) {
   const gangway_compiled* by_words = compile(" fast  static (I[B)J\n");
-  const gangway_compiled* by_numbers =
-      gangway_compile(cache, generator, "(I[B)J", GANGWAY_KIND_FAST, GANGWAY_STATIC);
-  CHECK(by_numbers != NULL && by_words->stub.code == by_numbers->stub.code);
+  const gangway_compiled* as_typed = compile("Static Fast (I [B)J");
+  CHECK(as_typed != NULL && by_words->stub.code == as_typed->stub.code);
   gangway_compiled_free(by_words);
-  gangway_compiled_free(by_numbers);
+  gangway_compiled_free(as_typed);
   CHECK_REFUSED(gangway_shape_new("statik ()V"), "statik");
-  CHECK_REFUSED(gangway_shape_new("fast critical ()V"), "one of fast and critical");
+  CHECK_REFUSED(gangway_shape_new("fast critical ()V"), "both fast and critical");
+  CHECK_REFUSED(gangway_shape_new("static c (i32)"), "unknown modifier 'static'");
   CHECK_REFUSED(gangway_shape_new("c (i33)"), "column 4");
   CHECK_REFUSED(gangway_shape_new("upcall fast ()"), "cannot be fast");
   CHECK_CODE(gangway_shape_new("static"), BAD_INPUT);
@@ -118,7 +118,7 @@ int main(void) {
 #else
   cache = gangway_cache_new_near(&cache, 0, "gdb");
 #endif
-  words_mean_what_the_numbers_do();
+  words_are_those_of_a_list();
   shapes_describe_themselves();
   layouts_are_the_compilers();
   structures_go_by_value();

@@ -50,12 +50,12 @@ std::vector<Generator> DrawGenerators(Target target, Random& random, int random_
 }
 
 // A cache compiles only for its own process's float convention, and installs anything.
-Code Install(const Generator& generator, const CShape& shape, bool is_binder) {
+Code Install(const Generator& generator, const Shape& shape, bool is_binder) {
   static CodeCache cache = Must(CodeCache::Create({.limit = 1 << 20}));
   if (generator.target() == kHostTarget) {
-    return Must(is_binder ? cache.CBinder(generator, shape) : cache.CStub(generator, shape));
+    return Must(is_binder ? cache.Binder(generator, shape) : cache.Stub(generator, shape));
   }
-  const CodeBlob blob = Must(is_binder ? generator.CBinder(shape) : generator.CStub(shape));
+  const CodeBlob blob = Must(is_binder ? generator.Binder(shape) : generator.Stub(shape));
   return Must(cache.Install({"softfp", blob.code.size()}, [&](std::span<uint8_t> to, uintptr_t) {
     std::ranges::copy(blob.code, to.begin());
     return Status();
@@ -123,10 +123,10 @@ class CCalls : public testing::TestWithParam<Target> {
     doing_ = "generating";
     const Generator& generator = generators_[trial.generator];
     const bool captures_errno = generator.layout().thread.saved_errno && random_.OneIn(5);
-    const CShape down =
-        Must(CShape::Of(trial.signature, {.kind = trial.kind, .captures_errno = captures_errno}));
-    const CShape up = Must(CShape::Of(
-        {trial.signature.result, trial.signature.parameters},
+    const Shape down =
+        Must(Shape::Of(trial.signature, {.kind = trial.kind, .captures_errno = captures_errno}));
+    const Shape up = Must(Shape::Of(
+        {trial.signature.result, trial.signature.arguments},
         {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal, .is_upcall = true}));
     const Code stub = Install(generator, down, false);
     const Code binder = Install(generator, down, true);

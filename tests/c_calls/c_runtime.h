@@ -43,7 +43,7 @@ struct CCase {
   const Profile& profile() const { return generator.profile(); }
 
   const Generator& generator;
-  const CShape& shape;
+  const Shape& shape;
   const CLibrary& compiled;
   size_t index;
   const CallValues& values;

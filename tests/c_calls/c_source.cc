@@ -88,9 +88,9 @@ class SourceWriter {
               std::optional<size_t> fixed_count) {
     std::string parameters = has_context ? ", ptr t, ptr d" : "";
     std::string body = has_context ? "exchange.context[0] = t; exchange.context[1] = d; " : "";
-    for (size_t i = 0, at = 0; i < signature.parameters.size();
-         at += CExchange::Stride(SizeOf(signature.parameters[i++]))) {
-      const CType& type = signature.parameters[i];
+    for (size_t i = 0, at = 0; i < signature.arguments.size();
+         at += CExchange::Stride(SizeOf(signature.arguments[i++]))) {
+      const CType& type = signature.arguments[i];
       const std::string argument = 'a' + std::to_string(i);
       // Optimised code stores the whole register, which shows whether it arrived widened.
       const bool is_widened = kIsRiscv && IsNarrowInteger(type);
@@ -119,9 +119,9 @@ class SourceWriter {
   void Caller(const std::string& name, const CSignature& signature, bool has_context) {
     std::string types = has_context ? ", ptr, ptr" : "";
     std::string arguments = has_context ? ", exchange.context[0], exchange.context[1]" : "";
-    for (size_t i = 0, at = 0; i < signature.parameters.size();
-         at += CExchange::Stride(SizeOf(signature.parameters[i++]))) {
-      const std::string type = NameOf(signature.parameters[i]);
+    for (size_t i = 0, at = 0; i < signature.arguments.size();
+         at += CExchange::Stride(SizeOf(signature.arguments[i++]))) {
+      const std::string type = NameOf(signature.arguments[i]);
       types.append(", ").append(type);
       arguments.append(", ").append(At(type, "sent", at));
     }
@@ -154,8 +154,8 @@ void CExchange::Send(const CallValues& values) {
 void CExchange::CheckReceived(const CSignature& signature, const CallValues& values) const {
   for (size_t i = 0, at = 0; i < values.arguments.size();
        at += Stride(values.arguments[i++].size())) {
-    CheckValue(signature.parameters[i], AddressOf(&received[at]), values.arguments[i], i, 4);
-    Check(!IsNarrowInteger(signature.parameters[i]) || IsWidened(Peek(AddressOf(&received[at]), 8)),
+    CheckValue(signature.arguments[i], AddressOf(&received[at]), values.arguments[i], i, 4);
+    Check(!IsNarrowInteger(signature.arguments[i]) || IsWidened(Peek(AddressOf(&received[at]), 8)),
           "an argument is widened");
   }
 }

@@ -25,7 +25,7 @@ void CallWithRegisters(const CCase& call, const Code& stub, DowncallRuntime& run
   RegisterPlaces places(convention, machine);
   if (GoesByAddress(result)) places.Put(CScalar::kPtr, runtime.ResultAddress(SizeOf(result)));
   for (size_t i = 0; i < call.values.arguments.size(); ++i) {
-    places.Put(PassedType(call.signature().parameters[i]), runtime.ArgumentBits(i));
+    places.Put(PassedType(call.signature().arguments[i]), runtime.ArgumentBits(i));
   }
   const auto* stack = reinterpret_cast<const uint8_t*>(machine.sp);
   const Bytes before(stack, stack + 4096);
@@ -97,7 +97,7 @@ uintptr_t DowncallRuntime::ResultAddress(int size) {
 }
 
 uint64_t DowncallRuntime::ArgumentBits(size_t index) const {
-  const CType& type = call_.signature().parameters[index];
+  const CType& type = call_.signature().arguments[index];
   return GoesByAddress(type) ? ArgumentAddress(index)
                              : WithNoise(type, call_.values.arguments[index]);
 }

@@ -51,7 +51,7 @@ TEST(GuardPage, AFrameOfAPageOrMoreIsProbed) {
   Profile profile = *BundledProfile("host");
   profile.entry = Entry::kPointers;
   const CodeBlob stub =
-      Must(Generator::Create(profile, kHostTarget)->CStub(*CShape::Parse("({u8[100000]})")));
+      Must(Generator::Create(profile, kHostTarget)->Stub(*Shape::Parse("c ({u8[100000]})")));
   EXPECT_EXIT(OverflowTheStack(stub), testing::ExitedWithCode(0), "");
 }
 

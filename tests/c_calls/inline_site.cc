@@ -15,7 +15,7 @@ class InlineSite {
         runtime_(runtime),
         random_(random),
         machine_(random),
-        frame_size_(call.generator.CFragmentFrameSize(call.shape)),
+        frame_size_(call.generator.FragmentFrameSize(call.shape)),
         next_slot_(frame_size_ + random.From(std::array{0, 0, 1024, 36000})) {
     // With frame records, a fragment never takes the frame pointer.
     RegisterSet preserved = CalleeSaved().core() - RegisterSet{kFramePointer};
@@ -36,7 +36,7 @@ class InlineSite {
   }
 
   void Run() {
-    const Fragment fragment = Must(call_.generator.InlineC(call_.shape, site_));
+    const Fragment fragment = Must(call_.generator.Inline(call_.shape, site_));
     Check(fragment.frame_size == frame_size_, "the frame's size does not depend on the site");
     const size_t part = (std::max(fragment.main.size(), fragment.slow.size()) + 64) & ~size_t{15};
     CodePages pages(2 * part + 64);
@@ -92,7 +92,7 @@ class InlineSite {
   }
 
   Place PutArgument(size_t index) {
-    const CType& type = call_.signature().parameters[index];
+    const CType& type = call_.signature().arguments[index];
     if (!GoesByAddress(type) || random_.OneIn(2))
       return Put(PassedType(type), runtime_.ArgumentBits(index));
     const int32_t slot = TakeSlot(SizeOf(type));
@@ -118,7 +118,7 @@ class InlineSite {
       site_.specialization.native = AddressOf(Trap::kNative);
     if (call_.values.arguments.empty()) return;
     const auto index = static_cast<uint32_t>(random_.Below(call_.values.arguments.size()));
-    if (GoesByAddress(call_.signature().parameters[index])) return;
+    if (GoesByAddress(call_.signature().arguments[index])) return;
     const uint64_t bits = runtime_.ArgumentBits(index) ^ (random_.OneIn(3) ? 1 : 0);
     site_.specialization.arguments.push_back({index, static_cast<int64_t>(bits)});
   }

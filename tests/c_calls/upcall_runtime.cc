@@ -128,7 +128,7 @@ class UpcallRuntime final : public CRuntime {
 
   // `bits` is the argument, or its address.
   void CheckArgument(size_t index, uint64_t bits, bool is_address) const {
-    const CType& type = call_.signature().parameters[index];
+    const CType& type = call_.signature().arguments[index];
     const auto address = is_address ? static_cast<uintptr_t>(bits) : AddressOf(&bits);
     Check(!is_address || address % type.AlignmentOn(tested_target) == 0,
           "an argument in memory is aligned");
@@ -158,8 +158,8 @@ class UpcallRuntime final : public CRuntime {
     RegisterPlaces places(convention, machine);
     const CSignature& signature = call_.signature();
     const uintptr_t result = GoesByAddress(signature.result) ? places.Get(CScalar::kPtr) : 0;
-    for (size_t i = 0; i < signature.parameters.size(); ++i) {
-      const CType& type = signature.parameters[i];
+    for (size_t i = 0; i < signature.arguments.size(); ++i) {
+      const CType& type = signature.arguments[i];
       CheckArgument(i, places.Get(PassedType(type)), GoesByAddress(type));
     }
     if (result != 0) StoreResult(result);
@@ -174,9 +174,9 @@ class UpcallRuntime final : public CRuntime {
     const CSignature& signature = call_.signature();
     const bool has_address = GoesByAddress(signature.result);
     const uintptr_t array = machine.Argument(2);
-    for (size_t i = 0; i < signature.parameters.size(); ++i) {
+    for (size_t i = 0; i < signature.arguments.size(); ++i) {
       CheckArgument(i, Peek(array + 8 * (i + has_address), 8),
-                    GoesByAddress(signature.parameters[i]));
+                    GoesByAddress(signature.arguments[i]));
     }
     if (has_address) StoreResult(Peek(array));
     machine.TrashShadowSpace();

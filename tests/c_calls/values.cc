@@ -119,13 +119,13 @@ CSignature DrawSignature(Random& random) {
   const std::vector<CScalar> usual = random.From(kAlphabets);
   auto draw = [&] { return DrawType(mixes ? random.From(kAlphabets) : usual, random); };
   CSignature signature{random.OneIn(8) ? CType() : draw()};
-  signature.parameters.resize(random.Below(random.OneIn(3) ? 16 : 6));
-  std::ranges::generate(signature.parameters, draw);
-  if (signature.parameters.empty() || !random.OneIn(5)) return signature;
+  signature.arguments.resize(random.Below(random.OneIn(3) ? 16 : 6));
+  std::ranges::generate(signature.arguments, draw);
+  if (signature.arguments.empty() || !random.OneIn(5)) return signature;
   // C can start its variadic arguments only after a parameter that it would not promote.
-  signature.fixed_count = 1 + random.Below(signature.parameters.size());
-  for (size_t i = *signature.fixed_count - 1; i < signature.parameters.size(); ++i) {
-    CType& type = signature.parameters[i];
+  signature.fixed_count = 1 + random.Below(signature.arguments.size());
+  for (size_t i = *signature.fixed_count - 1; i < signature.arguments.size(); ++i) {
+    CType& type = signature.arguments[i];
     if (type == kF32) type = kF64;
     if (i < *signature.fixed_count && IsSmallInteger(type)) type = kI32;
   }
@@ -134,8 +134,7 @@ CSignature DrawSignature(Random& random) {
 
 CallValues CallValues::Draw(const CSignature& signature, Random& random) {
   CallValues values{.result = DrawValue(signature.result, random)};
-  for (const CType& type : signature.parameters)
-    values.arguments.push_back(DrawValue(type, random));
+  for (const CType& type : signature.arguments) values.arguments.push_back(DrawValue(type, random));
   return values;
 }
 

@@ -9,6 +9,7 @@
 #include <gangway/c_function.h>
 
 #include "class_file.h"
+#include "descriptor.h"
 #include "dex_file.h"
 #include "method_list.h"
 #include "method_rules.h"
@@ -127,15 +128,15 @@ Verdict CheckList(std::string_view bytes) {
 }
 
 Verdict CheckDescriptor(std::string_view bytes) {
-  const Result<Signature> signature = Signature::Parse(bytes);
+  const Result<CSignature> signature = ParseDescriptor(bytes, /*has_receiver=*/false);
   const std::optional<std::string> expected = Letters(bytes);
   if (!signature) {
     return expected ? Verdict{false, "refused: " + signature.error().message}
                     : Refusal(signature.error().message);
   }
   std::string letters;
-  for (const Type type : signature->parameters()) letters += static_cast<char>(type);
-  letters += static_cast<char>(signature->result());
+  for (const CType& type : signature->arguments) letters += static_cast<char>(JavaType(type));
+  letters += static_cast<char>(JavaType(signature->result));
   if (letters != expected) return {true, "misread as " + letters};
 
   const std::string symbol = JniLongName({"a/B", "f", std::string(bytes)});
@@ -158,11 +159,11 @@ Verdict CheckCSignature(std::string_view bytes) {
   }
   for (const Target target : kTargets) {
     auto is_sound = [&](const CType& type) { return IsLaidOutSoundly(type, target); };
-    if (!is_sound(signature->result) || !std::ranges::all_of(signature->parameters, is_sound)) {
+    if (!is_sound(signature->result) || !std::ranges::all_of(signature->arguments, is_sound)) {
       return {true, "laid out wrongly: " + text};
     }
   }
-  const Result<CShape> shape = CShape::Of(*signature);
+  const Result<Shape> shape = Shape::Of(*signature);
   if (!shape) return Refusal(shape.error().message);
   Verdict verdict{true};
   CheckReadsBack({"", "f", text}, verdict);

@@ -74,9 +74,10 @@ TEST(CSignatures, LimitsHoldExactly) {
   }
   EXPECT_TRUE(CType::Parse('{' + Times("u8,", kMaxCMembers - 1) + "u8}"));
   EXPECT_FALSE(CType::Parse('{' + Times("u8,", kMaxCMembers) + "u8}"));
-  EXPECT_TRUE(CShape::Parse('(' + Times("u8,", kMaxCParameters - 1) + "u8)"));
-  EXPECT_FALSE(CShape::Parse('(' + Times("u8,", kMaxCParameters) + "u8)"));
-  EXPECT_EQ(Refusal(CShape::Parse("({u8[262144]}, u8)")), "the call passes more than 262144 bytes");
+  EXPECT_TRUE(Shape::Parse("c (" + Times("u8,", kMaxCParameters - 1) + "u8)"));
+  EXPECT_FALSE(Shape::Parse("c (" + Times("u8,", kMaxCParameters) + "u8)"));
+  EXPECT_EQ(Refusal(Shape::Parse("c ({u8[262144]}, u8)")),
+            "the call passes more than 262144 bytes");
 }
 
 // Each level doubles the work of any walk, though the type stays one byte.
@@ -92,34 +93,35 @@ TEST(CShapes, DifferentOnesHaveDifferentNames) {
   for (const char* text :
        {"()", "(...)", "(u8)", "() -> u8", "(u8, ...)", "(..., u8)", "({u8}, u8)", "({u8, u8})",
         "({u8[2]})", "(union {u8, u8})", "(packed {u8, u8})"}) {
-    EXPECT_EQ(ToString(CShape::Parse(text)->signature()), text);
+    EXPECT_EQ(ToString(Shape::Parse("c " + std::string(text))->signature()), text);
     for (const Modifiers modifiers : {Modifiers(), {Kind::kFast}, {.captures_errno = true}}) {
-      EXPECT_TRUE(names.insert(Name(*CShape::Parse(text, modifiers))).second) << text;
+      EXPECT_TRUE(names.insert(Name(*Shape::Of({"", "f", std::string(text), modifiers}))).second)
+          << text;
     }
   }
-  EXPECT_EQ(Name(*CShape::Parse("(ptr) -> i32", {.is_upcall = true})), "upcall_i32_ptr");
+  EXPECT_EQ(Name(*Shape::Parse("upcall (ptr) -> i32")), "upcall_i32_ptr");
 }
 
 TEST(CShapes, RefuseWhatCCannotDo) {
-  EXPECT_FALSE(CShape::Parse("()", {.is_synchronized = true}));
-  EXPECT_FALSE(CShape::Parse("()", {.kind = Kind::kFast, .is_upcall = true}));
-  EXPECT_FALSE(CShape::Parse("(ptr, ...)", {.is_upcall = true}));
-  EXPECT_FALSE(CShape::Of({{}, {CType()}}));
-  EXPECT_FALSE(CShape::Of({*CType::Array(CScalar::kU8, 2)}));
-  EXPECT_FALSE(CShape::Of({{}, {CScalar::kF32}, 0}));
-  EXPECT_FALSE(CShape::Of({{}, {}, 1}));
+  EXPECT_FALSE(Shape::Of({"", "f", "()", {.is_synchronized = true}}));
+  EXPECT_FALSE(Shape::Of({"", "f", "()", {.kind = Kind::kFast, .is_upcall = true}}));
+  EXPECT_FALSE(Shape::Parse("upcall (ptr, ...)"));
+  EXPECT_FALSE(Shape::Of({{}, {CType()}}));
+  EXPECT_FALSE(Shape::Of({*CType::Array(CScalar::kU8, 2)}));
+  EXPECT_FALSE(Shape::Of({{}, {CScalar::kF32}, 0}));
+  EXPECT_FALSE(Shape::Of({{}, {}, 1}));
   EXPECT_FALSE(Shape::Of("()V", {.is_upcall = true}));
 }
 
 TEST(CShapes, AnUpcallNeedsItsFieldsAndHasOnlyAStub) {
-  const CShape upcall = *CShape::Parse("()", {.is_upcall = true});
+  const Shape upcall = *Shape::Parse("upcall ()");
   const Generator host = *Generator::Create(*BundledProfile("host"), Target::kArm64);
-  EXPECT_TRUE(host.CStub(upcall));
-  EXPECT_FALSE(host.CBinder(upcall));
-  EXPECT_FALSE(host.InlineC(upcall, {Register::Core(19), Place::Constant(0)}));
+  EXPECT_TRUE(host.Stub(upcall));
+  EXPECT_FALSE(host.Binder(upcall));
+  EXPECT_FALSE(host.Inline(upcall, {Register::Core(19), Place::Constant(0)}));
   const Generator art = *Generator::Create(*BundledProfile("art-like"), Target::kArm64);
-  EXPECT_EQ(art.CStub(upcall).error().code, ErrorCode::kBadProfile);
-  EXPECT_TRUE(art.CStub(*CShape::Parse("()", {.kind = Kind::kCritical, .is_upcall = true})));
+  EXPECT_EQ(art.Stub(upcall).error().code, ErrorCode::kBadProfile);
+  EXPECT_TRUE(art.Stub(*Shape::Of({"", "f", "()", {.kind = Kind::kCritical, .is_upcall = true}})));
 }
 
 TEST(CShapes, TheLargestCallsCanBeGenerated) {
@@ -132,7 +134,8 @@ TEST(CShapes, TheLargestCallsCanBeGenerated) {
       const Generator generator = *Generator::Create(profile, target);
       for (const std::string& text : {many, odd}) {
         for (const bool is_upcall : {false, true}) {
-          EXPECT_EQ(Refusal(generator.CStub(*CShape::Parse(text, {.is_upcall = is_upcall}))),
+          EXPECT_EQ(Refusal(generator.Stub(
+                        *Shape::Of({"", "f", std::string(text), {.is_upcall = is_upcall}}))),
                     "accepted")
               << Name(target) << ' ' << Name(entry);
         }

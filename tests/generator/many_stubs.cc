@@ -17,9 +17,10 @@ size_t GenerateAll(const Generator& generator) {
   }
   for (const char* text : {"({u8[3]}, {f32[4]}, {u8[5000]}, longdouble) -> {u8[7]}",
                            "(longdouble, {longdouble[2]}) -> {u8}"}) {
-    bytes += generator.CStub(*CShape::Parse(text))->code.size();
-    bytes += generator.CBinder(*CShape::Parse(text))->code.size();
-    bytes += generator.CStub(*CShape::Parse(text, {.is_upcall = true}))->code.size();
+    bytes += generator.Stub(*Shape::Parse("c " + std::string(text)))->code.size();
+    bytes += generator.Binder(*Shape::Parse("c " + std::string(text)))->code.size();
+    bytes +=
+        generator.Stub(*Shape::Of({"", "f", std::string(text), {.is_upcall = true}}))->code.size();
   }
   return bytes;
 }

@@ -34,7 +34,7 @@ executable('many_stubs', 'many_stubs.cc', dependencies: stubgen_dep, build_by_de
 test(
   'checked vixl',
   find_program('checked_vixl_test'),
-  args: [meson.current_build_dir() / 'vixl', stubgen_lib, arch_lib, assembler_lib, abi_lib],
+  args: [meson.current_build_dir() / 'vixl', stubgen_lib, arch_lib, assembler_lib, abi_lib, base_lib],
   suite: 'ci',
   timeout: 900,
 )

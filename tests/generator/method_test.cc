@@ -17,7 +17,6 @@ TEST(Descriptor, KeepsEveryTypeAndDropsClassNames) {
   const auto shape = Shape::Of("(ZBCSIJFDLa/b;[[I[La;)[D", {Kind::kFast, true});
   ASSERT_TRUE(shape);
   EXPECT_EQ(Name(*shape), "static_fast_L_ZBCSIJFDLLL");
-  EXPECT_EQ(shape->signature().slots(), 13);
   EXPECT_EQ(shape->root_count(), 3);
 }
 
@@ -56,6 +55,27 @@ TEST(Shape, HoldsCriticalMethodsToTheirRules) {
   EXPECT_THAT(Refusal("()V", {Kind::kCritical, true, true}), HasSubstr("synchronized"));
   EXPECT_THAT(Refusal("([I)V", {Kind::kCritical, true}), HasSubstr("cannot take"));
   EXPECT_THAT(Refusal("()La;", {Kind::kCritical, true}), HasSubstr("cannot return"));
+}
+
+TEST(Shape, ParsesWhatAListTakesAndNothingElse) {
+  const Shape method = *Shape::Of("(ILa/B;)V", {Kind::kFast, true});
+  for (const char* line : {"static fast (ILa/B;)V", "Static FAST(I La.B;) V\r\n",
+                           "\xef\xbb\xbfpublic static @FastNative\t(I[J)V # A comment"}) {
+    ASSERT_TRUE(Shape::Parse(line)) << line;
+    EXPECT_EQ(*Shape::Parse(line), method) << line;
+  }
+  EXPECT_EQ(Shape::Parse("C Errno (i32)")->form(), Form::kFunction);
+  EXPECT_EQ(Shape::Parse("upcall ()")->form(), Form::kUpcall);
+  for (const char* line : {"", "static c (i32)", "c f(i32)", "a/B.f()V", "c (reference)", "c (I)V",
+                           "(i32)", "fast critical ()V", "()V\n()V"}) {
+    EXPECT_FALSE(Shape::Parse(line)) << line;
+  }
+}
+
+TEST(Shape, KeepsReferencesToMethods) {
+  EXPECT_FALSE(Shape::Of({{}, {CScalar::kReference}}));
+  EXPECT_FALSE(Shape::Of({CScalar::kReference}));
+  EXPECT_FALSE(CType::Struct({CScalar::kReference}));
 }
 
 TEST(JniNames, EscapeAsTheSpecificationSays) {

@@ -11,17 +11,17 @@ namespace gangway {
 namespace {
 
 // A C signature, or a JVM descriptor.
-CallDescription Described(const std::string& line) {
-  if (const Result<CShape> shape = CShape::Parse(line)) return CallDescription::Of(*shape);
-  return CallDescription::Of(
-      *Shape::Of(line.substr(line.find('(')), {.is_static = line[0] == 's'}));
+Shape Described(const std::string& line) {
+  const Result<Shape> function = Shape::Parse("c " + line);
+  if (function) return *function;
+  return *Shape::Of(line.substr(line.find('(')), {.is_static = line[0] == 's'});
 }
 
 std::string PlacementsOn(Target target) {
   std::ifstream calls(PLACEMENTS "/calls.list");
   std::string text;
   for (std::string line; std::getline(calls, line);) {
-    const CallDescription call = Described(line);
+    const Shape& call = Described(line);
     text.append(text.empty() ? "" : "\n").append(line).append("\n");
     text += ToString(call, Placement::Of(call, target));
   }

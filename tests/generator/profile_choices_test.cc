@@ -159,13 +159,13 @@ TEST(Choices, ACallThatNeedsMoreOfTheProfileIsRefused) {
   EXPECT_TRUE(
       SaysWhy(with([](Profile& p) { p.entry = Entry::kC; }).BoundStub(method, 8), "`registers`"));
 
-  const CShape upcall = *CShape::Parse("(i32)", {.is_upcall = true});
-  EXPECT_TRUE(SaysWhy(with(Without({kTopFrame})).CStub(upcall), "declare the upcall critical"));
-  EXPECT_TRUE(SaysWhy(with(StepsFor(&StepLayout::exit, "thread+400 = 0")).CStub(upcall), "steps"));
-  EXPECT_TRUE(SaysWhy(with(PathFor(kSuspend, "method+64")).CStub(upcall), "has no method"));
+  const Shape upcall = *Shape::Parse("upcall (i32)");
+  EXPECT_TRUE(SaysWhy(with(Without({kTopFrame})).Stub(upcall), "declare the upcall critical"));
+  EXPECT_TRUE(SaysWhy(with(StepsFor(&StepLayout::exit, "thread+400 = 0")).Stub(upcall), "steps"));
+  EXPECT_TRUE(SaysWhy(with(PathFor(kSuspend, "method+64")).Stub(upcall), "has no method"));
   const Generator own_slots =
       with([](Profile& p) { p.entry = Entry::kArray, p.layout64->array_slot_size = 4; });
-  EXPECT_TRUE(SaysWhy(own_slots.CStub(upcall), "its own slots"));
+  EXPECT_TRUE(SaysWhy(own_slots.Stub(upcall), "its own slots"));
 
   const CallSite site{.thread = Register::Core(19),
                       .method = Place::In(Register::Core(0)),

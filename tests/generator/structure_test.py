@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 COMPILER = sys.argv[1:]
 
 # Each may include those before it.
-LAYERS = "abi assembler arch stubgen formats os trace jit capi runtime command adapters".split()
+LAYERS = "base abi assembler arch stubgen formats os trace jit capi runtime command adapters".split()
 
 
 def sources(layer):
@@ -27,7 +27,8 @@ def compile_changed(name, old, new):
         changed = re.sub(old, new, text, count=1)
         assert changed != text
         (abi / name).write_text(changed, encoding="utf-8")
-        command = [*COMPILER, "-std=c++20", "-fsyntax-only", "-I.", "-Iinclude", "platforms.cc"]
+        command = [*COMPILER, "-std=c++20", "-fsyntax-only", "-I.", "-Iinclude", "platforms.cc",
+                   f"-I{ROOT}/base", f"-I{ROOT}/base/include"]
         return subprocess.run(command, cwd=abi, capture_output=True, text=True, check=False)
 
 

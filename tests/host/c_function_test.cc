@@ -99,7 +99,7 @@ TEST_P(CFunctions, HooksAndStackWalksNameIt) {
   vm_->runtime->SetHooks(
       {[&](Thread&, const MethodRecord& method) { log.push_back(ToString(method.method())); },
        [&](Thread&, const MethodRecord& method, const Value& result) {
-         const bool is_structure = method.c_shape()->signature().result.is_aggregate();
+         const bool is_structure = method.shape().result().is_aggregate();
          log.push_back(
              std::to_string(is_structure ? static_cast<div_t*>(result.p)->rem : result.j));
        }});

@@ -15,15 +15,14 @@ class CachedUpcalls : public testing::Test {
 
   std::optional<TestVm> vm_{std::in_place};
   std::unique_ptr<Jit> jit_ = Must(Jit::Create(*vm_->runtime));
-  const CShape step_ = Must(CShape::Parse("(i32) -> i32", {.is_upcall = true}));
+  const Shape step_ = Must(Shape::Parse("upcall (i32) -> i32"));
 };
 
 TEST_F(CachedUpcalls, QsortRunsWithNothingGeneratedBeforehand) {
   const Method qsort = {"", "qsort", "(ptr, usize, usize, ptr)"};
   const MethodRecord& sort = *Must(jit_->DeclareNative(vm_->thread, qsort));
   const Upcall compare = Must(jit_->NewUpcall<int(const int*, const int*)>(
-      Must(CShape::Parse("(ptr, ptr) -> i32", {.is_upcall = true})),
-      [&](Thread&, const int* a, const int* b) {
+      Must(Shape::Parse("upcall (ptr, ptr) -> i32")), [&](Thread&, const int* a, const int* b) {
         vm_->Collect();
         return *a - *b;
       }));
@@ -62,7 +61,7 @@ TEST_F(CachedUpcalls, OneThatOutlivesItsRuntimeReturnsZero) {
 TEST_F(CachedUpcalls, AShapeThatIsNotTheHandlersIsRefused) {
   EXPECT_EQ(ErrorOf(jit_->NewUpcall<int32_t(float)>(step_, [](Thread&, float) { return 0; })),
             "the handler's C++ types are not those of (i32) -> i32");
-  EXPECT_CONTAINS(ErrorOf(jit_->NewUpcall<void()>(Must(CShape::Parse("()")), [](Thread&) {})),
+  EXPECT_CONTAINS(ErrorOf(jit_->NewUpcall<void()>(Must(Shape::Parse("c ()")), [](Thread&) {})),
                   "only a shape that has `is_upcall`");
 }
 

@@ -1,6 +1,8 @@
 // How a program, the core classes and a class source combine. tests/host/jvm has the bodies.
 #include <thread>
 
+#include <algorithm>
+
 #include "host_test.h"
 
 namespace gangway::host {

@@ -21,7 +21,7 @@ class Interrupted : public VariantTest {
     });
     std::jthread collector([&] { Interrupt(method); });
     const Value result = thread_.Call(method);
-    const bool is_root = method.shape().signature().result() == Type::kReference;
+    const bool is_root = JavaType(method.shape().result()) == Type::kReference;
     const Rooted root(thread_, is_root ? result.l : nullptr);
     EXPECT_TRUE(!root.get() || vm_.heap->IsObject(root.get()));
     EXPECT_EQ(exits_, std::vector{result.bits});
@@ -213,7 +213,8 @@ TEST_P(SlowPath, ArgumentsOfEveryTypeReachTheNativeAfterAnEntryHookHasCollected)
     if (is_hooked) runtime_.SetHooks({[&](Thread&, const MethodRecord&) { vm_.Collect(); }});
     std::vector<Value> arguments;
     std::vector<double> expected;
-    for (const Type type : mixed.shape().signature().parameters()) {
+    for (const CType& parameter : mixed.shape().parameters()) {
+      const Type type = JavaType(parameter);
       const int n = static_cast<int>(arguments.size()) + 1;
       arguments.push_back(type == Type::kFloat       ? Value{.f = static_cast<float>(n)}
                           : type == Type::kDouble    ? Value{.d = static_cast<double>(n)}

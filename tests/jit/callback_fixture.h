@@ -33,12 +33,12 @@ inline int AddData(void*, void* data, int number) {
   return number + static_cast<int>(reinterpret_cast<intptr_t>(data));
 }
 
-inline const CShape& AdderShape() {
-  static const CShape shape = Must(CShape::Parse("(i32) -> i32", {.is_upcall = true}));
+inline const Shape& AdderShape() {
+  static const Shape shape = Must(Shape::Parse("upcall (i32) -> i32"));
   return shape;
 }
 
-inline Code AdderStub(CodeCache& cache) { return Must(cache.CStub(Host(), AdderShape())); }
+inline Code AdderStub(CodeCache& cache) { return Must(cache.Stub(Host(), AdderShape())); }
 
 inline Result<CachedCallback> NewAdder(CodeCache& cache, const Code& stub, intptr_t addend) {
   return CachedCallback::Create(cache, stub, TargetOf(AddData, reinterpret_cast<void*>(addend)));

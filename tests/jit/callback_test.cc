@@ -17,16 +17,16 @@
 namespace gangway::test {
 namespace {
 
-CShape CShapeOf(std::string_view signature, Modifiers modifiers = {}) {
-  return Must(CShape::Parse(signature, modifiers));
+Shape CShapeOf(std::string_view signature, Modifiers modifiers = {}) {
+  return Must(Shape::Of({"", "f", std::string(signature), modifiers}));
 }
 
 TEST(CStubs, CallTheCLibraryThroughABinder) {
   CodeCache cache = Must(CodeCache::Create());
-  const CShape shape = CShapeOf("(i32, i32) -> {i32, i32}");
-  const Code stub = Must(cache.CStub(Host(), shape));
-  const Code binder = Must(cache.CBinder(Host(), shape));
-  EXPECT_TRUE(std::ranges::equal(stub.bytes(), Must(Host().CStub(shape)).code));
+  const Shape shape = CShapeOf("(i32, i32) -> {i32, i32}");
+  const Code stub = Must(cache.Stub(Host(), shape));
+  const Code binder = Must(cache.Binder(Host(), shape));
+  EXPECT_TRUE(std::ranges::equal(stub.bytes(), Must(Host().Stub(shape)).code));
   using Divide = div_t(int, int);
   const struct {
     void* declaring_class;
@@ -41,7 +41,7 @@ TEST(CStubs, CallTheCLibraryThroughABinder) {
 TEST(CStubs, AreSharedByShape) {
   CodeCache cache = Must(CodeCache::Create());
   auto entry = [&](std::string_view signature, Modifiers modifiers = {}) {
-    return Must(cache.CStub(Host(), CShapeOf(signature, modifiers))).entry();
+    return Must(cache.Stub(Host(), CShapeOf(signature, modifiers))).entry();
   };
   EXPECT_EQ(entry("(ptr,{f64, i8})"), entry("( ptr, {f64,i8} )"));
   const std::set<uintptr_t> all = {entry("(ptr, {f64, i8})"),
@@ -51,24 +51,24 @@ TEST(CStubs, AreSharedByShape) {
                                    entry("()", {.kind = Kind::kFast}),
                                    entry("()", {.captures_errno = true}),
                                    entry("()", {.is_upcall = true}),
-                                   Must(cache.CBinder(Host(), CShapeOf("()"))).entry(),
+                                   Must(cache.Binder(Host(), CShapeOf("()"))).entry(),
                                    Must(cache.Binder(Host(), Must(Shape::Of("()V", {})))).entry(),
                                    Must(cache.Stub(Host(), Must(Shape::Of("()V", {})))).entry()};
   EXPECT_EQ(all.size(), 10U);
-  EXPECT_FALSE(cache.CBinder(Host(), CShapeOf("()", {.is_upcall = true})));
+  EXPECT_FALSE(cache.Binder(Host(), CShapeOf("()", {.is_upcall = true})));
 }
 
 TEST(CStubs, AHitTakesNoLockAndAllocatesNothing) {
   CodeCache cache = Must(CodeCache::Create());
   constexpr std::string_view kSignature = "({f32[3], {ptr, u8}}, i64) -> {f64, f64}";
-  const CShape first = CShapeOf(kSignature);
-  const CShape equal = CShapeOf(kSignature);
-  Must(cache.CStub(Host(), first));
-  Must(cache.CBinder(Host(), first));
+  const Shape first = CShapeOf(kSignature);
+  const Shape equal = CShapeOf(kSignature);
+  Must(cache.Stub(Host(), first));
+  Must(cache.Binder(Host(), first));
   ThisThreadsSpy() = {};
-  for (const CShape* shape : {&first, &equal}) {
-    Must(cache.CStub(Host(), *shape));
-    Must(cache.CBinder(Host(), *shape));
+  for (const Shape* shape : {&first, &equal}) {
+    Must(cache.Stub(Host(), *shape));
+    Must(cache.Binder(Host(), *shape));
   }
   EXPECT_EQ(ThisThreadsSpy().locks + ThisThreadsSpy().allocations, 0U);
 }
@@ -80,7 +80,7 @@ int CompareAndCount(void* thread, void* count, const int* a, const int* b) {
 
 TEST(Callbacks, SortForTheCLibrary) {
   CodeCache cache = Must(CodeCache::Create({.enforce_bti = true}));
-  const Code stub = Must(cache.CStub(Host(), CShapeOf("(ptr, ptr) -> i32", {.is_upcall = true})));
+  const Code stub = Must(cache.Stub(Host(), CShapeOf("(ptr, ptr) -> i32", {.is_upcall = true})));
   int count = 0;
   const CachedCallback compare =
       Must(CachedCallback::Create(cache, stub, TargetOf(CompareAndCount, &count)));
@@ -135,8 +135,8 @@ TEST(Callbacks, MayBeAimedAfterTheirAddressIsKnown) {
   auto* const adder = callback.As<int(int)>();
   Must(callback.Aim(AdderStub(cache), TargetOf(AddData, reinterpret_cast<void*>(2))));
   EXPECT_EQ(adder(1), 3);
-  const CShape critical = CShapeOf("(i32) -> i32", {.kind = Kind::kCritical, .is_upcall = true});
-  Must(callback.Aim(Must(cache.CStub(Host(), critical)),
+  const Shape critical = CShapeOf("(i32) -> i32", {.kind = Kind::kCritical, .is_upcall = true});
+  Must(callback.Aim(Must(cache.Stub(Host(), critical)),
                     {reinterpret_cast<void (*)()>(AddData), reinterpret_cast<void*>(5)}));
   EXPECT_EQ(adder(1), 6);
 }
@@ -183,10 +183,10 @@ TEST(Callbacks, RefuseWhatWouldCrashWhenCalled) {
   auto refusal = [&](const Code& stub, const CallbackTarget& target) {
     return MessageOf(CachedCallback::Create(cache, stub, target));
   };
-  for (const Code& not_an_upcall : {Code(), Must(cache.CStub(Host(), CShapeOf("(i32) -> i32"))),
+  for (const Code& not_an_upcall : {Code(), Must(cache.Stub(Host(), CShapeOf("(i32) -> i32"))),
                                     Must(InstallConstant(cache, 1))}) {
     EXPECT_EQ(refusal(not_an_upcall, sound),
-              "a callback's stub must be the one that CStub gives for an upcall");
+              "a callback's stub must be the one that Stub gives for an upcall");
   }
   EXPECT_EQ(refusal(AdderStub(other), sound),
             "a callback's stub must be from the callback's own cache");

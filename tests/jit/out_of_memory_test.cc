@@ -98,13 +98,13 @@ TEST(OutOfMemory, LeavesTheTableWholeWhenItWouldGrow) {
 
 TEST(OutOfMemory, IsAnErrorForACallbackToo) {
   const Generator& generator = Host();
-  const CShape& shape = AdderShape();
+  const Shape& shape = AdderShape();
   CodeCache cache = Must(CodeCache::Create());
   const size_t requests = ForEachFailure([&](const auto& relent) {
     const Spy failing = std::exchange(ThisThreadsSpy(), {});
     cache = Must(CodeCache::Create({.limit = 8 * kKiB, .gdb = true}));
     ThisThreadsSpy() = failing;
-    const Result<Code> stub = cache.CStub(generator, shape);
+    const Result<Code> stub = cache.Stub(generator, shape);
     const Result<CachedCallback> adder =
         stub ? NewAdder(cache, *stub, 1) : CachedCallback::Reserve(cache);
     relent();

@@ -1,6 +1,7 @@
 // C functions and upcalls from objects, called as their headers declare them.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <tuple>

@@ -176,7 +176,7 @@ class InstallTest(unittest.TestCase):
         self.do("cc", "uses_c.c", "-o", "build/shared",
                 *self.pkg_config("--cflags", "--libs", "gangway-c-shared"))
         self.do("c++", "-std=c++20", "uses_jit.cc", "-o", "build/native",
-                *self.pkg_config("--cflags", "--libs", "gangway-jit-native"))
+                *self.pkg_config("--cflags", "--libs", "gangway-jit"))
         [libdir] = self.pkg_config("--variable=libdir", "gangway-c-shared")
         self.check_linking("env", f"LD_LIBRARY_PATH={libdir}")
         self.assertTrue(Path(libdir, "libgangway-ffi.so").is_file())

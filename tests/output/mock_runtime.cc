@@ -186,13 +186,13 @@ const gangway_upcall* Variant::UpcallOf(uint32_t method) const {
 }
 
 CodeBlob StubFor(const Generator& generator, const Method& method) {
-  if (!IsCFunction(method)) return *generator.Stub(*Shape::Of(method));
-  return *generator.CStub(*CShape::Parse(method.descriptor, method.modifiers));
+  if (method.form() == Form::kMethod) return *generator.Stub(*Shape::Of(method));
+  return *generator.Stub(*Shape::Of(method));
 }
 
 CodeBlob BinderFor(const Generator& generator, const Method& method) {
-  if (!IsCFunction(method)) return *generator.Binder(*Shape::Of(method));
-  return *generator.CBinder(*CShape::Parse(method.descriptor, method.modifiers));
+  if (method.form() == Form::kMethod) return *generator.Binder(*Shape::Of(method));
+  return *generator.Binder(*Shape::Of(method));
 }
 
 std::vector<Variant> JniVariants() {

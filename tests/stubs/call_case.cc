@@ -87,7 +87,7 @@ CallValues DrawValues(const Shape& shape, Random& random) {
     const bool repeats = type == std::exchange(previous, type) && random.OneIn(8);
     values.arguments.push_back(repeats ? values.arguments.back() : value);
   }
-  const Type result = shape.signature().result();
+  const Type result = JavaType(shape.result());
   values.result =
       result == Type::kReference
           ? random.From(std::array{0, MockHeap::kClass, MockHeap::kResult, MockHeap::kResult})

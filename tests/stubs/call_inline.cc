@@ -173,7 +173,7 @@ class MockJit {
   }
 
   void PlaceResult() {
-    const Type type = call_.shape.signature().result();
+    const Type type = JavaType(call_.shape.result());
     result_slot_ = next_slot_;
     if (type == Type::kVoid || random_.OneIn(8)) return;
     const RegisterSet before = outputs_;
@@ -216,7 +216,7 @@ class MockJit {
 
   void CheckResultPlace(uint64_t expected) const {
     const Place& place = site_.result;
-    const Type type = call_.shape.signature().result();
+    const Type type = JavaType(call_.shape.result());
     const bool is_integer = !IsFloat(type) && type != Type::kReference;
     const int size = is_integer ? std::max(Size(type), kWord) : Size(type);
     if (place.kind == Place::Kind::kSlot) {

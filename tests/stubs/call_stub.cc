@@ -162,7 +162,7 @@ void CallFromManagedCode(const CallCase& call, const InstalledStub& stub, MockRu
 
   const uint64_t expected = runtime.Finish();
   if (!returned) return;
-  const Type type = call.shape.signature().result();
+  const Type type = JavaType(call.shape.result());
   const int size = SizeOf(type, reference_size);
   if (IsFloat(type)) return CheckResult(machine.Get(kFloatResult, size), expected, size);
   if (size == 0) return;
@@ -174,12 +174,13 @@ void CallFromManagedCode(const CallCase& call, const InstalledStub& stub, MockRu
 // Where the compiled caller has put the references that went on the stack.
 std::vector<uintptr_t> HomesInC(const CallCase& call, const MockRuntime& runtime, uintptr_t sp) {
   const Generator& generator = call.installer.generator();
-  const StubContext context(generator.profile(), generator.target());
-  const CallDescription description = CallDescription::Of(call.shape);
+  const StubContext context(generator.profile(), generator.target(), HostBackend());
+  const Shape& description = call.shape;
   std::vector<uintptr_t> homes;
   for (const Value& argument : LayOutCEntry(context, description).arguments) {
     const size_t i = homes.size();
-    const bool is_root = description.arguments[i].is_reference && argument.location().is_stack();
+    const bool is_root =
+        description.arguments()[i].is_reference() && argument.location().is_stack();
     homes.push_back(is_root ? sp + argument.location().value : 0);
     if (!is_root) continue;
     const int size = generator.layout().reference_size;
@@ -219,7 +220,7 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
     runtime.Finish();
     return;
   }
-  const Type type = call.shape.signature().result();
+  const Type type = JavaType(call.shape.result());
   const int size = SizeOf(type, generator.layout().reference_size);
   const bool is_narrow = !is_array && size != 0 && size <= 4 && !IsFloat(type);
   Check(!is_narrow || IsWidened(machine.Get(CoreResult(0), kWord)), "the result is widened");
@@ -255,7 +256,7 @@ void CallThroughPointers(const CallCase& call, const InstalledStub& stub, MockRu
   const bool returned = Enter(call, runtime, stub, machine, CalleeSaved());
   CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
   uint64_t expected = noise;
-  const Type type = call.shape.signature().result();
+  const Type type = JavaType(call.shape.result());
   const int size = SizeOf(type, call.installer.generator().layout().reference_size);
   const bool is_integer = size != 0 && !IsFloat(type) && type != Type::kReference;
   Poke(AddressOf(&expected), runtime.Finish(), is_integer ? std::max(size, kWord) : size);

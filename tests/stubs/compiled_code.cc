@@ -27,7 +27,7 @@ std::string Element(const char* array, size_t index, const std::string& type) {
 
 std::string NativeSource(const Shape& shape, size_t number) {
   std::vector<Type> types(shape.modifiers().kind == Kind::kCritical ? 0 : 2, Type::kReference);
-  for (const Type type : shape.signature().parameters()) types.push_back(type);
+  for (const CType& type : shape.parameters()) types.push_back(JavaType(type));
   std::string parameters;
   std::string body;
   for (size_t i = 0; i < types.size(); ++i) {
@@ -39,7 +39,7 @@ std::string NativeSource(const Shape& shape, size_t number) {
     body.append(Element("received", i, member)).append(" = ");
     body.append(member == "F" ? "UNBOX(" + name + ')' : name).append("; ");
   }
-  const std::string result = Wide(shape.signature().result());
+  const std::string result = Wide(JavaType(shape.result()));
   if (result != "V") body += "return x.native_result." + result + ';';
   return "PCS " + result + " native" + std::to_string(number) + '(' +
          (types.empty() ? "void" : parameters) + ") { " + body + " }\n";
@@ -50,7 +50,7 @@ std::string CallerSource(Target target, const Wanted& wanted, size_t number) {
   std::string parameters = "L, L, L";
   std::string arguments = ", x.sent";
   if (wanted.entry == Entry::kC) {
-    result = Wide(wanted.shape.signature().result(), wanted.reference_size);
+    result = Wide(JavaType(wanted.shape.result()), wanted.reference_size);
     parameters = "L, L";
     arguments.clear();
     size_t i = 0;
@@ -87,7 +87,7 @@ std::string WholeSource(Target target, std::span<const Wanted> functions) {
 
 std::vector<Type> AllArguments(const Shape& shape) {
   std::vector<Type> types(shape.modifiers().is_static ? 0 : 1, Type::kReference);
-  for (const Type type : shape.signature().parameters()) types.push_back(type);
+  for (const CType& type : shape.parameters()) types.push_back(JavaType(type));
   return types;
 }
 

@@ -28,7 +28,7 @@ void MockRuntime::Native(Machine& machine) {
     const bool hooked = scenario_.hooks && policy_.hooks;
     CheckEqual(calls_[static_cast<size_t>(EntryPoint::kMethodEntry)], hooked, "entry hook calls");
     MayThrow(Thrower::kNative);
-    if (shape_.signature().result() == Type::kReference) {
+    if (JavaType(shape_.result()) == Type::kReference) {
       local_reference_ = heap_.Address(MockHeap::kResult);
     }
     Collect();
@@ -42,7 +42,7 @@ void MockRuntime::Native(Machine& machine) {
   AfterNative();
 
   // Everything but the result's own bytes may hold anything, unless C widens it.
-  const Type type = shape_.signature().result();
+  const Type type = JavaType(shape_.result());
   const int size = SizeOf(type, kWord);
   const Machine returned = machine;
   machine.Trash(CallerSaved(), random_);
@@ -53,7 +53,7 @@ void MockRuntime::Native(Machine& machine) {
 }
 
 uint64_t MockRuntime::NativeResult() const {
-  if (shape_.signature().result() != Type::kReference) return values_.result;
+  if (JavaType(shape_.result()) != Type::kReference) return values_.result;
   if (threw_) return kGarbageHandle | (scenario_.tags_result ? 1 : 0);
   if (values_.result == 0 || is_raw()) return ExpectedResult();
   if (values_.result == MockHeap::kResult) {
@@ -130,7 +130,7 @@ uintptr_t MockRuntime::Serve(EntryPoint entry_point, const Machine& machine) {
   const bool is_decoded = entry_point == EntryPoint::kLeave ||
                           (is_raw() && ran_native_ && entry_point != EntryPoint::kDeliverException);
   Check((result_state_ == ResultState::kReference) ==
-            (is_decoded && shape_.signature().result() == Type::kReference),
+            (is_decoded && JavaType(shape_.result()) == Type::kReference),
         "a result is a root just when it has been decoded");
   switch (entry_point) {
     case EntryPoint::kSuspend: Suspend(); break;
@@ -149,7 +149,7 @@ uintptr_t MockRuntime::Serve(EntryPoint entry_point, const Machine& machine) {
 }
 
 void MockRuntime::Suspend() {
-  const Type type = shape_.signature().result();
+  const Type type = JavaType(shape_.result());
   const ResultState expected = type == Type::kVoid        ? ResultState::kNone
                                : type != Type::kReference ? ResultState::kPrimitive
                                : is_raw()                 ? ResultState::kReference
@@ -163,7 +163,7 @@ void MockRuntime::Suspend() {
 }
 
 void MockRuntime::Leave(uintptr_t result, uint32_t state) {
-  const Type type = shape_.signature().result();
+  const Type type = JavaType(shape_.result());
   CheckEqual(state, static_cast<uint32_t>(result_state_), "what `leave` is told of the result");
   const uintptr_t slot = TopFrame() + frame_->result_offset;
   CheckEqual(result, type == Type::kVoid ? 0 : slot, "the result's address");

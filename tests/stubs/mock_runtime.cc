@@ -281,7 +281,7 @@ void MockRuntime::Collect(bool result_is_root) {
 }
 
 uint64_t MockRuntime::ExpectedResult() const {
-  const Type type = shape_.signature().result();
+  const Type type = JavaType(shape_.result());
   if (type == Type::kReference) return heap_.Address(static_cast<int>(values_.result));
   if (type == Type::kBoolean) return (values_.result & 0xff) != 0 ? 1 : 0;
   return Extend(type, values_.result);

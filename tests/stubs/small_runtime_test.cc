@@ -55,8 +55,8 @@ class SmallRuntime : public testing::Test {
   Stub Compile() {
     Profile profile{.name = "small", .policy = policy_};
     (kWord == 8 ? profile.layout64 : profile.layout32) = layout_;
-    const CShape shape = Must(CShape::Parse("(i32, f64) -> f64", {}));
-    code_ = Must(cache_.CStub(Must(Generator::Create(profile, kHostTarget)), shape));
+    const Shape shape = Must(Shape::Parse("c (i32, f64) -> f64"));
+    code_ = Must(cache_.Stub(Must(Generator::Create(profile, kHostTarget)), shape));
     return reinterpret_cast<Stub>(code_.entry());
   }
 

@@ -60,7 +60,7 @@ void* Attach(const gangway_callback* /*callback*/) {
 class Cache : public testing::Test {
  protected:
   Code Stub(const char* signature, Modifiers modifiers = {}) {
-    return *cache_.CStub(generator_, *CShape::Parse(signature, modifiers));
+    return *cache_.Stub(generator_, *Shape::Of({"", "f", std::string(signature), modifiers}));
   }
   template <typename Handler>
   CachedCallback Callback(const char* signature, Handler* handler) {

@@ -1,8 +1,7 @@
-// The types and signatures of plain C functions. docs/c-functions.md is the manual.
+// The types that calls pass. docs/c-functions.md is the manual.
 //
 //   CType point = *CType::Struct({CScalar::kF64, CScalar::kF64});
-//   CShape add = *CShape::Of({point, {point, point}}, {.kind = Kind::kFast});
-//   CShape same = *CShape::Parse("({f64, f64}, {f64, f64}) -> {f64, f64}", {.kind = Kind::kFast});
+//   CSignature add = {point, {point, point}};
 #pragma once
 
 #include <cstddef>
@@ -14,13 +13,12 @@
 #include <string_view>
 #include <vector>
 
-#include <gangway/method.h>
 #include <gangway/result.h>
 #include <gangway/target.h>
 
 namespace gangway {
 
-// The last few have the target's sizes.
+// Those from kIsize on have the target's sizes.
 enum class CScalar : uint8_t {
   kBool,
   kI8,
@@ -39,6 +37,7 @@ enum class CScalar : uint8_t {
   kUlong,
   kLongDouble,
   kPtr,
+  kReference,  // An object, which may move. Only methods pass one.
 };
 
 // As a list spells it: `bool`, `i8`, ... `longdouble`, `ptr`.
@@ -71,6 +70,7 @@ class CType {
   Form form() const { return form_; }
   bool is_void() const { return form_ == Form::kVoid; }
   bool is_aggregate() const { return form_ > Form::kScalar; }
+  bool is_reference() const { return scalar_ == CScalar::kReference; }
   CScalar scalar() const { return scalar_; }  // Only of a scalar.
   std::span<const CType> members() const;     // Of an array, its element.
   size_t count() const;                       // Of an array's elements, or else of members.
@@ -97,8 +97,8 @@ struct CSignature {
   static Result<CSignature> Parse(std::string_view text, size_t column = 1);
 
   CType result;
-  std::vector<CType> parameters;
-  // For one call of a variadic function, how many of the parameters come before the `...`.
+  std::vector<CType> arguments;
+  // For one call of a variadic function, how many of the arguments come before the `...`.
   std::optional<size_t> fixed_count;
 
   friend bool operator==(const CSignature&, const CSignature&) = default;
@@ -108,41 +108,7 @@ std::string ToString(const CSignature& signature);
 
 // Whether a stub takes and gives this type by its address, in every entry but `c`.
 inline bool GoesByAddress(const CType& type) {
-  return type.is_aggregate() || (!type.is_void() && type.scalar() == CScalar::kLongDouble);
+  return type.is_aggregate() || type.scalar() == CScalar::kLongDouble;
 }
-
-// A C function or an upcall is a Method with no class, and a CSignature's text as its descriptor.
-bool IsCFunction(const Method& method);
-
-// All that the stub of a C function, or of an upcall, depends on. Immutable and cheap to copy.
-class CShape {
- public:
-  // `is_static` means nothing here, and is dropped. An upcall is normal or critical.
-  static Result<CShape> Of(CSignature signature, Modifiers modifiers = {});
-  static Result<CShape> Parse(std::string_view signature, Modifiers modifiers = {});
-
-  const CSignature& signature() const { return data_->signature; }
-  const Modifiers& modifiers() const { return data_->modifiers; }
-  size_t hash() const { return data_->hash; }
-
-  friend bool operator==(const CShape& a, const CShape& b) {
-    return a.data_ == b.data_ || (a.hash() == b.hash() && a.modifiers() == b.modifiers() &&
-                                  a.signature() == b.signature());
-  }
-
- private:
-  struct Data {
-    CSignature signature;
-    Modifiers modifiers;
-    size_t hash;
-  };
-
-  explicit CShape(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
-
-  std::shared_ptr<const Data> data_;
-};
-
-// A C identifier that no other shape has, such as `c_fast_i32_ptr_usize`: the result comes first.
-std::string Name(const CShape& shape);
 
 }  // namespace gangway

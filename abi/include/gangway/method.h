@@ -1,13 +1,14 @@
+// Methods and C functions, and their shapes.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include <gangway/c_function.h>
 #include <gangway/result.h>
 
 namespace gangway {
@@ -29,25 +30,9 @@ enum class Type : char {
 // The JVM's limit. A long or a double takes two slots, and the receiver one.
 inline constexpr int kMaxArgumentSlots = 255;
 
-// A method descriptor without its class names. It never allocates.
-class Signature {
- public:
-  static Result<Signature> Parse(std::string_view descriptor);
-
-  Type result() const { return result_; }
-  std::span<const Type> parameters() const { return {parameters_.data(), count_}; }
-  int slots() const { return slots_; }
-
-  friend bool operator==(const Signature& a, const Signature& b) {
-    return a.result_ == b.result_ && std::ranges::equal(a.parameters(), b.parameters());
-  }
-
- private:
-  Type result_ = Type::kVoid;
-  uint8_t count_ = 0;
-  uint8_t slots_ = 0;
-  std::array<Type, kMaxArgumentSlots> parameters_{};
-};
+// Of a type that a method's descriptor can have.
+Type JavaType(const CType& type);
+CType CTypeOf(Type type);
 
 enum class Kind : uint8_t {
   kNormal = 0,    // The thread leaves the runnable state, so a collector need not wait for it.
@@ -62,14 +47,22 @@ struct Modifiers {
   bool is_static = false;
   bool is_synchronized = false;
   bool captures_errno = false;  // Copy errno into the thread as soon as the native returns.
-  bool is_upcall = false;       // C calls the runtime. Only for a CShape.
+  bool is_upcall = false;       // C calls the runtime. Not for a method.
 
   friend auto operator<=>(const Modifiers&, const Modifiers&) = default;
 };
 
-// Text is UTF-8. A surrogate with no partner, which only class and dex files can hold, keeps its
-// three-byte form.
+enum class Form : uint8_t { kMethod, kFunction, kUpcall };
+
+// A row of a list. A C function or an upcall has no class, and a CSignature's text as its
+// descriptor. Text is UTF-8. A surrogate with no partner, which only class and dex files can hold,
+// keeps its three-byte form.
 struct Method {
+  Form form() const {
+    if (!class_name.empty()) return Form::kMethod;
+    return modifiers.is_upcall ? Form::kUpcall : Form::kFunction;
+  }
+
   std::string class_name;  // With slashes: java/lang/String.
   std::string name;
   std::string descriptor;
@@ -86,31 +79,65 @@ std::string ToString(const Method& method);
 std::string JniShortName(const Method& method);
 std::string JniLongName(const Method& method);
 
-// All that a stub depends on. Methods of one shape share a stub.
+// All that a stub depends on, so calls of one shape share a stub. Immutable and cheap to copy.
+//
+//   Shape method = *Shape::Parse("static fast (I[B)J");
+//   Shape function = *Shape::Parse("c errno ({f64, f64}, ptr) -> i32");
+//   Shape upcall = *Shape::Parse("upcall (ptr, ptr) -> i32");
 class Shape {
  public:
-  // Refuses a malformed descriptor, too many arguments, and a critical method that breaks its
-  // rules.
+  // A line of a list, without the name.
+  static Result<Shape> Parse(std::string_view line);
+  // A method's, from its descriptor.
   static Result<Shape> Of(std::string_view descriptor, Modifiers modifiers);
-  static Result<Shape> Of(const Method& method) { return Of(method.descriptor, method.modifiers); }
+  // A C function's or an upcall's. `is_static` means nothing here, and is dropped.
+  static Result<Shape> Of(CSignature signature, Modifiers modifiers = {});
+  static Result<Shape> Of(const Method& method);
 
-  const Signature& signature() const { return signature_; }
+  Form form() const { return form_; }
   const Modifiers& modifiers() const { return modifiers_; }
+  const CSignature& signature() const { return types_->signature; }
+  const CType& result() const { return signature().result; }
+  // The receiver, if there is one, and then the parameters.
+  std::span<const CType> arguments() const { return signature().arguments; }
+  std::span<const CType> parameters() const { return arguments().subspan(has_receiver() ? 1 : 0); }
 
-  // The number of references in the stub's frame: the receiver and the reference parameters.
+  bool is_method() const { return form_ == Form::kMethod; }
+  bool is_upcall() const { return form_ == Form::kUpcall; }
+  bool is_normal() const { return modifiers_.kind == Kind::kNormal; }
+  bool is_critical() const { return modifiers_.kind == Kind::kCritical; }
+  bool has_receiver() const { return is_method() && !modifiers_.is_static; }
+  // Whether the native gets a JNIEnv, and after it the receiver or else the class.
+  bool passes_env() const { return is_method() && !is_critical(); }
+  bool passes_class() const { return passes_env() && !has_receiver(); }
+  // The number of arguments that are references.
   int root_count() const;
 
-  friend bool operator==(const Shape&, const Shape&) = default;
+  // The end of its name, which no other signature of its form has, and a hash of that.
+  const std::string& type_words() const { return types_->words; }
+  uint32_t type_hash() const { return types_->hash; }
+
+  friend bool operator==(const Shape& a, const Shape& b) {
+    return a.form_ == b.form_ && a.modifiers_ == b.modifiers_ && a.type_words() == b.type_words();
+  }
 
  private:
-  Shape(const Signature& signature, Modifiers modifiers)
-      : signature_(signature), modifiers_(modifiers) {}
+  friend struct StubContext;
+  struct Types {
+    CSignature signature;
+    std::string words;
+    uint32_t hash;
+  };
 
-  Signature signature_;
+  Shape(Form form, Modifiers modifiers, CSignature signature);
+
+  std::shared_ptr<const Types> types_;
   Modifiers modifiers_;
+  Form form_;
 };
 
-// A C identifier that no other shape has, such as `static_fast_V_IIL`: the result comes first.
+// A C identifier that no other shape has, such as `static_fast_V_IIL` or `c_fast_i32_ptr_usize`.
+// The result comes first.
 std::string Name(const Shape& shape);
 
 }  // namespace gangway

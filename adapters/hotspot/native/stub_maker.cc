@@ -35,7 +35,7 @@ Result<StubMaker> StubMaker::Create(const VmLayout& vm, const EntryPoints& entry
        {JavaCallerProfile(vm, entry_points, Kind::kNormal),
         JavaCallerProfile(vm, entry_points, Kind::kFast),
         JavaCallerProfile(vm, entry_points, Kind::kCritical), JniCallerProfile(), JumpProfile()}) {
-    Result<Generator> generator = Generator::Create(profile, kHostTarget);
+    Result<Generator> generator = Generator::CreateForHost(profile);
     if (!generator) return generator.error();
     maker.generators_.push_back(*std::move(generator));
   }

@@ -4,7 +4,7 @@
  * copied. Each object may be freed before those that were made from it, and freeing null does
  * nothing. Any threads may share an object, except a profile that is being changed.
  *
- * <gangway/c_api_shapes.h> adds C functions and callbacks, and <gangway/c_api_jit.h> fragments. */
+ * This header gives the whole API. It ends by including its two other parts. */
 #ifndef GANGWAY_C_API_H
 #define GANGWAY_C_API_H
 
@@ -21,6 +21,7 @@ extern "C" {
 typedef struct gangway_profile gangway_profile;
 typedef struct gangway_generator gangway_generator;
 typedef struct gangway_cache gangway_cache;
+typedef struct gangway_shape gangway_shape; /* All that a stub depends on. */
 
 /* Core registers are 0-31 by their hardware numbers, and floating-point registers 32-63. */
 typedef struct gangway_register {
@@ -107,6 +108,8 @@ char* gangway_profile_to_toml(const gangway_profile* profile);
 
 /* Checks the whole profile. `target` is as for --target, or null for this process's own. */
 gangway_generator* gangway_generator_new(const gangway_profile* profile, const char* target);
+/* For this process's own target. A program that calls only this one links only that backend. */
+gangway_generator* gangway_generator_new_host(const gangway_profile* profile);
 void gangway_generator_free(gangway_generator* generator);
 
 /* The name of its target, which needs no freeing. */
@@ -114,11 +117,6 @@ const char* gangway_generator_target(const gangway_generator* generator);
 /* As in a method table and in a table of upcalls. They are 0 for null. */
 uint32_t gangway_generator_fingerprint(const gangway_generator* generator);
 uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator);
-
-/* Generates bytes, and installs nothing. `descriptor` is such as "(I[B)J", `kind` is a
- * GANGWAY_KIND_..., and `flags` has any of GANGWAY_STATIC and the others. */
-const gangway_compiled* gangway_generate(const gangway_generator* generator, const char* descriptor,
-                                         uint32_t kind, uint32_t flags);
 
 enum { GANGWAY_CACHE_GDB = 1, GANGWAY_CACHE_PERF_MAP = 2, GANGWAY_CACHE_ENFORCE_BTI = 4 };
 
@@ -141,15 +139,13 @@ typedef struct gangway_cache_statistics {
 
 bool gangway_cache_get_statistics(const gangway_cache* cache, gangway_cache_statistics* statistics);
 
-/* Code to call, with its unwind information registered. Methods of one shape and one generator
- * share it. Keep the result for as long as a thread runs the code, or may return to it. */
-const gangway_compiled* gangway_compile(gangway_cache* cache, const gangway_generator* generator,
-                                        const char* descriptor, uint32_t kind, uint32_t flags);
-
 void gangway_compiled_free(const gangway_compiled* compiled);
 
 #ifdef __cplusplus
 }
 #endif
+
+#include <gangway/c_api_jit.h>
+#include <gangway/c_api_shapes.h>
 
 #endif /* GANGWAY_C_API_H */

@@ -3,7 +3,7 @@
 #ifndef GANGWAY_C_API_JIT_H
 #define GANGWAY_C_API_JIT_H
 
-#include <gangway/c_api_shapes.h>
+#include <gangway/c_api.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -9,10 +9,7 @@
 extern "C" {
 #endif
 
-/* All that a stub depends on. */
-typedef struct gangway_shape gangway_shape;
-
-/* `text` is a line of a method list without the name, so there are no numbers to mix up:
+/* `text` is a line of a method list without the name:
  *   "static fast (I[B)J"   "c errno (ptr, ..., i32) -> i32"   "upcall (ptr, ptr) -> i32" */
 gangway_shape* gangway_shape_new(const char* text);
 void gangway_shape_free(gangway_shape* shape);
@@ -29,9 +26,11 @@ char* gangway_shape_result_type(const gangway_shape* shape);
 char* gangway_shape_describe_placement(const gangway_generator* generator,
                                        const gangway_shape* shape);
 
-/* As gangway_generate and gangway_compile. An upcall has no binder. */
+/* Generates bytes, and installs nothing. An upcall has no binder. */
 const gangway_compiled* gangway_shape_generate(const gangway_generator* generator,
                                                const gangway_shape* shape);
+/* Code to call, with its unwind information registered. Calls of one shape and one generator share
+ * it. Keep the result for as long as a thread runs the code, or may return to it. */
 const gangway_compiled* gangway_shape_compile(gangway_cache* cache,
                                               const gangway_generator* generator,
                                               const gangway_shape* shape);

@@ -1,6 +1,6 @@
 // C function pointers that enter a runtime, made while it runs. docs/jit.md is the manual.
 //
-//   Code stub = *cache.CStub(generator, *CShape::Parse("(ptr, ptr) -> i32", {.is_upcall = true}));
+//   Code stub = *cache.Stub(generator, *Shape::Parse("upcall (ptr, ptr) -> i32"));
 //   CachedCallback compare = *CachedCallback::Create(cache, stub, {handler, data, attach});
 //   qsort(items, count, size, compare.As<int(const void*, const void*)>());
 #pragma once
@@ -26,7 +26,7 @@ struct CallbackTarget {
 // after that aborts the process, until another callback takes its address.
 class CachedCallback {
  public:
-  // `stub` is from this cache's CStub, for an upcall. The cache keeps it from then on.
+  // `stub` is from this cache's Stub, for an upcall. The cache keeps it from then on.
   static Result<CachedCallback> Create(CodeCache& cache, const Code& stub,
                                        const CallbackTarget& target);
 

@@ -122,13 +122,10 @@ class CodeCache {
   ~CodeCache();
 
   // Compiles on first use. A hit takes no lock and allocates nothing. Copies of a Generator share
-  // their code, and generators created apart do not. The target must be kHostTarget.
+  // their code, and generators created apart do not. The target must be kHostTarget. An
+  // upcall's stub is for a callback: see <gangway/cached_callback.h>.
   Result<Code> Stub(const Generator& generator, const Shape& shape);
   Result<Code> Binder(const Generator& generator, const Shape& shape);
-
-  // The same for C functions. An upcall's stub is for a callback: see <gangway/cached_callback.h>.
-  Result<Code> CStub(const Generator& generator, const CShape& shape);
-  Result<Code> CBinder(const Generator& generator, const CShape& shape);
 
   // The code is freed with its last share. A failure of `write` is passed on.
   Result<Code> Install(const CodeDescription& description, const CodeWriter& write);

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include <gangway/c_function.h>
 #include <gangway/code_blob.h>
 #include <gangway/fragment.h>
 #include <gangway/method.h>
@@ -21,12 +20,16 @@ class Generator {
  public:
   // Refuses a faulty profile, one that does not cover the target, and a backend that is not built.
   static Result<Generator> Create(const Profile& profile, Target target);
+  // For the machine that this runs on. A program that calls only this links only that backend.
+  static Result<Generator> CreateForHost(const Profile& profile);
 
   const Profile& profile() const;
   const Layout& layout() const;
   Target target() const;
   uint64_t id() const { return id_; }  // Only its copies have the same, also once it has gone.
 
+  // An upcall has only a stub and a placement, and its stub is entered through a callback: see
+  // <gangway/callback.h>.
   Result<CodeBlob> Stub(const Shape& shape) const;
 
   // The stub of one method, for a `registers` entry whose callers pass none. Its first instruction
@@ -35,7 +38,8 @@ class Generator {
 
   // Code to store as a method's native in order to bind it lazily. It keeps the native's arguments,
   // calls the method's `resolve` with the method, and jumps to the function that returns. It works
-  // for every entry, and a profile has at most three different binders of methods.
+  // for every entry, and a profile has at most three different binders of methods, and one of C
+  // functions.
   Result<CodeBlob> Binder(const Shape& shape) const;
 
   // The bytes that a JIT must leave free at its stack pointer for any fragment of this shape.
@@ -47,16 +51,9 @@ class Generator {
   // A table of where each argument and the result are, for the caller and for the native.
   Result<std::string> DescribePlacement(const Shape& shape) const;
 
-  // The same for C functions, which all share one binder. An upcall has only a stub and a
-  // placement, and its stub is entered through a callback: see <gangway/callback.h>.
-  Result<CodeBlob> CStub(const CShape& shape) const;
-  Result<CodeBlob> CBinder(const CShape& shape) const;
-  int32_t CFragmentFrameSize(const CShape& shape) const;
-  Result<Fragment> InlineC(const CShape& shape, const CallSite& site) const;
-  Result<std::string> DescribeCPlacement(const CShape& shape) const;
-
  private:
-  explicit Generator(std::shared_ptr<const StubContext> context);
+  static Result<Generator> Of(Result<std::shared_ptr<const StubContext>> context);
+  Generator() = default;
 
   std::shared_ptr<const StubContext> context_;
   uint64_t id_;

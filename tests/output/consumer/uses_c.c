@@ -14,7 +14,7 @@ int main(void) {
   gangway_generator* generator = gangway_generator_new(profile, NULL);
   gangway_cache* cache = gangway_cache_new(0, 0);
   const gangway_compiled* compiled =
-      gangway_compile(cache, generator, "(I)I", GANGWAY_KIND_CRITICAL, GANGWAY_STATIC);
+      gangway_shape_compile(cache, generator, gangway_shape_new("static critical (I)I"));
   if (compiled == NULL) return puts(gangway_error());
   struct method method = {.native = twice};
   printf("%d\n", ((int (*)(void*, struct method*, int))compiled->stub.code)(NULL, &method, 21));

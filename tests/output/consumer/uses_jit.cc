@@ -4,7 +4,7 @@
 
 int main() {
   using namespace gangway;
-  const Generator generator = *Generator::Create(*BundledProfile("host"), kHostTarget);
+  const Generator generator = *Generator::CreateForHost(*BundledProfile("host"));
   const Shape shape = *Shape::Of("(I)I", {.kind = Kind::kCritical, .is_static = true});
   const Code stub = *CodeCache::Create()->Stub(generator, shape);
   int (*method[4])(int) = {};

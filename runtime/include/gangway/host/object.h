@@ -10,7 +10,6 @@
 #include <variant>
 #include <vector>
 
-#include <gangway/c_function.h>
 #include <gangway/layout.h>
 #include <gangway/method.h>
 #include <gangway/method_table.h>
@@ -103,11 +102,7 @@ class MethodRecord {
  public:
   const Method& method() const;
   const Shape& shape() const;
-  const Class& owner() const;
-
-  // Null unless it is a C function or an upcall. Then `owner` is java/lang/Object, and `shape` is
-  // that of the nearest static method, or of `()V` if none is near.
-  const CShape* c_shape() const;
+  const Class& owner() const;  // Of a C function or an upcall, java/lang/Object.
 
   // The stub that it was linked with, if it came from a table, and how to call that.
   gangway_code stub() const;

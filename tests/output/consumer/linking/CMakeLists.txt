@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(linking C CXX)
 
-find_package(Gangway REQUIRED COMPONENTS c c_shared jit_native)
+find_package(Gangway REQUIRED COMPONENTS c c_shared jit)
 
 # The library has the program's main.
 add_library(plugin SHARED ../uses_c.c)
@@ -14,4 +14,4 @@ add_executable(shared ../uses_c.c)
 target_link_libraries(shared PRIVATE Gangway::c_shared)
 
 add_executable(native ../uses_jit.cc)
-target_link_libraries(native PRIVATE Gangway::jit_native)
+target_link_libraries(native PRIVATE Gangway::jit)

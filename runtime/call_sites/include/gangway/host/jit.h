@@ -56,7 +56,7 @@ constexpr Outline Outline::Of<void>() {
   return {};
 }
 
-Status CheckOutlines(const CShape& shape, std::span<const Outline> result_and_parameters);
+Status CheckOutlines(const Shape& shape, std::span<const Outline> result_and_parameters);
 
 template <typename Function>
 struct Typed;
@@ -85,9 +85,9 @@ class Jit {
   // As BindUpcall and BindRawUpcall, for a shape with `is_upcall`. `Function` is the pointer's C
   // type, such as `int(void*, void*)`. A raw handler has the `c` entry.
   template <typename Function>
-  Result<Upcall> NewUpcall(const CShape& shape,
+  Result<Upcall> NewUpcall(const Shape& shape,
                            typename upcall_internal::Typed<Function>::Closure::Handler handler);
-  Result<Upcall> NewRawUpcall(const CShape& shape, gangway_code handler, void* data,
+  Result<Upcall> NewRawUpcall(const Shape& shape, gangway_code handler, void* data,
                               std::shared_ptr<const void> owner = {});
 
  private:
@@ -100,7 +100,7 @@ class Jit {
 };
 
 template <typename Function>
-Result<Upcall> Jit::NewUpcall(const CShape& shape,
+Result<Upcall> Jit::NewUpcall(const Shape& shape,
                               typename upcall_internal::Typed<Function>::Closure::Handler handler) {
   using Typed = upcall_internal::Typed<Function>;
   try {
