@@ -54,6 +54,10 @@ endif
 if host_dep.found() and not meson.is_cross_build()
   subdir('call')
 endif
+# The manual's commands are for x86-64, and name no sanitizer's library.
+if jvm_dep.found() and gangway_target == 'x86_64' and get_option('b_sanitize') == 'none'
+  subdir('manual')
+endif
 if host_jit_dep.found()
   subdir('jit')
 endif

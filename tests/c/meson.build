@@ -61,24 +61,3 @@ test(
   find_program('exports_test.sh'),
   args: [c_shared_lib, meson.project_source_root() / 'capi/include/gangway'],
 )
-
-# The first block of C in the manual.
-c_examples = []
-foreach profile : ['host', 'hots']
-  c_examples += executable(
-    'example_' + profile,
-    custom_target(
-      input: '../../docs/c-api.md',
-      output: 'example_' + profile + '.c',
-      command: [
-        'sed', '-e', '1,/^```c$/d', '-e', '/^```$/,$d', '-e', 's/"host"/"@0@"/'.format(profile),
-        '@INPUT@',
-      ],
-      capture: true,
-    ),
-    c_args: ['-pedantic', '-Werror'],
-    dependencies: c_api_dep,
-    override_options: c_test_options,
-  )
-endforeach
-test('c_api_example', find_program('example_test.sh'), args: c_examples)

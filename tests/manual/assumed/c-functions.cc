@@ -1,0 +1,3 @@
+#include <gangway/generator.h>
+
+extern Generator generator;

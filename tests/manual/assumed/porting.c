@@ -1,0 +1,3 @@
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>

@@ -1,0 +1,5 @@
+#include <gangway/trace.h>
+
+extern std::string name;
+extern bool running;
+void Draw();

@@ -1,0 +1,18 @@
+manual_needs = [command_exe]
+foreach component, package : packages
+  manual_needs += package['archives']
+endforeach
+foreach part : ['Fragments', 'Programs', 'Transcripts']
+  test(
+    'manual ' + part.to_lower(),
+    output_test_python,
+    args: [files('manual_test.py'), part],
+    env: output_test_env + {
+      'BUILD': meson.project_build_root(),
+      'PYTHONPATH': meson.current_source_dir() / '../output',
+    },
+    depends: manual_needs,
+    suite: 'manual',
+    timeout: 300,
+  )
+endforeach
