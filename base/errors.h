@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <new>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -29,5 +30,23 @@ inline Error ErrnoError(std::string_view what, int number) {
 
 // The message is short enough to lie inside its string, so that making it allocates nothing.
 inline Error OutOfMemoryError() { return {"out of memory", ErrorCode::kOutOfMemory}; }
+
+// Inside Gangway std::bad_alloc is thrown as usual. Each way in catches it with this.
+template <typename Work, typename Otherwise>
+auto OnNoMemory(Work work, Otherwise otherwise) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return otherwise();
+  }
+}
+
+// For `work` that returns a Result.
+auto ErrorIfNoMemory(auto work) { return OnNoMemory(work, OutOfMemoryError); }
+
+// Returns whether `work` ran to its end.
+bool IfMemoryAllows(auto work) {
+  return OnNoMemory([&] { return work(), true; }, [] { return false; });
+}
 
 }  // namespace gangway

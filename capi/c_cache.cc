@@ -122,6 +122,10 @@ size_t gangway_cache_trim(gangway_cache* cache) {
   return CallFromC<size_t>([&] { return cache ? cache->value.Trim() : 0; });
 }
 
+size_t gangway_cache_trim_callbacks(gangway_cache* cache) {
+  return CallFromC<size_t>([&] { return cache ? cache->value.TrimCallbacks() : 0; });
+}
+
 bool gangway_cache_get_statistics(const gangway_cache* cache,
                                   gangway_cache_statistics* statistics) {
   return CallFromC<bool>([&]() -> Result<bool> {

@@ -27,6 +27,7 @@ gangway_cache* gangway_cache_new_near(const void* /*address*/, size_t /*limit*/,
 }
 
 size_t gangway_cache_trim(gangway_cache* /*cache*/) { return 0; }
+size_t gangway_cache_trim_callbacks(gangway_cache* /*cache*/) { return 0; }
 
 bool gangway_cache_get_statistics(const gangway_cache* /*cache*/,
                                   gangway_cache_statistics* /*statistics*/) {

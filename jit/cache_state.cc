@@ -1,15 +1,12 @@
 #include "cache_state.h"
 
 #include <algorithm>
-#include <array>
+#include <memory>
 #include <utility>
 #include <vector>
 
-#include "convention.h"
 #include "errors.h"
-#include "or_out_of_memory.h"
 #include "platform.h"
-#include "trampolines.h"
 #include "unwind_rules.h"
 
 namespace gangway::jit_internal {
@@ -25,29 +22,33 @@ Result<Cache*> Cache::Create(const CodeCacheOptions& options) {
 }
 
 Cache::Cache(CodeSpace space, bool tells_gdb, std::unique_ptr<os::ProfilerLog> profiler_log)
-    : tells_gdb_(tells_gdb), profiler_log_(std::move(profiler_log)), space_(std::move(space)) {}
+    : entry_bit_(IsaOf(kHostTarget).code_address_bit),
+      tells_gdb_(tells_gdb),
+      profiler_log_(std::move(profiler_log)),
+      space_(std::move(space)) {}
 
-Result<Code> Cache::Add(const Key& key, CodeBlob blob, std::string_view name) {
+Result<Code> Cache::Add(const Key& key, const CodeBlob& blob, std::string_view name) {
   const auto rules = EncodeUnwindRules(blob.code.size(), blob.unwind);
   if (!rules) return rules.error();
   const std::lock_guard lock(mutex_);
-  if (CodeRecord* winner = FindLocked(key)) {
-    ++winner->shares;
-    return Adopt(*winner);
-  }
-  table_.MakeRoomForOne();
+  if (CodeRecord* winner = table_.Share(key)) return Adopt(*winner);
+  table_.FitToCount();
   Result<Unpublished> allocated =
-      Allocate({.size = blob.code.size(), .hot_size = blob.slow_offset}, *rules);
+      Allocate({.size = blob.code.size(), .hot_size = blob.slow_offset}, *rules,
+               std::span(blob.safepoints).size_bytes() + key.words.size());
   if (!allocated) return allocated.error();
   CodeRecord& record = **allocated;
-  record.key.emplace(key);
   if (const Status filled = Fill(record, {name, blob.code, blob.unwind, *rules}); !filled) {
     return filled.error();
   }
-  record.safepoints = std::move(blob.safepoints);
+  record.role = CodeRecord::Role::kStub;
+  record.hash = key.hash;
+  record.head = key.head;
   record.frame = blob.frame;
-  record.hash = key.hash();
-  record.shares.store(2, std::memory_order_release);
+  record.safepoint_count = blob.safepoints.size();
+  record.words_size = key.words.size();
+  std::ranges::uninitialized_copy(blob.safepoints, record.safepoints());
+  std::ranges::copy(key.words, record.words());
   table_.Insert(*allocated->release());
   ++statistics_.compilations;
   return Adopt(record);
@@ -62,7 +63,6 @@ Result<Code> Cache::Install(const CodeDescription& description, const CodeWriter
     Result<Unpublished> allocated =
         Allocate({.size = description.size, .alignment = description.alignment}, *rules);
     if (!allocated) return allocated.error();
-    (*allocated)->shares.store(1, std::memory_order_release);
     code = Adopt(*allocated->release());
   }
   // The writer gets a buffer and runs without the lock, so it can neither harm nor hold up others.
@@ -79,73 +79,21 @@ Result<Code> Cache::Install(const CodeDescription& description, const CodeWriter
   return code;
 }
 
-Result<CallbackSlot> Cache::TakeCallback() {
-  const std::lock_guard lock(mutex_);
-  if (callbacks_.free_count() <= CallbackPool::kQuarantine) {
-    const Status added = OrOutOfMemory([&] { return AddCallbacks(); });
-    if (callbacks_.free_count() == 0) return added.error();
-  }
-  return callbacks_.Take();
-}
-
-void Cache::ReturnCallback(CallbackSlot slot) {
-  const std::lock_guard lock(mutex_);
-  callbacks_.Return(slot);
-}
-
-Status Cache::AddCallbacks() {
-  constexpr size_t kCount = CallbackPool::kBatchSize;
-  TrampolineBatch batch = {kHostTarget, kCount, 0, 0, sizeof(gangway_callback)};
-  const std::array unwind = {UnwindEvent{.value = AbiOf(kHostTarget).entry_frame_size()}};
-  const auto rules = EncodeUnwindRules(batch.code_size(), unwind);
-  if (!rules) return rules.error();
-  Result<Unpublished> allocated =
-      Allocate({.size = batch.code_size()}, *rules, kCount * sizeof(gangway_callback));
-  if (!allocated) return allocated.error();
-  CodeRecord& record = **allocated;
-  auto* const records = reinterpret_cast<gangway_callback*>(space_.EndOfData(record.room)) - kCount;
-  batch.address = reinterpret_cast<uintptr_t>(record.code.data());
-  batch.records = reinterpret_cast<uintptr_t>(records);
-  const std::vector<uint8_t> code = MakeTrampolineBatch(batch);
-  if (Status filled = Fill(record, {"gangway_callbacks", code, unwind, *rules}); !filled) {
-    return filled;
-  }
-  record.next = std::exchange(callback_batches_, allocated->release());
-  for (size_t i = 0; i < kCount; ++i) {
-    callbacks_.AddNew({&records[i], record.entry + i * TrampolineBatch::kStride});
-  }
-  return {};
-}
-
-CodeRecord* Cache::FindLocked(const Key& key) const {
-  CodeRecord* found = nullptr;
-  table_.Search(key.hash(), [&](CodeRecord& record) {
-    if (record.key->Matches(key)) found = &record;
-    return found != nullptr;
-  });
-  return found;
-}
-
 Result<Cache::Unpublished> Cache::Allocate(Request request, std::span<const uint8_t> unwind_rules,
-                                           size_t data_size) {
+                                           size_t following_size) {
   const size_t code_size = request.size;
   if (profiler_log_ && code_size < space_.limit()) {
     request.size =
         std::min(code_size + profiler_log_->GapAfter(unwind_rules.size()), space_.limit());
   }
-  if (!spare_records_) spare_records_ = &records_.emplace_back(*this);
-  Result<Room> room = space_.Allocate(request, unwind_rules, data_size);
-  if (!room && FreeUnheldStubs() != 0) room = space_.Allocate(request, unwind_rules, data_size);
+  const size_t data_size = sizeof(CodeRecord) + following_size;
+  Result<Room> room = space_.Allocate(request, data_size, unwind_rules);
+  if (!room && FreeUnheld() != 0) room = space_.Allocate(request, data_size, unwind_rules);
   if (!room) return room.error();
-
-  Unpublished record(std::exchange(spare_records_, spare_records_->next));
-  record->room = *room;
-  record->code = {space_.AddressOf(*room), code_size};
-  record->entry =
-      reinterpret_cast<uintptr_t>(record->code.data()) + IsaOf(kHostTarget).code_address_bit;
   ++statistics_.functions;
   statistics_.code_bytes += room->code.padding + room->code.size;
-  return record;
+  return Unpublished(new (space_.DataOf(*room))
+                         CodeRecord(*this, *room, {space_.CodeOf(*room), code_size}));
 }
 
 Status Cache::Fill(CodeRecord& record, const Contents& contents) {
@@ -157,58 +105,69 @@ Status Cache::Fill(CodeRecord& record, const Contents& contents) {
   return {};
 }
 
-void Cache::Free(CodeRecord& record) {
-  record.gdb_symbol.reset();
-  record.key.reset();
-  record.safepoints.clear();
-  record.frame = {};
-  space_.Free(record.room);
-  --statistics_.functions;
-  statistics_.code_bytes -= record.room.code.padding + record.room.code.size;
-  record.next = std::exchange(spare_records_, &record);
+void Cache::ReleaseLastShare(CodeRecord& record) {
+  std::unique_lock lock(mutex_);
+  DropShare(record);
+  DeleteIfDone(std::move(lock));
 }
 
-size_t Cache::FreeUnheldStubs() {
-  return table_.RemoveIf([&](CodeRecord& record) {
-    uint32_t only_the_table = 1;
-    if (!record.shares.compare_exchange_strong(only_the_table, 0)) return false;
+void Cache::DropShare(CodeRecord& record) {
+  const bool stays = record.role != CodeRecord::Role::kOwn && !closed_;
+  if (stays && (record.shares.fetch_or(CodeRecord::kListed) & CodeRecord::kListed) == 0) {
+    record.next_listed = std::exchange(listed_, &record);
+  }
+  if (--record.shares == 0) Free(record);
+}
+
+size_t Cache::FreeUnheld() {
+  if (!listed_) return 0;
+  const size_t before = statistics_.functions;
+  const StubTable::NoSearches no_searches(table_);
+  while (listed_) {
+    CodeRecord& record = *std::exchange(listed_, listed_->next_listed);
+    if ((record.shares &= ~CodeRecord::kListed) != 0) continue;
+    if (record.role == CodeRecord::Role::kStub) table_.Remove(no_searches, record);
     Free(record);
-    return true;
-  });
+  }
+  return before - statistics_.functions;
 }
 
-size_t Cache::Trim() {
+void Cache::Free(CodeRecord& record) {
+  if (record.role == CodeRecord::Role::kTrampolines) {
+    for (size_t i = 0; i < CallbackPool::kBatchSize; ++i) {
+      free_callbacks_.Remove(record.following<CallbackSlot>()[i]);
+    }
+  }
+  const Room room = record.room;
+  std::destroy_at(&record);
+  space_.Free(room);
+  --statistics_.functions;
+  statistics_.code_bytes -= room.code.padding + room.code.size;
+}
+
+size_t Cache::Trim(bool unpins) {
   const std::lock_guard lock(mutex_);
-  return FreeUnheldStubs();
+  if (unpins) UnpinStubs();
+  const size_t count = FreeUnheld();
+  space_.GiveBackPages();
+  IfMemoryAllows([&] { table_.FitToCount(); });
+  return count;
 }
 
 CodeCacheStatistics Cache::statistics() const {
   const std::lock_guard lock(mutex_);
   CodeCacheStatistics statistics = statistics_;
-  statistics.committed_bytes = space_.committed_bytes();
+  statistics.committed_bytes = space_.backed_bytes();
   return statistics;
 }
 
-void Cache::FreeUnshared(CodeRecord& record) {
-  std::unique_lock lock(mutex_);
-  Free(record);
-  DeleteIfDone(std::move(lock));
-}
-
+// From here on nothing searches the table, so records do not leave it.
 void Cache::Close() {
   std::unique_lock lock(mutex_);
-  // The last callback may be freed while it runs, so there is no moment at which its stub could go.
-  if (callbacks_.taken_count() != 0) {
-    FreeUnheldStubs();
-    return;
-  }
+  if (live_callbacks_ == 0) UnpinStubs();
+  FreeUnheld();
   closed_ = true;
-  table_.RemoveIf([&](CodeRecord& record) {
-    if (record.is_pinned.exchange(false)) --record.shares;
-    if (--record.shares == 0) Free(record);
-    return true;
-  });
-  while (callback_batches_) Free(*std::exchange(callback_batches_, callback_batches_->next));
+  if (statistics_.functions != 0) space_.GiveBackPages();
   DeleteIfDone(std::move(lock));
 }
 

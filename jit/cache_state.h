@@ -1,11 +1,11 @@
 // What a CodeCache and each Code are handles to. It lives until they have all gone, or for good if
-// a callback outlives the CodeCache.
+// a stub stays pinned after the CodeCache.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <mutex>
 
+#include <gangway/cached_callback.h>
 #include <gangway/code_cache.h>
 
 #include "callback_pool.h"
@@ -18,7 +18,10 @@
 namespace gangway::jit_internal {
 
 // What installs code may throw std::bad_alloc, and then leaves nothing half done. What frees code
-// allocates nothing. Under the lock no code of the user's runs, and the thread cannot be cancelled.
+// needs no memory. Under the lock no code of the user's runs, and the thread cannot be cancelled.
+//
+// Stubs and trampolines stay when their last share goes, and are put on a list. So a sweep looks
+// only at what has been released since the last, and a full cache refuses at once.
 class Cache {
  public:
   static Result<Cache*> Create(const CodeCacheOptions& options);
@@ -26,36 +29,31 @@ class Cache {
   static Cache& Of(const CodeCache& handle) { return *handle.cache_; }
   static CodeRecord* RecordOf(const Code& code) { return code.record_; }
 
-  Code Find(const Key& key) const {
-    Code found;
-    table_.Search(key.hash(), [&](CodeRecord& record) {
-      if (!record.TryShare()) return false;
-      Code code = Adopt(record);
-      // The record may have gone to other code since the table gave it.
-      if (!record.key || !record.key->Matches(key)) return false;
-      found = std::move(code);
-      return true;
-    });
-    return found;
+  Code Find(const Key& key) {
+    CodeRecord* const found = table_.TryShare(key);
+    return found ? Adopt(*found) : Code();
   }
 
   // Installs `blob` under `key`, unless another thread has done so first.
-  Result<Code> Add(const Key& key, CodeBlob blob, std::string_view name);
+  Result<Code> Add(const Key& key, const CodeBlob& blob, std::string_view name);
   Result<Code> Install(const CodeDescription& description, const CodeWriter& write);
-  Result<CallbackSlot> TakeCallback();
-  void ReturnCallback(CallbackSlot slot);
-  size_t Trim();
+
+  Result<CachedCallback> TakeCallback();
+  void Aim(CachedCallback& callback, const Code& stub, const CallbackTarget& target);
+  void ReturnCallback(const CachedCallback& callback);
+
+  size_t Trim(bool unpins);
   CodeCacheStatistics statistics() const;
 
   // Whether anybody is told the names of functions.
   bool wants_names() const { return tells_gdb_ || profiler_log_; }
 
   // Either may delete this.
-  void FreeUnshared(CodeRecord& record);
+  void ReleaseLastShare(CodeRecord& record);
   void Close();
 
  private:
-  // A record that nobody has a share in yet. It is freed unless it is released, under the lock.
+  // A record that only its maker has seen. It is freed unless it is released, under the lock.
   struct FreeUnpublished {
     void operator()(CodeRecord* record) const { record->owner.Free(*record); }
   };
@@ -71,31 +69,36 @@ class Cache {
   Cache(CodeSpace space, bool tells_gdb, std::unique_ptr<os::ProfilerLog> profiler_log);
   ~Cache() = default;
 
-  static Code Adopt(CodeRecord& record) { return {&record, record.entry}; }
+  static Code Adopt(CodeRecord& record, size_t offset = 0) {
+    return {&record, reinterpret_cast<uintptr_t>(&record.code[offset]) + record.owner.entry_bit_};
+  }
+  static bool HasBeenCalled(const CachedCallback& callback);
 
   // These need the lock.
-  CodeRecord* FindLocked(const Key& key) const;
   Result<Unpublished> Allocate(Request request, std::span<const uint8_t> unwind_rules,
-                               size_t data_size = 0);
-  Status AddCallbacks();
+                               size_t following_size = 0);
   Status Fill(CodeRecord& record, const Contents& contents);
+  Status AddCallbacks();
+  static void Pin(CodeRecord& stub);
+  void UnpinStubs();
+  void DropShare(CodeRecord& record);
+  size_t FreeUnheld();
   void Free(CodeRecord& record);
-  size_t FreeUnheldStubs();
   void DeleteIfDone(std::unique_lock<std::mutex> lock);
 
+  StubTable table_;
+  const uintptr_t entry_bit_;
   const bool tells_gdb_;
   const std::unique_ptr<os::ProfilerLog> profiler_log_;  // Or null.
-  StubTable table_;
   // Installing writes all that follows, and should not take a hit's cache line from it.
   alignas(64) mutable std::mutex mutex_;
   CodeSpace space_;
-  std::deque<CodeRecord> records_;
-  CodeRecord* spare_records_ = nullptr;
-  CallbackPool callbacks_;
-  CodeRecord* callback_batches_ = nullptr;
+  CodeRecord* listed_ = nullptr;
+  CallbackPool free_callbacks_;
+  size_t live_callbacks_ = 0;
   CodeCacheStatistics statistics_;
   bool closed_ = false;
-  ForkGuard fork_guard_{mutex_, space_};
+  ForkGuard fork_guard_{mutex_, space_, table_};
 };
 
 }  // namespace gangway::jit_internal

@@ -1,8 +1,8 @@
-// A free record has the next one as its `data`, and its own trampoline as its `thread_offset`.
 #include "callback_pool.h"
 
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
 namespace gangway::jit_internal {
 namespace {
@@ -15,29 +15,24 @@ namespace {
 
 }  // namespace
 
-void CallbackPool::AddNew(CallbackSlot slot) {
-  ++slot_count_;
-  Return(slot);
+void CallbackPool::Put(CallbackSlot& slot, CodeRecord& batch) {
+  auto* const added = new (&slot) FreeSlot{RefuseCallOfUnusedCallback, ring_.older, &ring_, &batch};
+  ring_.older = added->older->newer = added;
+  ++free_count_;
 }
 
-CallbackSlot CallbackPool::Take() {
-  gangway_callback* record = oldest_;
-  const auto entry = static_cast<uintptr_t>(record->thread_offset);
-  oldest_ = static_cast<gangway_callback*>(record->data);
+void CallbackPool::Remove(CallbackSlot& slot) {
+  const FreeSlot& gone = *std::launder(reinterpret_cast<FreeSlot*>(&slot));
+  gone.older->newer = gone.newer;
+  gone.newer->older = gone.older;
   --free_count_;
-  *record = {.stub = RefuseCallOfUnusedCallback};
-  return {record, entry};
 }
 
-void CallbackPool::Return(CallbackSlot slot) {
-  *slot.record = {.stub = RefuseCallOfUnusedCallback,
-                  .thread_offset = static_cast<intptr_t>(slot.entry)};
-  if (free_count_++ == 0) {
-    oldest_ = slot.record;
-  } else {
-    newest_->data = slot.record;
-  }
-  newest_ = slot.record;
+CallbackPool::Taken CallbackPool::TakeOldest() {
+  FreeSlot* const oldest = ring_.newer;
+  CodeRecord* const batch = oldest->batch;
+  Remove(*reinterpret_cast<CallbackSlot*>(oldest));
+  return {new (oldest) CallbackSlot{{.stub = RefuseCallOfUnusedCallback}}, batch};
 }
 
 }  // namespace gangway::jit_internal

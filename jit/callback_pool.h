@@ -3,15 +3,16 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include <gangway/callback.h>
 
 namespace gangway::jit_internal {
 
+struct CodeRecord;
+
 struct CallbackSlot {
-  gangway_callback* record;
-  uintptr_t entry;
+  gangway_callback record;
+  void (*stub)();  // Its first call makes this the record's. See TrampolineBatch.
 };
 
 // The caller keeps calls apart with a lock. None allocates.
@@ -23,18 +24,32 @@ class CallbackPool {
   // pointer goes on aborting for a while before it runs another's handler.
   static constexpr size_t kQuarantine = 32;
 
-  size_t free_count() const { return free_count_; }
-  size_t taken_count() const { return slot_count_ - free_count_; }
+  struct Taken {
+    CallbackSlot* slot;
+    CodeRecord* batch;
+  };
 
-  void AddNew(CallbackSlot slot);
-  CallbackSlot Take();  // One must be free. A call of it aborts until its record is filled in.
-  void Return(CallbackSlot slot);
+  CallbackPool() = default;
+  CallbackPool(const CallbackPool&) = delete;
+  CallbackPool& operator=(const CallbackPool&) = delete;
+
+  size_t free_count() const { return free_count_; }
+
+  void Put(CallbackSlot& slot, CodeRecord& batch);
+  void Remove(CallbackSlot& slot);
+  Taken TakeOldest();  // One must be free. A call of it aborts until its record is filled in.
 
  private:
-  gangway_callback* oldest_ = nullptr;
-  gangway_callback* newest_ = nullptr;
+  // What a slot holds while it is here.
+  struct FreeSlot {
+    void (*stub)();
+    FreeSlot* older;
+    FreeSlot* newer;
+    CodeRecord* batch;
+  };
+
+  FreeSlot ring_ = {nullptr, &ring_, &ring_, nullptr};
   size_t free_count_ = 0;
-  size_t slot_count_ = 0;
 };
 
 }  // namespace gangway::jit_internal

@@ -2,20 +2,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <string>
 
-#include <gangway/trace.h>
-
 #include "cache_state.h"
-#include "or_out_of_memory.h"
+#include "errors.h"
 #include "platform.h"
+#include "slice_hook.h"
 
 namespace gangway {
 namespace {
 
 using jit_internal::Cache;
 using jit_internal::Key;
-using jit_internal::OrOutOfMemory;
 
 bool IsSound(const UnwindEvent& event, size_t code_size) {
   if (event.code_offset > code_size) return false;
@@ -61,31 +60,38 @@ Status Check(const CodeDescription& description) {
   return {};
 }
 
+std::string SymbolOf(const Shape& shape, bool is_binder) {
+  if (!is_binder) return "gangway_stub_" + Name(shape);
+  return shape.is_method() ? "gangway_binder" : "gangway_c_binder";
+}
+
 // Threads generate side by side. If two race for one shape, the first to install it wins.
-template <typename Generate, typename Symbol>
-Result<Code> Compile(Cache& cache, const Key& key, Generate generate, Symbol symbol) {
-  const Generator& generator = key.generator();
+Result<Code> Compile(Cache& cache, const Key& key, const Generator& generator, const Shape& shape) {
   if (generator.target() != kHostTarget) {
     return Error{"code for " + std::string(Name(generator.target())) +
                      " cannot run in this process, whose target is " +
                      std::string(Name(kHostTarget)),
                  ErrorCode::kUnsupported};
   }
-  const ScopedTrace trace("CompileStub", [&](TraceAnnotations& annotations) {
-    annotations.Add("stub", symbol());
-    annotations.Add("profile", generator.profile().name);
-  });
-  Result<CodeBlob> blob = generate();
+  const SliceHook* const tracer = slice_hook;
+  const std::string symbol =
+      tracer || cache.wants_names() ? SymbolOf(shape, key.is_binder()) : std::string();
+  if (tracer) {
+    tracer->begin("CompileStub", {{"stub", symbol}, {"profile", generator.profile().name}});
+  }
+  const auto end_slice = [](const SliceHook* hook) { hook->end(); };
+  const std::unique_ptr<const SliceHook, decltype(end_slice)> slice(tracer);
+  const Result<CodeBlob> blob = key.is_binder() ? generator.Binder(shape) : generator.Stub(shape);
   if (!blob) return blob.error();
-  return cache.Add(key, *std::move(blob), cache.wants_names() ? symbol() : std::string());
+  return cache.Add(key, *blob, symbol);
 }
 
-template <typename Generate, typename Symbol>
-Result<Code> FindOrCompile(Cache& cache, const Key& key, Generate generate, Symbol symbol) {
+Result<Code> FindOrCompile(Cache& cache, const Key& key, const Generator& generator,
+                           const Shape& shape) {
   if (Code code = cache.Find(key)) [[likely]] {
     return code;
   }
-  return OrOutOfMemory([&] { return Compile(cache, key, generate, symbol); });
+  return ErrorIfNoMemory([&] { return Compile(cache, key, generator, shape); });
 }
 
 }  // namespace
@@ -94,10 +100,16 @@ Code::Code(const Code& other) : record_(other.record_), entry_(other.entry_) {
   if (record_) record_->shares.fetch_add(1, std::memory_order_relaxed);
 }
 
+// Only the last share of a record that is not listed needs the lock.
 void Code::Release() {
-  if (record_->shares.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    record_->owner.FreeUnshared(*record_);
+  uint32_t shares = record_->shares.load(std::memory_order_relaxed);
+  while (shares != 1) {
+    if (record_->shares.compare_exchange_weak(shares, shares - 1, std::memory_order_release,
+                                              std::memory_order_relaxed)) {
+      return;
+    }
   }
+  record_->owner.ReleaseLastShare(*record_);
 }
 
 std::span<const uint8_t> Code::bytes() const {
@@ -107,13 +119,13 @@ std::span<const uint8_t> Code::bytes() const {
 
 std::span<const Safepoint> Code::safepoints() const {
   if (!record_) return {};
-  return record_->safepoints;
+  return record_->safepoints();
 }
 
 FrameMap Code::frame() const { return record_ ? record_->frame : FrameMap(); }
 
 Result<CodeCache> CodeCache::Create(const CodeCacheOptions& options) {
-  return OrOutOfMemory([&]() -> Result<CodeCache> {
+  return ErrorIfNoMemory([&]() -> Result<CodeCache> {
     const Result<Cache*> cache = Cache::Create(options);
     if (!cache) return cache.error();
     return CodeCache(*cache);
@@ -125,25 +137,22 @@ CodeCache::~CodeCache() {
 }
 
 Result<Code> CodeCache::Stub(const Generator& generator, const Shape& shape) {
-  return FindOrCompile(
-      *cache_, Key::OfStub(generator, shape), [&] { return generator.Stub(shape); },
-      [&] { return "gangway_stub_" + Name(shape); });
+  return FindOrCompile(*cache_, Key::OfStub(generator, shape), generator, shape);
 }
 
 Result<Code> CodeCache::Binder(const Generator& generator, const Shape& shape) {
-  return FindOrCompile(
-      *cache_, Key::OfBinder(generator, shape), [&] { return generator.Binder(shape); },
-      [&] { return std::string(shape.is_method() ? "gangway_binder" : "gangway_c_binder"); });
+  return FindOrCompile(*cache_, Key::OfBinder(generator, shape), generator, shape);
 }
 
 Result<Code> CodeCache::Install(const CodeDescription& description, const CodeWriter& write) {
-  return OrOutOfMemory([&]() -> Result<Code> {
+  return ErrorIfNoMemory([&]() -> Result<Code> {
     if (const Status sound = Check(description); !sound) return sound.error();
     return cache_->Install(description, write);
   });
 }
 
-size_t CodeCache::Trim() { return cache_->Trim(); }
+size_t CodeCache::Trim() { return cache_->Trim(/*unpins=*/false); }
+size_t CodeCache::TrimCallbacks() { return cache_->Trim(/*unpins=*/true); }
 
 CodeCacheStatistics CodeCache::statistics() const { return cache_->statistics(); }
 

@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <string>
 
+#include "align.h"
+
 namespace gangway::jit_internal {
 namespace {
 
 constexpr size_t kLimitUnit = size_t{4} << 10;
 constexpr size_t kGrowthUnit = size_t{64} << 10;
 
-// Rules are seldom as long as their code, and room that they do not use is only address space.
-size_t RulesLimit(size_t code_limit) {
-  return std::min(2 * code_limit + (size_t{1} << 20), os::CodeRange::kMostRules);
+// Data is seldom much longer than its code, and room that it does not use is only address space.
+size_t DataLimit(size_t code_limit) {
+  return std::min(2 * code_limit + (size_t{1} << 20), os::CodeRange::kMostData);
 }
 
 }  // namespace
@@ -22,16 +24,12 @@ Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
                  " bytes"};
   }
   const size_t limit = options.limit - options.limit % kLimitUnit;
-  auto range = os::CodeRange::Reserve(limit, RulesLimit(limit), options.near);
+  auto range = os::CodeRange::Reserve(limit, DataLimit(limit), options.near);
   if (!range) return range.error();
   auto memory = os::CodeMemory::Create(
       **range, {.takes_breakpoints = options.gdb, .enforces_landing_pads = options.enforce_bti});
   if (!memory) return memory.error();
-  CodeSpace space(limit, *std::move(range), *std::move(memory));
-  for (Area* area : {&space.code_, &space.rules_}) {
-    if (const Status grown = space.Grow(*area, 0); !grown) return grown.error();
-  }
-  return space;
+  return CodeSpace(limit, *std::move(range), *std::move(memory));
 }
 
 CodeSpace::CodeSpace(size_t limit, std::unique_ptr<os::CodeRange> range,
@@ -39,30 +37,37 @@ CodeSpace::CodeSpace(size_t limit, std::unique_ptr<os::CodeRange> range,
     : range_(std::move(range)),
       memory_(std::move(memory)),
       code_{limit, "limit"},
-      rules_{RulesLimit(limit), "limit for unwind rules and callbacks"} {}
+      data_{DataLimit(limit), "limit for records, unwind rules and callbacks"} {}
 
-Result<Room> CodeSpace::Allocate(Request request, std::span<const uint8_t> unwind_rules,
-                                 size_t data_size) {
+Result<Room> CodeSpace::Allocate(Request request, size_t data_size,
+                                 std::span<const uint8_t> unwind_rules) {
   request.alignment = std::max(request.alignment, os::CodeRange::kGranule);
   const Result<Block> code = FindRoom(code_, request);
   if (!code) return code.error();
-  Room room = {*code};
-  if (!unwind_rules.empty()) {
-    const Result<Block> rules = FindRoom(rules_, {.size = unwind_rules.size() + data_size});
-    if (!rules) return rules.error();
-    rules_.lines.Take(room.rules = *rules);
-    range_->SetRules(code->offset, code->size, rules->offset, unwind_rules);
-  }
-  code_.lines.Take(room.code);
-  return room;
+  const size_t rules_offset = AlignUp(data_size, 8);
+  const Result<Block> data = FindRoom(data_, {.size = rules_offset + unwind_rules.size()});
+  if (!data) return data.error();
+  code_.lines.Take(*code);
+  data_.lines.Take(*data);
+  range_->SetRules(code->offset, code->size, data->offset + rules_offset, unwind_rules);
+  return Room{*code, *data};
 }
 
 void CodeSpace::Free(const Room& room) {
   memory_->FillWithTraps(room.code.offset, room.code.size);
-  code_.lines.Free(room.code);
-  if (room.rules.size == 0) return;
   range_->ClearRules(room.code.offset, room.code.size);
-  rules_.lines.Free(room.rules);
+  code_.lines.Free(room.code);
+  data_.lines.Free(room.data);
+}
+
+// Recycling makes new code start from the lowest lines again.
+void CodeSpace::GiveBackPages() {
+  if (code_.lines.dead_bytes() != 0) Recycle(code_);
+  code_.lines.ForEachGap([&](size_t offset, size_t size) {
+    memory_->Discard(offset, size);
+    range_->DiscardIndex(offset, size);
+  });
+  data_.lines.ForEachGap([&](size_t offset, size_t size) { range_->DiscardData(offset, size); });
 }
 
 // Recycling and growing each take system calls, so each is done in proportion to the size.
@@ -72,7 +77,7 @@ Result<Block> CodeSpace::FindRoom(Area& area, const Request& request) {
     if (const std::optional<Block> block = lines.Find(request)) return *block;
     const bool can_grow = lines.size() < area.limit;
     if (!can_grow && lines.dead_bytes() == 0) break;
-    if (can_grow && lines.dead_bytes() < lines.size() / 4) {
+    if (can_grow && lines.dead_bytes() <= lines.size() / 4) {
       const Status grown = Grow(area, request.size);
       if (grown) continue;
       if (lines.dead_bytes() == 0) return grown.error();
@@ -94,7 +99,7 @@ Status CodeSpace::Grow(Area& area, size_t at_least) {
 }
 
 Status CodeSpace::Commit(const Area& area, size_t size) {
-  if (&area == &rules_) return range_->CommitRules(size);
+  if (&area == &data_) return range_->CommitData(size);
   if (Status backed = memory_->Commit(size); !backed) return backed;
   return range_->CommitIndex(size);
 }

@@ -12,10 +12,10 @@
 
 namespace gangway::jit_internal {
 
-// Where one function's code and its unwind rules are.
+// Where one function's code and its data are.
 struct Room {
   Block code;
-  Block rules;  // With any data after them. Empty if it has neither.
+  Block data;  // It ends with the function's unwind rules.
 };
 
 // The caller keeps calls apart with a lock, and holds none while it creates or destroys a space. A
@@ -25,22 +25,23 @@ class CodeSpace {
   static Result<CodeSpace> Create(const CodeCacheOptions& options);
 
   size_t limit() const { return code_.limit; }
-  size_t committed_bytes() const { return code_.lines.size(); }
-  const uint8_t* AddressOf(const Room& room) const { return &range_->code()[room.code.offset]; }
+  std::span<const uint8_t> all_code() const { return range_->code(); }
+  size_t backed_bytes() const { return memory_->backed_bytes(); }
+  const uint8_t* CodeOf(const Room& room) const { return &range_->code()[room.code.offset]; }
+  uint8_t* DataOf(const Room& room) const { return range_->data() + room.data.offset; }
 
-  uint8_t* EndOfData(const Room& room) const { return range_->rules() + room.rules.end(); }
-
-  // The data is writable, near the code, and aligned for a pointer. It needs some unwind rules.
-  Result<Room> Allocate(Request request, std::span<const uint8_t> unwind_rules, size_t data_size);
+  // The data is writable, near the code, and aligned to 8.
+  Result<Room> Allocate(Request request, size_t data_size, std::span<const uint8_t> unwind_rules);
   Status Write(const Room& room, std::span<const uint8_t> code) {
     return memory_->Write(room.code.offset, code);
   }
   void Free(const Room& room);
+  void GiveBackPages();
 
   void PrepareForFork() { memory_->PrepareForFork(); }
 
  private:
-  // The code, or the rules.
+  // The code, or the data.
   struct Area {
     size_t limit;
     const char* limit_name;
@@ -57,7 +58,7 @@ class CodeSpace {
   std::unique_ptr<os::CodeRange> range_;
   std::unique_ptr<os::CodeMemory> memory_;
   Area code_;
-  Area rules_;
+  Area data_;
 };
 
 }  // namespace gangway::jit_internal

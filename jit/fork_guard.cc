@@ -19,11 +19,12 @@ constinit ForkGuard* first_guard = nullptr;
 }  // namespace
 
 bool ForkGuard::CanGuard() {
-  static const bool has_hooks = os::AddForkHooks({BeforeFork, AfterFork, AfterFork});
+  static const bool has_hooks = os::AddForkHooks({BeforeFork, AfterFork, AfterForkInChild});
   return has_hooks;
 }
 
-ForkGuard::ForkGuard(std::mutex& mutex, CodeSpace& space) : mutex_(mutex), space_(space) {
+ForkGuard::ForkGuard(std::mutex& mutex, CodeSpace& space, StubTable& table)
+    : mutex_(mutex), space_(space), table_(table) {
   const std::lock_guard lock(guards_mutex);
   next_ = std::exchange(first_guard, this);
 }
@@ -46,6 +47,11 @@ void ForkGuard::BeforeFork() {
 void ForkGuard::AfterFork() {
   for (ForkGuard* guard = first_guard; guard; guard = guard->next_) guard->mutex_.unlock();
   guards_mutex.unlock();
+}
+
+void ForkGuard::AfterForkInChild() {
+  for (ForkGuard* guard = first_guard; guard; guard = guard->next_) guard->table_.ForgetSearches();
+  AfterFork();
 }
 
 }  // namespace gangway::jit_internal

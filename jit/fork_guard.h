@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "code_space.h"
+#include "stub_table.h"
 
 namespace gangway::jit_internal {
 
@@ -12,7 +13,7 @@ class ForkGuard {
   // False if the process had no memory for the hooks that guards need.
   static bool CanGuard();
 
-  ForkGuard(std::mutex& mutex, CodeSpace& space);
+  ForkGuard(std::mutex& mutex, CodeSpace& space, StubTable& table);
   ForkGuard(const ForkGuard&) = delete;
   ForkGuard& operator=(const ForkGuard&) = delete;
   ~ForkGuard();
@@ -20,9 +21,11 @@ class ForkGuard {
  private:
   static void BeforeFork();
   static void AfterFork();
+  static void AfterForkInChild();
 
   std::mutex& mutex_;
   CodeSpace& space_;
+  StubTable& table_;
   ForkGuard* next_ = nullptr;
 };
 

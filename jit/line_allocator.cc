@@ -22,15 +22,23 @@ Block PlaceAt(size_t cursor, const Request& request) {
 
 }  // namespace
 
-std::optional<Block> LineAllocator::Find(const Request& request) const {
-  if (const std::optional<Block> block = FindFrom(cursor_, request)) return block;
-  return FindFrom(0, request);  // A large request may have stepped over gaps that this one fits.
+std::optional<Block> LineAllocator::Find(const Request& request) {
+  if (request.size > most_room_) {  // It may still fit with the rest of the cursor's line.
+    return FindFrom(cursor_, request, std::min(size(), cursor_ + request.size + kMaxAlignment));
+  }
+  // A large request may have stepped over gaps that this one fits.
+  for (const size_t start : {cursor_, size_t{0}}) {
+    if (const std::optional<Block> block = FindFrom(start, request, size())) return block;
+  }
+  most_room_ = AlignUp(request.size, kLineSize) - kLineSize;
+  return std::nullopt;
 }
 
-std::optional<Block> LineAllocator::FindFrom(size_t cursor, const Request& request) const {
+std::optional<Block> LineAllocator::FindFrom(size_t cursor, const Request& request,
+                                             size_t end) const {
   for (;;) {
     const Block block = PlaceAt(cursor, request);
-    if (block.end() > size()) return std::nullopt;
+    if (block.end() > end) return std::nullopt;
     size_t line = AlignUp(cursor, kLineSize) / kLineSize;
     while (line < block.end_line() && !lines_[line].used) ++line;
     if (line == block.end_line()) return block;

@@ -1,4 +1,4 @@
-// Decides where code, or its unwind rules, go. It works on offsets, and keeps no records there.
+// Decides where code, or its data, goes. It works on offsets, and keeps no records there.
 #pragma once
 
 #include <cstddef>
@@ -36,10 +36,13 @@ class LineAllocator {
   size_t size() const { return lines_.size() * kLineSize; }
   size_t dead_bytes() const { return dead_lines_ * kLineSize; }
 
-  void GrowTo(size_t size) { lines_.resize(size / kLineSize); }
+  void GrowTo(size_t size) {
+    lines_.resize(size / kLineSize);
+    most_room_ = size;
+  }
 
   // A block is free until it is taken, which must be before any other is.
-  std::optional<Block> Find(const Request& request) const;
+  std::optional<Block> Find(const Request& request);
   void Take(const Block& block);
   void Free(const Block& block);
 
@@ -53,6 +56,16 @@ class LineAllocator {
     }
     dead_lines_ = 0;
     cursor_ = 0;
+    most_room_ = size();
+  }
+
+  // Tells `on_gap` the offset and size of each longest run of lines that have no blocks.
+  template <typename OnGap>
+  void ForEachGap(OnGap on_gap) const {
+    for (size_t first = 0, end = 0; first < lines_.size(); first = ++end) {
+      while (end < lines_.size() && lines_[end].blocks == 0) ++end;
+      if (end != first) on_gap(first * kLineSize, (end - first) * kLineSize);
+    }
   }
 
  private:
@@ -63,11 +76,12 @@ class LineAllocator {
     bool used = false;
   };
 
-  std::optional<Block> FindFrom(size_t cursor, const Request& request) const;
+  std::optional<Block> FindFrom(size_t cursor, const Request& request, size_t end) const;
 
   std::vector<Line> lines_;
   size_t dead_lines_ = 0;
-  size_t cursor_ = 0;  // If it is inside a line, the rest of that line is unused.
+  size_t most_room_ = 0;  // No run of unused lines is longer, so a search need not fail twice.
+  size_t cursor_ = 0;     // If it is inside a line, the rest of that line is unused.
 };
 
 }  // namespace gangway::jit_internal

@@ -4,7 +4,7 @@ if host_machine.system() not in ['linux', 'windows']
 endif
 
 jit_include = include_directories('include')
-jit_dependencies = [stubgen_dep, trace_dep, threads_dep]
+jit_dependencies = [stubgen_dep, os_dep, threads_dep]
 jit_sources = files(
   'cache_state.cc',
   'cached_callback.cc',

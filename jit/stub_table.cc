@@ -1,45 +1,61 @@
 #include "stub_table.h"
 
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "no_cancellation.h"
+
 namespace gangway::jit_internal {
 
-void StubTable::Slots::Set(uint32_t i, CodeRecord* record, uint32_t hash) {
-  records_[i & mask_].store(record, std::memory_order_release);
-  hashes_[i & mask_].store(hash, std::memory_order_release);
-}
-
-void StubTable::Slots::Put(CodeRecord* record, uint32_t hash) {
-  uint32_t i = hash;
-  while (HashAt(i) != kEmpty) ++i;
-  Set(i, record, hash);
-}
-
-void StubTable::Resize(uint32_t capacity) {
-  auto grown = std::make_unique<Slots>(capacity);
-  for (uint32_t i = 0; !generations_.empty() && i <= slots().mask(); ++i) {
-    if (slots().HashAt(i) != kEmpty) grown->Put(slots().RecordAt(i), slots().HashAt(i));
+StubTable::NoSearches::NoSearches(StubTable& table) : table_(table) {
+  for (Gate& gate : table_.gates_) {
+    for (gate.searches |= kShut; gate.searches != kShut;) {
+      // To yield would never let a searcher of a lower priority run.
+      const os::NoCancellation no_cancellation;
+      std::this_thread::sleep_for(std::chrono::microseconds(10));
+    }
   }
-  generations_.push_back(std::move(grown));
-  current_.store(&slots(), std::memory_order_release);
 }
 
-void StubTable::MakeRoomForOne() {
-  if (count_ >= slots().mask() / 2) Resize(2 * (slots().mask() + 1));
+StubTable::NoSearches::~NoSearches() {
+  for (Gate& gate : table_.gates_) gate.searches &= ~kShut;
+}
+
+void StubTable::ForgetSearches() {
+  for (Gate& gate : gates_) gate.searches = 0;
+}
+
+void StubTable::FitToCount() {
+  const size_t size = buckets_.size();
+  if (count_ < size && (count_ >= size / 8 || size == kFewestBuckets)) return;
+  std::vector<Link> other(std::max(kFewestBuckets, std::bit_ceil(count_ + 1)));
+  const NoSearches no_searches(*this);
+  buckets_.swap(other);
+  for (const Link& first : other) {
+    for (CodeRecord* record = first; record;) {
+      Chain(*std::exchange(record, record->next_in_bucket.load()));
+    }
+  }
+}
+
+void StubTable::Chain(CodeRecord& record) {
+  Link& first = BucketOf(record.hash);
+  record.next_in_bucket.store(first, std::memory_order_relaxed);
+  first.store(&record, std::memory_order_release);
 }
 
 void StubTable::Insert(CodeRecord& record) {
-  slots().Put(&record, record.hash);
+  Chain(record);
   ++count_;
 }
 
-// Later records close the gap, so there are no tombstones to pile up.
-void StubTable::RemoveAt(uint32_t gap) {
-  Slots& table = slots();
-  for (uint32_t i = gap + 1; table.HashAt(i) != kEmpty; ++i) {
-    if (((i - table.HashAt(i)) & table.mask()) < i - gap) continue;
-    table.Set(gap, table.RecordAt(i), table.HashAt(i));
-    gap = i;
-  }
-  table.Clear(gap);
+void StubTable::Remove(const NoSearches& /*proof*/, CodeRecord& record) {
+  Link* link = &BucketOf(record.hash);
+  while (*link != &record) link = &link->load()->next_in_bucket;
+  link->store(record.next_in_bucket, std::memory_order_relaxed);
   --count_;
 }
 

@@ -26,8 +26,9 @@ class CodeMemory {
   static Result<std::unique_ptr<CodeMemory>> Create(const CodeRange& range, Options options);
   virtual ~CodeMemory() = default;
 
-  // Backs the first `size` bytes with memory.
+  // Lets the first `size` bytes be written.
   virtual Status Commit(size_t size) = 0;
+  virtual size_t backed_bytes() const = 0;
 
   // Afterwards every thread can run the bytes. They must be unused since Commit or Retire.
   virtual Status Write(size_t offset, std::span<const uint8_t> bytes) = 0;
@@ -37,6 +38,9 @@ class CodeMemory {
 
   // Before the next Write here, processors and emulators will drop what they have decoded.
   virtual void Retire(size_t offset, size_t size) = 0;
+
+  // Gives back what it can of the memory under these bytes, which hold no code.
+  virtual void Discard(size_t offset, size_t size) = 0;
 
   // Neither process will change the code that the other sees. It cannot fail.
   virtual void PrepareForFork() = 0;

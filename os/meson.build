@@ -46,11 +46,15 @@ os_sources = is_windows ? windows_sources : linux_sources
 os_library_dep = is_windows ? cpp.find_library('synchronization') : dependency('dl')
 os_dependencies = [abi_dep, threads_dep, os_library_dep]
 
-# It has no archive of its own. gangway-trace holds its objects, as every user of it links that.
 os_lib = static_library(
   'gangway-os',
   os_sources,
   include_directories: os_include,
   dependencies: os_dependencies,
+  install: true,
 )
-os_dep = declare_dependency(include_directories: os_include, dependencies: os_dependencies)
+os_dep = declare_dependency(
+  link_with: os_lib,
+  include_directories: os_include,
+  dependencies: os_dependencies,
+)

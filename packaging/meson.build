@@ -15,7 +15,7 @@ if is_variable('trace_lib')
     'trace': {
       'name': 'gangway-trace',
       'description': 'Perfetto traces of threads and pauses',
-      'archives': [trace_lib, abi_lib, base_lib],
+      'archives': [trace_lib, os_lib, abi_lib, base_lib],
       'headers': ['trace', 'abi', 'base'],
       'system': is_windows ? os_flags : ['-pthread'],
     },
@@ -26,7 +26,7 @@ if is_variable('jit_lib')
     'jit': {
       'name': 'gangway-jit',
       'description': 'A code cache for stubs and for functions with inlined downcalls',
-      'archives': [jit_lib, stubgen_lib, arch_lib, assembler_lib, trace_lib, abi_lib, base_lib],
+      'archives': [jit_lib, stubgen_lib, arch_lib, assembler_lib, trace_lib, os_lib, abi_lib, base_lib],
       'headers': ['jit', 'trace', 'stubgen', 'assembler', 'abi', 'base'],
       'system': os_flags,
     },
@@ -37,7 +37,7 @@ if is_variable('host_lib')
     'host': {
       'name': 'gangway-host',
       'description': 'A runtime for JNI libraries: threads, safepoints, references and JNIEnv',
-      'archives': [host_lib, trace_lib, abi_lib, base_lib],
+      'archives': [host_lib, trace_lib, os_lib, abi_lib, base_lib],
       'headers': ['runtime', 'trace', 'abi', 'base'],
       'system': ['-pthread', '-ldl'],
       'system_includes': jni_include_dirs,

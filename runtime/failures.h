@@ -5,7 +5,6 @@
 // one that runs for a thread leaves an OutOfMemoryError pending.
 #pragma once
 
-#include <new>
 #include <string_view>
 #include <utility>
 
@@ -15,27 +14,6 @@ namespace gangway::host {
 
 // For faults that no caller could handle. It allocates nothing.
 [[noreturn]] void Fatal(std::string_view message);
-
-// Returns whether `work` ran to its end.
-template <typename Work>
-bool IfMemoryAllows(Work work) {
-  try {
-    work();
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
-}
-
-// For `work` that returns a Result.
-template <typename Work>
-auto ErrorIfNoMemory(Work work) -> decltype(work()) {
-  try {
-    return work();
-  } catch (const std::bad_alloc&) {
-    return OutOfMemoryError();
-  }
-}
 
 // Runs a function however its scope ends.
 template <typename Function>

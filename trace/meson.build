@@ -22,7 +22,6 @@ trace_lib = static_library(
   trace_sources,
   include_directories: trace_include,
   dependencies: os_dep,
-  link_whole: os_lib,
   install: true,
 )
 trace_dep = declare_dependency(

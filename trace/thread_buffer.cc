@@ -4,7 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "unless_out_of_memory.h"
+#include "errors.h"
 
 namespace gangway::trace_internal {
 
@@ -50,8 +50,7 @@ void ThreadBuffer::Annotate(Record annotation) {
 void ThreadBuffer::AddFrame(FrameRecord frame) {
   const size_t size = SizeInMemory(frame);
   const std::lock_guard lock(mutex_);
-  if (frame_bytes_ >= capacity_ ||
-      !UnlessOutOfMemory([&] { frames_.push_back(std::move(frame)); })) {
+  if (frame_bytes_ >= capacity_ || !IfMemoryAllows([&] { frames_.push_back(std::move(frame)); })) {
     return CountLoss();
   }
   frame_bytes_ += size;
@@ -60,14 +59,14 @@ void ThreadBuffer::AddFrame(FrameRecord frame) {
 
 void ThreadBuffer::SetName(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  if (!UnlessOutOfMemory([&] { new_name_ = name; })) CountLoss();
+  if (!IfMemoryAllows([&] { new_name_ = name; })) CountLoss();
 }
 
 size_t ThreadBuffer::Exit() {
   const std::lock_guard lock(mutex_);
   exit_time_ = TraceNow();
   const size_t size = RingBytes();
-  if (UnlessOutOfMemory([&] { last_records_.reserve(size); })) {
+  if (IfMemoryAllows([&] { last_records_.reserve(size); })) {
     CopyRingTo(last_records_, size);
     ring_.Free();
   }

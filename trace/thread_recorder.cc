@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "errno_keeper.h"
+#include "errors.h"
 #include "gangway/trace.h"
 #include "this_process.h"
 #include "thread_buffer.h"
 #include "thread_farewell.h"
 #include "trace_session.h"
-#include "unless_out_of_memory.h"
 
 namespace gangway {
 namespace trace_internal {
@@ -50,7 +50,7 @@ void OnThreadExit(void* owned) {
 
 // Null if there is no memory.
 ThreadState* OwnState() {
-  if (cache.owned == nullptr && UnlessOutOfMemory([] { cache.owned = new ThreadState; })) {
+  if (cache.owned == nullptr && IfMemoryAllows([] { cache.owned = new ThreadState; })) {
     cache.owned->farewell = {OnThreadExit, cache.owned};
     os::SetThreadFarewell(cache.owned->farewell);
   }
@@ -123,7 +123,7 @@ void SetTraceThreadName(std::string_view name) {
   const ErrnoKeeper errno_keeper;
   name = Clipped(name);
   ThreadState* thread = OwnState();
-  if (thread == nullptr || !UnlessOutOfMemory([&] { thread->name = name; })) return CountLoss();
+  if (thread == nullptr || !IfMemoryAllows([&] { thread->name = name; })) return CountLoss();
   if (ThreadBuffer* buffer = JoinedBuffer()) {
     buffer->SetName(name.empty() ? os::ThreadName().data() : name);
   }

@@ -4,8 +4,8 @@
 #include <protozero/pbf_builder.hpp>
 #include <utility>
 
+#include "errors.h"
 #include "perfetto_fields.h"
-#include "unless_out_of_memory.h"
 
 namespace gangway::trace_internal {
 namespace {
@@ -40,7 +40,7 @@ void ThreadTrack::SetName(std::string name) {
 }
 
 void ThreadTrack::AddLateness(const FrameRecord& frame, const ThreadRecord& thread) {
-  lost_ += !UnlessOutOfMemory([&] {
+  lost_ += !IfMemoryAllows([&] {
     if (!is_described_) name_ = thread.name;
     const bool has_culprit = IsNativeToBlame(frame, thread);
     lateness_.emplace(frame.start + thread.wait,
@@ -99,7 +99,7 @@ void ThreadTrack::WriteLatenessUntil(uint64_t time) {
     if (!is_described_) Describe();
     WriteLateness(uuid_, last_time_, late, node.key());
     if (late.culprit.empty()) continue;
-    lost_ += !UnlessOutOfMemory([&] {
+    lost_ += !IfMemoryAllows([&] {
       CulpritTrack& track = culprit_tracks_[late.culprit];
       if (track.uuid == 0) {
         track.uuid = out_.NewTrackUuid();
@@ -137,7 +137,7 @@ void ThreadTrack::BeginSlice(const Record& begin, std::string_view& rest) {
 
 void ThreadTrack::Annotate(const Record& annotation) {
   bool is_kept = false;
-  UnlessOutOfMemory([&] {
+  IfMemoryAllows([&] {
     if (late_annotations_.empty() || late_annotations_.back().depth != depth_) {
       late_annotations_.push_back({depth_});
     }

@@ -13,11 +13,11 @@
 #include "event_count.h"
 #include "fork_hooks.h"
 #include "no_cancellation.h"
+#include "slice_hook.h"
 #include "static_mutex.h"
 #include "text.h"
 #include "this_process.h"
 #include "trace_session.h"
-#include "unless_out_of_memory.h"
 
 namespace gangway {
 
@@ -31,7 +31,6 @@ using trace_internal::CurrentSession;
 using trace_internal::GetCurrentSession;
 using trace_internal::state;
 using trace_internal::TraceSession;
-using trace_internal::UnlessOutOfMemory;
 
 constexpr uint32_t kSerialUnit = 4;
 constexpr size_t kSmallestBuffer = size_t{16} << 10;
@@ -61,6 +60,13 @@ std::atomic<bool> has_read_environment = false;
 std::atomic<int32_t> tracing_process = 0;
 std::atomic<bool> has_process_hooks = false;
 
+void BeginHookedSlice(std::string_view name, SliceHook::Annotations annotations) {
+  trace_internal::Begin(name);
+  for (const auto& [key, text] : annotations) TraceAnnotations().Add(key, text);
+}
+
+constexpr SliceHook kSliceHook = {BeginHookedSlice, trace_internal::End};
+
 void Report(const Status& status) {
   if (status) return;
   const os::NoCancellation no_cancellation;
@@ -70,6 +76,7 @@ void Report(const Status& status) {
 // The child has no writer, the file is its parent's, and any lock may be held for ever.
 void ForgetTraceInChild() {
   state = 0;
+  slice_hook = nullptr;
   const TraceSession* session = control.current.session.get();
   new (&control) Control{.parents = session != nullptr ? session : control.parents};
 }
@@ -77,6 +84,7 @@ void ForgetTraceInChild() {
 // With `control.mutex` held.
 std::shared_ptr<TraceSession> StopRecording() {
   state = control.current.state = 0;
+  slice_hook = nullptr;
   return control.current.session;
 }
 
@@ -135,6 +143,7 @@ Status StartSession(const TraceOptions& options) {
   const std::lock_guard lock(control.mutex);
   control.current = {std::move(session), last_serial | calls | trace_internal::kOn};
   state = control.current.state;
+  slice_hook = &kSliceHook;
   return {};
 }
 
@@ -152,7 +161,7 @@ Status StartAlone(Start start) {
   Status status = OutOfMemoryError();
   if (!AddProcessHooks()) return status;
   const std::lock_guard lock(control.starting);
-  UnlessOutOfMemory([&] { status = start(); });
+  IfMemoryAllows([&] { status = start(); });
   return status;
 }
 

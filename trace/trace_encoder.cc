@@ -3,8 +3,8 @@
 #include <protozero/pbf_builder.hpp>
 #include <utility>
 
+#include "errors.h"
 #include "perfetto_fields.h"
-#include "unless_out_of_memory.h"
 
 namespace gangway::trace_internal {
 namespace {
@@ -32,8 +32,7 @@ TraceEncoder::TraceEncoder(int32_t pid, std::string_view process_name, uint64_t 
 
 ThreadTrack* TraceEncoder::TrackOf(int32_t thread_id) {
   ThreadTrack* track = nullptr;
-  UnlessOutOfMemory(
-      [&] { track = &tracks_.try_emplace(thread_id, out_, thread_id).first->second; });
+  IfMemoryAllows([&] { track = &tracks_.try_emplace(thread_id, out_, thread_id).first->second; });
   return track;
 }
 

@@ -2,7 +2,6 @@
 
 #include "errors.h"
 #include "text.h"
-#include "unless_out_of_memory.h"
 
 namespace gangway::trace_internal {
 namespace {
@@ -41,7 +40,7 @@ void TraceFile::GiveUp() { Note(kStalled); }
 Status TraceFile::status() const {
   if (failure_ == 0) return {};
   Error error = OutOfMemoryError();
-  UnlessOutOfMemory([&] { error = DescribeFailure(path_, failure_); });
+  IfMemoryAllows([&] { error = DescribeFailure(path_, failure_); });
   return error;
 }
 

@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "errno_keeper.h"
+#include "errors.h"
 #include "frame_record.h"
 #include "gangway/trace.h"
 #include "scheduler_counts.h"
 #include "thread_buffer.h"
 #include "thread_recorder.h"
 #include "thread_usage.h"
-#include "unless_out_of_memory.h"
 
 namespace gangway {
 
@@ -21,7 +21,6 @@ using trace_internal::Clipped;
 using trace_internal::ErrnoKeeper;
 using trace_internal::Excess;
 using trace_internal::ReadThreadUsage;
-using trace_internal::UnlessOutOfMemory;
 
 struct trace_internal::OpenFrame {
   struct Awaited {
@@ -46,7 +45,7 @@ void AddToFrame(OpenFrame*& frame, Work work) {
   if (frame == nullptr) return;
   const ErrnoKeeper errno_keeper;
   const uint64_t entered = TraceNow();
-  if (UnlessOutOfMemory([&] { work(entered); })) {
+  if (IfMemoryAllows([&] { work(entered); })) {
     frame->record.excused += TraceNow() - entered;
   } else {
     delete std::exchange(frame, nullptr);
@@ -79,7 +78,7 @@ void TraceFrame::Open(std::string_view name, std::chrono::nanoseconds budget) {
   const uint32_t state = trace_internal::state.load(std::memory_order_relaxed);
   if (state == 0) return;
   const ErrnoKeeper errno_keeper;
-  if (!UnlessOutOfMemory([&] { frame_ = new OpenFrame{state, {std::string(Clipped(name))}}; })) {
+  if (!IfMemoryAllows([&] { frame_ = new OpenFrame{state, {std::string(Clipped(name))}}; })) {
     return trace_internal::CountLoss();
   }
   frame_->record.budget = std::clamp(budget, {}, kLongestBudget).count();

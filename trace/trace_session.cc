@@ -8,7 +8,6 @@
 
 #include "errors.h"
 #include "this_process.h"
-#include "unless_out_of_memory.h"
 
 namespace gangway::trace_internal {
 namespace {
@@ -41,7 +40,7 @@ Status TraceSession::Start() {
   const int failure = writer_.Start("gangway-trace", run, this);
   if (failure == 0) return {};
   Error error = OutOfMemoryError();
-  UnlessOutOfMemory([&] { error = ErrnoError("cannot start the trace's writer", failure); });
+  IfMemoryAllows([&] { error = ErrnoError("cannot start the trace's writer", failure); });
   return error;
 }
 
@@ -81,7 +80,7 @@ std::shared_ptr<ThreadBuffer> TraceSession::AddThread(std::string_view name) {
   if (exited_bytes_ >= kMostExitedBytes) return nullptr;
   std::shared_ptr<ThreadBuffer> buffer;
   std::list<Source> added;
-  const bool allocated = UnlessOutOfMemory([&] {
+  const bool allocated = IfMemoryAllows([&] {
     buffer = std::make_shared<ThreadBuffer>(buffer_bytes_, name, [this] { WakeWriter(); });
     added.push_back({buffer, os::ThreadId()});
   });

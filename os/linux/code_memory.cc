@@ -1,6 +1,8 @@
 // Code lies in chunks. Each is mapped twice, executable in its place and writable elsewhere, so a
 // write needs no system call. A chunk that must not be written where it is, because a fork has
-// shared it or old code has run in it, is renewed: a copy takes its place in one atomic step.
+// shared it or old code has run in it, loses its writable view. The next write renews it: a copy
+// takes its place in one atomic step. That one step serves forks, reuse and a debugger's private
+// pages, with no descriptor and no page that is both writable and executable.
 #include "code_memory.h"
 
 #include <sys/auxv.h>
@@ -8,11 +10,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
+#include <utility>
 #include <vector>
 
 #include <gangway/host_target.h>
 
+#include "align.h"
 #include "instruction_cache.h"
 #include "linux/brief_file.h"
 #include "linux/mapping.h"
@@ -51,8 +54,8 @@ Result<Views> MapPrivate(size_t size) {
 }
 
 // The executable view comes first, as a hardened process may not add that permission later.
-Result<Views> MapSharedAnonymous(size_t size, int protection) {
-  Mapping executable(size, protection, MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE);
+Result<Views> MapSharedAnonymous(size_t size, int protection, int flags) {
+  Mapping executable(size, protection, MAP_SHARED | MAP_ANONYMOUS | flags);
   if (!executable) return RefusedForCode("executable memory");
   Mapping writable(size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS);
   // With an old size of zero, mremap maps the same pages again.
@@ -91,20 +94,18 @@ class ChunkedMemory final : public CodeMemory {
         protection_(protection),
         backing_(backing) {}
 
+  // Finds out whether the system allows this backing.
+  Status Start() {
+    chunks_.resize(1);
+    return Renew({}, nullptr);
+  }
+
   Status Commit(size_t size) override {
-    while (chunks_.size() * chunk_size_ < size) {
-      if (chunks_.size() == chunks_.capacity()) chunks_.reserve(2 * chunks_.size() + 1);
-      const std::span<uint8_t> place = PlaceOf(chunks_.size());
-      // perf hears of what mmap puts at an address, but not of what mremap moves there.
-      if (backing_ != Backing::kMemoryFile && !MapZerosOver(place, protection_)) {
-        return RefusedForCode("executable memory");
-      }
-      Result<Mapping> writable = Replace(place, [](std::span<uint8_t>) {});
-      if (!writable) return writable.error();
-      chunks_.push_back({*std::move(writable)});
-    }
+    chunks_.resize(std::max(chunks_.size(), AlignUp(size, chunk_size_) / chunk_size_));
     return {};
   }
+
+  size_t backed_bytes() const override { return backed_bytes_; }
 
   Status Write(size_t offset, std::span<const uint8_t> bytes) override {
     for (size_t done = 0; done < bytes.size();) {
@@ -119,8 +120,8 @@ class ChunkedMemory final : public CodeMemory {
   void FillWithTraps(size_t offset, size_t size) override {
     for (size_t done = 0; done < size;) {
       const Piece piece = FirstPiece(offset + done, size - done);
-      if (const Chunk& chunk = chunks_[piece.chunk]; chunk.takes_writes()) {
-        std::ranges::fill(piece.In(chunk.writable.bytes()), IsaOf(kHostTarget).trap_byte);
+      if (const Mapping& writable = chunks_[piece.chunk].writable) {
+        std::ranges::fill(piece.In(writable.bytes()), IsaOf(kHostTarget).trap_byte);
       }
       done += piece.size;
     }
@@ -129,20 +130,28 @@ class ChunkedMemory final : public CodeMemory {
   // Renewing interrupts the cores that run this process, which serialises them.
   void Retire(size_t offset, size_t size) override {
     for (size_t i = offset / chunk_size_; i * chunk_size_ < offset + size; ++i) {
-      chunks_[i].is_frozen = true;
+      chunks_[i].writable = {};
+    }
+  }
+
+  void Discard(size_t offset, size_t size) override {
+    for (size_t i = AlignUp(offset, chunk_size_) / chunk_size_; i < chunks_.size(); ++i) {
+      const std::span<uint8_t> place = PlaceOf(i);
+      if (i * chunk_size_ + place.size() > offset + size) return;
+      if (!chunks_[i].is_backed || !MapZerosOver(place, PROT_READ)) continue;
+      chunks_[i] = {};
+      backed_bytes_ -= place.size();
     }
   }
 
   void PrepareForFork() override {
-    for (Chunk& chunk : chunks_) chunk.is_frozen = true;
+    for (Chunk& chunk : chunks_) chunk.writable = {};
   }
 
  private:
   struct Chunk {
-    bool takes_writes() const { return writable && !is_frozen; }
-
     Mapping writable;
-    bool is_frozen = false;
+    bool is_backed = false;
   };
 
   // Bytes that lie in one chunk.
@@ -165,42 +174,46 @@ class ChunkedMemory final : public CodeMemory {
   }
 
   Status WritePiece(const Piece& piece, const uint8_t* bytes) {
-    Chunk& chunk = chunks_[piece.chunk];
-    const std::span<uint8_t> place = PlaceOf(piece.chunk);
-    if (chunk.takes_writes()) {
-      std::memcpy(piece.In(chunk.writable.bytes()).data(), bytes, piece.size);
-      FlushInstructionCache(piece.In(chunk.writable.bytes()));
-      FlushInstructionCache(piece.In(place));
-      return {};
+    // Pages count as resident once for each view that has touched them.
+    if (const size_t last = std::exchange(last_written_, piece.chunk); last != piece.chunk) {
+      DropPages(chunks_[last].writable.bytes());
     }
-    Result<Mapping> writable = Replace(place, [&](std::span<uint8_t> copy) {
-      std::memcpy(copy.data(), place.data(), place.size());
-      std::memcpy(piece.In(copy).data(), bytes, piece.size);
-    });
-    if (!writable) return writable.error();
-    chunk = {*std::move(writable)};
+    const Mapping& writable = chunks_[piece.chunk].writable;
+    if (!writable) return Renew(piece, bytes);
+    std::copy_n(bytes, piece.size, piece.In(writable.bytes()).data());
+    FlushInstructionCache(piece.In(writable.bytes()));
+    FlushInstructionCache(piece.In(PlaceOf(piece.chunk)));
     return {};
   }
 
-  // Puts new pages at `place`, once `fill` has written them. Returns their writable view, if any.
-  template <typename Fill>
-  Result<Mapping> Replace(std::span<uint8_t> place, Fill fill) const {
+  // Gives a chunk new pages, which have what it had and `bytes`.
+  Status Renew(const Piece& piece, const uint8_t* bytes) {
+    Chunk& chunk = chunks_[piece.chunk];
+    const std::span<uint8_t> place = PlaceOf(piece.chunk);
+    // perf hears of what mmap puts at an address, but not of what mremap moves there.
+    if (!chunk.is_backed && backing_ != Backing::kMemoryFile && !MapZerosOver(place, protection_)) {
+      return RefusedForCode("executable memory");
+    }
     Result<Views> views = MapViews(place.size());
     if (!views) return views.error();
-    fill(views->to_fill());
+    if (chunk.is_backed) std::ranges::copy(place, views->to_fill().data());
+    std::copy_n(bytes, piece.size, piece.In(views->to_fill()).data());
     FlushInstructionCache(views->to_fill());
     if (!views->writable && !views->executable.Protect(protection_)) {
       return RefusedForCode("executable memory");
     }
     FlushInstructionCache(views->executable.bytes());
     if (!views->executable.MoveTo(place.data())) return RefusedForCode("memory");
-    return std::move(views->writable);
+    if (!chunk.is_backed) backed_bytes_ += place.size();
+    chunk = {std::move(views->writable), true};
+    return {};
   }
 
+  // Many a program never fills its first chunk, so that one gets its pages as they are touched.
   Result<Views> MapViews(size_t size) const {
     if (backing_ == Backing::kPrivate) return MapPrivate(size);
-    if (backing_ == Backing::kSharedAnonymous) return MapSharedAnonymous(size, protection_);
-    return MapMemoryFile(size, protection_);
+    if (backing_ == Backing::kMemoryFile) return MapMemoryFile(size, protection_);
+    return MapSharedAnonymous(size, protection_, backed_bytes_ == 0 ? 0 : MAP_POPULATE);
   }
 
   const std::span<uint8_t> range_;
@@ -208,6 +221,8 @@ class ChunkedMemory final : public CodeMemory {
   const int protection_;
   const Backing backing_;
   std::vector<Chunk> chunks_;
+  size_t backed_bytes_ = 0;
+  size_t last_written_ = 0;
 };
 
 }  // namespace
@@ -216,15 +231,14 @@ Result<std::unique_ptr<CodeMemory>> CodeMemory::Create(const CodeRange& range, O
   if (const Status ready = PrepareToSynchronizeCores(); !ready) return ready.error();
   const int protection =
       PROT_READ | PROT_EXEC | (options.enforces_landing_pads ? LandingPadProtection() : 0);
-  Status committed;
+  Status started;
   for (const Backing backing :
        {Backing::kPrivate, Backing::kSharedAnonymous, Backing::kMemoryFile}) {
     if (backing == Backing::kPrivate && !options.takes_breakpoints) continue;
-    std::unique_ptr<CodeMemory> memory =
-        std::make_unique<ChunkedMemory>(range.code(), protection, backing);
-    if (committed = memory->Commit(1); committed) return memory;
+    auto memory = std::make_unique<ChunkedMemory>(range.code(), protection, backing);
+    if (started = memory->Start(); started) return std::unique_ptr<CodeMemory>(std::move(memory));
   }
-  return committed.error();
+  return started.error();
 }
 
 }  // namespace gangway::os

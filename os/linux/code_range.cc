@@ -1,22 +1,20 @@
-// A range is its rules, then its code, then an index with one entry for each granule of code.
+// A range is its data, then its code, then an index with one entry for each granule of code.
 //
 // Unwinders search the index while it changes. That is safe because the number of entries is fixed,
 // and an entry only ever names an address within its own function, so a search for any other
 // function takes the same turns. An entry that is still zero names the index itself, which lies
-// above all code, so it is in order too.
+// above all code, so it is in order too, and the index takes memory only up to the last function.
 #include "code_range.h"
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <new>
+#include <utility>
 
-#include <gangway/host_target.h>
-
+#include "align.h"
 #include "linux/eh_frame.h"
 #include "linux/loaded_range.h"
 #include "linux/mapping.h"
-#include "platform.h"
 
 // An unwinder that reads no DWARF has neither.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -35,8 +33,9 @@ class GrowingPart {
   uint8_t* data() const { return bytes_.data(); }
 
   Status Commit(size_t size) {
-    const size_t end = WholePages(size);
-    if (end <= committed_) return {};
+    if (size <= committed_) return {};
+    constexpr size_t kUnit = size_t{64} << 10;  // No page is larger.
+    const size_t end = std::min(AlignUp(size, kUnit), bytes_.size());
     // Unlike a new mapping, this leaves the zeros in place if it fails.
     if (mprotect(data() + committed_, end - committed_, PROT_READ | PROT_WRITE) != 0) {
       return RefusedForCode("memory");
@@ -88,9 +87,9 @@ struct DwarfIndex {
   // For a range that the loader does not know. It is a last resort: libgcc then takes a global lock
   // for every frame, and searches such functions one by one.
   static void TellUnwinder(uint8_t* index, const Entry& entry, bool is_new) {
-    if (const auto tell = is_new ? __register_frame : __deregister_frame) {
-      tell(index + kSearchedFrom + entry.fde);
-    }
+    uint8_t* const fde = index + kSearchedFrom + entry.fde;
+    const auto tell = is_new ? __register_frame : __deregister_frame;
+    if (tell && fde != index + offsetof(NoRules, fde)) tell(fde);
   }
 };
 
@@ -122,48 +121,51 @@ struct EhabiIndex {
 template <typename Index>
 class IndexedRange final : public CodeRange {
  public:
-  static Result<std::unique_ptr<CodeRange>> Create(size_t code_size, size_t rules_size,
-                                                   const void* near) {
-    const size_t index_offset = rules_size + code_size;
+  static Result<std::unique_ptr<CodeRange>> Create(size_t code_size, size_t data_size,
+                                                   const void* near_address) {
+    const size_t index_offset = data_size + code_size;
     Result<LoadedRange> loaded =
         LoadedRange::Load({.size = index_offset + WholePages(IndexSize(code_size)),
                            .index_offset = index_offset + Index::kSearchedFrom,
                            .index_size = IndexSize(code_size) - Index::kSearchedFrom,
-                           .near = near});
+                           .near_address = near_address});
     if (!loaded) return loaded.error();
-    auto range = std::make_unique<IndexedRange>(*std::move(loaded), code_size, rules_size);
+    auto range = std::make_unique<IndexedRange>(*std::move(loaded), code_size, data_size);
     if (const Status backed = range->CommitIndex(kGranule); !backed) return backed.error();
     Index::WriteHead(range->index_.data(), code_size / kGranule);
     return std::unique_ptr<CodeRange>(std::move(range));
   }
 
-  IndexedRange(LoadedRange loaded, size_t code_size, size_t rules_size)
+  IndexedRange(LoadedRange loaded, size_t code_size, size_t data_size)
       : loaded_(std::move(loaded)),
-        rules_(loaded_.bytes().first(rules_size)),
-        code_(loaded_.bytes().subspan(rules_size, code_size)),
-        index_(loaded_.bytes().subspan(rules_size + code_size)) {}
+        data_(loaded_.bytes().first(data_size)),
+        code_(loaded_.bytes().subspan(data_size, code_size)),
+        index_(loaded_.bytes().subspan(data_size + code_size)) {}
 
   std::span<uint8_t> code() const override { return code_; }
-  uint8_t* rules() const override { return rules_.data(); }
+  uint8_t* data() const override { return data_.data(); }
 
-  Status CommitIndex(size_t code_size) override {
-    if (code_size <= indexed_size_) return {};
-    if (Status backed = index_.Commit(IndexSize(code_size)); !backed) return backed;
-    ResetEntries(indexed_size_, code_size - indexed_size_);
-    indexed_size_ = code_size;
-    return {};
+  Status CommitIndex(size_t code_size) override { return index_.Commit(IndexSize(code_size)); }
+  Status CommitData(size_t size) override { return data_.Commit(size); }
+
+  void DiscardIndex(size_t offset, size_t size) override {
+    if (offset >= indexed_size_ || offset + size < indexed_size_) return;
+    const size_t end = WholePages(IndexSize(std::exchange(indexed_size_, offset)));
+    DropPages({index_.data() + IndexSize(offset), index_.data() + end});
   }
 
-  Status CommitRules(size_t size) override { return rules_.Commit(size); }
+  void DiscardData(size_t offset, size_t size) override { DropPages({data() + offset, size}); }
 
   void SetRules(size_t offset, size_t size, size_t rules_offset,
                 std::span<const uint8_t> rules) override {
-    const std::span stored(rules_.data() + rules_offset, rules.size());
+    const std::span stored(data() + rules_offset, rules.size());
     std::ranges::copy(rules, stored.begin());
-    const uint8_t* found = Index::Complete(stored, &code_[offset]);
+    const uint8_t* found = rules.empty() ? nullptr : Index::Complete(stored, &code_[offset]);
+    if (offset > indexed_size_) ResetEntries(indexed_size_, offset - indexed_size_);
     for (size_t at = offset; at < offset + size; at += kGranule) {
       Index::Set(index_.data(), EntryFor(at), &code_[offset], found);
     }
+    indexed_size_ = std::max(indexed_size_, AlignUp(offset + size, kGranule));
     if (!loaded_.is_known_to_loader()) Index::TellUnwinder(index_.data(), EntryFor(offset), true);
   }
 
@@ -190,20 +192,22 @@ class IndexedRange final : public CodeRange {
   }
 
   const LoadedRange loaded_;
-  GrowingPart rules_;
+  GrowingPart data_;
   const std::span<uint8_t> code_;
   GrowingPart index_;
-  size_t indexed_size_ = 0;
+  size_t indexed_size_ = 0;  // Of the code, up to which no entry is zero.
 };
 
 }  // namespace
 
-Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t rules_size,
-                                                      const void* near) {
-  const auto create = PlatformOf(kHostTarget).unwind_format == UnwindFormat::kEhabi
-                          ? IndexedRange<EhabiIndex>::Create
-                          : IndexedRange<DwarfIndex>::Create;
-  return create(WholePages(code_size), WholePages(rules_size), near);
+Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t data_size,
+                                                      const void* near_address) {
+#ifdef __ARM_EABI__
+  using Range = IndexedRange<EhabiIndex>;
+#else
+  using Range = IndexedRange<DwarfIndex>;
+#endif
+  return Range::Create(WholePages(code_size), WholePages(data_size), near_address);
 }
 
 }  // namespace gangway::os

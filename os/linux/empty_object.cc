@@ -63,7 +63,8 @@ EmptyObject::EmptyObject(uintptr_t address, const LoadedRange::Request& request)
     return part(type, PF_R, address, offsetof(EmptyObject, note), sizeof(note));
   };
   segments = {
-      FromFile(SegmentAt(PT_LOAD, PF_R, address, last_page - address), 0, sizeof(*this)),
+      // The kernel fills the file's page with zeros, which saves the loader from making a copy.
+      FromFile(SegmentAt(PT_LOAD, PF_R, address, last_page - address), 0, PageSize()),
       part(PT_LOAD, PF_R | PF_W, last_page, 0, sizeof(*this)),
       part(PT_DYNAMIC, PF_R | PF_W, last_page, offsetof(EmptyObject, dynamic), sizeof(dynamic)),
       SegmentAt(index_type, PF_R, address + PageSize() + request.index_offset, request.index_size),

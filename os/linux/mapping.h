@@ -31,6 +31,14 @@ inline bool MapZerosOver(std::span<uint8_t> range, int protection) {
               0) != MAP_FAILED;
 }
 
+// Takes the whole pages within `range` out of the process's memory. Private ones lose their bytes.
+inline void DropPages(std::span<uint8_t> range) {
+  const auto start = reinterpret_cast<uintptr_t>(range.data());
+  const uintptr_t first = WholePages(start);
+  const uintptr_t end = (start + range.size()) & ~(PageSize() - 1);
+  if (first < end) madvise(reinterpret_cast<void*>(first), end - first, MADV_DONTNEED);
+}
+
 // Pages that are unmapped with it. It is empty if the system refused them, and errno says why.
 class Mapping {
  public:

@@ -20,9 +20,14 @@ class SectionMemory final : public CodeMemory {
 
   Status Commit(size_t size) override {
     if (!VirtualAlloc(writable_, size, MEM_COMMIT, PAGE_READWRITE)) return RefusedForCode("memory");
-    if (VirtualAlloc(executable_, size, MEM_COMMIT, PAGE_EXECUTE_READ)) return {};
-    return RefusedForCode("executable memory");
+    if (!VirtualAlloc(executable_, size, MEM_COMMIT, PAGE_EXECUTE_READ)) {
+      return RefusedForCode("executable memory");
+    }
+    committed_ = std::max(committed_, size);
+    return {};
   }
+
+  size_t backed_bytes() const override { return committed_; }  // A section's pages stay committed.
 
   Status Write(size_t offset, std::span<const uint8_t> bytes) override {
     std::ranges::copy(bytes, writable_ + offset);
@@ -37,11 +42,13 @@ class SectionMemory final : public CodeMemory {
   }
 
   void Retire(size_t /*offset*/, size_t /*size*/) override { has_retired_code_ = true; }
+  void Discard(size_t offset, size_t size) override { DropPages(writable_ + offset, size); }
   void PrepareForFork() override {}
 
  private:
   uint8_t* const executable_;
   uint8_t* const writable_;
+  size_t committed_ = 0;
   bool has_retired_code_ = false;
 };
 

@@ -1,4 +1,4 @@
-// A range is its rules and then its code, as Windows gives the addresses of both as distances above
+// A range is its data and then its code, as Windows gives the addresses of both as distances above
 // one base. The unwinder asks a callback, which reads an index with an entry for each granule.
 #include "code_range.h"
 
@@ -71,8 +71,8 @@ std::span<RUNTIME_FUNCTION> EntriesOf(uint8_t* rules) {
 
 class CallbackRange final : public ViewedRange {
  public:
-  CallbackRange(size_t code_size, size_t rules_size)
-      : code_size_(code_size), rules_size_(rules_size) {}
+  CallbackRange(size_t code_size, size_t data_size)
+      : code_size_(code_size), data_size_(data_size) {}
   ~CallbackRange() override {
     if (is_registered_) RtlDeleteFunctionTable(reinterpret_cast<RUNTIME_FUNCTION*>(table_id()));
   }
@@ -89,14 +89,14 @@ class CallbackRange final : public ViewedRange {
     if (writable_) index_ = ReservePages(IndexSize(code_size_));
     if (!index_) return RefusedForCode("memory");
     is_registered_ = RtlInstallFunctionTableCallback(
-        table_id(), base(), static_cast<DWORD>(rules_size_ + code_size_), FindEntry, this, nullptr);
+        table_id(), base(), static_cast<DWORD>(data_size_ + code_size_), FindEntry, this, nullptr);
     if (is_registered_) return {};
     return Error{"the system refuses a function table for the code cache", ErrorCode::kSystem};
   }
 
   std::span<uint8_t> code() const override { return {executable_.get(), code_size_}; }
   uint8_t* writable_code() const override { return writable_.get(); }
-  uint8_t* rules() const override { return rules_.get(); }
+  uint8_t* data() const override { return data_.get(); }
 
   Status CommitIndex(size_t code_size) override {
     if (code_size <= indexed_size_) return {};
@@ -105,15 +105,22 @@ class CallbackRange final : public ViewedRange {
     return {};
   }
 
-  Status CommitRules(size_t size) override { return Commit(rules_, size); }
+  Status CommitData(size_t size) override { return Commit(data_, size); }
+
+  // Its entries are zero, whether Windows keeps the pages or not.
+  void DiscardIndex(size_t offset, size_t size) override {
+    DropPages(index_.get() + IndexSize(offset), IndexSize(size));
+  }
+  void DiscardData(size_t offset, size_t size) override { DropPages(data() + offset, size); }
 
   void SetRules(size_t offset, size_t size, size_t rules_offset,
                 std::span<const uint8_t> rules) override {
-    uint8_t* const stored = rules_.get() + rules_offset;
+    if (rules.empty()) return;
+    uint8_t* const stored = data_.get() + rules_offset;
     std::ranges::copy(rules, stored);
     for (RUNTIME_FUNCTION& entry : EntriesOf(stored)) {
-      entry.BeginAddress += static_cast<DWORD>(rules_size_ + offset);
-      entry.EndAddress += static_cast<DWORD>(rules_size_ + offset);
+      entry.BeginAddress += static_cast<DWORD>(data_size_ + offset);
+      entry.EndAddress += static_cast<DWORD>(data_size_ + offset);
       entry.UnwindData += static_cast<DWORD>(rules_offset);
     }
     SetIndex(offset, size, static_cast<uint32_t>(rules_offset + 1));
@@ -133,10 +140,10 @@ class CallbackRange final : public ViewedRange {
   static RUNTIME_FUNCTION* FindEntry(DWORD64 address, void* opaque) {
     const auto& range = *static_cast<const CallbackRange*>(opaque);
     const DWORD64 distance = address - range.base();
-    const size_t offset = distance - range.rules_size_;
+    const size_t offset = distance - range.data_size_;
     const uint32_t found = offset < range.indexed_size_ ? range.IndexEntry(offset).load() : 0;
     if (found == 0) return nullptr;
-    const std::span<RUNTIME_FUNCTION> entries = EntriesOf(range.rules() + found - 1);
+    const std::span<RUNTIME_FUNCTION> entries = EntriesOf(range.data() + found - 1);
     const auto entry =
         std::ranges::upper_bound(entries, distance, {}, &RUNTIME_FUNCTION::EndAddress);
     return entry == entries.end() ? nullptr : &*entry;
@@ -145,17 +152,17 @@ class CallbackRange final : public ViewedRange {
   // Another thread may take the addresses before both parts are there.
   bool MapSideBySide(HANDLE section, const void* neighbour) {
     for (int attempts_left = 100; attempts_left > 0 && !executable_; --attempts_left) {
-      rules_.reset();
-      uint8_t* const start = FreeAddress(neighbour, rules_size_ + WholeUnits(code_size_));
+      data_.reset();
+      uint8_t* const start = FreeAddress(neighbour, data_size_ + WholeUnits(code_size_));
       if (!start) return false;
-      rules_ = ReservePages(rules_size_, start);
-      if (!rules_) continue;
-      executable_ = MapView(section, FILE_MAP_READ | FILE_MAP_EXECUTE, start + rules_size_);
+      data_ = ReservePages(data_size_, start);
+      if (!data_) continue;
+      executable_ = MapView(section, FILE_MAP_READ | FILE_MAP_EXECUTE, start + data_size_);
     }
     return executable_ != nullptr;
   }
 
-  DWORD64 base() const { return reinterpret_cast<DWORD64>(rules_.get()); }
+  DWORD64 base() const { return reinterpret_cast<DWORD64>(data_.get()); }
   DWORD64 table_id() const { return base() | 3; }  // These bits say that it has a callback.
 
   // The offset of a function's rules plus one, or zero.
@@ -170,8 +177,8 @@ class CallbackRange final : public ViewedRange {
   }
 
   const size_t code_size_;
-  const size_t rules_size_;
-  ReservedPages rules_;
+  const size_t data_size_;
+  ReservedPages data_;
   View executable_;
   View writable_;
   ReservedPages index_;
@@ -181,9 +188,9 @@ class CallbackRange final : public ViewedRange {
 
 }  // namespace
 
-Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t rules_size,
+Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t data_size,
                                                       const void* neighbour) {
-  auto range = std::make_unique<CallbackRange>(code_size, WholeUnits(rules_size));
+  auto range = std::make_unique<CallbackRange>(code_size, WholeUnits(data_size));
   if (const Status mapped = range->Map(neighbour); !mapped) return mapped.error();
   return std::unique_ptr<CodeRange>(std::move(range));
 }

@@ -16,6 +16,8 @@
 
 #include <gangway/result.h>
 
+#include "align.h"
+
 namespace gangway::os {
 
 // GetLastError, as the nearest value of errno.
@@ -33,6 +35,16 @@ inline Error RefusedForCode(std::string_view what) {
   return {"the system refuses " + std::string(what) +
               " for the code cache: " + std::system_category().message(static_cast<int>(cause)),
           lacks_memory ? ErrorCode::kOutOfMemory : ErrorCode::kSystem};
+}
+
+// Lets the system take the whole pages within these bytes, and leaves them safe to write.
+inline void DropPages(uint8_t* bytes, size_t size) {
+  constexpr uintptr_t kPage = 4096;
+  const auto start = reinterpret_cast<uintptr_t>(bytes);
+  const uintptr_t first = AlignUp(start, kPage);
+  const uintptr_t end = (start + size) & ~(kPage - 1);
+  if (first >= end) return;
+  VirtualAlloc(reinterpret_cast<void*>(first), end - first, MEM_RESET, PAGE_NOACCESS);
 }
 
 }  // namespace gangway::os

@@ -91,7 +91,7 @@ TEST(Callbacks, SortForTheCLibrary) {
   EXPECT_EQ(compare.record()->data, &count);
 }
 
-TEST(Callbacks, EachHasItsOwnDataInAtMost64Bytes) {
+TEST(Callbacks, EachHasItsOwnDataInAtMost72Bytes) {
   constexpr int kCount = 5000;
   CodeCache cache = Must(CodeCache::Create({.enforce_bti = true}));
   const Code stub = AdderStub(cache);
@@ -105,7 +105,7 @@ TEST(Callbacks, EachHasItsOwnDataInAtMost64Bytes) {
   const size_t unwind_index = code / 4;
   const size_t records = reinterpret_cast<uintptr_t>(adders.back().record() + 1) -
                          reinterpret_cast<uintptr_t>(adders.front().record());
-  EXPECT_LE(code + unwind_index + records, 64U * kCount);
+  EXPECT_LE(code + unwind_index + records, 72U * kCount);
 }
 
 TEST(Callbacks, AreMadeAndFreedWithNoRequestForMemory) {

@@ -76,7 +76,7 @@ TEST(Cache, TellsApartShapesWithOneHash) {
     for (int i = 0; i < 12; ++i) descriptor += "ZBCSIJFD"[random() % 8];
     const Shape shape = Must(Shape::Of(descriptor += ")V", {}));
     const auto [other, is_new] =
-        seen.emplace(jit_internal::Key::OfStub(Host(), shape).hash(), descriptor);
+        seen.emplace(jit_internal::Key::OfStub(Host(), shape).hash, descriptor);
     if (is_new || other->second == descriptor) continue;
     const Code rival = Must(cache.Stub(Host(), Must(Shape::Of(other->second, {}))));
     const Code stub = Must(cache.Stub(Host(), shape));

@@ -17,7 +17,7 @@ endforeach
 spied_on = []
 foreach symbol : [
   '_Znwm', '_Znwj', 'pthread_mutex_lock', 'syscall',
-  'mmap64', 'mprotect', 'mremap', 'memfd_create', 'mkostemp64',
+  'mmap64', 'mprotect', 'mremap', 'memfd_create', 'mkostemp64', 'dlclose',
 ]
   spied_on += '-Wl,--wrap=' + symbol
 endforeach
@@ -28,6 +28,7 @@ jit_test = executable(
   'call_site_test.cc',
   'callback_test.cc',
   'code_cache_test.cc',
+  'memory_test.cc',
   'out_of_memory_test.cc',
   'process_test.cc',
   'spy.cc',

@@ -99,6 +99,11 @@ int __wrap_mkostemp64(char* path, int flags) {
   return Noted(__real_mkostemp64(path, flags));
 }
 
+int __real_dlclose(void* handle);
+int __wrap_dlclose(void* handle) {
+  return ThisThreadsSpy().never_unloads ? 0 : __real_dlclose(handle);
+}
+
 long __real_syscall(long number, long a, long b, long c, long d, long e, long f);
 long __wrap_syscall(long number, long a, long b, long c, long d, long e, long f) {
   if (number == SYS_membarrier &&

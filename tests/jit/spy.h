@@ -23,6 +23,7 @@ struct Spy {
   bool refuses_memory_files = false;
   bool refuses_temporary_files = false;
   bool refuses_pages = false;
+  bool never_unloads = false;  // dlclose does nothing.
 };
 
 Spy& ThisThreadsSpy();

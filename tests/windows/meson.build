@@ -5,7 +5,7 @@ test(
     'cache_test.cc',
     'trace_test.cc',
     'unwind_table_test.cc',
-    dependencies: [c_api_dep, gtest_dep],
+    dependencies: [c_api_dep, trace_dep, gtest_dep],
   ),
   protocol: 'gtest',
   timeout: 300,

@@ -127,13 +127,17 @@ gangway_cache* gangway_cache_new(size_t limit, uint32_t options);
 gangway_cache* gangway_cache_new_near(const void* address, size_t limit, const char* options);
 void gangway_cache_free(gangway_cache* cache);
 
-/* Frees the stubs and binders that nobody holds, as a full cache does, and returns their number. */
+/* Frees the code that nobody holds, as a full cache does, and returns the number of functions.
+ * Unused pages go back to the system. */
 size_t gangway_cache_trim(gangway_cache* cache);
+/* That keeps the stub of a callback that was called and then freed, as its handler may be running
+ * still. This frees those too: no other thread or coroutine may be in such a handler. */
+size_t gangway_cache_trim_callbacks(gangway_cache* cache);
 
 typedef struct gangway_cache_statistics {
   size_t functions;       /* Installed now. */
   size_t code_bytes;      /* Their sizes, with padding. */
-  size_t committed_bytes; /* Of the limit, what has been backed by memory. */
+  size_t committed_bytes; /* Of the limit, what is backed by memory. */
   uint64_t compilations;  /* Stubs and binders installed so far. */
 } gangway_cache_statistics;
 

@@ -55,8 +55,8 @@ void gangway_type_layout_free(const gangway_type_layout* layout);
 typedef struct gangway_cached_callback gangway_cached_callback;
 
 gangway_cached_callback* gangway_callback_new(gangway_cache* cache);
-/* `stub` is an upcall's, from the same cache, which keeps it. All of `target` but its own `stub` is
- * copied. No call may be between the callback's first instruction and its handler. */
+/* `stub` is an upcall's, from the same cache, and may then be freed. All of `target` but its own
+ * `stub` is copied. No call may be between the callback's first instruction and its handler. */
 bool gangway_callback_aim(gangway_cached_callback* callback, const gangway_compiled* stub,
                           const gangway_callback* target);
 gangway_code gangway_callback_entry(const gangway_cached_callback* callback);

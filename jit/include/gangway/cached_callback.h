@@ -14,6 +14,10 @@
 
 namespace gangway {
 
+namespace jit_internal {
+struct CallbackSlot;
+}  // namespace jit_internal
+
 // With the meanings of gangway_callback's fields.
 struct CallbackTarget {
   void (*handler)() = nullptr;
@@ -23,10 +27,10 @@ struct CallbackTarget {
 };
 
 // It may be made on one thread and destroyed on another, also once its handler has started. A call
-// after that aborts the process, until another callback takes its address.
+// after that aborts the process, until the cache trims its trampoline or uses it again.
 class CachedCallback {
  public:
-  // `stub` is from this cache's Stub, for an upcall. The cache keeps it from then on.
+  // `stub` is from this cache's Stub, for an upcall. The callback has a share in it.
   static Result<CachedCallback> Create(CodeCache& cache, const Code& stub,
                                        const CallbackTarget& target);
 
@@ -35,42 +39,43 @@ class CachedCallback {
 
   CachedCallback() = default;
   CachedCallback(CachedCallback&& other) noexcept
-      : cache_(std::exchange(other.cache_, nullptr)),
-        record_(std::exchange(other.record_, nullptr)),
-        entry_(std::exchange(other.entry_, 0)) {}
+      : trampoline_(std::move(other.trampoline_)),
+        stub_(std::move(other.stub_)),
+        slot_(std::exchange(other.slot_, nullptr)) {}
   CachedCallback& operator=(CachedCallback other) noexcept {
-    std::swap(cache_, other.cache_);
-    std::swap(record_, other.record_);
-    std::swap(entry_, other.entry_);
+    std::swap(trampoline_, other.trampoline_);
+    std::swap(stub_, other.stub_);
+    std::swap(slot_, other.slot_);
     return *this;
   }
   ~CachedCallback() {
-    if (record_) Release();
+    if (slot_) Release();
   }
 
-  explicit operator bool() const { return record_ != nullptr; }
+  explicit operator bool() const { return slot_ != nullptr; }
 
   // As for Create. No call may be between the callback's first instruction and its handler.
   Status Aim(const Code& stub, const CallbackTarget& target);
 
   // The address to call, with its Thumb bit on 32-bit ARM.
-  uintptr_t entry() const { return entry_; }
+  uintptr_t entry() const { return trampoline_.entry(); }
   template <typename Function>
   Function* As() const {
-    return reinterpret_cast<Function*>(entry_);
+    return trampoline_.As<Function>();
   }
 
   // What `attach` is given.
-  const gangway_callback* record() const { return record_; }
+  const gangway_callback* record() const;
 
  private:
-  CachedCallback(jit_internal::Cache* cache, gangway_callback* record, uintptr_t entry)
-      : cache_(cache), record_(record), entry_(entry) {}
+  friend class jit_internal::Cache;
+  CachedCallback(Code trampoline, jit_internal::CallbackSlot* slot)
+      : trampoline_(std::move(trampoline)), slot_(slot) {}
   void Release();
 
-  jit_internal::Cache* cache_ = nullptr;
-  gangway_callback* record_ = nullptr;
-  uintptr_t entry_ = 0;
+  Code trampoline_;
+  Code stub_;
+  jit_internal::CallbackSlot* slot_ = nullptr;
 };
 
 }  // namespace gangway

@@ -77,7 +77,8 @@ struct CodeCacheOptions {
   // For a source that includes windows.h, and so cannot name that field.
   void set_near(const void* address) { near = address; }
 
-  // Bytes of code: 4 KiB to 512 MiB, rounded down to 4 KiB. Memory is taken as it is needed.
+  // Bytes of code: 4 KiB to 512 MiB, rounded down to 4 KiB. Memory is taken as it is needed,
+  // and with all records and tables it is at most about three times this.
   size_t limit = size_t{sizeof(void*) == 8 ? 64 : 16} << 20;
   // An address that direct calls should reach, such as a native's. It is only a hint.
   const void* near = nullptr;
@@ -104,7 +105,7 @@ using CodeWriter = std::function<Status(std::span<uint8_t> bytes, uintptr_t addr
 struct CodeCacheStatistics {
   size_t functions = 0;        // Installed now: stubs, binders and batches of callbacks too.
   size_t code_bytes = 0;       // Their sizes, with the padding before each.
-  size_t committed_bytes = 0;  // Of the limit, what has been backed by memory.
+  size_t committed_bytes = 0;  // Of the limit, what is backed by memory.
   uint64_t compilations = 0;   // Stubs and binders installed so far.
 };
 
@@ -130,8 +131,14 @@ class CodeCache {
   // The code is freed with its last share. A failure of `write` is passed on.
   Result<Code> Install(const CodeDescription& description, const CodeWriter& write);
 
-  // Frees the stubs and binders that nobody holds, as a full cache does, and returns their number.
+  // Frees the stubs, binders and batches of callbacks that nobody holds, as a full cache does, and
+  // returns their number. Unused pages go back to the system.
   size_t Trim();
+
+  // Trim keeps the stub of a callback that was called and has gone, as its handler may be running
+  // still. This frees those too, for a program that knows that no other thread or coroutine is in
+  // such a handler.
+  size_t TrimCallbacks();
 
   CodeCacheStatistics statistics() const;
 
