@@ -3,10 +3,23 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 #include <gangway/layout.h>
 
 namespace gangway {
+
+// The eleven entry points that the bundled profiles have, in a row.
+constexpr EntryPointLayout EntryPointsFrom(int32_t offset, int pointer_size) {
+  EntryPointLayout e;
+  for (ThreadField* field :
+       {&e.suspend, &e.leave, &e.deliver_exception, &e.decode_handle, &e.lock, &e.unlock,
+        &e.method_entry, &e.native_start, &e.native_end, &e.fast_start, &e.fast_end}) {
+    *field = offset;
+    offset += pointer_size;
+  }
+  return e;
+}
 
 constexpr Layout HostLayout(int pointer_size) {
   int32_t next = 0;
@@ -23,7 +36,8 @@ constexpr Layout HostLayout(int pointer_size) {
   layout.thread.lock_id = field(4);
   layout.thread.saved_errno = field(4);
   layout.thread.errno_address = field(pointer_size);
-  for (Offset& entry_point : layout.entry_points) entry_point = field(pointer_size);
+  layout.entry_points = EntryPointsFrom(next, pointer_size);
+  next = *layout.entry_points.fast_end + pointer_size;
   layout.upcalls = {.top_upcall = field(pointer_size),
                     .stack_limit = field(pointer_size),
                     .stack_overflow = field(pointer_size),
@@ -38,7 +52,7 @@ constexpr Layout HostLayout(int pointer_size) {
 
 // Hooks cost the host's stubs nothing: the runtime points a method at its binder to see entries,
 // and raises a flag to see exits.
-inline constexpr Policy kHostPolicy = {};
+inline constexpr Policy kHostPolicy = {.transition = Transition::kMembarrier};
 
 // The host reads no return address, so it runs stubs with any of the policies that change one.
 inline bool IsHostFingerprint(uint32_t fingerprint,

@@ -1,21 +1,145 @@
 #include <gangway/layout.h>
 
-#include <utility>
+#include <algorithm>
+#include <cstdlib>
+#include <type_traits>
+
+#include "key_table.h"
 
 namespace gangway {
 namespace {
 
-template <typename Enum, typename... Names>
-std::string_view Pick(Enum value, Names... names) {
-  const std::array<std::string_view, sizeof...(names)> all = {names...};
-  const auto index = static_cast<size_t>(value);
-  return index < all.size() ? all[index] : "unknown";
+template <typename T>
+constexpr LayoutKey::Type KeyTypeOf() {
+  if (std::is_same_v<T, bool>) return LayoutKey::kFlag;
+  if (std::is_enum_v<T>) return LayoutKey::kChoice;
+  if (std::is_same_v<T, int32_t>) return LayoutKey::kSigned;
+  if (std::is_same_v<T, uint32_t>) return LayoutKey::kUnsigned;
+  if (std::is_same_v<T, Offset>) return LayoutKey::kOptional;
+  if (std::is_same_v<T, StubSteps>) return LayoutKey::kSteps;
+  std::abort();  // No constant, so a row of another type does not compile.
 }
 
-// FNV-1a over (tag, value) pairs. Objects store the result, so a new field takes a new tag and
-// adds nothing while it is absent.
-class Hash {
+template <typename T>
+constexpr LayoutKey WithDefault(LayoutKey key, const T& initial) {
+  if constexpr (std::is_scalar_v<T>) key.initial = static_cast<uint32_t>(initial);
+  if constexpr (std::is_enum_v<T>) key.spell = SpellChoice<T>;
+  return key;
+}
+
+#define VALUE_ROW(name, Type, initial, fingerprint, tag, comment)                               \
+  WithDefault<Type>(                                                                            \
+      {#name, comment, offsetof(Record, name), KeyTypeOf<Type>(), LayoutKey::fingerprint, tag}, \
+      initial),
+#define FIELD_ROW(name, field, holds, fingerprint, tag, path_tag, comment) \
+  LayoutKey{#name,                                                         \
+            comment,                                                       \
+            offsetof(Record, name),                                        \
+            LayoutKey::kField,                                             \
+            LayoutKey::fingerprint,                                        \
+            tag,                                                           \
+            0,                                                             \
+            nullptr,                                                       \
+            path_tag,                                                      \
+            LayoutField::field,                                            \
+            LayoutKey::holds},
+#define ROWS(KEYS, RecordType)                     \
+  [] {                                             \
+    using Record = RecordType;                     \
+    return std::array{KEYS(VALUE_ROW, FIELD_ROW)}; \
+  }()
+
+constexpr auto kPolicyKeys = ROWS(GANGWAY_POLICY_KEYS, Policy);
+constexpr auto kLayoutKeys = ROWS(GANGWAY_LAYOUT_KEYS, Layout);
+constexpr auto kThreadKeys = ROWS(GANGWAY_THREAD_KEYS, ThreadLayout);
+constexpr auto kEntryPointKeys = ROWS(GANGWAY_ENTRY_POINT_KEYS, EntryPointLayout);
+constexpr auto kMethodKeys = ROWS(GANGWAY_METHOD_KEYS, MethodLayout);
+constexpr auto kUpcallKeys = ROWS(GANGWAY_UPCALL_KEYS, UpcallLayout);
+constexpr auto kStepKeys = ROWS(GANGWAY_STEP_KEYS, StepLayout);
+
+#undef VALUE_ROW
+#undef FIELD_ROW
+#undef ROWS
+
+}  // namespace
+
+constexpr KeyTable kPolicyTable = {"policy", "How stubs cooperate with the runtime.", kPolicyKeys};
+
+constexpr std::array<KeyTable, 6> kLayoutTables = {{
+    {"", "The runtime's records, on targets whose pointers have that many bits.", kLayoutKeys},
+    {"thread",
+     "Byte offsets in a thread, or paths such as \"[thread+8]+16\". Leave out what is not needed.",
+     kThreadKeys, offsetof(Layout, thread), FieldPath::Start::kThread},
+    {"entry_points",
+     "Byte offsets in a thread, of the runtime's C functions. porting.md has their contracts.",
+     kEntryPointKeys, offsetof(Layout, entry_points), FieldPath::Start::kThread, true},
+    {"method", "Byte offsets in a method record.", kMethodKeys, offsetof(Layout, method),
+     FieldPath::Start::kMethod, true},
+    {"upcalls", "Byte offsets in a thread that only upcalls use.", kUpcallKeys,
+     offsetof(Layout, upcalls), FieldPath::Start::kThread},
+    {"steps",
+     "What normal and fast stubs do besides, such as \"thread+8 = sp\" or \"thread+16 & 1\".",
+     kStepKeys, offsetof(Layout, steps)},
+}};
+
+namespace {
+
+template <typename Visit>
+constexpr void ForEachLayoutKey(Visit visit) {
+  for (const KeyTable& table : kLayoutTables) {
+    for (const LayoutKey& key : table.keys) visit(table, key);
+  }
+}
+
+constexpr auto kFieldOffsets = [] {
+  std::array<uint16_t, kLayoutFieldCount> offsets{};
+  ForEachLayoutKey([&](const KeyTable& table, const LayoutKey& key) {
+    if (key.type != LayoutKey::kField) return;
+    offsets.at(static_cast<size_t>(key.field)) = table.offset + key.offset;
+  });
+  return offsets;
+}();
+
+constexpr size_t kTagCount = 256;
+// In the upcalls' fingerprint, of the other one.
+constexpr uint8_t kStubsTag = 128;
+
+constexpr bool TagsAreDistinct() {
+  std::array<std::array<int, kTagCount>, 2> uses{};
+  uses[LayoutKey::kUpcalls][kStubsTag] = 1;
+  for (const LayoutKey& key : kPolicyKeys) ++uses[key.fingerprint][key.tag];
+  ForEachLayoutKey([&](const KeyTable&, const LayoutKey& key) {
+    ++uses[key.fingerprint][key.tag];
+    if (key.type == LayoutKey::kField) ++uses[key.fingerprint][key.path_tag];
+  });
+  return std::max(std::ranges::max(uses[0]), std::ranges::max(uses[1])) == 1;
+}
+static_assert(TagsAreDistinct());
+
+// FNV-1a over (tag, word) pairs, in the order of the tags. A key adds nothing while it has its
+// default, so a new one leaves stored fingerprints as they are.
+class KeyHash {
  public:
+  KeyHash(const Layout& layout, const Policy& policy, LayoutKey::CountsIn fingerprint)
+      : policy_(policy) {
+    struct Tagged {
+      const LayoutKey* key;
+      const void* value;
+    };
+    std::array<Tagged, kTagCount> by_tag{};
+    auto enter = [&](const KeyTable& table, const LayoutKey& key, const void* whole) {
+      if (key.fingerprint != fingerprint) return;
+      const bool is_path = key.type == LayoutKey::kField &&
+                           !table.At<FieldPath>(whole, key).IsOffsetIn(table.record);
+      by_tag[is_path ? key.path_tag : key.tag] = {&key, &table.At<char>(whole, key)};
+    };
+    for (const LayoutKey& key : kPolicyKeys) enter(kPolicyTable, key, &policy);
+    ForEachLayoutKey([&](const auto& table, const auto& key) { enter(table, key, &layout); });
+    for (size_t tag = 0; tag < kTagCount; ++tag) {
+      if (by_tag[tag].key) AddKey(tag, *by_tag[tag].key, by_tag[tag].value);
+    }
+  }
+
   uint32_t value() const { return value_; }
 
   void Add(uint8_t tag, uint32_t word) {
@@ -23,53 +147,68 @@ class Hash {
     for (int shift = 0; shift < 32; shift += 8) AddByte(static_cast<uint8_t>(word >> shift));
   }
 
-  void AddPresent(uint8_t first_tag, std::initializer_list<Offset> offsets) {
-    for (const Offset& offset : offsets) {
-      if (offset) Add(first_tag, *offset);
-      ++first_tag;
+ private:
+  void AddByte(uint8_t byte) { value_ = (value_ ^ byte) * 16777619U; }
+
+  void AddKey(uint8_t tag, const LayoutKey& key, const void* value) {
+    switch (key.type) {
+      case LayoutKey::kFlag:
+      case LayoutKey::kChoice: return AddByteKey(key, value);
+      case LayoutKey::kSigned:
+      case LayoutKey::kUnsigned: return AddNumber(key, *static_cast<const uint32_t*>(value));
+      case LayoutKey::kOptional:
+        if (const Offset& number = *static_cast<const Offset*>(value)) Add(tag, *number);
+        return;
+      case LayoutKey::kSteps: return AddSteps(tag, *static_cast<const StubSteps*>(value));
+      case LayoutKey::kField:
+        const auto& path = *static_cast<const FieldPath*>(value);
+        return tag == key.tag ? Add(tag, path.first) : AddPath(tag, path);
     }
   }
 
-  void Add(uint8_t tag, const FieldPath& path) {
+  // One runtime can serve stubs with either kind of polls, and with any transition but `token`.
+  void AddByteKey(const LayoutKey& key, const void* value) {
+    if (value == &policy_.transition) {
+      if (policy_.transition == Transition::kToken) Add(key.tag, 1);
+    } else if (value != &policy_.polls) {
+      AddNumber(key, *static_cast<const uint8_t*>(value));
+    }
+  }
+
+  // The keys with tags from 128 to 137 count even when they have their defaults.
+  void AddNumber(const LayoutKey& key, uint32_t number) {
+    if (key.fingerprint == LayoutKey::kStubs && key.tag >= 128 && key.tag <= 137) {
+      Add(key.tag, number);
+    } else if (number != key.initial) {
+      Add(key.tag, number ^ key.initial);
+    }
+  }
+
+  void AddPath(uint8_t tag, const FieldPath& path) {
+    if (!path) return;
     Add(tag, static_cast<uint32_t>(path.start) << 8 | path.loads);
     Add(tag, static_cast<uint32_t>(path.first));
     Add(tag, static_cast<uint32_t>(path.first >> 32));
     for (const int32_t offset : path.after_load) Add(tag, offset);
   }
 
-  void AddPaths(const Layout& layout, size_t first_field, size_t end_field) {
-    for (size_t i = first_field; i < end_field; ++i) {
-      if (layout.paths[i]) Add(static_cast<uint8_t>(192 + i), layout.paths[i]);
-    }
-  }
-
   void AddSteps(uint8_t tag, const StubSteps& steps) {
     for (const StubStep& step : steps) {
       Add(tag, static_cast<uint32_t>(step.kind));
-      Add(tag, step.address);
-      Add(tag, step.value);
+      AddPath(tag, step.address);
+      AddPath(tag, step.value);
     }
   }
 
-  // Each is zero by default.
-  void AddChosen(uint8_t first_tag, std::initializer_list<int32_t> choices) {
-    for (const int32_t choice : choices) {
-      if (choice != 0) Add(first_tag, choice);
-      ++first_tag;
-    }
-  }
-
- private:
-  void AddByte(uint8_t byte) { value_ = (value_ ^ byte) * 16777619U; }
-
+  const Policy& policy_;
   uint32_t value_ = 2166136261U;
 };
 
-constexpr auto kFirstUpcallField = static_cast<size_t>(LayoutField::kTopUpcall);
-
-FieldPath::Start RecordOf(LayoutField field) {
-  const bool in_method = field >= LayoutField::kDeclaringClass && field <= LayoutField::kResolve;
-  return in_method ? FieldPath::Start::kMethod : FieldPath::Start::kThread;
+template <typename Enum, typename... Names>
+std::string_view Pick(Enum value, Names... names) {
+  const std::array<std::string_view, sizeof...(names)> all = {names...};
+  const auto index = static_cast<size_t>(value);
+  return index < all.size() ? all[index] : "unknown";
 }
 
 }  // namespace
@@ -87,104 +226,31 @@ std::string_view Name(Transition transition) {
   return Pick(transition, "membarrier", "fence", "cas", "token");
 }
 
-std::string_view Name(EntryPoint entry_point) {
-  return Pick(entry_point, "suspend", "leave", "deliver_exception", "decode_handle", "lock",
-              "unlock", "method_entry", "native_start", "native_end", "fast_start", "fast_end");
+std::string Name(LayoutField field) {
+  std::string name;
+  ForEachLayoutKey([&](const KeyTable& table, const LayoutKey& key) {
+    if (key.type != LayoutKey::kField || key.field != field) return;
+    name.append(table.name).append(".").append(key.name);
+  });
+  return name;
 }
 
-std::string_view Name(LayoutField field) {
-  return Pick(field, "entry_points.suspend", "entry_points.leave", "entry_points.deliver_exception",
-              "entry_points.decode_handle", "entry_points.lock", "entry_points.unlock",
-              "entry_points.method_entry", "entry_points.native_start", "entry_points.native_end",
-              "entry_points.fast_start", "entry_points.fast_end", "entry_points.read_barrier",
-              "entry_points.exception_exit", "entry_points.critical_detour", "thread.flags",
-              "thread.state", "thread.exception", "thread.top_frame", "thread.jni_env",
-              "thread.lock_id", "thread.errno_address", "thread.saved_errno", "thread.local_cookie",
-              "thread.local_top", "thread.barrier_flag", "method.declaring_class", "method.native",
-              "method.resolve", "upcalls.top_upcall", "upcalls.stack_limit",
-              "upcalls.stack_overflow", "upcalls.uncaught");
-}
-
-const Offset& Layout::OffsetOf(LayoutField field) const {
-  switch (field) {
-    case LayoutField::kReadBarrier: return read_barrier;
-    case LayoutField::kExceptionExit: return exception_exit;
-    case LayoutField::kCriticalDetour: return critical_detour;
-    case LayoutField::kFlags: return thread.flags;
-    case LayoutField::kState: return thread.state;
-    case LayoutField::kException: return thread.exception;
-    case LayoutField::kTopFrame: return thread.top_frame;
-    case LayoutField::kJniEnv: return thread.jni_env;
-    case LayoutField::kLockId: return thread.lock_id;
-    case LayoutField::kErrnoAddress: return thread.errno_address;
-    case LayoutField::kSavedErrno: return thread.saved_errno;
-    case LayoutField::kLocalCookie: return thread.local_cookie;
-    case LayoutField::kLocalTop: return thread.local_top;
-    case LayoutField::kBarrierFlag: return thread.barrier_flag;
-    case LayoutField::kDeclaringClass: return method.declaring_class;
-    case LayoutField::kNative: return method.native;
-    case LayoutField::kResolve: return method.resolve;
-    case LayoutField::kTopUpcall: return upcalls.top_upcall;
-    case LayoutField::kStackLimit: return upcalls.stack_limit;
-    case LayoutField::kStackOverflow: return upcalls.stack_overflow;
-    case LayoutField::kUncaught: return upcalls.uncaught;
-    default: return entry_points.at(static_cast<size_t>(field));
-  }
-}
-
-Offset& Layout::OffsetOf(LayoutField field) {
-  return const_cast<Offset&>(std::as_const(*this).OffsetOf(field));
-}
-
-FieldPath Layout::Find(LayoutField field) const {
-  const Offset& offset = OffsetOf(field);
-  return offset ? FieldPath{RecordOf(field), *offset} : paths[static_cast<size_t>(field)];
+const FieldPath& Layout::Find(LayoutField field) const {
+  const char* const bytes = reinterpret_cast<const char*>(this);
+  return *reinterpret_cast<const FieldPath*>(bytes + kFieldOffsets.at(static_cast<size_t>(field)));
 }
 
 void Layout::Set(LayoutField field, const FieldPath& path) {
-  const bool is_offset =
-      path.start == RecordOf(field) && path.loads == 0 && std::in_range<int32_t>(path.first);
-  OffsetOf(field) = is_offset ? Offset(static_cast<int32_t>(path.first)) : std::nullopt;
-  paths[static_cast<size_t>(field)] = is_offset ? FieldPath() : path;
+  const_cast<FieldPath&>(Find(field)) = path;
 }
 
 uint32_t Fingerprint(const Layout& layout, const Policy& policy) {
-  Hash hash;
-  const ThreadLayout& t = layout.thread;
-  hash.AddPresent(0, {t.flags, t.state, t.exception, t.top_frame, t.jni_env, t.self, t.lock_id,
-                      t.errno_address, t.saved_errno, t.local_cookie, t.local_top});
-  hash.AddPresent(32, {layout.method.declaring_class, layout.method.native, layout.method.resolve});
-  hash.AddPresent(48, {layout.lock_word});
-  uint8_t tag = 64;
-  for (const Offset& entry_point : layout.entry_points) hash.AddPresent(tag++, {entry_point});
-  tag = 128;
-  for (const uint32_t word :
-       {uint32_t{t.jni_env_is_pointer}, static_cast<uint32_t>(layout.reference_size),
-        layout.poll_mask, layout.hook_mask, layout.runnable_state, layout.native_state,
-        layout.handle_tag_mask, static_cast<uint32_t>(policy.local_frames),
-        uint32_t{policy.spill_preserved}, uint32_t{policy.hooks}}) {
-    hash.Add(tag++, word);
-  }
-  hash.AddChosen(
-      160,
-      {policy.frame_records, policy.sign_returns, policy.transition == Transition::kToken,
-       static_cast<int32_t>(policy.references), static_cast<int32_t>(policy.roots),
-       policy.class_root, layout.stack_bang, layout.array_slot_size ^ 8, layout.array_wide_slots});
-  hash.AddPresent(176, {t.barrier_flag, layout.read_barrier, layout.exception_exit,
-                        layout.critical_detour, layout.returning_state});
-  hash.AddSteps(184, layout.steps.enter);
-  hash.AddSteps(185, layout.steps.poll);
-  hash.AddSteps(186, layout.steps.exit);
-  hash.AddPaths(layout, 0, kFirstUpcallField);
-  return hash.value();
+  return KeyHash(layout, policy, LayoutKey::kStubs).value();
 }
 
 uint32_t UpcallFingerprint(const Layout& layout, const Policy& policy) {
-  Hash hash;
-  const UpcallLayout& u = layout.upcalls;
-  hash.AddPresent(0, {u.top_upcall, u.stack_limit, u.stack_overflow, u.uncaught});
-  hash.AddPaths(layout, kFirstUpcallField, kLayoutFieldCount);
-  hash.Add(128, Fingerprint(layout, policy));
+  KeyHash hash(layout, policy, LayoutKey::kUpcalls);
+  hash.Add(kStubsTag, Fingerprint(layout, policy));
   return hash.value();
 }
 

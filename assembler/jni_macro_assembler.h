@@ -17,7 +17,7 @@ class FieldPaths {
   }
 
  private:
-  decltype(Layout::paths) paths_;
+  std::array<FieldPath, kLayoutFieldCount> paths_;
 };
 
 class JniMacroAssembler : public MacroAssembler {

@@ -21,6 +21,7 @@ stubgen_sources = files(
   'profile/layout_check.cc',
   'profile/profile_check.cc',
   'profile/profile_schema.cc',
+  'profile/setting.cc',
   'stub_assembly.cc',
   'stub_context.cc',
   'upcall/upcall_plan.cc',

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <limits>
 #include <map>
-#include <type_traits>
 
 #include <toml++/toml.h>
 
@@ -19,123 +17,28 @@ constexpr uint64_t kLargestFile = 1 << 20;
 // toml++ recurses once for each part of a dotted key, and sets no limit of its own.
 constexpr int kMostDots = 4096;
 
-std::string Join(std::string_view path, std::string_view key) {
-  return std::string(path).append(path.empty() ? "" : ".").append(key);
+std::string Describe(const toml::node& node) {
+  return node.is_string()           ? "the text " + Quoted(**node.as_string())
+         : node.is_integer()        ? std::to_string(**node.as_integer())
+         : node.is_floating_point() ? "a number with a fraction"
+         : node.is_boolean()        ? (**node.as_boolean() ? "true" : "false")
+         : node.is_array()          ? "an array"
+         : node.is_table()          ? "a table"
+                                    : "a date or time";
 }
 
-Error Expected(std::string_view wanted, const toml::node& found) {
-  const std::string what = found.is_string()           ? "the text " + Quoted(**found.as_string())
-                           : found.is_integer()        ? std::to_string(**found.as_integer())
-                           : found.is_floating_point() ? "a number with a fraction"
-                           : found.is_boolean()        ? (**found.as_boolean() ? "true" : "false")
-                           : found.is_array()          ? "an array"
-                           : found.is_table()          ? "a table"
-                                                       : "a date or time";
-  return {"write " + std::string(wanted) + ", not " + what};
+Status ReadValue(const toml::node& node, const Setting& setting) {
+  if (node.is_boolean()) return setting.Set(**node.as_boolean());
+  if (node.is_integer()) return setting.Set(**node.as_integer());
+  if (node.is_string()) return setting.Set(**node.as_string());
+  if (!node.is_array()) return setting.Refuse(Describe(node));
+  TextList list;
+  for (const toml::node& item : *node.as_array()) {
+    if (!item.is_string()) return setting.Refuse("a list with " + Describe(item));
+    list.push_back(**item.as_string());
+  }
+  return setting.Set(list);
 }
-
-template <typename From, typename To>
-Status Store(Result<From> value, To* to) {
-  if (!value) return value.error();
-  *to = *std::move(value);
-  return {};
-}
-
-// Stores one TOML value in a field of any type.
-struct ValueReader {
-  const toml::node& node;
-  Target target;
-
-  Status operator()(int32_t* number) const { return Store(Integer<int32_t>(), number); }
-  Status operator()(uint32_t* word) const { return Store(Integer<uint32_t>(), word); }
-  Status operator()(Offset* offset) const { return Store(Integer<int32_t>(), offset); }
-  Status operator()(Register* reg) const { return Store(OneRegister(node), reg); }
-  Status operator()(std::vector<Register>* list) const { return Store(Registers(), list); }
-
-  Status operator()(std::string* text) const {
-    if (!node.is_string()) return Expected("text in quotes", node);
-    *text = **node.as_string();
-    if (text->find('\0') != text->npos) return Expected("text with no zero character", node);
-    return {};
-  }
-
-  Status operator()(bool* flag) const {
-    if (!node.is_boolean()) return Expected("true or false, without quotes", node);
-    *flag = **node.as_boolean();
-    return {};
-  }
-
-  Status operator()(StubSteps* steps) const {
-    if (!node.is_array()) return Expected("an array of steps, or [] for none", node);
-    for (const toml::node& text : *node.as_array()) {
-      if (!text.is_string()) return Expected("a step in quotes", text);
-      const Result<StubStep> step = StubStep::Parse(**text.as_string());
-      if (!step) return step.error();
-      if (Status added = steps->Add(*step); !added) return added;
-    }
-    return {};
-  }
-
-  Status operator()(ThreadHome* home) const {
-    for (const Segment segment : {Segment::kFs, Segment::kGs}) {
-      if (Spells(Name(segment))) return Store(Result(segment), home);
-    }
-    return Store(OneRegister(node), home);
-  }
-
-  Status operator()(RegisterSet* set) const {
-    const Result<std::vector<Register>> list = Registers();
-    if (!list) return list.error();
-    for (const Register reg : *list) {
-      if (set->Contains(reg)) return Error{Name(target, reg) + " is there twice: name it once"};
-      set->Add(reg);
-    }
-    return {};
-  }
-
-  template <typename Enum>
-    requires std::is_enum_v<Enum>
-  Status operator()(Enum* value) const {
-    const std::vector<Enum> values = AllValues<Enum>();
-    std::string choices;
-    for (const Enum choice : values) {
-      if (Spells(Name(choice))) return Store(Result(choice), value);
-      choices.append(choices.empty() ? "\"" : choice == values.back() ? " or \"" : ", \"");
-      choices.append(Name(choice)).append("\"");
-    }
-    return Expected(choices, node);
-  }
-
-  bool Spells(std::string_view name) const {
-    return node.is_string() && LowerCase(**node.as_string()) == name;
-  }
-
-  template <typename T>
-  Result<T> Integer() const {
-    if (!node.is_integer()) return Expected("a whole number without quotes", node);
-    const int64_t value = **node.as_integer();
-    if (std::in_range<T>(value)) return static_cast<T>(value);
-    return Expected("a number from " + std::to_string(std::numeric_limits<T>::min()) + " to " +
-                        std::to_string(std::numeric_limits<T>::max()),
-                    node);
-  }
-
-  Result<Register> OneRegister(const toml::node& name) const {
-    if (!name.is_string()) return Expected("a register's name in quotes", name);
-    return ParseRegister(target, **name.as_string());
-  }
-
-  Result<std::vector<Register>> Registers() const {
-    if (!node.is_array()) return Expected("an array of register names, or [] for none", node);
-    std::vector<Register> list;
-    for (const toml::node& name : *node.as_array()) {
-      const Result<Register> reg = OneRegister(name);
-      if (!reg) return reg.error();
-      list.push_back(*reg);
-    }
-    return list;
-  }
-};
 
 class ProfileReader {
  public:
@@ -180,7 +83,7 @@ class ProfileReader {
                   number > kProfileFormatVersion
                       ? "version: this Gangway reads version " + ours + ", and " +
                             std::to_string(*number) + " needs a newer one"
-                      : "version: " + Expected("the number " + ours, *version).message);
+                      : "version: write the number " + ours + ", not " + Describe(*version));
   }
 
   // The layouts and conventions that the file has decide which sections there are.
@@ -201,11 +104,6 @@ class ProfileReader {
     return {};
   }
 
-  const ProfileSection* FindSection(std::string_view path) const {
-    const auto found = std::ranges::find(sections_, path, &ProfileSection::path);
-    return found == sections_.end() ? nullptr : &*found;
-  }
-
   Status ReadTable(const toml::table& table, const std::string& path) {
     // In the order of the file, so that the first fault is the one reported.
     std::multimap<uint32_t, std::pair<std::string_view, const toml::node*>> by_line;
@@ -221,33 +119,30 @@ class ProfileReader {
   Status ReadKey(const std::string& path, std::string_view key, const toml::node& node,
                  uint32_t line) {
     if (path == "registers") key = Name(*ParseTarget(key));
-    const std::string full_key = Join(path, key);
+    const std::string full_key = DottedKey(path, key);
     lines_[full_key] = line;
     if (path.empty() && key == "version") return {};
 
     const bool is_plain = !key.empty() && key.find('.') == key.npos;
-    if (is_plain && (full_key == "registers" || FindSection(full_key))) {
+    if (is_plain && (full_key == "registers" || FindSection(sections_, full_key))) {
       if (node.is_table()) return ReadTable(*node.as_table(), full_key);
-      return AtKey(full_key, Expected("the table [" + full_key + "]", node).message);
+      return AtKey(full_key, "write the table [" + full_key + "], not " + Describe(node));
     }
-    const ProfileSection& section = *FindSection(path);
-    const auto field = std::ranges::find(section.fields, key, &ProfileField::key);
-    if (field == section.fields.end()) {
+    const Setting* const setting = FindSection(sections_, path)->Find(key);
+    if (!setting) {
       return AtLine(line, "unknown key " + Quoted(key) +
                               (path.empty() ? "" : " in [" + path + "]") + ": " +
                               UnknownKeyRemedy(path, key));
     }
-    const Status status = field->layout && node.is_string()
-                              ? field->SetPath(**node.as_string())
-                              : std::visit(ValueReader{node, section.target}, field->value);
+    const Status status = ReadValue(node, *setting);
     return status ? status : AtKey(full_key, status.error().message);
   }
 
   Status CheckRequired() const {
     for (const ProfileSection& section : sections_) {
-      for (const ProfileField& field : section.fields) {
-        const std::string key = Join(section.path, field.key);
-        if (field.use == ProfileField::kRequired && !lines_.contains(key)) {
+      for (const Setting& setting : section.settings) {
+        const std::string key = DottedKey(section.path, setting.key);
+        if (setting.is_required && !lines_.contains(key)) {
           return AtKey(key, "it is missing: add it, as `gangway profile host-jit` shows");
         }
       }

@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <type_traits>
 
 #include "profile/profile_schema.h"
 #include "profile_file.h"
@@ -29,47 +27,22 @@ std::string BasicString(std::string_view text) {
   return quoted + '"';
 }
 
-// Spells a value, or gives nothing for one that is absent.
-struct ValueWriter {
-  Target target;
-  bool is_mask;
-
-  std::string operator()(const std::string* text) const { return BasicString(*text); }
-  std::string operator()(const bool* flag) const { return *flag ? "true" : "false"; }
-  std::string operator()(const int32_t* number) const { return std::to_string(*number); }
-  std::string operator()(const Register* reg) const { return BasicString(Name(target, *reg)); }
-  std::string operator()(const std::vector<Register>* list) const { return List(*list); }
-  std::string operator()(const RegisterSet* set) const { return List(*set); }
-
-  std::string operator()(const uint32_t* word) const {
-    return Printf(is_mask || *word > 0xffff ? "0x%x" : "%u", *word);
+// Gives nothing for a key that is left out.
+std::string SpellSetting(const Setting& setting) {
+  const ProfileValue value = setting.Get();
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
+  if (const auto* text = std::get_if<std::string>(&value)) return BasicString(*text);
+  if (const auto* number = std::get_if<int64_t>(&value)) {
+    const bool is_bits = std::holds_alternative<uint32_t*>(setting.member) && *number > 9;
+    return is_bits ? Printf("0x%x", *number) : std::to_string(*number);
   }
-
-  std::string operator()(const Offset* offset) const {
-    return *offset ? std::to_string(**offset) : "";
-  }
-
-  std::string operator()(const StubStep* step) const { return BasicString(ToString(*step)); }
-  std::string operator()(const StubSteps* steps) const { return List(*steps); }
-
-  std::string operator()(const ThreadHome* home) const {
-    if (const auto* segment = std::get_if<Segment>(home)) return BasicString(Name(*segment));
-    return (*this)(&std::get<Register>(*home));
-  }
-
-  template <typename Enum>
-    requires std::is_enum_v<Enum>
-  std::string operator()(const Enum* value) const {
-    return BasicString(Name(*value));
-  }
-
-  template <typename Items>
-  std::string List(const Items& items) const {
-    std::string list;
-    for (const auto& item : items) list += (list.empty() ? "" : ", ") + (*this)(&item);
-    return "[" + list + "]";
-  }
-};
+  const auto* list = std::get_if<TextList>(&value);
+  if (!list) return "";
+  std::string items;
+  for (const std::string& item : *list)
+    items.append(items.empty() ? "" : ", ") += BasicString(item);
+  return "[" + items + "]";
+}
 
 // A comment goes beside its value if there is room, and otherwise above it.
 void AppendLine(const std::string& setting, std::string_view comment, std::string& out) {
@@ -94,13 +67,10 @@ std::string ToToml(const Profile& profile) {
     if (!section.path.empty()) {
       out.append("\n# ").append(section.comment).append("\n[").append(section.path).append("]\n");
     }
-    for (const ProfileField& field : section.fields) {
-      const std::string value =
-          field.path() ? BasicString(ToString(field.path()))
-                       : std::visit(ValueWriter{section.target, field.use == ProfileField::kMask},
-                                    field.value);
-      const std::string key(field.key);
-      AppendLine(value.empty() ? "# " + key + " =" : (key + " = ").append(value), field.comment,
+    for (const Setting& setting : section.settings) {
+      const std::string key(setting.key);
+      const std::string value = SpellSetting(setting);
+      AppendLine(value.empty() ? "# " + key + " =" : (key + " = ").append(value), setting.comment,
                  out);
     }
   }

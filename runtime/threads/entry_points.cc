@@ -77,36 +77,30 @@ uint32_t FastEnd(HostThread& thread) { return thread.AnyFlags(); }
 void StackOverflow(HostThread& thread) { thread.CheckStack(); }
 void Uncaught(HostThread& thread) { thread.EndUpcallWithException(); }
 
-template <size_t kSlot>
-void Unimplemented() {
-  Fatal("a stub called the entry point `" + std::string(Name(static_cast<EntryPoint>(kSlot))) +
-        "`, which this runtime does not implement");
-}
-
-template <size_t... kSlots>
-constexpr std::array<gangway_code, kEntryPointCount> Placeholders(std::index_sequence<kSlots...>) {
-  return {Unimplemented<kSlots>...};
+// The host's stubs have no hooks of their own.
+void MethodEntry(HostThread&) {
+  Fatal("a stub called the entry point `method_entry`, which this runtime does not implement");
 }
 
 }  // namespace
 
 void HostThread::InitEntryPoints() {
   const ScopedTrace trace("InitTlsEntryPoints");
-  entry_points_ = Placeholders(std::make_index_sequence<kEntryPointCount>());
-  auto set = [this](EntryPoint slot, auto* function) {
-    entry_points_[static_cast<size_t>(slot)] = reinterpret_cast<gangway_code>(function);
+  static constexpr EntryPointLayout kIndex = EntryPointsFrom(0, 1);
+  auto set = [this](const ThreadField& index, auto* function) {
+    entry_points_.at(*index) = reinterpret_cast<gangway_code>(function);
   };
-  // `method_entry` keeps its placeholder: the host's stubs have no hooks of their own.
-  set(EntryPoint::kSuspend, Suspend);
-  set(EntryPoint::kLeave, Leave);
-  set(EntryPoint::kDeliverException, DeliverException);
-  set(EntryPoint::kDecodeHandle, DecodeHandle);
-  set(EntryPoint::kLock, LockMonitor);
-  set(EntryPoint::kUnlock, UnlockMonitor);
-  set(EntryPoint::kNativeStart, NativeStart);
-  set(EntryPoint::kNativeEnd, NativeEnd);
-  set(EntryPoint::kFastStart, FastStart);
-  set(EntryPoint::kFastEnd, FastEnd);
+  set(kIndex.suspend, Suspend);
+  set(kIndex.leave, Leave);
+  set(kIndex.deliver_exception, DeliverException);
+  set(kIndex.decode_handle, DecodeHandle);
+  set(kIndex.lock, LockMonitor);
+  set(kIndex.unlock, UnlockMonitor);
+  set(kIndex.method_entry, MethodEntry);
+  set(kIndex.native_start, NativeStart);
+  set(kIndex.native_end, NativeEnd);
+  set(kIndex.fast_start, FastStart);
+  set(kIndex.fast_end, FastEnd);
   stack_overflow_ = reinterpret_cast<gangway_code>(StackOverflow);
   uncaught_ = reinterpret_cast<gangway_code>(Uncaught);
 }

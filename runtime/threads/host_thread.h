@@ -12,6 +12,7 @@
 #include "classes/class_table.h"
 #include "heap/heap_view.h"
 #include "heap/references.h"
+#include "host_layout.h"
 #include "thread_list.h"
 #include "thread_stack.h"
 
@@ -272,9 +273,8 @@ class HostThread : public Thread {
 };
 
 constexpr bool HostThread::Fits(const Layout& layout) {
-  for (size_t i = 0; i < kEntryPointCount; ++i) {
-    const size_t offset = offsetof(Thread, entry_points_) + i * sizeof(gangway_code);
-    if (layout.entry_points[i] != static_cast<int32_t>(offset)) return false;
+  if (layout.entry_points != EntryPointsFrom(offsetof(Thread, entry_points_), sizeof(void*))) {
+    return false;
   }
   if (layout.upcalls != UpcallLayout{.top_upcall = offsetof(Thread, top_upcall_),
                                      .stack_limit = offsetof(Thread, stack_limit_),

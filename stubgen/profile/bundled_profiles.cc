@@ -16,6 +16,7 @@ constexpr Register kBp = R(5), kSi = R(6), kDi = R(7);
 
 std::vector<Register> List(Register first, Register last) {
   std::vector<Register> list;
+  list.reserve(last.index() - first.index() + 1);
   for (const Register reg : RegisterSet::Range(first, last)) list.push_back(reg);
   return list;
 }
@@ -83,7 +84,7 @@ Layout ArtLikeLayout(int word) {
                 .poll_mask = 7,
                 .native_state = 0x5c000000,
                 .handle_tag_mask = 3};
-  for (size_t i = 0; i < kEntryPointCount; ++i) layout.entry_points[i] = 16 + (4 + i) * word;
+  layout.entry_points = EntryPointsFrom(16 + 4 * word, word);
   return layout;
 }
 
@@ -144,8 +145,10 @@ Profile ArtLike() {
 
 // It has no thread, so its stubs only call C functions.
 Profile Plain() {
-  constexpr Layout kLayout = {.method = {.native = 0}};
-  return {.name = "plain", .layout32 = kLayout, .layout64 = kLayout};
+  Profile plain{.name = "plain"};
+  plain.layout32.emplace().method.native = 0;
+  plain.layout64 = plain.layout32;
+  return plain;
 }
 
 }  // namespace

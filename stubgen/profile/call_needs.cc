@@ -11,10 +11,52 @@ bool HasAll(const StubContext& context, std::initializer_list<LayoutField> field
   return std::ranges::all_of(fields, [&](LayoutField field) { return context.Has(field); });
 }
 
+bool PublishesFrame(const StubContext& context) {
+  using Start = FieldPath::Start;
+  return context.Has(LayoutField::kTopFrame) ||
+         std::ranges::any_of(context.layout.steps.enter, [](const StubStep& step) {
+           const Start start = step.value.start;
+           return start == Start::kFrame || start == Start::kStackPointer ||
+                  start == Start::kCaller;
+         });
+}
+
+bool FrameHoldsReferences(const StubContext& context, const Shape& call) {
+  if (context.policy().spill_preserved || context.RootsClass(call)) return true;
+  if (!call.is_method()) return false;
+  return !context.passes_raw() || call.root_count() > 0 || call.result().is_reference();
+}
+
 // These give what the profile cannot do and the remedy, or null.
-const char* DowncallLack(const StubContext& context, const Shape& call) {
+const char* CollectorLack(const StubContext& context, const Shape& call) {
   using enum LayoutField;
   const Policy& policy = context.policy();
+  const bool suspends = context.Has(kSuspend);
+  const bool sets_state =
+      call.is_normal() && policy.polls == Polls::kInline && !context.PassesToken(call);
+  if (sets_state && suspends && !context.Has(kState)) {
+    return "could not suspend a thread during a normal native: give its thread a `state` field, "
+           "or declare the native fast";
+  }
+  if (sets_state && !suspends && context.Has(kState)) {
+    return "would make a thread runnable in the middle of a pause: give its thread `flags` and "
+           "its `entry_points` a `suspend`, or leave out `state`";
+  }
+  if (call.is_method() && !suspends && context.Has(kLeave) &&
+      policy.local_frames == LocalFrames::kLazy) {
+    return "would never call `leave` to close a local frame: give its thread `flags` and its "
+           "`entry_points` a `suspend`";
+  }
+  if ((suspends || policy.class_root) && !PublishesFrame(context) &&
+      FrameHoldsReferences(context, call)) {
+    return "could not find a frame's roots: give its thread a `top_frame` field, or store the "
+           "frame in `steps.enter`";
+  }
+  return nullptr;
+}
+
+const char* DowncallLack(const StubContext& context, const Shape& call) {
+  using enum LayoutField;
   if (call.modifiers().captures_errno && !HasAll(context, {kErrnoAddress, kSavedErrno})) {
     return "cannot capture errno: give its thread `errno_address` and `saved_errno`";
   }
@@ -27,18 +69,11 @@ const char* DowncallLack(const StubContext& context, const Shape& call) {
   if (call.modifiers().is_synchronized && !HasAll(context, {kLock, kUnlock})) {
     return "cannot take monitors: give its `entry_points` a `lock` and an `unlock`";
   }
-  if (!context.Has(kSuspend)) return nullptr;
-  if (call.is_normal() && !context.Has(kState) && policy.polls == Polls::kInline &&
-      !context.PassesToken(call)) {
-    return "could not suspend a thread during a normal native: give its thread a `state` field, "
-           "or declare the native fast";
+  if (call.result().is_reference() && !context.passes_raw() && !context.Has(kException)) {
+    return "would load through whatever a native returns after it throws: give its thread an "
+           "`exception` field";
   }
-  if (call.passes_env() && !context.passes_raw() && !context.Has(kTopFrame) &&
-      context.layout.steps.enter.empty()) {
-    return "could not find a suspended method's roots: give its thread a `top_frame` field, or "
-           "store the frame in `steps.enter`";
-  }
-  return nullptr;
+  return call.is_critical() ? nullptr : CollectorLack(context, call);
 }
 
 const char* UpcallLack(const StubContext& context, const Shape& call) {

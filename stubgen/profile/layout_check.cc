@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
-#include <vector>
+
+#include "key_table.h"
 
 namespace gangway {
 namespace {
@@ -14,7 +15,13 @@ constexpr int32_t kLargestOffset = (1 << 23) - 1;
 constexpr int32_t kLargestMethodOffset = 4088;
 constexpr int32_t kSmallestMethodOffset = -248;
 
-const char* If(bool condition, const char* reason) { return condition ? reason : nullptr; }
+// Two fields are known to share a record only if the same path leads to it.
+bool ShareRecord(FieldPath a, FieldPath b) {
+  for (FieldPath* path : {&a, &b}) {
+    path->loads == 0 ? path->first = 0 : path->after_load[path->loads - 1] = 0;
+  }
+  return a == b;
+}
 
 class LayoutChecker {
  public:
@@ -23,58 +30,57 @@ class LayoutChecker {
         profile_(profile),
         policy_(profile.policy),
         layout_(layout),
-        word_(word),
-        prefix_("layout" + std::to_string(8 * word) + '.') {}
+        word_(word) {}
 
   void Check() {
     CheckReferenceSize();
-    if (checker_.fault) return;
-    CheckThread();
-    CheckEntryPoints();
-    CheckUpcalls();
-    CheckMethod();
+    for (const KeyTable& table : kLayoutTables) {
+      for (const LayoutKey& key : table.keys) {
+        if (checker_.fault) return;
+        if (key.type == LayoutKey::kField && Has(key.field)) CheckField(table, key);
+      }
+    }
+    CheckSuspension();
+    CheckPairs();
     CheckMasks();
     CheckChoices();
     CheckSteps("steps.enter", layout_.steps.enter);
     CheckSteps("steps.poll", layout_.steps.poll);
     CheckSteps("steps.exit", layout_.steps.exit);
+    if (policy_.methods_move) CheckMovingMethods();
   }
 
  private:
   using enum LayoutField;
   using Start = FieldPath::Start;
+  using Key = ProfileChecker::Word;
 
   struct Placed {
-    std::string_view name;
-    FieldPath record;  // The field's path without its last offset.
-    int64_t offset;
+    uint64_t offset;
     int size;
+    LayoutField field;
   };
 
-  void Require(bool holds, std::string_view key, const std::string& otherwise) {
-    if (!holds) checker_.Require(false, prefix_ + std::string(key), otherwise);
+  void Require(bool holds, Key key, const char* otherwise, auto... words) {
+    checker_.Require(holds, key, otherwise, words...);
   }
   bool Has(LayoutField field) const { return layout_.Has(field); }
+  bool Uses(Transition transition) const { return policy_.transition == transition; }
   bool SharesWord() const { return Has(kState) && layout_.Find(kState) == layout_.Find(kFlags); }
 
-  void CheckOffset(std::string_view key, int64_t at, int alignment,
-                   int32_t lowest = -kLargestOffset, int32_t highest = kLargestOffset) {
-    if (at < lowest || at > highest) {
-      Require(false, key,
-              "out of reach: use an offset from " + std::to_string(lowest) + " to " +
-                  std::to_string(highest));
-    }
+  void CheckOffset(Key key, int64_t at, int alignment, int32_t lowest = -kLargestOffset,
+                   int32_t highest = kLargestOffset) {
+    Require(at >= lowest && at <= highest, key, "out of reach: use an offset from % to %", lowest,
+            highest);
     CheckAlignment(key, at, alignment);
   }
 
-  void CheckAlignment(std::string_view key, int64_t at, int alignment) {
-    if (at % alignment == 0) return;
-    Require(false, key,
-            "misaligned: use a multiple of " + std::to_string(alignment) + ", not " +
-                std::to_string(at));
+  void CheckAlignment(Key key, int64_t at, int alignment) {
+    Require((at & (alignment - 1)) == 0, key, "misaligned: use a multiple of %, not %", alignment,
+            at);
   }
 
-  void CheckPath(std::string_view key, const FieldPath& path, int alignment) {
+  void CheckPath(Key key, const FieldPath& path, int alignment) {
     Require(path && path.start <= Start::kProgramCounter && path.loads <= FieldPath::kMostLoads,
             key, "not a path: make it with FieldPath::Parse");
     if (checker_.fault) return;
@@ -91,65 +97,107 @@ class LayoutChecker {
     }
   }
 
-  void CheckAddress(std::string_view key, const FieldPath& path, int size, bool from_thread,
-                    bool from_method) {
+  void CheckAddress(Key key, const FieldPath& path, int size, bool from_thread, bool from_method) {
     const bool is_number = path.start == Start::kNumber;
     Require(is_number || (from_thread && path.start == Start::kThread) ||
                 (from_method && path.start == Start::kMethod),
-            key,
-            !from_method   ? "start its path at thread or a number"
-            : !from_thread ? "start its path at method or a number"
-                           : "start its path at thread, method or a number");
+            key, "start its path at % or a number",
+            !from_method   ? "thread"
+            : !from_thread ? "method"
+                           : "thread, method");
     Require(!is_number || path.first != 0, key,
             "starts at address 0: for an offset, start at thread or method");
     CheckPath(key, path, size);
   }
 
-  // Two fields are known to share a record only if the same path leads to it.
-  void Place(std::string_view name, FieldPath path, int size) {
-    if (checker_.fault) return;
-    const int64_t at = path.last();
-    path.loads == 0 ? path.first = 0 : path.after_load[path.loads - 1] = 0;
-    for (const Placed& other : placed_) {
-      const uint64_t distance = static_cast<uint64_t>(at) - static_cast<uint64_t>(other.offset);
-      const bool overlaps = std::cmp_less(distance, other.size) || std::cmp_less(-distance, size);
-      if (!overlaps || other.record != path) continue;
-      Require(false, name,
-              "overlaps " + std::string(other.name) + ", which has " + std::to_string(other.size) +
-                  " bytes at " + std::to_string(other.offset) + ": move one of them");
+  void CheckField(const KeyTable& table, const LayoutKey& key) {
+    const FieldPath& path = layout_.Find(key.field);
+    const int size = key.holds == LayoutKey::k32Bits    ? 4
+                     : key.holds == LayoutKey::kPointer ? word_
+                                                        : layout_.reference_size;
+    if (table.record == Start::kMethod && path.IsOffsetIn(Start::kMethod)) {
+      CheckOffset(key.field, path.first, size, kSmallestMethodOffset, kLargestMethodOffset);
     }
-    placed_.push_back({name, path, at, size});
+    CheckAddress(key.field, path, size, table.record == Start::kThread, table.may_be_in_method);
+    // Only a swap can share a word. A plain store of the state would wipe out the flags.
+    if (checker_.fault || (key.field == kState && Uses(Transition::kCas) && SharesWord())) return;
+    CheckOverlap({static_cast<uint64_t>(path.last()), size, key.field});
   }
 
-  // `needed_by` is null for a field that may be left out.
-  void Need(std::string_view key, bool is_there, const char* needed_by) {
-    if (is_there || !needed_by) return;
-    Require(false, key, std::string("missing, but ") + needed_by + ": add its offset");
-  }
-
-  void Field(LayoutField field, int size, const char* needed_by = nullptr) {
-    const std::string_view key = Name(field);
-    Need(key, Has(field), needed_by);
-    if (!Has(field)) return;
-    Require(!layout_.OffsetOf(field) || !layout_.paths[static_cast<size_t>(field)], key,
-            "has both an offset and a path: keep one");
-    const FieldPath path = layout_.Find(field);
-    const bool in_method = key.starts_with("method.");
-    if (in_method && path.start == Start::kMethod && path.loads == 0) {
-      CheckOffset(key, path.first, size, kSmallestMethodOffset, kLargestMethodOffset);
+  void CheckOverlap(const Placed& next) {
+    for (const Placed& other : std::span(placed_).first(placed_count_)) {
+      const uint64_t distance = next.offset - other.offset;
+      if (distance + next.size - 1 >= static_cast<uint64_t>(next.size + other.size - 1)) continue;
+      Require(!ShareRecord(layout_.Find(next.field), layout_.Find(other.field)), next.field,
+              "overlaps %, which has % bytes at %: move one of them", other.field, other.size,
+              static_cast<int64_t>(other.offset));
     }
-    CheckAddress(key, path, size, !in_method, in_method || key.starts_with("entry_points."));
-    Place(key, path, size);
+    placed_[placed_count_++] = next;
   }
 
   void CheckReferenceSize() {
     const int32_t size = layout_.reference_size;
-    if (size == 0) {
-      Require(!Has(kJniEnv) && !Has(kDeclaringClass), "reference_size",
-              "missing, but methods need it: add it as 4 or as a pointer's size");
-    } else {
-      Require(size == 4 || size == word_, "reference_size",
-              word_ == 8 ? "use 4 or 8" : "use 4 on 32-bit targets");
+    Require(size != 0 || (!Has(kJniEnv) && !Has(kDeclaringClass)), "reference_size",
+            "missing, but methods need it: add it as 4 or as a pointer's size");
+    Require(size == 0 || size == 4 || size == word_, "reference_size",
+            word_ == 8 ? "use 4 or 8" : "use 4 on 32-bit targets");
+  }
+
+  void Need(LayoutField field, bool is_needed, const char* why) {
+    Require(!is_needed || Has(field), field, "missing, but %: add its offset", why);
+  }
+
+  void NeedFor(LayoutField field, LayoutField user) {
+    Require(!Has(user) || Has(field), field, "missing, but % needs it: add its offset", user);
+  }
+
+  void CheckSuspension() {
+    const bool calls = policy_.polls == Polls::kCall;
+    const bool swaps = Uses(Transition::kCas);
+    const bool has_polls = calls || !layout_.steps.poll.empty();
+    Need(kFlags, policy_.hooks, "hooks need it");
+    Need(kMethodEntry, policy_.hooks, "hooks need it");
+    Need(kFlags, Has(kSuspend) && !has_polls, "nothing else leads to `suspend`");
+    Need(kState, swaps || layout_.returning_state,
+         "`cas` transitions and a returning state need it");
+    Need(kSuspend, Has(kFlags) || has_polls || swaps, "flags, polls and `cas` transitions need it");
+    Need(kLeave, Has(kSuspend) && (policy_.local_frames == LocalFrames::kLazy || policy_.hooks),
+         "lazy local frames and hooks need it");
+    for (const LayoutField field : {kNativeStart, kNativeEnd}) {
+      Need(field, calls || swaps || Uses(Transition::kToken),
+           "`cas` and `token` transitions and `call` polls need it");
+      Require(!Has(field) || Has(kState) || Has(kSuspend) || Uses(Transition::kToken), field,
+              "no stub would call it: set policy.transition to \"token\", or leave it out");
+    }
+    for (const LayoutField field : {kFastStart, kFastEnd}) {
+      Need(field, calls, "`call` polls need it");
+    }
+  }
+
+  // What only some calls need is left to call_needs.cc. A field that a policy or a mask has turned
+  // off is no fault, so that one layout can serve several policies.
+  void CheckPairs() {
+    static constexpr std::pair<LayoutField, LayoutField> kFirstNeedsSecond[] = {
+        {kCriticalDetour, kFlags},
+        {kDeliverException, kException},
+        {kExceptionExit, kException},
+        {kLock, kUnlock},
+        {kUnlock, kLock},
+        {kReadBarrier, kBarrierFlag},
+        {kBarrierFlag, kReadBarrier},
+        {kStackLimit, kStackOverflow},
+        {kStackOverflow, kStackLimit},
+        {kStackLimit, kTopUpcall},
+        {kUncaught, kTopUpcall}};
+    for (const auto& [user, field] : kFirstNeedsSecond) NeedFor(field, user);
+    Need(kNative, true, "every profile needs it");
+    Need(kSelf, UsesSegment(), "a thread behind a segment needs it");
+    Need(kDecodeHandle, layout_.handle_tag_mask != 0, "tagged handles need it");
+    for (const LayoutField field : {kLockId, kLock}) {
+      Need(field, layout_.lock_word.has_value(), "a lock word needs it");
+    }
+    for (const LayoutField field : {kLocalCookie, kLocalTop}) {
+      Need(field, policy_.local_frames == LocalFrames::kEager, "eager local frames need it");
     }
   }
 
@@ -161,84 +209,6 @@ class LayoutChecker {
            });
   }
 
-  const char* WhyFlags() const {
-    if (policy_.hooks) return "hooks need it";
-    if (Has(kCriticalDetour)) return "nothing else leads to `critical_detour`";
-    return If(Has(kSuspend) && policy_.polls == Polls::kInline && layout_.steps.poll.empty(),
-              "nothing else leads to `suspend`");
-  }
-
-  void CheckThread() {
-    const bool swaps = policy_.transition == Transition::kCas;
-    const char* const eager =
-        If(policy_.local_frames == LocalFrames::kEager, "eager local frames need it");
-    Field(kJniEnv, word_);
-    Field(kFlags, 4, WhyFlags());
-    // A plain store to a shared word would wipe out the flags.
-    if (!swaps || !SharesWord()) {
-      Field(
-          kState, 4,
-          If(swaps || layout_.returning_state, "`cas` transitions and a returning state need it"));
-    }
-    Field(kException, word_,
-          If(Has(kDeliverException) || Has(kExceptionExit),
-             "nothing else leads to `deliver_exception` or `exception_exit`"));
-    Field(kTopFrame, word_);
-    const Offset& self = layout_.thread.self;
-    Need("thread.self", self.has_value(), If(UsesSegment(), "a thread behind a segment needs it"));
-    if (self) {
-      CheckOffset("thread.self", *self, word_);
-      Place("thread.self", {Start::kThread, *self}, word_);
-    }
-    Field(kLockId, 4, If(layout_.lock_word.has_value(), "a lock word needs it"));
-    Field(kErrnoAddress, word_);
-    Field(kSavedErrno, 4);
-    Field(kLocalCookie, 4, eager);
-    Field(kLocalTop, 4, eager);
-    Field(kBarrierFlag, 4, If(Has(kReadBarrier), "nothing else leads to `read_barrier`"));
-  }
-
-  void CheckEntryPoints() {
-    const bool calls = policy_.polls == Polls::kCall;
-    const bool swaps = policy_.transition == Transition::kCas;
-    const char* const transitions = If(calls || swaps || policy_.transition == Transition::kToken,
-                                       "`cas` and `token` transitions and `call` polls need it");
-    Field(kSuspend, word_,
-          If(Has(kFlags) || !layout_.steps.poll.empty() || calls || swaps,
-             "flags, polls and `cas` transitions need it"));
-    Field(kLeave, word_,
-          If(Has(kSuspend) && (policy_.local_frames == LocalFrames::kLazy || policy_.hooks),
-             "lazy local frames and hooks need it"));
-    Field(kDeliverException, word_);
-    Field(kDecodeHandle, word_, If(layout_.handle_tag_mask != 0, "tagged handles need it"));
-    Field(kLock, word_, If(Has(kUnlock) || layout_.lock_word, "`unlock` and a lock word need it"));
-    Field(kUnlock, word_, If(Has(kLock), "`lock` needs it"));
-    Field(kMethodEntry, word_, If(policy_.hooks, "hooks need it"));
-    Field(kNativeStart, word_, transitions);
-    Field(kNativeEnd, word_, transitions);
-    Field(kFastStart, word_, If(calls, "`call` polls need it"));
-    Field(kFastEnd, word_, If(calls, "`call` polls need it"));
-    Field(kReadBarrier, word_, If(Has(kBarrierFlag), "a barrier flag needs it"));
-    Field(kExceptionExit, word_);
-    Field(kCriticalDetour, word_);
-  }
-
-  void CheckUpcalls() {
-    Field(kTopUpcall, word_,
-          If(Has(kStackLimit) || Has(kStackOverflow) || Has(kUncaught),
-             "the other fields of upcalls need it"));
-    Field(kStackLimit, word_, If(Has(kStackOverflow), "nothing else leads to `stack_overflow`"));
-    Field(kStackOverflow, word_, If(Has(kStackLimit), "a stack limit needs it"));
-    Field(kUncaught, word_);
-  }
-
-  void CheckMethod() {
-    Field(kDeclaringClass, layout_.reference_size);
-    Field(kNative, word_, "every profile needs it");
-    Field(kResolve, word_);
-    if (layout_.lock_word) CheckOffset("lock_word", *layout_.lock_word, 4);
-  }
-
   void CheckMasks() {
     const Layout& l = layout_;
     Require(l.poll_mask != 0, "poll_mask",
@@ -248,11 +218,9 @@ class LayoutChecker {
     Require(!policy_.hooks || (l.hook_mask & l.poll_mask) != 0, "hook_mask",
             "hooks need a flag: set a bit that poll_mask has too");
     const uint32_t state_bits = SharesWord() ? l.runnable_state | l.native_state : 0;
-    for (const auto& [key, mask] :
-         {std::pair{"poll_mask", l.poll_mask}, {"hook_mask", l.hook_mask}}) {
-      Require((mask & state_bits) == 0, key,
-              "covers bits of the state, which shares the word: keep only the flags' bits");
-    }
+    Require(((l.poll_mask | l.hook_mask) & state_bits) == 0,
+            (l.poll_mask & state_bits) != 0 ? "poll_mask" : "hook_mask",
+            "covers bits of the state, which shares the word: keep only the flags' bits");
     if (l.handle_tag_mask == 0) return;
     Require(std::cmp_less(l.handle_tag_mask, l.reference_size), "handle_tag_mask",
             "an argument's handle could look tagged: use only bits below reference_size");
@@ -269,14 +237,28 @@ class LayoutChecker {
               "returning_state",
               "only a stub's own store sets it: use `inline` polls, with `fence` or `membarrier`");
     }
+    if (layout_.lock_word) CheckOffset("lock_word", *layout_.lock_word, 4);
     CheckOffset("stack_bang", layout_.stack_bang, word_, 0);
     const int64_t slot = std::abs(int64_t{layout_.array_slot_size});
     Require(slot == 4 || slot == 8, "array_slot_size", "use 4 or 8, or -4 or -8");
-    Require(!Has(kCriticalDetour) || profile_.entry == Entry::kRegisters, Name(kCriticalDetour),
+    Require(!Has(kSelf) || layout_.thread.self, kSelf, "it cannot be a path: give its offset");
+    Require(!Has(kCriticalDetour) || profile_.entry == Entry::kRegisters, kCriticalDetour,
             "only the `registers` entry has a detour: use that entry, or leave it out");
   }
 
-  void CheckSteps(std::string_view key, const StubSteps& steps) {
+  // A stub follows these while a collector may be at work, and a binder runs in the native state.
+  void CheckMovingMethods() {
+    auto avoid_method = [&](Key key, const FieldPath& path) {
+      Require(path.start != Start::kMethod, key,
+              "methods may move while a stub reads it: start its path at thread or a number");
+    };
+    for (const LayoutField field : {kSuspend, kNativeEnd}) avoid_method(field, layout_.Find(field));
+    for (const StubStep& poll : layout_.steps.poll) avoid_method("steps.poll", poll.address);
+    Require(!Has(kResolve), kResolve,
+            "methods may move while a binder runs: leave it out, and bind natives beforehand");
+  }
+
+  void CheckSteps(const char* key, const StubSteps& steps) {
     const bool wants_polls = &steps == &layout_.steps.poll;
     for (const StubStep& step : steps) {
       if (checker_.fault) return;
@@ -290,7 +272,7 @@ class LayoutChecker {
     }
   }
 
-  void CheckStep(std::string_view key, const StubStep& step) {
+  void CheckStep(const char* key, const StubStep& step) {
     const bool is_pointer = step.kind == StubStep::Kind::kStore;
     const FieldPath& value = step.value;
     CheckAddress(key, step.address, is_pointer ? word_ : 4, true, true);
@@ -307,13 +289,14 @@ class LayoutChecker {
   const Policy& policy_;
   const Layout& layout_;
   const int word_;
-  const std::string prefix_;
-  std::vector<Placed> placed_;
+  std::array<Placed, kLayoutFieldCount> placed_{};
+  size_t placed_count_ = 0;
 };
 
 }  // namespace
 
 void CheckLayout(ProfileChecker& checker, const Profile& profile, const Layout& layout, int word) {
+  checker.Enter(word == 8 ? "layout64" : "layout32");
   LayoutChecker(checker, profile, layout, word).Check();
 }
 

@@ -182,7 +182,7 @@ static void test_bad_keys_change_nothing(void) {
   CHECK_REFUSED(gangway_profile_set_number(profile, "version", 1), "no value");
   CHECK_REFUSED(gangway_profile_set_number(profile, "layout32.thread", 1), "no value");
   CHECK_REFUSED(gangway_profile_set_number(profile, "registers.aarch64", 1), "no value");
-  CHECK_REFUSED(gangway_profile_set_text(profile, "policy.hooks", "true"), "takes a number");
+  CHECK_REFUSED(gangway_profile_set_text(profile, "policy.hooks", "true"), "not the text");
   CHECK_REFUSED(gangway_profile_set_text(profile, "entry", "stack"), "c, registers, array");
   CHECK_REFUSED(gangway_profile_set_text(profile, "registers.mips.method", "a0"), "mips");
   CHECK_REFUSED(gangway_profile_set_text(profile, "registers.arm.preserved", "r4 x9"), "x9");

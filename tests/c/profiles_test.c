@@ -60,6 +60,19 @@ static void unsetting_leaves_a_key_out(void) {
   gangway_profile_free(original);
 }
 
+static void the_default_transition_asks_no_system_call(void) {
+  gangway_profile* own = gangway_profile_new(NULL);
+  gangway_profile* host = gangway_profile_new("host");
+  CHECK(is_text(gangway_profile_get_text(own, "policy.transition"), "fence"));
+  CHECK(is_text(gangway_profile_get_text(host, "policy.transition"), "membarrier"));
+  const uint32_t fingerprint = fingerprint_of(host);
+  CHECK(gangway_profile_unset(host, "policy.transition"));
+  CHECK(is_text(gangway_profile_get_text(host, "policy.transition"), "fence"));
+  CHECK(fingerprint_of(host) == fingerprint);
+  gangway_profile_free(own);
+  gangway_profile_free(host);
+}
+
 static void files_give_the_same_profile(void) {
   gangway_profile* bundled = gangway_profile_new("art-like");
 #if HAS_PROFILE_FILES
@@ -99,6 +112,7 @@ int main(void) {
   every_key_reads_as_it_is_set("host");
   every_key_reads_as_it_is_set("art-like");
   unsetting_leaves_a_key_out();
+  the_default_transition_asks_no_system_call();
   files_give_the_same_profile();
   generators_say_what_they_are();
   return 0;

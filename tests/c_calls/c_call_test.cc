@@ -20,11 +20,12 @@ struct CTrial {
 
 // Beyond every other field, so within a short encoding's reach only in a compact thread.
 void AddUpcallFields(Layout& layout, Random& random) {
-  const ThreadLayout& t = layout.thread;
-  Offset last = std::max({t.flags, t.state, t.exception, t.top_frame, t.jni_env, t.self, t.lock_id,
-                          t.errno_address, t.saved_errno, t.local_cookie, t.local_top});
-  last = std::max(last, std::ranges::max(layout.entry_points));
-  const int32_t first = (*last + 8) & ~7;
+  int64_t last = 0;
+  for (size_t i = 0; i < kLayoutFieldCount; ++i) {
+    const FieldPath& path = layout.Find(static_cast<LayoutField>(i));
+    if (path.start == FieldPath::Start::kThread) last = std::max(last, path.first);
+  }
+  const int32_t first = (last + 8) & ~7;
   layout.upcalls = {.top_upcall = first};
   if (random.OneIn(2)) layout.upcalls.uncaught = first + 8;
   if (random.OneIn(3)) return;

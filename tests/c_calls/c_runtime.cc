@@ -45,8 +45,10 @@ CRuntime::CRuntime(const CCase& call, Random& random)
   Set(t.exception, 0);
   Set(t.top_frame, 0);
   Set(t.self, thread());
-  for (size_t i = 0; i < kEntryPointCount; ++i)
-    Set(layout_.entry_points[i], AddressOf(static_cast<Trap>(i)));
+  for (size_t i = 0; i < kEntryPointCount; ++i) {
+    const FieldPath& entry_point = layout_.Find(static_cast<LayoutField>(i));
+    if (entry_point) Set(entry_point.first, AddressOf(static_cast<Trap>(i)));
+  }
   call.exchange().Send(call.values);
 }
 
@@ -111,20 +113,20 @@ uintptr_t CRuntime::RunEntryPoint(Trap trap, const Machine& machine) {
   ++runtime_calls_;
   if (trap >= Trap::kNative) return RunOther(trap, machine);
   Check(machine.Argument(0) == thread(), "an entry point gets the thread");
-  const auto entry_point = static_cast<EntryPoint>(trap);
-  if (entry_point == EntryPoint::kNativeEnd || entry_point == EntryPoint::kFastEnd) {
+  const auto entry_point = static_cast<LayoutField>(trap);
+  if (entry_point == LayoutField::kNativeEnd || entry_point == LayoutField::kFastEnd) {
     SetState(layout_.runnable_state);
     return Get(layout_.thread.flags, 4) & layout_.poll_mask;
   }
   Check(State() == layout_.runnable_state, "the thread is runnable in an entry point");
-  if (entry_point == EntryPoint::kSuspend) {
+  if (entry_point == LayoutField::kSuspend) {
     Set(layout_.thread.flags, Get(layout_.thread.flags, 4) & ~kSuspendFlag, 4);
     owes_suspension_ = false;
     return 0;
   }
   Check(!owes_suspension_, "nothing comes between a suspend request and the suspension");
-  if (entry_point == EntryPoint::kNativeStart) SetState(layout_.native_state);
-  if (entry_point == EntryPoint::kNativeStart || entry_point == EntryPoint::kFastStart) return 0;
+  if (entry_point == LayoutField::kNativeStart) SetState(layout_.native_state);
+  if (entry_point == LayoutField::kNativeStart || entry_point == LayoutField::kFastStart) return 0;
   return RunOther(trap, machine);
 }
 

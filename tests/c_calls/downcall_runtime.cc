@@ -140,15 +140,15 @@ uintptr_t DowncallRuntime::RunOther(Trap trap, const Machine& machine) {
     return AddressOf(Trap::kNative);
   }
   const CType& result = call_.signature().result;
-  switch (static_cast<EntryPoint>(trap)) {
-    case EntryPoint::kMethodEntry:
+  switch (static_cast<LayoutField>(trap)) {
+    case LayoutField::kMethodEntry:
       if (call_.scenario.fails_early) Throw();
       break;
-    case EntryPoint::kLeave:
+    case LayoutField::kLeave:
       Check((machine.Argument(1) == 0) == result.is_void(), "`leave` gets the result's address");
       if (!threw_) CheckValue(result, machine.Argument(1), ExpectedResult(), kTheResult);
       break;
-    case EntryPoint::kDeliverException: ++deliveries_; break;
+    case LayoutField::kDeliverException: ++deliveries_; break;
     default: Check(false, "a C call has no monitor and no handle");
   }
   return random_.Bits();

@@ -6,6 +6,8 @@
 
 #include <gangway/generator.h>
 
+#include "profile/profile_schema.h"
+
 namespace gangway {
 namespace {
 
@@ -69,33 +71,45 @@ TEST(Paths, AFaultSaysWhereAndWhatToDo) {
   }
 }
 
-TEST(Choices, EachCountsInTheFingerprint) {
+// Values that differ from the key's default, whichever of them it takes.
+const ProfileValue kOtherValues[] = {int64_t{400}, true,  "[method+400]", "token",
+                                     "eager",      "raw", "caller",       "thread+400 = 0"};
+
+TEST(Choices, EveryKeyButPollsCountsInItsFingerprints) {
+  Profile profile{.layout64 = Layout()};
+  const Profile blank = profile;
+  const uint32_t stubs = Fingerprint(*profile.layout64, profile.policy);
+  std::set<uint32_t> seen = {UpcallFingerprint(*profile.layout64, profile.policy)};
+  for (const ProfileSection& section : SectionsOf(profile)) {
+    for (const Setting& setting : section.settings) {
+      if (section.path.empty() || setting.key == "polls") continue;
+      SCOPED_TRACE(setting.key);
+      const size_t seen_before = seen.size();
+      for (const ProfileValue& value : kOtherValues) {
+        if (!setting.Set(value)) continue;
+        EXPECT_TRUE(seen.insert(UpcallFingerprint(*profile.layout64, profile.policy)).second);
+        EXPECT_EQ(Fingerprint(*profile.layout64, profile.policy) == stubs,
+                  section.path == "layout64.upcalls");
+        profile = blank;
+      }
+      EXPECT_GT(seen.size(), seen_before);
+    }
+  }
+}
+
+TEST(Choices, EachPartOfAPathOrAStepCountsInTheFingerprint) {
   using enum LayoutField;
-  const std::vector<Change> changes = {
-      [](Profile&) {},
-      [](Profile& p) { p.policy.transition = Transition::kToken; },
-      [](Profile& p) { p.policy.local_frames = LocalFrames::kNone; },
-      [](Profile& p) { p.policy.references = ReferenceForm::kRaw; },
-      [](Profile& p) { p.policy.roots = RootHome::kCaller; },
-      [](Profile& p) { p.policy.class_root = true; },
-      [](Profile& p) { p.layout64->returning_state = 0; },
-      [](Profile& p) { p.layout64->stack_bang = 8; },
-      [](Profile& p) { p.layout64->array_slot_size = -8; },
-      [](Profile& p) { p.layout64->array_wide_slots = true; },
-      PathFor(kBarrierFlag, "thread+400"),
-      PathFor(kReadBarrier, "thread+400"),
-      PathFor(kExceptionExit, "thread+400"),
-      PathFor(kCriticalDetour, "thread+400"),
-      PathFor(kFlags, "[thread+400]"),
-      PathFor(kFlags, "[thread+400]+4"),
-      PathFor(kFlags, "[[thread+400]]"),
-      PathFor(kFlags, "0x100000000"),
-      PathFor(kFlags, "0x200000000"),
-      StepsFor(&StepLayout::enter, "thread+400 = 0"),
-      StepsFor(&StepLayout::enter, "u32 thread+400 = 0"),
-      StepsFor(&StepLayout::enter, "thread+400 = sp"),
-      StepsFor(&StepLayout::exit, "thread+400 = 0"),
-      StepsFor(&StepLayout::poll, "thread+400 != 0")};
+  const std::vector<Change> changes = {[](Profile&) {},
+                                       PathFor(kFlags, "[thread+400]"),
+                                       PathFor(kFlags, "[thread+400]+4"),
+                                       PathFor(kFlags, "[[thread+400]]"),
+                                       PathFor(kFlags, "0x100000000"),
+                                       PathFor(kFlags, "0x200000000"),
+                                       StepsFor(&StepLayout::enter, "thread+400 = 0"),
+                                       StepsFor(&StepLayout::enter, "u32 thread+400 = 0"),
+                                       StepsFor(&StepLayout::enter, "thread+400 = sp"),
+                                       StepsFor(&StepLayout::exit, "thread+400 = 0"),
+                                       StepsFor(&StepLayout::poll, "thread+400 != 0")};
   auto fingerprint = [](const Profile& p) { return Fingerprint(*p.layout64, p.policy); };
   std::set<uint32_t> seen;
   for (const Change& change : changes) seen.insert(fingerprint(HostWith(change)));
@@ -119,6 +133,9 @@ TEST(Choices, AProfileThatWouldGiveWrongCodeIsRefused) {
   refuses(Without({kException}), "exception: missing");
   refuses(Without({kUnlock}), "unlock: missing");
   refuses(Without({kNative}), "native: missing");
+  refuses(Without({kFlags, kState, kSuspend}), "native_start: no stub would call it");
+  refuses(PathFor(kSelf, "[thread+400]"), "self: it cannot be a path");
+  refuses([](Profile& p) { p.policy.roots = RootHome{2}; }, "policy.roots: not a value");
   refuses(StepsFor(&StepLayout::enter, "thread+400 & 1"), "write a store");
   refuses(StepsFor(&StepLayout::enter, "frame+8 = 0"), "in `frame+8 = 0`: start its path");
   refuses(StepsFor(&StepLayout::enter, "u32 thread+400 = sp"), "a number of 32 bits");
@@ -134,10 +151,57 @@ TEST(Choices, AProfileThatWouldGiveWrongCodeIsRefused) {
           "use `frame`");
   refuses(
       [](Profile& p) {
-        p.layout64->critical_detour = 400;
+        p.layout64->entry_points.critical_detour = 400;
         p.registers[Target::kArm64].method = Register::Core(16);
       },
       "a jump out of a stub needs x16");
+}
+
+TEST(Choices, NothingOfAMethodThatMovesIsReadDuringACollection) {
+  using enum LayoutField;
+  auto moving = [](const Change& change) {
+    Profile profile = HostWith(Without({kResolve}));
+    profile.layout32.reset();
+    profile.policy.class_root = profile.policy.methods_move = true;
+    change(profile);
+    return Generator::Create(profile, Target::kArm64);
+  };
+  EXPECT_TRUE(moving(PathFor(kNativeStart, "method+64")));
+  EXPECT_TRUE(SaysWhy(moving([](Profile& p) { p.policy.class_root = false; }), "class_root"));
+  for (const Change& change :
+       {PathFor(kResolve, "0x10000"), PathFor(kSuspend, "method+64"),
+        PathFor(kNativeEnd, "[method+64]"), StepsFor(&StepLayout::poll, "method+64 & 1")}) {
+    EXPECT_TRUE(SaysWhy(moving(change), "methods may move"));
+  }
+}
+
+// Each profile opens, and serves the calls that do not depend on the missing half.
+TEST(Choices, HalfOfAFeatureIsRefusedWithTheKeyToAdd) {
+  using enum LayoutField;
+  auto expect = [](std::initializer_list<Change> changes, const char* served, const char* refused,
+                   const char* key) {
+    Profile profile = *BundledProfile("host");
+    profile.layout32.reset();
+    profile.layout64->handle_tag_mask = 0;
+    for (const Change& change : changes) change(profile);
+    const Generator generator = *Generator::Create(profile, Target::kX86_64);
+    EXPECT_TRUE(generator.Stub(*Shape::Parse(served))) << served;
+    EXPECT_TRUE(SaysWhy(generator.Stub(*Shape::Parse(refused)), key)) << refused;
+  };
+  const Change raw = [](Profile& p) { p.policy.references = ReferenceForm::kRaw; };
+  const Change spills = [](Profile& p) { p.policy.spill_preserved = true; };
+  const Change class_root = [](Profile& p) { p.policy.class_root = true; };
+  const Change no_frame = Without({kTopFrame});
+  const Change no_pauses = Without({kFlags, kSuspend});
+  expect({no_pauses}, "c fast ()", "c ()", "`flags`");
+  expect({no_pauses}, "static critical ()V", "fast ()V", "`leave`");
+  expect({Without({kException, kDeliverException})}, "(La;)V", "()La;", "`exception`");
+  expect({no_frame, raw}, "static (I)V", "()V", "`top_frame`");
+  expect({no_frame, raw}, "c ()", "static fast ()La;", "`top_frame`");
+  expect({no_frame, spills}, "c critical ()", "c ()", "`top_frame`");
+  expect({no_frame, StepsFor(&StepLayout::enter, "thread+400 = pc")}, "c ()", "()V", "`top_frame`");
+  expect({no_frame, no_pauses, Without({kLeave}), class_root}, "c fast ()", "static fast ()V",
+         "`top_frame`");
 }
 
 TEST(Choices, ACallThatNeedsMoreOfTheProfileIsRefused) {

@@ -184,7 +184,7 @@ TEST(Linking, EveryRecordOfAMethodIsBoundTogether) {
 
 TEST(LinkingDeathTest, AnEntryPointThatIsNotImplementedSaysWhichItIs) {
   const TestVm vm;
-  const int32_t offset = HostLayout(sizeof(void*))[EntryPoint::kMethodEntry].value();
+  const int32_t offset = HostLayout(sizeof(void*)).entry_points.method_entry.value();
   auto* slot = reinterpret_cast<gangway_code*>(reinterpret_cast<char*>(&vm.thread) + offset);
   EXPECT_DEATH((*slot)(), "entry point `method_entry`");
 }

@@ -133,8 +133,7 @@ exception_exit = 48
 )";
   using Start = FieldPath::Start;
   Layout layout{.thread = {.barrier_flag = 4},
-                .read_barrier = 40,
-                .exception_exit = 48,
+                .entry_points = {.read_barrier = 40, .exception_exit = 48},
                 .stack_bang = 4096,
                 .array_slot_size = -4,
                 .array_wide_slots = true,
@@ -163,6 +162,12 @@ exception_exit = 48
                   "p.toml:14: layout64.steps.enter: in `u32 thread+34 = 1`: misaligned"));
 }
 
+TEST(ProfileFile, ATransitionThatIsLeftOutHasAFence) {
+  std::string toml(kFull);
+  const std::string_view line = "transition = \"fence\"";
+  EXPECT_TRUE(ReadsAs(toml.erase(toml.find(line), line.size()), FullProfile()));
+}
+
 TEST(ProfileFile, AsWindowsSavesIt) {
   std::string crlf = "\xef\xbb\xbf";
   for (const char c : kFull) crlf += c == '\n' ? "\r\n" : std::string(1, c);
@@ -183,11 +188,11 @@ TEST(ProfileFile, AFaultHasItsLineAndItsRemedy) {
       {"version = 1", "new = 1\nversion = 2", "2: version: this Gangway reads version 1, and 2"},
       {"version = 1", "version = '1'", "1: version: write the number 1, not the text '1'"},
       {"name =", "# name =", "1: name: it is missing"},
-      {"\\n\"", "\\u0000\"", "2: name: write text with no zero character"},
+      {"\\n\"", "\\u0000\"", "2: name: it takes text with no zero character"},
       {"\"fence\"", "fence", "5: not valid TOML at column"},
       {"\"fence\"", "'fense'",
-       R"(5: policy.transition: write "membarrier", "fence", "cas" or "token", not)"},
-      {"hooks = false", "hooks = 0", "9: policy.hooks: write true or false, without quotes, not 0"},
+       R"(5: policy.transition: it takes text, one of membarrier, fence, cas, token, not)"},
+      {"hooks = false", "hooks = 'no'", "9: policy.hooks: it takes true or false"},
       {"hooks = false", "hooks = false\nhooks = true", "10: not valid TOML"},
       {"[policy]", "[polcy]", "4: unknown key 'polcy': did you mean 'policy'?"},
       {"[policy]", "[[policy]]", "4: policy: write the table [policy], not an array"},
@@ -199,15 +204,17 @@ TEST(ProfileFile, AFaultHasItsLineAndItsRemedy) {
        "22: unknown key 'poll_mask' in [layout64.thread]: it belongs in [layout64]"},
       {"hooks", "entry", "9: unknown key 'entry' in [policy]: it belongs at the top level"},
       {"resolve", "colour", "46: unknown key 'colour' in [layout64.method]: the nearest is"},
-      {"state = 4", "state = 4.0", "20: layout64.thread.state: write a whole number"},
+      {"state = 4", "state = 4.0", "20: layout64.thread.state: it takes an offset"},
       {"state = 4", "state = 0x100000004",
-       "20: layout64.thread.state: write a number from -2147483648"},
-      {"0x8000000f", "-1", "13: layout64.poll_mask: write a number from 0 to 4294967295, not -1"},
+       "20: layout64.thread.state: it takes an offset of 32 bits, or a path, not 4294967300"},
+      {"0x8000000f", "-1",
+       "13: layout64.poll_mask: it takes a number in the range 0 to 4294967295"},
       {"amd64", "mips", "47: registers: unknown target 'mips'"},
       {"[registers.amd64]", "[registers.amd64]\n[registers.x86_64]", "48: registers: two tables"},
       {"\"rdi\"", "'edi'", "49: registers.x86_64.method: x86_64 has no register 'edi'"},
-      {"[\"xmm1\"]", "'xmm1'", "51: registers.x86_64.float_arguments: write an array"},
-      {"\"r12\"", "12", "52: registers.x86_64.preserved: write a register's name in quotes"},
+      {"[\"xmm1\"]", "1", "51: registers.x86_64.float_arguments: it takes a list"},
+      {"\"r12\"", "12",
+       "52: registers.x86_64.preserved: it takes a list of registers' names, not a list with 12"},
       {"\"r12\"", "'rbx'", "52: registers.x86_64.preserved: rbx is there twice"},
       {"preserved = [", "# [", "47: registers.x86_64.preserved: it is missing"},
       // FindFault's keys, turned into lines.

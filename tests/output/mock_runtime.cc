@@ -140,18 +140,21 @@ struct Callees {
     return current->native_;
   }
 
-  template <EntryPoint kWhich>
+  template <LayoutField kWhich>
   static uintptr_t Enter() {
-    if (kWhich == EntryPoint::kLock || kWhich == EntryPoint::kMethodEntry) ThrowIf(kEntryThrows);
-    if (kWhich == EntryPoint::kNativeStart) state() = layout().native_state;
-    if (kWhich == EntryPoint::kNativeEnd) state() = layout().runnable_state;
-    current->on_call(Name(kWhich));
-    return kWhich == EntryPoint::kDecodeHandle ? Address(current->object()) : Has(kSuspended);
+    if (kWhich == LayoutField::kLock || kWhich == LayoutField::kMethodEntry) ThrowIf(kEntryThrows);
+    if (kWhich == LayoutField::kNativeStart) state() = layout().native_state;
+    if (kWhich == LayoutField::kNativeEnd) state() = layout().runnable_state;
+    static const std::string kName = Name(kWhich);
+    current->on_call(kName);
+    return kWhich == LayoutField::kDecodeHandle ? Address(current->object()) : Has(kSuspended);
   }
 
   template <size_t... kIndex>
   static void InstallEntryPoints(char* thread, std::index_sequence<kIndex...> /*indices*/) {
-    (Put(thread, layout().entry_points[kIndex], &Enter<static_cast<EntryPoint>(kIndex)>), ...);
+    (Put(thread, layout().Find(static_cast<LayoutField>(kIndex)).first,
+         &Enter<static_cast<LayoutField>(kIndex)>),
+     ...);
   }
 };
 

@@ -12,6 +12,9 @@
 
 namespace gangway {
 
+// Those of the bundled profiles, which are the first of LayoutField.
+inline constexpr size_t kEntryPointCount = static_cast<size_t>(LayoutField::kFastEnd) + 1;
+
 template <typename Function>
 gangway_code AsCode(Function* function) {
   return reinterpret_cast<gangway_code>(function);

@@ -46,7 +46,10 @@ Shape DrawShape(Random& random, const Profile& profile) {
     used += next == "J" || next == "D" ? 2 : 1;
     descriptor += next;
   }
-  return Must(Shape::Of(descriptor + ')' + type("VZBCSIJFDLL"), modifiers));
+  const bool returns_references =
+      layout.Has(LayoutField::kException) || profile.policy.references == ReferenceForm::kRaw;
+  const std::string result = type(returns_references ? "VZBCSIJFDLL" : "VZBCSIJFD");
+  return Must(Shape::Of(descriptor + ')' + result, modifiers));
 }
 
 class Differential : public testing::TestWithParam<Target> {};

@@ -65,7 +65,8 @@ inline bool IsWidened(uint64_t word) {
   return !kIsRiscv || word == uint64_t(int64_t{static_cast<int32_t>(word)});
 }
 
-// Traps 0 to 10 stand for the entry points of those numbers.
+// The first traps stand for the entry points that have those numbers as a LayoutField.
+inline constexpr size_t kEntryPointCount = static_cast<size_t>(LayoutField::kFastEnd) + 1;
 enum class Trap : uint8_t {
   kNative = kEntryPointCount,
   kResolve,

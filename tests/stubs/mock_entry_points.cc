@@ -26,7 +26,7 @@ void MockRuntime::Native(Machine& machine) {
   }
   if (!is_critical_) {
     const bool hooked = scenario_.hooks && policy_.hooks;
-    CheckEqual(calls_[static_cast<size_t>(EntryPoint::kMethodEntry)], hooked, "entry hook calls");
+    CheckEqual(calls_[static_cast<size_t>(LayoutField::kMethodEntry)], hooked, "entry hook calls");
     MayThrow(Thrower::kNative);
     if (JavaType(shape_.result()) == Type::kReference) {
       local_reference_ = heap_.Address(MockHeap::kResult);
@@ -113,37 +113,40 @@ void MockRuntime::AfterNative() {
   }
 }
 
-uintptr_t MockRuntime::Serve(EntryPoint entry_point, const Machine& machine) {
+uintptr_t MockRuntime::Serve(LayoutField entry_point, const Machine& machine) {
   ++runtime_calls_;
   Check(++calls_[static_cast<size_t>(entry_point)] == 1, "no entry point is called twice");
   const bool takes_token =
-      entry_point == EntryPoint::kNativeEnd && policy_.transition == Transition::kToken;
+      entry_point == LayoutField::kNativeEnd && policy_.transition == Transition::kToken;
   CheckEqual(machine.Argument(0), takes_token ? kToken : thread(), "an entry point's argument");
-  const bool is_end = entry_point == EntryPoint::kNativeEnd || entry_point == EntryPoint::kFastEnd;
-  const bool is_returning = entry_point == EntryPoint::kSuspend && layout_.returning_state &&
+  const bool is_end =
+      entry_point == LayoutField::kNativeEnd || entry_point == LayoutField::kFastEnd;
+  const bool is_returning = entry_point == LayoutField::kSuspend && layout_.returning_state &&
                             modifiers_.kind == Kind::kNormal;
   if (!is_end)
     CheckEqual(State(), is_returning ? *layout_.returning_state : layout_.runnable_state,
                "the state in an entry point");
-  Check(!owes_suspension_ || is_end || entry_point == EntryPoint::kSuspend,
+  Check(!owes_suspension_ || is_end || entry_point == LayoutField::kSuspend,
         "nothing comes between a suspend request and the suspension");
-  const bool is_decoded = entry_point == EntryPoint::kLeave ||
-                          (is_raw() && ran_native_ && entry_point != EntryPoint::kDeliverException);
+  const bool is_decoded =
+      entry_point == LayoutField::kLeave ||
+      (is_raw() && ran_native_ && entry_point != LayoutField::kDeliverException);
   Check((result_state_ == ResultState::kReference) ==
             (is_decoded && JavaType(shape_.result()) == Type::kReference),
         "a result is a root just when it has been decoded");
   switch (entry_point) {
-    case EntryPoint::kSuspend: Suspend(); break;
-    case EntryPoint::kLeave: Leave(machine.Argument(1), machine.Argument(2)); break;
-    case EntryPoint::kDeliverException: Deliver(); break;
-    case EntryPoint::kDecodeHandle: return Decode(machine.Argument(1));
-    case EntryPoint::kLock: Lock(machine.Argument(1)); break;
-    case EntryPoint::kUnlock: Unlock(machine.Argument(1)); break;
-    case EntryPoint::kMethodEntry: Collect(), MayThrow(Thrower::kHook); break;
-    case EntryPoint::kNativeStart: return Start();
-    case EntryPoint::kFastStart: Collect(); break;
-    case EntryPoint::kNativeEnd:
-    case EntryPoint::kFastEnd: return End();
+    case LayoutField::kSuspend: Suspend(); break;
+    case LayoutField::kLeave: Leave(machine.Argument(1), machine.Argument(2)); break;
+    case LayoutField::kDeliverException: Deliver(); break;
+    case LayoutField::kDecodeHandle: return Decode(machine.Argument(1));
+    case LayoutField::kLock: Lock(machine.Argument(1)); break;
+    case LayoutField::kUnlock: Unlock(machine.Argument(1)); break;
+    case LayoutField::kMethodEntry: Collect(), MayThrow(Thrower::kHook); break;
+    case LayoutField::kNativeStart: return Start();
+    case LayoutField::kFastStart: Collect(); break;
+    case LayoutField::kNativeEnd:
+    case LayoutField::kFastEnd: return End();
+    default: Check(false, "only entry points are served");
   }
   return random_.Bits();
 }

@@ -31,12 +31,13 @@ uintptr_t MockPaths::Follow(const FieldPath& path) {
 
 Layout MockPaths::Flatten(Layout layout) {
   for (size_t i = 0; i < kLayoutFieldCount; ++i) {
-    if (!layout.paths[i]) continue;
     const auto field = static_cast<LayoutField>(i);
-    const uintptr_t record = Name(field).starts_with("method.") ? method_ : thread_;
-    layout.OffsetOf(field) = static_cast<int32_t>(Follow(layout.paths[i]) - record);
+    if (!layout.Has(field)) continue;
+    const bool in_method = Name(field).starts_with("method.");
+    const uintptr_t offset = Follow(layout.Find(field)) - (in_method ? method_ : thread_);
+    layout.Set(field, {in_method ? FieldPath::Start::kMethod : FieldPath::Start::kThread,
+                       static_cast<int32_t>(offset)});
   }
-  layout.paths = {};
   return layout;
 }
 

@@ -91,7 +91,7 @@ MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, const C
   if (is_critical_) return;
   if (scenario.hooks && policy_.hooks) Raise(kHookFlag);
   if (!scenario.contends_before) return;
-  if (layout_.read_barrier) {
+  if (layout_.entry_points.read_barrier) {
     SetWord32(layout_.thread.barrier_flag, 0x10000);
     owes_barrier_ = modifiers_.is_static;
     if (owes_barrier_)
@@ -110,14 +110,14 @@ uintptr_t MockRuntime::method() { return AddressOf(&method_record[method_record.
 Layout MockRuntime::Complete() {
   Layout layout = paths_.Flatten(given_);
   ThreadLayout& t = layout.thread;
-  for (Offset* field : {&t.flags, &t.state, &t.exception, &t.top_frame}) {
+  for (ThreadField* field : {&t.flags, &t.state, &t.exception, &t.top_frame}) {
     if (!*field) *field = paths_.SpareField();
   }
   return layout;
 }
 
 bool MockRuntime::AskForDetour() {
-  if (!is_critical_ || !layout_.critical_detour || !scenario_.suspends) return false;
+  if (!is_critical_ || !layout_.entry_points.critical_detour || !scenario_.suspends) return false;
   Raise(kSuspendFlag);
   return true;
 }
@@ -140,11 +140,12 @@ void MockRuntime::SetUpThread() {
   set(t.local_cookie, kCookie, 4);
   set(t.local_top, kLocalTop, 4);
   set(t.barrier_flag, 0, 4);
-  set(layout_.read_barrier, AddressOf(Trap::kReadBarrier), kWord);
-  set(layout_.exception_exit, AddressOf(Trap::kExceptionExit), kWord);
-  set(layout_.critical_detour, AddressOf(Trap::kDetour), kWord);
+  set(layout_.entry_points.read_barrier, AddressOf(Trap::kReadBarrier), kWord);
+  set(layout_.entry_points.exception_exit, AddressOf(Trap::kExceptionExit), kWord);
+  set(layout_.entry_points.critical_detour, AddressOf(Trap::kDetour), kWord);
   for (size_t i = 0; i < kEntryPointCount; ++i) {
-    set(layout_.entry_points[i], AddressOf(static_cast<Trap>(i)), kWord);
+    const FieldPath& entry_point = layout_.Find(static_cast<LayoutField>(i));
+    if (entry_point) set(entry_point.first, AddressOf(static_cast<Trap>(i)), kWord);
   }
 }
 
@@ -182,16 +183,16 @@ Trap MockRuntime::Serve(Machine& machine, uintptr_t pc, Machine& preserved) {
     } else if (trap == Trap::kReadBarrier) {
       ReadBarrier(machine);
     } else {
-      result = Serve(static_cast<EntryPoint>(trap), machine);
+      result = Serve(static_cast<LayoutField>(trap), machine);
     }
     // A callee owns its stack arguments too.
-    const int arguments = trap == static_cast<Trap>(EntryPoint::kLeave) ? 3 : 2;
+    const int arguments = trap == static_cast<Trap>(LayoutField::kLeave) ? 3 : 2;
     for (int i = 0; i < (trap == Trap::kResolve ? 1 : arguments); ++i) machine.SetArgument(i, ~i);
     machine.TrashShadowSpace();
     machine.Trash(CallerSaved(), random_);
     const bool is_narrow =
-        trap != Trap::kResolve && trap != static_cast<Trap>(EntryPoint::kNativeStart) &&
-        (trap != static_cast<Trap>(EntryPoint::kDecodeHandle) || layout_.reference_size == 4);
+        trap != Trap::kResolve && trap != static_cast<Trap>(LayoutField::kNativeStart) &&
+        (trap != static_cast<Trap>(LayoutField::kDecodeHandle) || layout_.reference_size == 4);
     machine.Set(CoreResult(0), result, is_narrow ? 4 : kWord);
     errno_ = 0;
   }
@@ -289,11 +290,11 @@ uint64_t MockRuntime::ExpectedResult() const {
 
 uint64_t MockRuntime::Finish() {
   const ThreadLayout& t = layout_.thread;
-  auto calls = [&](EntryPoint entry_point) { return calls_[static_cast<size_t>(entry_point)]; };
+  auto calls = [&](LayoutField entry_point) { return calls_[static_cast<size_t>(entry_point)]; };
   Check(ran_native_ || threw_, "the native is called");
   Check(!owes_suspension_, "a suspend request is honoured");
   Check(!owes_leave_, "a raised flag leads to `leave`");
-  CheckEqual(calls(EntryPoint::kDeliverException), threw_ && Has(LayoutField::kDeliverException),
+  CheckEqual(calls(LayoutField::kDeliverException), threw_ && Has(LayoutField::kDeliverException),
              "the number of deliveries");
   CheckExitSteps();
   CheckEqual(State(), layout_.runnable_state, "the state after the call");

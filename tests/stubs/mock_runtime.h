@@ -125,7 +125,7 @@ class MockRuntime {
   void AfterNative();
   uint64_t NativeResult() const;
   uint64_t ExpectedResult() const;
-  uintptr_t Serve(EntryPoint entry_point, const Machine& machine);
+  uintptr_t Serve(LayoutField entry_point, const Machine& machine);
   void Suspend();
   void Leave(uintptr_t result, uint32_t state);
   void Deliver();

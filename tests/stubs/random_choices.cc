@@ -15,10 +15,10 @@ class ChoiceDrawer {
         policy_(profile.policy),
         layout_(kWord == 8 ? *profile.layout64 : *profile.layout32),
         convention_(profile.registers.begin()->second),
-        random_(random),
-        last_offset_(*layout_.thread.self) {
+        random_(random) {
     ForEachField([&](LayoutField field) {
-      if (!InMethod(field)) last_offset_ = std::max(last_offset_, *layout_.OffsetOf(field));
+      if (!InMethod(field))
+        last_offset_ = std::max(last_offset_, static_cast<int32_t>(layout_.Find(field).first));
     });
   }
 
@@ -40,7 +40,7 @@ class ChoiceDrawer {
     }
     if (random_.OneIn(3)) {
       layout_.thread.barrier_flag = NewOffset();
-      layout_.read_barrier = NewOffset();
+      layout_.entry_points.read_barrier = NewOffset();
     }
     const bool has_slots = profile_.entry == Entry::kC || profile_.entry == Entry::kRegisters;
     if (!has_slots || !random_.OneIn(3)) return;
@@ -63,7 +63,8 @@ class ChoiceDrawer {
     LeaveOut({kFlags});
     if (Coin()) return;
     LeaveOut({kSuspend, kLeave});
-    if (!layout_.returning_state && Coin()) LeaveOut({kState});
+    layout_.returning_state.reset();
+    if (policy_.transition != Transition::kToken) LeaveOut({kState, kNativeStart, kNativeEnd});
   }
 
   void DrawExits() {
@@ -77,9 +78,9 @@ class ChoiceDrawer {
       if (HasFixedRole(kArm64JumpRegister)) return;
       Free(kArm64JumpRegister);
     }
-    if (random_.OneIn(3)) layout_.exception_exit = NewOffset();
+    if (random_.OneIn(3)) layout_.entry_points.exception_exit = NewOffset();
     if (profile_.entry == Entry::kRegisters && layout_.Has(kFlags) && Coin()) {
-      layout_.critical_detour = NewOffset();
+      layout_.entry_points.critical_detour = NewOffset();
     }
   }
 
@@ -106,7 +107,7 @@ class ChoiceDrawer {
     const int rarity = random_.From(std::array{1, 2, 6, 1000});
     const bool shares_word = layout_.Has(kState) && layout_.thread.state == layout_.thread.flags;
     ForEachField([&](LayoutField field) {
-      if (!random_.OneIn(rarity)) return;
+      if (field == kSelf || !random_.OneIn(rarity)) return;
       const bool is_entry_point = Name(field).starts_with("entry_points.");
       const FieldPath old = layout_.Find(field);
       layout_.Set(field, random_.OneIn(3)                           ? Extend(NewGlobal(), 0)
@@ -196,7 +197,7 @@ class ChoiceDrawer {
   Layout& layout_;
   RegisterConvention& convention_;
   Random& random_;
-  int32_t last_offset_;
+  int32_t last_offset_ = 0;
   int globals_ = 0;
   int in_method_ = 0;
 };

@@ -9,16 +9,16 @@ namespace {
 
 // Shuffles the fields, and spreads them beyond the short encodings on either side of the base.
 void PlaceThreadFields(Layout& layout, Random& random) {
-  ThreadLayout& t = layout.thread;
-  std::vector<Offset*> fields = {&t.flags,       &t.state,        &t.exception, &t.top_frame,
-                                 &t.jni_env,     &t.self,         &t.lock_id,   &t.errno_address,
-                                 &t.saved_errno, &t.local_cookie, &t.local_top};
-  for (Offset& entry_point : layout.entry_points) fields.push_back(&entry_point);
+  using enum LayoutField;
+  std::vector<LayoutField> fields = {kFlags,      kState,       kException, kTopFrame,
+                                     kJniEnv,     kSelf,        kLockId,    kErrnoAddress,
+                                     kSavedErrno, kLocalCookie, kLocalTop};
+  for (size_t i = 0; i < kEntryPointCount; ++i) fields.push_back(static_cast<LayoutField>(i));
   const int32_t stride = random.From(std::array{8, 8, 72, 4104});
   int32_t next = -stride * random.From(std::array{0, 0, 10});
   while (!fields.empty()) {
     const auto field = fields.begin() + random.Below(fields.size());
-    **field = std::exchange(next, next + stride);
+    layout.Set(*field, {FieldPath::Start::kThread, std::exchange(next, next + stride)});
     fields.erase(field);
   }
 }

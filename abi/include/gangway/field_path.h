@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <gangway/result.h>
 
@@ -30,6 +31,9 @@ struct FieldPath {
   static Result<FieldPath> Parse(std::string_view text);
 
   constexpr explicit operator bool() const { return start != Start::kNone; }
+  constexpr bool IsOffsetIn(Start record) const {
+    return start == record && loads == 0 && std::in_range<int32_t>(first);
+  }
   // What is added last.
   constexpr int64_t last() const { return loads == 0 ? first : after_load.at(loads - 1U); }
 

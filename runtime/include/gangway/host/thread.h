@@ -133,7 +133,7 @@ class alignas(128) Thread {
   uint32_t lock_id_ = 0;
   int32_t saved_errno_ = 0;
   int* errno_address_ = nullptr;
-  std::array<gangway_code, kEntryPointCount> entry_points_{};
+  std::array<gangway_code, 11> entry_points_{};
   std::atomic<gangway_upcall_frame*> top_upcall_ = nullptr;
   uintptr_t stack_limit_ = 0;
   gangway_code stack_overflow_ = nullptr;
