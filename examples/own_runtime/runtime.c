@@ -1,33 +1,15 @@
 /* A runtime with one managed thread and a moving collector on another. Of Gangway it links only
  * the generated object. profile.toml gives the offsets in struct thread and struct method. */
 #include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "demo_stubs.h"
-
-enum { RUNNABLE = 0, NATIVE = 1 };
-enum { SUSPEND_REQUESTED = 1 };
+#include "thread.h"
 
 struct box {
   int value;
   struct box* moved_to;
-};
-
-struct thread {
-  atomic_uint flags;
-  atomic_uint state;
-  const char* exception;
-  struct method** top_frame;
-  const void* jni_env; /* Natives get its address. A full runtime keeps its JNI functions here. */
-  void (*suspend)(struct thread*);
-  void (*leave)(struct thread*, void* result, uint32_t state);
-  void (*deliver_exception)(struct thread*);
-  gangway_code lock, unlock; /* Null: no method here is synchronized. */
-  bool parked;               /* Guarded by `pause_lock`. */
 };
 
 struct method {
@@ -70,40 +52,22 @@ static void collect(struct thread* thread) {
   printf("collector: moved the roots of %s: %u\n", demo_table.strings + info->name, root_count);
 }
 
-/* Suspension. The collector holds the lock while it works. */
-
-static pthread_mutex_t pause_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t pause_ended = PTHREAD_COND_INITIALIZER;
-
-static void* run_collector(void* argument) {
-  struct thread* thread = argument;
-  /* The stub stores its state and then loads the flags. This does the opposite, so at least one
-   * of the two sees the other. Stubs wake nobody, so the collector polls. */
-  atomic_fetch_or(&thread->flags, SUSPEND_REQUESTED);
-  pthread_mutex_lock(&pause_lock);
-  while (atomic_load(&thread->state) != NATIVE && !thread->parked) {
-    pthread_mutex_unlock(&pause_lock);
-    sched_yield();
-    pthread_mutex_lock(&pause_lock);
-  }
+static void* run_collector(void* thread) {
+  stop_thread(thread);
   collect(thread);
-  atomic_fetch_and(&thread->flags, ~(unsigned)SUSPEND_REQUESTED);
-  pthread_cond_broadcast(&pause_ended);
-  pthread_mutex_unlock(&pause_lock);
+  resume_thread(thread);
   return NULL;
 }
 
-/* The entry points. */
-
-static void suspend(struct thread* thread) {
-  pthread_mutex_lock(&pause_lock);
-  thread->parked = true;
-  while (atomic_load(&thread->flags) & SUSPEND_REQUESTED) {
-    pthread_cond_wait(&pause_ended, &pause_lock);
-  }
-  thread->parked = false;
-  pthread_mutex_unlock(&pause_lock);
+/* What a JNI function does, such as GetIntField. */
+static int get_value(struct thread* thread, struct box** handle) {
+  enter_runtime(thread);
+  const int value = (*handle)->value;
+  native_start(thread);
+  return value;
 }
+
+/* The entry points, beside `suspend`. */
 
 /* These natives make no local references, so there is no frame of them to close. */
 static void leave(struct thread* thread, void* result, uint32_t state) {
@@ -128,8 +92,9 @@ static void start_collector(void) {
 struct box** Java_demo_Io_await(void* env, void* class, struct box** box) {
   (void)env, (void)class;
   start_collector();
+  const int value = get_value(&mutator, box); /* Before or after the collection. */
   pthread_join(collector, NULL);
-  return box;
+  return value == get_value(&mutator, box) ? box : NULL;
 }
 
 /* A fast native may read the heap: the collector waits for the stub's suspend check. */

@@ -48,3 +48,5 @@ test(
   ],
   timeout: 120,
 )
+
+test('porting page', find_program('python3', native: true), args: files('porting_test.py'))

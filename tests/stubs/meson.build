@@ -54,3 +54,5 @@ stub_test = executable(
 foreach name, filter : {'differential': '*Differential*', 'pitfalls': '-*Differential*'}
   test(name, stub_test, args: '--gtest_filter=' + filter, protocol: 'gtest', timeout: 0)
 endforeach
+
+test('longjmp from a handler', own_runtime_unwind)
