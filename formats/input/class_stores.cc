@@ -160,8 +160,8 @@ StorePointer ArchiveStore(std::shared_ptr<const ZipArchive> archive, std::vector
                                           std::move(class_files), std::move(place));
 }
 
-Result<StorePointer> DexStore(std::string bytes, std::string place) {
-  Result<DexPlaces> index = ListDexClasses(bytes);
+Result<StorePointer> DexStore(std::string bytes, std::string place, bool is_indexed) {
+  Result<DexPlaces> index = is_indexed ? ListDexClasses(bytes) : DexPlaces();
   if (!index) return index.error();
   return StorePointer(new DexClasses(std::move(bytes), *std::move(index), std::move(place)));
 }

@@ -43,7 +43,7 @@ using StorePointer = std::unique_ptr<const ClassStore>;
 StorePointer ArchiveStore(std::shared_ptr<const ZipArchive> archive, std::vector<std::string> roots,
                           std::vector<ZipArchive::Entry> class_files, std::string place);
 // The errors of these two name only the cause.
-Result<StorePointer> DexStore(std::string bytes, std::string place);
+Result<StorePointer> DexStore(std::string bytes, std::string place, bool is_indexed);
 Result<StorePointer> SingleClassStore(std::string_view bytes, std::string place);
 // The first only finds. The second only visits, and stands for one file that was met in a folder.
 StorePointer FolderStore(std::string folder, FileOpener open);

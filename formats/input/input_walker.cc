@@ -194,8 +194,9 @@ Status InputWalker::WalkFile(const Result<ByteSource>& file, const Place& place)
   if (Status s = Spend(place.depth == 0 ? file->size : 0); !s) return At(place.name, s.error());
   if (format == InputFormat::kList) return options_.on_list(*bytes, place.name);
 
-  Result<StorePointer> store = format == InputFormat::kDex ? DexStore(*std::move(bytes), place.name)
-                                                           : SingleClassStore(*bytes, place.name);
+  Result<StorePointer> store = format == InputFormat::kDex
+                                   ? DexStore(*std::move(bytes), place.name, options_.indexes)
+                                   : SingleClassStore(*bytes, place.name);
   if (!store) return At(place.name, store.error());
   return options_.on_store({*std::move(store), place.is_buried});
 }

@@ -36,7 +36,8 @@ class InputWalker {
     // For what cannot be read inside an input. A fault of the input itself always ends the walk.
     std::function<Status(const Error&)> on_fault = [](const Error& fault) { return fault; };
     InputLimits limits;
-    bool digs = true;  // Otherwise it leaves what is buried in archives.
+    bool digs = true;      // Otherwise it leaves what is buried in archives.
+    bool indexes = false;  // Otherwise the stores serve only to visit all their classes.
     FileOpener open = OpenAndHold;
   };
 

@@ -35,6 +35,7 @@ ClassIndex::ClassIndex(bool takes_any_input)
                .on_list = CheckIsList,
                .on_fault = [this](const Error& fault) { return PassOver(fault); },
                .digs = takes_any_input,
+               .indexes = true,
                .open = OpenMapped}) {}
 
 // Java's separator is a colon, which a file's name may also hold.
@@ -162,6 +163,7 @@ Status ClassIndex::Visit(bool in_jmods, std::string_view simple_name,
   InputWalker walker({.on_store = visit_store,
                       .on_list = CheckIsList,
                       .on_fault = [](const Error&) { return Status(); },
+                      .indexes = true,
                       .open = OpenMapped});
   for (const std::string& folder : unlisted_folders_) {
     if (Status visited = walker.Walk(folder); !visited) return visited;
