@@ -26,6 +26,7 @@ if jvm_dep.found()
     'call/call_sequence.cc',
     'call/call_values.cc',
     'call/find_native.cc',
+    'call/native_failures.cc',
     'call/objects.cc',
     'call/value_reader.cc',
     'call/value_syntax.cc',

@@ -8,8 +8,8 @@
 namespace gangway::os {
 
 // An empty path means the program itself. A library that is open already gives the same handle, and
-// is unloaded when it has been closed as often as it was opened.
-Result<void*> OpenLibrary(const std::string& path);
+// is unloaded when it has been closed as often as it was opened. Later ones see a global one.
+Result<void*> OpenLibrary(const std::string& path, bool is_global = false);
 void CloseLibrary(void* library);
 
 // Null if there is none. The second looks in the program and the libraries that it was linked with.

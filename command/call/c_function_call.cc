@@ -1,7 +1,5 @@
 #include "c_function_call.h"
 
-#include <dlfcn.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <vector>
@@ -12,6 +10,7 @@
 
 #include "call_values.h"
 #include "errors.h"
+#include "library.h"
 #include "text.h"
 
 namespace gangway {
@@ -21,10 +20,9 @@ namespace {
 Result<void*> FindFunction(const std::string& name, std::span<const std::string> libraries) {
   void* function = nullptr;
   for (const std::string& path : libraries) {
-    void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
-    if (!library)
-      return Error{"cannot load " + Quoted(path) + ": " + OneLine(dlerror()), ErrorCode::kSystem};
-    if (!function) function = dlsym(library, name.c_str());
+    const Result<void*> library = os::OpenLibrary(path, /*is_global=*/true);
+    if (!library) return ErrorIn("cannot load " + Quoted(path), library.error());
+    if (!function) function = os::FindSymbol(*library, name.c_str());
   }
   if (function) return function;
   return Error{"no library has the function " + Quoted(name), ErrorCode::kNotFound};

@@ -1,7 +1,4 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <mutex>
 #include <set>
@@ -16,6 +13,7 @@
 #include "call_sequence.h"
 #include "find_native.h"
 #include "method_list.h"
+#include "native_failures.h"
 #include "subcommand.h"
 #include "text.h"
 
@@ -80,19 +78,6 @@ Error WithRemedy(Error error) {
 std::string LibraryPath(const std::string& name) {
   std::error_code ignored;  // Loading it reports it.
   return name.find('/') == name.npos && std::filesystem::exists(name, ignored) ? "./" + name : name;
-}
-
-// Says whose fault it is, and then lets the signal end the process as it would have.
-void ExplainCrashes() {
-  struct sigaction action = {};
-  action.sa_flags = SA_RESETHAND | SA_ONSTACK;
-  action.sa_handler = [](int signal) {
-    constexpr std::string_view kMessage =
-        "gangway: the native code crashed: check the method's kind, descriptor and arguments\n";
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
-    std::raise(signal);
-  };
-  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigaction(signal, &action, nullptr);
 }
 
 void LogJniCall(const std::string& line) {
@@ -187,10 +172,9 @@ class CallCommand final : public Subcommand {
     }
     Result<std::deque<CValue>> arguments = ParseCArguments(function, words);
     if (!arguments) return arguments.error();
-    ExplainCrashes();
     return Traced([&] {
       StartTraceFromEnvironment();  // As a runtime would.
-      return CallCFunction(function, *arguments, libraries_, out);
+      return RunNativeCode([&] { return CallCFunction(function, *arguments, libraries_, out); });
     });
   }
 
@@ -231,13 +215,14 @@ class CallCommand final : public Subcommand {
     CallSequence calls(objects, *path, plan);
     // Before the libraries, so that RegisterNatives in a JNI_OnLoad finds the methods.
     if (Status prepared = calls.Prepare(lets_); !prepared) return prepared;
-    ExplainCrashes();
-    for (const std::string& library : libraries_) {
-      if (Status loaded = (*runtime)->LoadLibrary(**thread, library); !loaded) return loaded;
-    }
     std::vector<std::string> inputs = libraries_;
     inputs.insert(inputs.end(), class_path_.begin(), class_path_.end());
-    return calls.Run(out, inputs);
+    return RunNativeCode([&] {
+      for (const std::string& library : libraries_) {
+        if (Status loaded = (*runtime)->LoadLibrary(**thread, library); !loaded) return loaded;
+      }
+      return calls.Run(out, inputs);
+    });
   }
 
   std::vector<std::string> libraries_;

@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import unittest
+import unittest.mock
 from pathlib import Path
 
 from harness import FolderTest
@@ -198,6 +199,34 @@ class Calls(CallTest):
     def test_a_crash_is_laid_at_the_natives_door(self):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         self.assert_fails("native code crashed", "static t/T.crash()V", status=-signal.SIGSEGV)
+
+    def test_a_cpp_exception_gets_one_line(self):
+        shared, private = (["--lib", path] for path in os.environ["THROWERS"].split(":"))
+        for library in shared, private:
+            self.assert_fails(r"let a C++ exception out: std::out_of_range: two\x0alines",
+                              "c parse()", library=library)
+            for kind in "normal", "fast", "critical":
+                self.assert_fails("exception out: int", f"static {kind} t/T.number()V",
+                                  library=library)
+        self.assert_fails("std::out_of_range", "static t/T.elsewhere()V", library=shared)
+        for moment in "IN_CONSTRUCTOR", "IN_ON_LOAD":
+            with unittest.mock.patch.dict(os.environ, {moment: "1"}):
+                self.assert_fails(moment, "static t/T.number()V", library=shared)
+
+    def test_a_library_for_another_machine_is_named_as_that(self):
+        elf = Path(LIBRARY).read_bytes()
+        for machine, content in [
+            ("arm64", elf[:18] + b"\xb7" + elf[19:]),
+            ("ELF machine 21", elf[:18] + b"\25" + elf[19:]),
+            ("arm", elf[:4] + b"\1" + elf[5:18] + b"\x28" + elf[19:]),
+            ("Windows", b"MZ" + bytes(99)), ("Apple's systems", b"\xcf\xfa\xed\xfe" + bytes(99)),
+        ]:
+            if content == elf:
+                continue
+            (self.folder / "other.so").write_bytes(content)
+            for method in echo("I"), "c abs(i32)":
+                self.assert_fails(f"it is built for {machine}, and this program for Linux on",
+                                  method, "3", library=["--lib", "other.so"])
 
     def test_libraries(self):
         shutil.copy(LIBRARY, self.folder / "here.so")

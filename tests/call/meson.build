@@ -1,4 +1,13 @@
 call_natives = shared_module('call_natives', 'natives.c', 'probes.c', dependencies: jni_dep)
+throwers = shared_module('throwers', 'throwers.cc', dependencies: threads_dep)
+# With a C++ runtime of its own, as libraries that ship inside jars have.
+private_throwers = shared_module(
+  'private_throwers',
+  objects: throwers.extract_all_objects(recursive: false),
+  link_language: 'cpp',
+  link_args: ['-static-libstdc++', '-Wl,--exclude-libs,ALL'],
+  dependencies: threads_dep,
+)
 box_classes = custom_target(
   input: 'Box.java',
   output: 'box_classes',
@@ -22,9 +31,10 @@ foreach name, script : call_tests
       'BUILD': meson.project_build_root(),
       'JDK': jdk,
       'LIBRARY': call_natives.full_path(),
+      'THROWERS': throwers.full_path() + ':' + private_throwers.full_path(),
       'PYTHONPATH': meson.current_source_dir() / '../output',
     },
-    depends: [command_exe, call_natives, box_classes],
+    depends: [command_exe, call_natives, throwers, private_throwers, box_classes],
     timeout: 300,
   )
 endforeach
