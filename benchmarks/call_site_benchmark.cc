@@ -107,7 +107,7 @@ class Loop : Xbyak::CodeGenerator {
       places.method = Place::In(Register::Core(rsi.getIdx()));
       return Must(jit.generator().Inline(method_.shape(), places));
     }
-    ProfiledSite site(jit, method_, Dispatch::kVirtual);
+    ProfiledSite site(jit, method_, Dispatch::kVirtual, Speculation());
     site.Call(thread_, arguments);
     const InlinedCall call = Must(site.Specialize(places, *variant.inlined)).value();
     if ((call.assumed.native != 0) != variant.inlined->native ||

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 
 #include <gangway/trace.h>
 
@@ -131,8 +132,9 @@ Heap& Runtime::heap() const { return *HostRuntime::From(*this).options.heap; }
 Transition Runtime::transition() const { return HostRuntime::From(*this).options.transition; }
 
 Status Runtime::AddClass(ClassDescription description) {
-  return ErrorIfNoMemory(
-      [&] { return HostRuntime::From(*this).classes.Add(std::move(description)); });
+  HostRuntime& host = HostRuntime::From(*this);
+  const ScopeExit follow([&] { host.linker.FollowOverrides(); });
+  return ErrorIfNoMemory([&] { return host.classes.Add(std::move(description)); });
 }
 
 Result<const Class*> Runtime::FindClass(std::string_view name) {
@@ -145,8 +147,9 @@ const MethodRecord* Runtime::FindMethod(const Class& type, std::string_view name
 }
 
 Result<const MethodRecord*> Runtime::DefineMethod(const Method& method, ManagedFunction body) {
-  return ErrorIfNoMemory(
-      [&] { return HostRuntime::From(*this).classes.Define(method, std::move(body)); });
+  HostRuntime& host = HostRuntime::From(*this);
+  const ScopeExit follow([&] { host.linker.FollowOverrides(); });
+  return ErrorIfNoMemory([&] { return host.classes.Define(method, std::move(body)); });
 }
 
 Result<std::vector<MethodRecord*>> Runtime::Link(Thread& thread, const gangway_table& table) {
@@ -196,9 +199,23 @@ Result<Pause> Runtime::Suspend(Thread& thread, const Thread* target) {
   });
 }
 
+// Another thread may be in any code, so an exception there is carried to the caller.
 Status Runtime::RunCheckpoint(Thread& thread, const std::function<void(Thread&)>& checkpoint) {
+  std::atomic_flag has_failed;
+  std::exception_ptr failure;
+  auto guarded = [&](Thread& subject) {
+    try {
+      checkpoint(subject);
+    } catch (...) {
+      if (!std::current_exception()) throw;  // The end of the thread goes on unwinding.
+      if (!has_failed.test_and_set()) failure = std::current_exception();
+    }
+  };
   return ErrorIfNoMemory([&] {
-    return HostRuntime::From(*this).threads.RunCheckpoint(HostThread::From(thread), checkpoint);
+    Status ran =
+        HostRuntime::From(*this).threads.RunCheckpoint(HostThread::From(thread), std::ref(guarded));
+    if (failure) std::rethrow_exception(failure);
+    return ran;
   });
 }
 

@@ -111,7 +111,7 @@ class Compiler {
                                 .has_exception_exit = true};
     next_slot_ = slots;
     // It acts on every profile, to show each guard at work.
-    auto specialized = call.site->Specialize(std::move(places), gangway::host::Speculation());
+    auto specialized = call.site->Specialize(std::move(places));
     if (!specialized) error_ = specialized.error();
     if (!specialized || !*specialized) return EmitCallThroughSite(call, slots);
 

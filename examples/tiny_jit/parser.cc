@@ -156,8 +156,8 @@ class Parser {
     Require(std::ranges::equal(call.children, wanted, {}, &Node::type),
             "wrong arguments for " + name);
     call.type = JavaType(shape.result());
-    call.site = std::make_unique<gangway::host::ProfiledSite>(jit_, *native->second,
-                                                              gangway::host::Dispatch::kVirtual);
+    call.site = std::make_unique<gangway::host::ProfiledSite>(
+        jit_, *native->second, gangway::host::Dispatch::kVirtual, gangway::host::Speculation());
     return call;
   }
 

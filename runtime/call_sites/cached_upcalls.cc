@@ -38,12 +38,18 @@ Status upcall_internal::CheckOutlines(const Shape& shape, std::span<const Outlin
 
 Result<Upcall> Jit::NewRawUpcall(const Shape& shape, gangway_code handler, void* data,
                                  std::shared_ptr<const void> owner) {
+  return ConnectUpcall(c_entry_, shape, handler, data, std::move(owner));
+}
+
+Result<Upcall> Jit::ConnectUpcall(const Generator& generator, const Shape& shape,
+                                  gangway_code handler, void* data,
+                                  std::shared_ptr<const void> owner) {
   return ErrorIfNoMemory([&]() -> Result<Upcall> {
     if (!shape.modifiers().is_upcall || shape.modifiers().kind != Kind::kNormal) {
       return Error{"only a shape that has `is_upcall`, and is not critical, enters the runtime"};
     }
     if (!handler) return Error{"an upcall was given a null handler"};
-    const Result<Code> stub = cache_.Stub(c_entry_, shape);
+    const Result<Code> stub = cache_.Stub(generator, shape);
     if (!stub) return stub.error();
     Result<CachedCallback> callback =
         CachedCallback::Create(cache_, *stub, {handler, data, CallbackList::Refuse});

@@ -8,6 +8,7 @@ host_jit_lib = static_library(
   'gangway-host-jit',
   'cached_upcalls.cc',
   'jit.cc',
+  'late_overrides.cc',
   'profiled_site.cc',
   include_directories: [host_jit_include, '..'],
   dependencies: [jit_dep, host_dep],

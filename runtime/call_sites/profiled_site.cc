@@ -21,24 +21,28 @@ const MethodRecord* LinkedRecord(const MethodRecord& method) {
 }  // namespace
 
 bool InlinedCall::IsCurrent() const {
-  return assumed.native == 0 || assumed.native == AddressOf(target->native());
+  if (record && HostMethod::From(*record).is_overridden()) return false;
+  return assumed.native == 0 || assumed.native == AddressOf(record->native());
 }
 
-ProfiledSite::ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispatch)
-    : jit_(jit), method_(method), native_(ValueProfile::CreateIdentityProfile()) {
+ProfiledSite::ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispatch,
+                           Speculation speculation)
+    : jit_(jit), method_(method) {
+  if (speculation.native) native_ = ValueProfile::CreateIdentityProfile();
   if (dispatch == Dispatch::kVirtual && HostMethod::From(method).is_virtual()) {
     receiver_class_ = CreateClassProfile(jit.runtime());
   }
   // Only a method's arguments are folded, as a C function's may follow its result's address.
+  if (!speculation.arguments || !method.shape().is_method()) return;
   for (const CType& type : method.shape().arguments()) {
-    const bool folds = method.shape().is_method() && !type.is_reference();
-    arguments_.push_back(folds ? ValueProfile::CreateEqualityProfile() : nullptr);
+    arguments_.push_back(type.is_reference() ? nullptr : ValueProfile::CreateEqualityProfile());
   }
 }
 
 // Thread::Call refuses the arguments that cannot be profiled here.
 Value ProfiledSite::Call(Thread& thread, std::span<Value> arguments) {
-  if (arguments.size() != arguments_.size()) return thread.Call(method_, arguments);
+  if (arguments.size() != method_.shape().arguments().size())
+    return thread.Call(method_, arguments);
   const MethodRecord* target = &method_;
   if (receiver_class_) {
     const Object* receiver = arguments[0].l;
@@ -47,7 +51,7 @@ Value ProfiledSite::Call(Thread& thread, std::span<Value> arguments) {
     receiver_class_->RecordAddress(receiver);
   }
   RecordArguments(arguments);
-  if (const MethodRecord* linked = LinkedRecord(*target)) RecordNative(*linked);
+  if (const MethodRecord* linked = native_ ? LinkedRecord(*target) : nullptr) RecordNative(*linked);
   return thread.Call(*target, arguments);
 }
 
@@ -64,43 +68,56 @@ void ProfiledSite::RecordNative(const MethodRecord& target) {
 
 void ProfiledSite::RecordArguments(std::span<const Value> arguments) {
   const std::span<const CType> types = method_.shape().arguments();
-  for (size_t i = 0; i < types.size(); ++i) {
+  for (size_t i = 0; i < arguments_.size(); ++i) {
     if (arguments_[i]) arguments_[i]->Record(SignificantBits(types[i], arguments[i]));
   }
 }
 
-const MethodRecord* ProfiledSite::PredictTarget(Specialization& assumed) const {
-  if (!receiver_class_) return LinkedRecord(method_);
+// Leaves no record if the call cannot be inlined.
+Status ProfiledSite::PredictTarget(InlinedCall& call) const {
+  if (!receiver_class_) {
+    call.target = call.record = LinkedRecord(method_);
+    // A critical fragment has no exception poll, with which to take its exit.
+    if (call.target && call.target->shape().is_critical() &&
+        !HostRuntime::From(jit_.runtime()).linker.LookUp(HostMethod::From(*call.target))) {
+      call.record = nullptr;
+    }
+    return {};
+  }
   const std::optional<uint64_t> seen = receiver_class_->value();
   const std::optional<int32_t> offset = jit_.runtime().heap().class_offset();
-  if (!seen || !offset) return nullptr;
-  assumed.receiver_class = {.offset = *offset, .size = sizeof(void*), .value = *seen};
-  return LinkedRecord(*Override(*reinterpret_cast<const Class*>(static_cast<uintptr_t>(*seen))));
+  if (!seen || !offset) return {};
+  call.assumed.receiver_class = {.offset = *offset, .size = sizeof(void*), .value = *seen};
+  const Class& receiver = *reinterpret_cast<const Class*>(static_cast<uintptr_t>(*seen));
+  call.target = call.record = LinkedRecord(*Override(receiver));
+  if (!call.target || &call.target->owner() == &receiver) return {};
+  const Result<const MethodRecord*> twin = jit_.RecordForHeir(*call.target, receiver);
+  if (!twin) return twin.error();
+  call.record = *twin;
+  return {};
 }
 
-Result<std::optional<InlinedCall>> ProfiledSite::Specialize(CallSite places,
-                                                            Speculation speculation) {
-  return ErrorIfNoMemory([&] { return Generate(places, speculation); });
+Result<std::optional<InlinedCall>> ProfiledSite::Specialize(CallSite places, Speculation allowed) {
+  return ErrorIfNoMemory([&] { return Generate(places, allowed); });
 }
 
-Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
-                                                          Speculation speculation) {
+Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places, Speculation allowed) {
   const ScopedTrace trace("SpecializeCallSite", [&](TraceAnnotations& annotations) {
     annotations.Add("method", ToString(method_.method()));
   });
   InlinedCall call;
   Specialization& assumed = call.assumed;
-  call.target = PredictTarget(assumed);
-  if (!call.target) return {std::nullopt};
+  if (const Status predicted = PredictTarget(call); !predicted) return predicted.error();
+  if (!call.record) return {std::nullopt};
   const Shape& shape = call.target->shape();
 
   // Compiled code feeds no profile, so this may be the first sight of a new binding.
-  RecordNative(*call.target);
-  if (speculation.native && native_->value() == AddressOf(call.target->native())) {
+  if (native_) RecordNative(*call.target);
+  if (native_ && allowed.native && native_->value() == AddressOf(call.target->native())) {
     assumed.native = native_->value().value_or(0);
   }
-  for (uint32_t i = 0;
-       speculation.arguments && i < places.arguments.size() && i < arguments_.size(); ++i) {
+  for (uint32_t i = 0; allowed.arguments && i < places.arguments.size() && i < arguments_.size();
+       ++i) {
     if (!arguments_[i] || places.arguments[i].kind == Place::Kind::kConstant) continue;
     if (const std::optional<uint64_t> bits = arguments_[i]->value()) {
       assumed.arguments.push_back({i, static_cast<int64_t>(*bits)});
@@ -113,7 +130,7 @@ Result<std::optional<InlinedCall>> ProfiledSite::Generate(CallSite& places,
     assumed.shared_stub = call.shared_stub.entry();
   }
 
-  places.method = Place::Constant(static_cast<int64_t>(reinterpret_cast<uintptr_t>(call.target)));
+  places.method = Place::Constant(static_cast<int64_t>(reinterpret_cast<uintptr_t>(call.record)));
   places.specialization = assumed;
   Result<Fragment> fragment = jit_.generator().Inline(shape, places);
   if (!fragment) return fragment.error();

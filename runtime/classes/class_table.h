@@ -91,6 +91,8 @@ class HostMethod : public MethodRecord {
     return !member->is_private && call_shape.has_receiver() && !is_initializer;
   }
 
+  bool is_overridden() const { return heir && target == dispatcher; }
+
   using MethodRecord::declaring_class_;
   using MethodRecord::native_;
   using MethodRecord::resolve_;
@@ -123,6 +125,11 @@ class HostMethod : public MethodRecord {
   Entry stub_entry = Entry::kC;
   CCallPlan c_plan;
   std::atomic<gangway_code> target = nullptr;  // The native itself, even while hooks hide it.
+  const MethodRecord* shown = this;            // To hooks and stack walks.
+
+  // Of a record for the inlined calls of an inherited native on one class.
+  const Class* heir = nullptr;
+  gangway_code dispatcher = nullptr;  // Its target for good, once that class has an override.
 };
 
 struct HostClass : Class {

@@ -45,14 +45,15 @@ void RaiseUnsatisfied(HostThread& thread, const Method& method) {
 
 }  // namespace
 
-gangway_code Linker::LookUp(HostThread& thread, HostMethod& method) {
+gangway_code Linker::LookUp(HostMethod& method) {
+  if (const gangway_code bound = method.target) return bound;
   const ScopedTrace trace(
       "BindNative", [&](TraceAnnotations& a) { a.Add("method", ToString(method.declaration)); });
   gangway_code native = nullptr;
   {
     // The dynamic linker may block, but only a published frame lets the thread be suspended.
     std::optional<ScopedNative> blocking;
-    if (method.declaration.modifiers.kind != Kind::kCritical) blocking.emplace(thread);
+    if (!method.call_shape.is_critical()) blocking.emplace(*Thread::Current());
     native = FindNative(runtime_.libraries, method.declaration);
   }
   const std::lock_guard lock(mutex_);
@@ -63,10 +64,8 @@ gangway_code Linker::LookUp(HostThread& thread, HostMethod& method) {
 
 // The entry comes first, since the exit is reported even if there is no native.
 gangway_code Linker::Enter(HostThread& thread, HostMethod& method) {
-  const bool is_critical = method.declaration.modifiers.kind == Kind::kCritical;
-  if (!is_critical && !EnterMethod(thread, method)) return nullptr;
-  gangway_code native = method.target;
-  if (!native) native = LookUp(thread, method);
+  if (!method.call_shape.is_critical() && !EnterMethod(thread, method)) return nullptr;
+  const gangway_code native = LookUp(method);
   if (!native) RaiseUnsatisfied(thread, method.declaration);
   return native;
 }
@@ -83,6 +82,11 @@ gangway_code Linker::Resolve(MethodRecord* record) {
   }
   errno = saved_errno;
   if (native) return native;
+  // A critical stub does not look for an exception, so the next call would find this one.
+  if (method.call_shape.is_critical()) {
+    const ScopedRunnable runnable(*thread);
+    thread->Deliver();
+  }
   return ZeroFunction(method.call_shape.result());
 }
 

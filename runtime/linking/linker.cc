@@ -25,6 +25,7 @@ Result<std::vector<MethodRecord*>> Linker::Link(HostThread& thread, const gangwa
     methods.push_back(*std::move(method));
   }
   FollowTrace();
+  const ScopeExit follow([&] { FollowOverrides(); });
   std::vector<MethodRecord*> records;
   for (size_t i = 0; i < rows.size(); ++i) {
     const gangway_stub& stub = table.stubs[rows[i].stub];
@@ -41,6 +42,7 @@ Result<std::vector<MethodRecord*>> Linker::Link(HostThread& thread, const gangwa
 Result<MethodRecord*> Linker::Declare(HostThread& thread, const Method& method, gangway_code binder,
                                       gangway_code array_stub, std::shared_ptr<const void> owner) {
   FollowTrace();
+  const ScopeExit follow([&] { FollowOverrides(); });
   return Add(thread, method, {array_stub, Entry::kArray, binder, nullptr, std::move(owner)});
 }
 
@@ -101,7 +103,8 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
                              const Code& code) {
   for (HostMethod* known : member.linked) {
     if (known->declaration == method && known->stub_code == code.stub &&
-        known->binder_code == code.binder && known->link_time_native == code.native) {
+        known->binder_code == code.binder && known->link_time_native == code.native &&
+        known->heir == code.heir) {
       return *known;
     }
   }
@@ -121,12 +124,40 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
   record.code_owner = code.owner;
   record.binder_code = code.binder;
   record.link_time_native = code.native;
+  record.heir = code.heir;
   record.target = member.registered ? member.registered : code.native;
   Publish(record);
   member.linked.push_back(&record);
   member.is_native = true;
   member.is_native_only_in_source = false;
   return record;
+}
+
+HostMethod& Linker::AddForHeir(HostMethod& record, const Class& heir, gangway_code dispatcher,
+                               std::shared_ptr<const void> owner) {
+  const ScopeExit follow([&] { FollowOverrides(); });  // One may have come already.
+  const Code code = {record.stub_code,        record.stub_entry, record.binder_code,
+                     record.link_time_native, std::move(owner),  &heir};
+  const std::lock_guard lock(mutex_);
+  for_heirs_.reserve(for_heirs_.size() + 1);
+  HostMethod& twin = RecordOf(*record.member, record.declaration, record.call_shape, code);
+  if (twin.dispatcher) return twin;
+  twin.dispatcher = dispatcher;
+  twin.shown = &record;
+  twin.target = record.target.load();
+  Publish(twin);
+  for_heirs_.push_back(&twin);
+  return twin;
+}
+
+void Linker::FollowOverrides() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(for_heirs_, [&](HostMethod* twin) {
+    if (&ClassTable::Select(*twin, *twin->heir) == twin) return false;
+    twin->target = twin->dispatcher;
+    Publish(*twin);
+    return true;
+  });
 }
 
 bool Linker::Has(const MethodRecord* record) {
@@ -144,6 +175,7 @@ void Linker::Bind(HostMethod& member, gangway_code native) {
   const std::lock_guard lock(mutex_);
   member.registered = native;
   for (HostMethod* record : member.linked) {
+    if (record->is_overridden()) continue;
     record->target = native ? native : record->link_time_native;
     Publish(*record);
   }

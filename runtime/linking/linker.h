@@ -32,6 +32,13 @@ class Linker {
   bool has_synchronized_natives() const { return has_synchronized_natives_; }
 
   void Bind(HostMethod& member, gangway_code native);
+  gangway_code LookUp(HostMethod& method);  // Binds it if it is unbound. Null if it is missing.
+
+  // A twin of a linked record, for calls on `heir`, whose native is `dispatcher` once that class
+  // has an override. Whatever may add a method to a loaded class calls FollowOverrides after it.
+  HostMethod& AddForHeir(HostMethod& record, const Class& heir, gangway_code dispatcher,
+                         std::shared_ptr<const void> owner);
+  void FollowOverrides();
 
   void SetHooks(Hooks hooks);
   void FollowTrace();                         // Hooks are on too while native calls are traced.
@@ -46,6 +53,7 @@ class Linker {
     gangway_code binder;
     gangway_code native;
     std::shared_ptr<const void> owner;
+    const Class* heir = nullptr;
   };
 
   Result<MethodRecord*> Add(HostThread& thread, const Method& method, const Code& code);
@@ -58,7 +66,6 @@ class Linker {
   // In binder.cc.
   static gangway_code Resolve(MethodRecord* record);
   gangway_code Enter(HostThread& thread, HostMethod& method);
-  gangway_code LookUp(HostThread& thread, HostMethod& method);
 
   HostRuntime& runtime_;
   // Keeps the flags of threads and the natives of methods in step.
@@ -67,6 +74,7 @@ class Linker {
   std::deque<HostMethod> records_;
   std::map<std::string, HostMethod, std::less<>> c_functions_;  // Their members, by name.
   std::map<std::string, HostMethod, std::less<>> upcalls_;
+  std::vector<HostMethod*> for_heirs_;  // Those that no override has reached.
   std::unordered_set<const MethodRecord*> addresses_;
   std::shared_ptr<const Hooks> hooks_;
   std::atomic<uint32_t> hooks_version_ = 0;

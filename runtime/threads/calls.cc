@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include <gangway/host/upcalls.h>
+
 #include "classes/bytecode.h"
 #include "host_runtime.h"
 #include "host_thread.h"
@@ -175,7 +177,12 @@ Value HostThread::InvokeFromNative(HostMethod& method, std::span<Value> argument
   const Rooted earlier(*this, std::exchange(exception_, nullptr));
   Frame boundary(*this, nullptr);
   boundary.tries_ = 0;
-  const Value result = Invoke(method, arguments);
+  Value result;
+  try {
+    result = Invoke(method, arguments);
+  } catch (...) {
+    upcall_internal::RaiseCaughtException(*this);
+  }
   if (!exception_) exception_ = earlier.get();
   return result;
 }

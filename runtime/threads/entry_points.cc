@@ -1,6 +1,7 @@
 // The functions that stubs call. abi/include/gangway/layout.h gives their contracts.
 #include <utility>
 
+#include <gangway/host/upcalls.h>
 #include <gangway/trace.h>
 
 #include "host_runtime.h"
@@ -21,6 +22,15 @@ class HookScope {
   HookScope& operator=(const HookScope&) = delete;
   ~HookScope() { thread_.in_hook = false; }
 
+  template <typename Hook, typename... Result>
+  void Run(const Hook& hook, const MethodRecord& method, const Result&... result) const {
+    try {
+      hook(thread_, *HostMethod::From(method).shown, result...);
+    } catch (...) {
+      upcall_internal::RaiseCaughtException(thread_);
+    }
+  }
+
  private:
   HostThread& thread_;
   Frame frame_;
@@ -37,7 +47,7 @@ void RunExitHook(HostThread& thread, const Hooks& hooks, void* slot, ResultState
   const HookScope scope(thread);
   const bool is_root = state == ResultState::kReference;
   const Frame frame(thread, nullptr, {&result.l, is_root ? 1U : 0U});
-  hooks.exit(thread, method, result);
+  scope.Run(hooks.exit, method, result);
   if (is_root) *static_cast<Object**>(slot) = result.l;
 }
 
@@ -115,8 +125,7 @@ bool EnterMethod(HostThread& thread, const HostMethod& method) {
   if (const Hooks* hooks = ActiveHooks(thread); hooks && hooks->entry) {
     // The exit must follow even if this thread has yet to see its watched flag.
     thread.AddLeaveWork(HostThread::kEnteredBit);
-    const HookScope scope(thread);
-    hooks->entry(thread, method);
+    HookScope(thread).Run(hooks->entry, method);
   }
   return !thread.exception();
 }

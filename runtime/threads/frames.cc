@@ -172,7 +172,7 @@ void HostThread::Walk(const std::function<bool(const StackFrame&)>& visit) {
     if (!method) return true;
     roots.Clear(method->root_count);
     for (int i = 0; i < method->root_count; ++i) roots.Add(RootOf(stub_frame, i));
-    return visit({method, true, roots.slots()});
+    return visit({method->shown, true, roots.slots()});
   };
   ForEachFrame(visit_stub, [&](const Frame& frame) {
     roots.Clear(frame.roots_.size());  // A frame with arguments has no other roots.

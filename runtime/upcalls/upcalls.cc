@@ -75,7 +75,7 @@ void upcall_internal::RaiseCaughtException(Thread& thread) {
   } catch (const std::exception& exception) {
     thread.Raise("java/lang/RuntimeException", exception.what());
   } catch (...) {
-    thread.Raise("java/lang/RuntimeException", "an upcall's handler threw a C++ exception");
+    thread.Raise("java/lang/RuntimeException", "a C++ exception was thrown");
   }
 }
 

@@ -94,6 +94,21 @@ TEST_P(CFunctions, AMissingOneRaisesAndGivesZeroWhateverItsResult) {
   }
 }
 
+TEST_P(CFunctions, AMissingCriticalOneUnwindsFromItsOwnCall) {
+  std::string caught;
+  auto call = [&] {
+    Large large;
+    if (stubs_ == "membarrier") {
+      CallStub<Large>(thread_, C("missing_critical"), 1);
+    } else {
+      thread_.Call(C("missing_critical"), {{.p = &large}, {.i = 1}});
+    }
+    ADD_FAILURE() << "it returned";
+  };
+  thread_.Try(call, {{nullptr, [&](Object*& error) { caught = vm_->runtime->Describe(error); }}});
+  EXPECT_CONTAINS(caught, "tried missing_critical");
+}
+
 TEST_P(CFunctions, HooksAndStackWalksNameIt) {
   Lines log;
   vm_->runtime->SetHooks(

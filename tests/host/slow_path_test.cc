@@ -310,6 +310,29 @@ TEST_P(Hooked, AnExceptionFromTheEntrySkipsTheNativeAndReleasesItsMonitor) {
   EXPECT_EQ(self.get()->lock_word, 0U);
 }
 
+TEST_P(SlowPath, ACppExceptionDoesNotPassThroughANative) {
+  vm_.Define({"t/Thrower", "fail", "()V", {.is_static = true}},
+             [](Thread&, Arguments) -> Value { throw std::runtime_error("thrown"); });
+  bool went_on = false;
+  InNative([&](JNIEnv* env) {
+    jclass type = env->FindClass("t/Thrower");
+    env->CallStaticVoidMethod(type, env->GetStaticMethodID(type, "fail", "()V"));
+    went_on = true;
+  });
+  EXPECT_TRUE(went_on);
+  EXPECT_EQ(vm_.TakeException(), "java.lang.RuntimeException: thrown");
+}
+
+TEST_P(Hooked, ACppExceptionOfAHookBecomesPending) {
+  const MethodRecord& get = vm_.Bind(variant_ / "get()I", [](JNIEnv*, jclass) { return 7; });
+  auto fail = [](auto&...) { throw std::runtime_error("thrown"); };
+  for (const Hooks& hooks : {Hooks{.entry = fail}, Hooks{.exit = fail}}) {
+    runtime_.SetHooks(hooks);
+    EXPECT_EQ(thread_.Call(get).i, 0);
+    EXPECT_EQ(vm_.TakeException(), "java.lang.RuntimeException: thrown");
+  }
+}
+
 TEST_P(Hooked, AHookMayCallNativesAndDoesNotSeeThem) {
   const MethodRecord& get = vm_.Bind(variant_ / "get()I", [](JNIEnv*, jclass) { return 7; });
   runtime_.SetHooks({.exit = [&](Thread& thread, const MethodRecord& method, const Value&) {

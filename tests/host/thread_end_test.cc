@@ -320,7 +320,8 @@ TEST(Unwinding, AnExceptionFromTheEmbeddersFunctionsLeavesNobodyWaiting) {
   }).join();
   Worker blocked(vm, "blocked", [&](Worker& w) { w.Block(vm, "t/Normal"); });
   blocked.AwaitBlocked();
-  for (const char* subject : {"main", "blocked"}) {
+  Worker polling(vm, "polling", [](Worker&) { Thread::Current()->Poll(); });
+  for (const char* subject : {"main", "blocked", "polling"}) {
     auto checkpoint = [&](Thread& thread) {
       if (thread.name() == subject) throw std::runtime_error("stop");
     };

@@ -98,6 +98,10 @@ class Sites : public testing::Test {
     return method;
   }
 
+  ProfiledSite Speculating(const MethodRecord& method) {
+    return {*jit, method, Dispatch::kVirtual, Speculation()};
+  }
+
   Value New(const char* type) { return {.l = thread.NewObject(*Must(runtime->FindClass(type)))}; }
 
   std::string TakeException() {
@@ -117,7 +121,7 @@ TEST_F(Sites, EveryKindIsInterpretedAndInlined) {
        {std::tuple{"t/N", Kind::kNormal, CodeOf(Marked<1>), 1023},
         {"t/F", Kind::kFast, CodeOf(Marked<2>), 2023},
         {"t/C", Kind::kCritical, CodeOf(MarkedCritical), 9023}}) {
-    ProfiledSite site(*jit, Declare(type, {kind, true}, native));
+    ProfiledSite site = Speculating(Declare(type, {kind, true}, native));
     EXPECT_EQ(Interpret(site, thread, {I(2), I(3)}), expected);
     const Compiled compiled(*jit, site, 2);
     EXPECT_EQ(compiled.call->assumed.native, reinterpret_cast<uintptr_t>(native));
@@ -127,7 +131,7 @@ TEST_F(Sites, EveryKindIsInterpretedAndInlined) {
 }
 
 TEST_F(Sites, OnlyASteadyArgumentIsFoldedAndAnotherValueFallsBack) {
-  ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
+  ProfiledSite site = Speculating(Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
   Interpret(site, thread, {I(1), I(-7)});
   Interpret(site, thread, {I(2), {static_cast<uint32_t>(-7)}});  // The upper half does not count.
   const Compiled compiled(*jit, site, 2);
@@ -144,7 +148,7 @@ TEST_F(Sites, OnlyASteadyArgumentIsFoldedAndAnotherValueFallsBack) {
 }
 
 TEST_F(Sites, RegisterNativesAndUnregisterNativesInvalidate) {
-  ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
+  ProfiledSite site = Speculating(Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
   const Compiled compiled(*jit, site, 2);
   EXPECT_EQ(compiled(thread, {I(2), I(3)}), 1023);
   EXPECT_TRUE(compiled.call->IsCurrent());
@@ -171,7 +175,7 @@ TEST_F(Sites, RegisterNativesAndUnregisterNativesInvalidate) {
 }
 
 TEST_F(Sites, HooksSeeInlinedCallsAndSpoilNoProfile) {
-  ProfiledSite site(*jit, Declare("t/A", {Kind::kFast, true}, CodeOf(Marked<1>)));
+  ProfiledSite site = Speculating(Declare("t/A", {Kind::kFast, true}, CodeOf(Marked<1>)));
   const Compiled compiled(*jit, site, 2);
   std::string log;
   Hooks hooks = {.exit = [&](Thread&, const MethodRecord&, const Value& result) {
@@ -227,6 +231,99 @@ TEST_F(Sites, AVirtualCallIsInlinedForOneClass) {
   EXPECT_EQ(Compiled(*jit, direct, 3)(thread, {New("t/Override"), I(2), I(3)}), 1023);
 }
 
+TEST_F(Sites, AnInlinedCallReachesAnOverrideThatComesLater) {
+  for (const Kind kind : {Kind::kNormal, Kind::kFast}) {
+    const std::string base_name = "t/Base" + std::to_string(static_cast<int>(kind));
+    const std::string middle = base_name + "$Middle", leaf = middle + "$Leaf",
+                      other = base_name + "$2";
+    for (const auto& [type, parent] :
+         {std::pair{middle, base_name}, {leaf, middle}, {other, base_name}})
+      Must(runtime->AddClass({type, parent}));
+    const MethodRecord& base = Declare(base_name.c_str(), {kind}, CodeOf(Marked<1>));
+    ProfiledSite site = Speculating(base), other_site = Speculating(base),
+                 own_site = Speculating(base);
+    Interpret(site, thread, {New(leaf.c_str()), I(2), I(3)});
+    Interpret(other_site, thread, {New(other.c_str()), I(2), I(3)});
+    Interpret(own_site, thread, {New(base_name.c_str()), I(2), I(3)});
+    const Compiled direct(*jit, site, 3), plain(*jit, site, 3, {false, false});
+    const Compiled unaffected(*jit, other_site, 3);
+    EXPECT_EQ(direct.call->fragment.main.size(),
+              Compiled(*jit, own_site, 3).call->fragment.main.size());
+    auto expect = [&](int result, bool is_current) {
+      for (const Compiled* code : {&direct, &plain}) {
+        EXPECT_EQ((*code)(thread, {New(leaf.c_str()), I(2), I(3)}), result);
+        EXPECT_EQ(code->call->IsCurrent(), is_current);
+      }
+      EXPECT_EQ(unaffected(thread, {New(other.c_str()), I(2), I(3)}), 1023);
+      EXPECT_TRUE(unaffected.call->IsCurrent() && unaffected.CalledTheNativeItself());
+    };
+    expect(1023, true);
+    const MethodRecord& late =
+        Declare(middle.c_str(), {.is_synchronized = true}, CodeOf(Marked<2>));
+    expect(2023, false);
+    runtime->Bind(base, CodeOf(Marked<1>));
+    runtime->Bind(late, CodeOf(Marked<3>));
+    expect(3023, false);
+    Must(runtime->DefineMethod({leaf, "f", "(II)I"}, [](Thread& self, std::span<Value>) {
+      self.Raise("java/lang/Error", "managed");
+      return Value();
+    }));
+    EXPECT_EQ(plain(thread, {New(leaf.c_str()), I(2), I(3)}), Compiled::kThrew);
+    EXPECT_EQ(TakeException(), "java.lang.Error: managed");
+  }
+}
+
+TEST_F(Sites, ALateOverrideTakesAndGivesObjectsThatMove) {
+  Must(runtime->AddClass({"t/Heir", "t/Base"}));
+  Method method = {"t/Base", "g", "(Ljava/lang/Object;)Ljava/lang/Object;"};
+  const MethodRecord& base = *Must(jit->DeclareNative(thread, method));
+  runtime->Bind(base, CodeOf(+[](JNIEnv*, jobject, jobject) -> jobject { return nullptr; }));
+  ProfiledSite site(*jit, base, Dispatch::kVirtual);
+  const Rooted heir(thread, New("t/Heir").l), text(thread, thread.NewString("text"));
+  Interpret(site, thread, {{.l = heir.get()}, {.l = text.get()}});
+  const Compiled compiled(*jit, site, 2);
+  method.class_name = "t/Heir";
+  Must(runtime->DefineMethod(method, [&](Thread& self, std::span<Value> arguments) {
+    Must(runtime->heap().Collect(self));
+    EXPECT_EQ(arguments[0].l, heir.get());
+    return arguments[1];
+  }));
+  std::string returned;
+  runtime->SetHooks({.exit = [&](Thread&, const MethodRecord& seen, const Value& result) {
+    EXPECT_EQ(&seen, &base);
+    returned = runtime->Text(result.l);
+  }});
+  compiled(thread, {{.l = heir.get()}, {.l = text.get()}});
+  EXPECT_EQ(returned, "text");
+}
+
+TEST_F(Sites, AnInheritedNativeThatIsSynchronizedIsNotInlined) {
+  Must(runtime->AddClass({"t/Heir", "t/Base"}));
+  ProfiledSite site = Speculating(Declare("t/Base", {.is_synchronized = true}, CodeOf(Marked<1>)));
+  Interpret(site, thread, {New("t/Heir"), I(2), I(3)});
+  EXPECT_FALSE(Compiled(*jit, site, 3).call);
+}
+
+TEST_F(Sites, AMissingCriticalNativeFailsAtItsOwnCall) {
+  const MethodRecord& method = Declare("t/A", {Kind::kCritical, true}, nullptr);
+  ProfiledSite site(*jit, method);
+  EXPECT_FALSE(Compiled(*jit, site, 2).call);
+  runtime->Bind(method, CodeOf(MarkedCritical));
+  const Compiled compiled(*jit, site, 2);
+  runtime->Bind(method, nullptr);
+  std::string caught;
+  thread.Try(
+      [&] {
+        ADD_FAILURE() << "returned " << compiled(thread, {I(1), I(2)});
+      },
+      {{nullptr, [&](Object*& error) { caught = runtime->Describe(error); }}});
+  EXPECT_TRUE(caught.starts_with("java.lang.UnsatisfiedLinkError")) << caught;
+
+  const Method present = {"", "abs", "(i32) -> i32", {Kind::kCritical}};
+  ProfiledSite uncalled(*jit, *Must(jit->DeclareNative(thread, present)));
+  EXPECT_EQ(Compiled(*jit, uncalled, 1)(thread, {I(-9)}), 9);
+}
+
 TEST_F(Sites, ACFunctionIsDeclaredInterpretedAndInlined) {
   const MethodRecord& method = *Must(jit->DeclareNative(thread, {"", "abs", "(i32) -> i32"}));
   ProfiledSite site(*jit, method, Dispatch::kVirtual);
@@ -258,7 +355,7 @@ TEST_F(Sites, AnExceptionUnwindsThroughAnInlinedCallAndThroughItsFallback) {
   const auto raise = +[](JNIEnv* env, jclass, jint, jint) {
     return env->ThrowNew(env->FindClass("java/lang/IllegalStateException"), "no");
   };
-  ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(raise)));
+  ProfiledSite site = Speculating(Declare("t/A", {.is_static = true}, CodeOf(raise)));
   Interpret(site, thread, {I(1), I(1)});
   EXPECT_EQ(TakeException(), "java.lang.IllegalStateException: no");
   const Compiled compiled(*jit, site, 2);
@@ -276,20 +373,17 @@ TEST_F(Sites, AnExceptionUnwindsThroughAnInlinedCallAndThroughItsFallback) {
 }
 
 TEST_F(Sites, NothingThatCostsAGuardIsAssumedUnasked) {
-  ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
-  Interpret(site, thread, {I(1), I(2)});
-  const int32_t slots = site.FrameSize();
-  const CallSite places = {.thread = tiny::kThread,
-                           .arguments = {Place::Slot(slots), Place::Slot(slots + 8)},
-                           .free_registers = tiny::kFreeRegisters};
-  const InlinedCall call = Must(site.Specialize(places)).value();
+  const MethodRecord& method = Declare("t/A", {.is_static = true}, CodeOf(Marked<1>));
+  ProfiledSite plain(*jit, method);
+  ProfiledSite asked = Speculating(method);
+  for (ProfiledSite* site : {&plain, &asked}) Interpret(*site, thread, {I(1), I(2)});
+  const InlinedCall call = *Compiled(*jit, plain, 2).call;
   EXPECT_TRUE(call.assumed.native == 0 && call.assumed.arguments.empty());
-  EXPECT_LT(call.fragment.main.size(),
-            Must(site.Specialize(places, Speculation()))->fragment.main.size());
+  EXPECT_LT(call.fragment.main.size(), Compiled(*jit, asked, 2).call->fragment.main.size());
 }
 
 TEST_F(Sites, BadPlacesAreAnError) {
-  ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
+  ProfiledSite site = Speculating(Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
   EXPECT_TRUE(MessageOf(site.Specialize({.thread = tiny::kThread}))
                   .starts_with("the call site has 0 arguments"));
 }
@@ -326,7 +420,7 @@ TEST_F(Sites, CompilingAndSpecialisingAreTraced) {
   const std::string path =
       testing::TempDir() + "gangway-jit-" + std::to_string(getpid()) + ".trace";
   Must(StartTrace({.path = path}));
-  ProfiledSite site(*jit, Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
+  ProfiledSite site = Speculating(Declare("t/A", {.is_static = true}, CodeOf(Marked<1>)));
   const Compiled compiled(*jit, site, 2);
   Must(StopTrace());
   std::ifstream file(path);
@@ -357,7 +451,7 @@ TEST_P(BusySites, EightThreadsCompileCallRebindHookCollectAndFree) {
     return method;
   };
   const MethodRecord& shared = *declare(thread, "shared", Kind::kNormal);
-  ProfiledSite shared_site(*jit, shared, Dispatch::kVirtual);
+  ProfiledSite shared_site = Speculating(shared);
   const Hooks hooks = {[](Thread&, const MethodRecord&) {},
                        [](Thread&, const MethodRecord&, const Value&) {}};
   const std::array natives = {CodeOf(ReadReceiver<1>), CodeOf(ReadReceiver<2>)};
@@ -369,7 +463,7 @@ TEST_P(BusySites, EightThreadsCompileCallRebindHookCollectAndFree) {
     const Rooted text(self, self.NewString("hello"));
     std::mt19937 random(index);
     for (int round = 0, bound = 0; round < 25; ++round) {
-      ProfiledSite own_site(*jit, own, Dispatch::kVirtual);
+      ProfiledSite own_site = Speculating(own);
       for (ProfiledSite* site : {&own_site, &shared_site})
         Interpret(*site, self, {{.l = text.get()}, I(index), I(3)});
       const Compiled mine(*jit, own_site, 3);
@@ -404,7 +498,7 @@ TEST(ProfilingOff, ASiteIsInlinedWithNoAssumptions) {
   const MethodRecord& method =
       *Must(jit->DeclareNative(thread, {"t/A", "f", "(II)I", {.is_static = true}}));
   runtime->Bind(method, CodeOf(Marked<1>));
-  ProfiledSite site(*jit, method);
+  ProfiledSite site(*jit, method, Dispatch::kDirect, Speculation());
   EXPECT_EQ(Interpret(site, thread, {I(2), I(3)}), 1023);
   const Compiled compiled(*jit, site, 2);
   EXPECT_FALSE(compiled.call->shared_stub);

@@ -90,7 +90,8 @@ struct Options {
 };
 
 // Run around normal and fast natives, runnable, and not around the natives that they call
-// themselves. A call that is under way when they are set gets only its exit.
+// themselves. A call that is under way when they are set gets only its exit. A C++ exception that
+// leaves one becomes a pending OutOfMemoryError or RuntimeException.
 struct Hooks {
   // An exception that it leaves skips the native.
   std::function<void(Thread&, const MethodRecord&)> entry;
@@ -195,7 +196,8 @@ class Runtime {
   Result<Pause> Suspend(Thread& thread, const Thread* target);
 
   // Runs `checkpoint` once for every thread, perhaps at the same time: on that thread at its next
-  // safepoint, or on the caller if it is not runnable. It returns when all are done.
+  // safepoint, or on the caller if it is not runnable. It returns when all are done, and then
+  // throws the first C++ exception that any of them threw.
   Status RunCheckpoint(Thread& thread, const std::function<void(Thread&)>& checkpoint);
 
   // For runnable threads, and not safepoints.

@@ -91,7 +91,12 @@ class Jit {
                               std::shared_ptr<const void> owner = {});
 
  private:
+  friend class ProfiledSite;
   Jit(Runtime& runtime, CodeCache cache, Generator c_entry, Generator array_entry);
+  Result<Upcall> ConnectUpcall(const Generator& generator, const Shape& shape, gangway_code handler,
+                               void* data, std::shared_ptr<const void> owner);
+  // Null if such a call cannot be inlined.
+  Result<const MethodRecord*> RecordForHeir(const MethodRecord& inherited, const Class& heir);
 
   Runtime& runtime_;
   CodeCache cache_;
@@ -122,8 +127,8 @@ std::shared_ptr<ValueProfile> CreateIdentityProfile(Runtime& runtime);
 std::shared_ptr<ValueProfile> CreateEqualityProfile(Runtime& runtime,
                                                     std::function<bool(Object*, Object*)> equals);
 
-// Which of a site's profiles to act on, besides that of the receiver's class. Each costs a guard,
-// which is more than it saves unless indirect calls or the arguments are unusually dear.
+// Which of a site's profiles to keep and act on, besides that of the receiver's class. Each costs a
+// guard, which is more than it saves unless indirect calls or the arguments are unusually dear.
 struct Speculation {
   bool native = true;     // Call the native directly.
   bool arguments = true;  // Pass the arguments that have not varied as constants.
@@ -131,13 +136,14 @@ struct Speculation {
 
 // Keep it for as long as the code into which its fragment was copied.
 struct InlinedCall {
-  // False if the method has been rebound, unbound or hooked since. The fragment is still right, but
-  // each call now fails its guard and goes through the shared stub.
+  // False if the method has been overridden since, or if its native was assumed and has been
+  // rebound, unbound or hooked. The fragment is still right, but each call takes a slower way.
   bool IsCurrent() const;
 
   Fragment fragment;
   Specialization assumed;
   const MethodRecord* target = nullptr;
+  const MethodRecord* record = nullptr;  // What the fragment calls through: that, or a twin of it.
   Code shared_stub;
 };
 
@@ -147,7 +153,8 @@ enum class Dispatch : uint8_t { kDirect, kVirtual };
 class ProfiledSite {
  public:
   // A static or private method, or a constructor, is called directly, whatever `dispatch` says.
-  ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispatch = Dispatch::kDirect);
+  ProfiledSite(Jit& jit, const MethodRecord& method, Dispatch dispatch = Dispatch::kDirect,
+               Speculation speculation = {false, false});
 
   // Safepoint: for interpreters, and for dispatch exits. As Thread::Call, with dispatch, and it
   // feeds the profiles.
@@ -158,23 +165,24 @@ class ProfiledSite {
 
   // Generates the call for `places`, whose method and specialization it fills in. A virtual call is
   // guarded by its receiver's class, so the receiver must not be null. It gives nothing if the site
-  // must go on using Call: the target is managed, or the receiver's class is not known or not
-  // fixed. It assumes nothing else unless it is given a Speculation.
-  Result<std::optional<InlinedCall>> Specialize(CallSite places,
-                                                Speculation speculation = {false, false});
+  // must go on using Call: the receiver's class is not known or not fixed, or the target is
+  // managed, or critical and missing, or both synchronized and inherited. Of the site's own
+  // Speculation, it acts on what `allowed` has too.
+  Result<std::optional<InlinedCall>> Specialize(CallSite places, Speculation allowed = {});
 
  private:
-  Result<std::optional<InlinedCall>> Generate(CallSite& places, Speculation speculation);
+  Result<std::optional<InlinedCall>> Generate(CallSite& places, Speculation allowed);
   const MethodRecord* Override(const Class& receiver) const;
-  const MethodRecord* PredictTarget(Specialization& assumed) const;
+  Status PredictTarget(InlinedCall& call) const;
   void RecordNative(const MethodRecord& target);
   void RecordArguments(std::span<const Value> arguments);
 
   Jit& jit_;
   const MethodRecord& method_;
-  std::shared_ptr<ValueProfile> receiver_class_;  // Null for a direct call.
+  // Those that the site has no use for are null.
+  std::shared_ptr<ValueProfile> receiver_class_;
   std::shared_ptr<ValueProfile> native_;
-  std::vector<std::shared_ptr<ValueProfile>> arguments_;  // Null for references.
+  std::vector<std::shared_ptr<ValueProfile>> arguments_;
 };
 
 }  // namespace gangway::host
