@@ -28,7 +28,7 @@ std::string WhatWasThrown() {
   if (!std::current_exception()) return "called std::terminate, or threw what C++ cannot catch";
   const char* mangled = abi::__cxa_current_exception_type()->name();
   const char* type = abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr);
-  const std::string start = std::string("let a C++ exception out: ") + (type ? type : mangled);
+  std::string start = std::string("let a C++ exception out: ") + (type ? type : mangled);
   try {
     throw;
   } catch (const std::exception& exception) {
