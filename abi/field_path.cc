@@ -112,16 +112,16 @@ class PathReader {
   std::optional<Error> error_;
 };
 
-std::string SpellPathNumber(uint64_t number) {
-  if (number < 10) return std::to_string(number);
-  std::array<char, 16> digits{};
-  return "0x" + std::string(digits.data(),
-                            std::to_chars(digits.data(), digits.data() + 16, number, 16).ptr);
+void AppendPathNumber(const char* prefix, uint64_t number, unsigned base, std::string& text) {
+  const size_t end = text.append(prefix).size();
+  do {
+    text.insert(end, 1, "0123456789abcdef"[number % base]);
+  } while ((number /= base) != 0);
 }
 
-std::string SpellDisplacement(int64_t bytes) {
-  if (bytes == 0) return "";
-  return (bytes < 0 ? "" : "+") + std::to_string(bytes);
+void AppendDisplacement(int64_t bytes, std::string& text) {
+  const auto bits = static_cast<uint64_t>(bytes);
+  if (bytes != 0) AppendPathNumber(bytes < 0 ? "-" : "+", bytes < 0 ? -bits : bits, 10, text);
 }
 
 }  // namespace
@@ -160,11 +160,11 @@ std::string ToString(const FieldPath& path) {
   const auto start = static_cast<size_t>(path.start);
   std::string text(loads, '[');
   if (path.start == FieldPath::Start::kNumber) {
-    text += SpellPathNumber(path.first);
+    AppendPathNumber(path.first >= 0 && path.first < 10 ? "" : "0x", path.first, 16, text);
   } else if (start < kPathStarts.size()) {
-    text.append(kPathStarts[start]).append(SpellDisplacement(path.first));
+    AppendDisplacement(path.first, text.append(kPathStarts[start]));
   }
-  for (size_t i = 0; i < loads; ++i) text.append("]").append(SpellDisplacement(path.after_load[i]));
+  for (size_t i = 0; i < loads; ++i) AppendDisplacement(path.after_load[i], text.append("]"));
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include <gangway/profile.h>
 
+#include <algorithm>
+
 #include "convention.h"
 #include "host_layout.h"
 #include "text.h"
@@ -11,26 +13,28 @@ constexpr std::array<std::string_view, 4> kNames = {"host", "host-jit", "art-lik
 
 constexpr Register R(int number) { return Register::Core(number); }
 constexpr Register F(int number) { return Register::Float(number); }
-constexpr Register kAx = R(0), kCx = R(1), kDx = R(2), kBx = R(3);
-constexpr Register kBp = R(5), kSi = R(6), kDi = R(7);
+constexpr int kAx = 0, kCx = 1, kDx = 2, kBx = 3, kBp = 5, kSi = 6, kDi = 7;
 
-std::vector<Register> List(Register first, Register last) {
-  std::vector<Register> list;
-  list.reserve(last.index() - first.index() + 1);
-  for (const Register reg : RegisterSet::Range(first, last)) list.push_back(reg);
-  return list;
-}
-
-// What C functions preserve anyway, so that a stub need save nothing.
-RegisterConvention Lean(Target target, Register thread, Register method,
-                        std::vector<Register> core_arguments, int float_arguments) {
-  const Register first_float = AbiOf(target).c.float_result_register;
-  return {.thread = thread,
-          .method = method,
-          .core_arguments = std::move(core_arguments),
-          .float_arguments = List(first_float, F(first_float.number() + float_arguments - 1)),
-          .preserved = AbiOf(target).callee_saved - RegisterSet{thread},
-          .stack_slot_size = PointerSize(target)};
+// Registers are given by number. By default it preserves what C functions do, so that a stub need
+// save nothing. It is out of line since every program with a bundled profile links all its calls.
+[[gnu::noinline]] RegisterConvention Roles(Target target,
+                                           decltype(RegisterConvention::thread) thread, int method,
+                                           std::initializer_list<int> core_arguments,
+                                           int float_count, RegisterSet preserved = {}) {
+  const NativeAbi& abi = AbiOf(target);
+  RegisterConvention roles{.thread = thread,
+                           .method = R(method),
+                           .core_arguments = std::vector<Register>(core_arguments.size()),
+                           .float_arguments = std::vector<Register>(float_count),
+                           .preserved = preserved.empty() ? abi.callee_saved : preserved,
+                           .stack_slot_size = abi.word()};
+  std::ranges::transform(core_arguments, roles.core_arguments.begin(), R);
+  for (int i = 0; i < float_count; ++i) {
+    roles.float_arguments[i] = F(abi.c.float_result_register.number() + i);
+  }
+  for (const Register reg : roles.core_arguments) roles.preserved.Remove(reg);
+  if (const Register* reg = std::get_if<Register>(&thread)) roles.preserved.Remove(*reg);
+  return roles;
 }
 
 // A target with no convention below must stop the build, whatever the warning flags.
@@ -38,32 +42,17 @@ RegisterConvention Lean(Target target, Register thread, Register method,
 
 // The method and the first arguments arrive where a static native wants them.
 RegisterConvention HostRegisters(Target target) {
-  RegisterConvention lean;
   switch (target) {
-    case Target::kX86:
-      lean = Lean(target, kSi, kCx, {kAx, kDx, kBx}, 4);
-      lean.preserved.Remove(kBx);
-      break;
-    case Target::kX86_64: return Lean(target, R(15), kSi, {kDx, kCx, R(8), R(9), kDi, R(10)}, 8);
-    case Target::kX86_64Windows: return Lean(target, R(15), kDx, {R(8), R(9), kCx, R(10)}, 6);
+    case Target::kX86: return Roles(target, R(kSi), kCx, {kAx, kDx, kBx}, 4);
+    case Target::kX86_64: return Roles(target, R(15), kSi, {kDx, kCx, 8, 9, kDi, 10}, 8);
+    case Target::kX86_64Windows: return Roles(target, R(15), kDx, {8, 9, kCx, 10}, 6);
     case Target::kArm:
-    case Target::kArmSoftFp: return Lean(target, R(9), R(1), {R(2), R(3), R(0)}, 16);
+    case Target::kArmSoftFp: return Roles(target, R(9), 1, {2, 3, 0}, 16);
     case Target::kArm64:
-    case Target::kArm64Apple: return Lean(target, R(19), R(1), List(R(2), R(7)), 8);
-    case Target::kRiscv64: return Lean(target, R(9), R(11), List(R(12), R(17)), 8);
+    case Target::kArm64Apple: return Roles(target, R(19), 1, {2, 3, 4, 5, 6, 7}, 8);
+    case Target::kRiscv64: return Roles(target, R(9), 11, {12, 13, 14, 15, 16, 17}, 8);
   }
-  return lean;
-}
-
-std::map<Target, RegisterConvention> OnEveryTarget(RegisterConvention (*convention)(Target)) {
-  std::map<Target, RegisterConvention> all;
-  for (const Target target : kTargets) all[target] = convention(target);
-  return all;
-}
-
-Profile Host(std::string name, Entry entry) {
-  return {std::move(name), entry,         kHostPolicy,
-          HostLayout(4),   HostLayout(8), OnEveryTarget(HostRegisters)};
+  return {};
 }
 
 // The kinds of field that Android's runtime has, at offsets of Gangway's own choosing.
@@ -90,36 +79,23 @@ Layout ArtLikeLayout(int word) {
 
 RegisterConvention ArtLikeRoles(Target target) {
   using Set = RegisterSet;
+  constexpr Set kX86_64Preserved =
+      Set{R(kBx), R(kBp)} | Set::Range(R(12), R(15)) | Set::Range(F(12), F(15));
   switch (target) {
-    case Target::kX86:
-      return {Segment::kFs, kAx, {kCx, kDx, kBx}, List(F(0), F(3)), {kBp, kSi, kDi}};
-    case Target::kX86_64Windows:
-      return {R(15),
-              kDi,
-              {kSi, kDx, kCx, R(8), R(9)},
-              List(F(0), F(7)),
-              Set{kBx, kBp} | Set::Range(R(12), R(14)) | Set::Range(F(12), F(15))};
+    case Target::kX86: return Roles(target, Segment::kFs, kAx, {kCx, kDx, kBx}, 4);
     case Target::kX86_64:
-      return {Segment::kGs,
-              kDi,
-              {kSi, kDx, kCx, R(8), R(9)},
-              List(F(0), F(7)),
-              Set{kBx, kBp} | Set::Range(R(12), R(15)) | Set::Range(F(12), F(15))};
+      return Roles(target, Segment::kGs, kDi, {kSi, kDx, kCx, 8, 9}, 8, kX86_64Preserved);
+    case Target::kX86_64Windows:
+      return Roles(target, R(15), kDi, {kSi, kDx, kCx, 8, 9}, 8, kX86_64Preserved);
     case Target::kArm:
     case Target::kArmSoftFp:
-      return {.thread = R(9),
-              .method = R(0),
-              .core_arguments = List(R(1), R(3)),
-              .float_arguments = List(F(0), F(15)),
-              .preserved = Set::Range(R(5), R(8)) | Set{R(10), R(11)} | Set::Range(F(16), F(31)),
-              .even_register_pairs = true};
-    case Target::kRiscv64:
-      return {R(9), R(10), List(R(11), R(17)), List(F(10), F(17)),
-              AbiOf(target).callee_saved - Set{R(9)}};
-    case Target::kArm64Apple:
+      return Roles(target, R(9), 0, {1, 2, 3}, 16,
+                   Set::Range(R(5), R(11)) | Set::Range(F(16), F(31)));
     case Target::kArm64:
-      return {R(19), R(0), List(R(1), R(7)), List(F(0), F(7)),
-              Set::Range(R(20), R(29)) | Set::Range(F(8), F(15))};
+    case Target::kArm64Apple:
+      return Roles(target, R(19), 0, {1, 2, 3, 4, 5, 6, 7}, 8,
+                   Set::Range(R(20), R(29)) | Set::Range(F(8), F(15)));
+    case Target::kRiscv64: return Roles(target, R(9), 10, {11, 12, 13, 14, 15, 16, 17}, 8);
   }
   return {};
 }
@@ -129,37 +105,52 @@ RegisterConvention ArtLikeRegisters(Target target) {
   convention.stack_slot_size = 4;
   convention.stack_offset = PointerSize(target);  // Above the caller's method slot.
   convention.slot_for_each_argument = true;
+  convention.even_register_pairs = IsaOf(target).has_paired_floats;
   return convention;
 }
 
-Profile ArtLike() {
-  return {"art-like",
-          Entry::kRegisters,
-          {.transition = Transition::kCas,
-           .local_frames = LocalFrames::kEager,
-           .spill_preserved = true},
-          ArtLikeLayout(4),
-          ArtLikeLayout(8),
-          OnEveryTarget(ArtLikeRegisters)};
+// It has no thread, so its stubs only call C functions.
+Layout PlainLayout(int /*word*/) {
+  Layout layout;
+  layout.method.native = 0;
+  return layout;
 }
 
-// It has no thread, so its stubs only call C functions.
-Profile Plain() {
-  Profile plain{.name = "plain"};
-  plain.layout32.emplace().method.native = 0;
-  plain.layout64 = plain.layout32;
-  return plain;
-}
+struct Bundled {
+  Entry entry;
+  Policy policy;
+  Layout (*layout)(int word);
+  RegisterConvention (*registers)(Target) = nullptr;
+};
+
+// In the order of kNames.
+constexpr std::array<Bundled, kNames.size()> kBundled = {{
+    {Entry::kC, kHostPolicy, HostLayout, HostRegisters},
+    {Entry::kRegisters, kHostPolicy, HostLayout, HostRegisters},
+    {Entry::kRegisters,
+     {.transition = Transition::kCas, .local_frames = LocalFrames::kEager, .spill_preserved = true},
+     ArtLikeLayout,
+     ArtLikeRegisters},
+    {Entry::kC, {}, PlainLayout},
+}};
 
 }  // namespace
 
 Result<Profile> BundledProfile(std::string_view name) {
-  if (name == "host") return Host("host", Entry::kC);
-  if (name == "host-jit") return Host("host-jit", Entry::kRegisters);
-  if (name == "art-like") return ArtLike();
-  if (name == "plain") return Plain();
-  return Error{"unknown profile " + Quoted(name) + ": use plain, host, host-jit or art-like",
-               ErrorCode::kNotFound};
+  const size_t index = std::ranges::find(kNames, name) - kNames.begin();
+  if (index == kNames.size()) {
+    return Error{Quoted(name)
+                     .insert(0, "unknown profile ")
+                     .append(": use plain, host, host-jit or art-like"),
+                 ErrorCode::kNotFound};
+  }
+  const Bundled& bundled = kBundled[index];
+  Profile profile{std::string(name), bundled.entry, bundled.policy, bundled.layout(4),
+                  bundled.layout(8)};
+  for (const Target target : kTargets) {
+    if (bundled.registers) profile.registers.try_emplace(target, bundled.registers(target));
+  }
+  return profile;
 }
 
 std::span<const std::string_view> BundledProfileNames() { return kNames; }

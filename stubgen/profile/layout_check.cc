@@ -68,8 +68,9 @@ class LayoutChecker {
   bool Uses(Transition transition) const { return policy_.transition == transition; }
   bool SharesWord() const { return Has(kState) && layout_.Find(kState) == layout_.Find(kFlags); }
 
-  void CheckOffset(Key key, int64_t at, int alignment, int32_t lowest = -kLargestOffset,
-                   int32_t highest = kLargestOffset) {
+  [[gnu::noinline]] void CheckOffset(Key key, int64_t at, int alignment,
+                                     int32_t lowest = -kLargestOffset,
+                                     int32_t highest = kLargestOffset) {
     Require(at >= lowest && at <= highest, key, "out of reach: use an offset from % to %", lowest,
             highest);
     CheckAlignment(key, at, alignment);
@@ -143,12 +144,8 @@ class LayoutChecker {
             word_ == 8 ? "use 4 or 8" : "use 4 on 32-bit targets");
   }
 
-  void Need(LayoutField field, bool is_needed, const char* why) {
+  [[gnu::noinline]] void Need(LayoutField field, bool is_needed, const char* why) {
     Require(!is_needed || Has(field), field, "missing, but %: add its offset", why);
-  }
-
-  void NeedFor(LayoutField field, LayoutField user) {
-    Require(!Has(user) || Has(field), field, "missing, but % needs it: add its offset", user);
   }
 
   void CheckSuspension() {
@@ -189,7 +186,9 @@ class LayoutChecker {
         {kStackOverflow, kStackLimit},
         {kStackLimit, kTopUpcall},
         {kUncaught, kTopUpcall}};
-    for (const auto& [user, field] : kFirstNeedsSecond) NeedFor(field, user);
+    for (const auto& [user, field] : kFirstNeedsSecond) {
+      Require(!Has(user) || Has(field), field, "missing, but % needs it: add its offset", user);
+    }
     Need(kNative, true, "every profile needs it");
     Need(kSelf, UsesSegment(), "a thread behind a segment needs it");
     Need(kDecodeHandle, layout_.handle_tag_mask != 0, "tagged handles need it");
@@ -268,7 +267,8 @@ class LayoutChecker {
       Require(step.value.start != Start::kProgramCounter ||
                   (&steps == &layout_.steps.enter && step.value.loads == 0),
               key, "store `pc` in steps.enter, and load nothing through it");
-      if (checker_.fault) checker_.fault->message.insert(0, "in `" + ToString(step) + "`: ");
+      if (checker_.fault)
+        checker_.fault->message.insert(0, "`: ").insert(0, ToString(step)).insert(0, "in `");
     }
   }
 

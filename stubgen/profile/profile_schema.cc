@@ -37,7 +37,9 @@ ProfileSection TableSection(std::string_view part, void* whole, const KeyTable& 
   ProfileSection section{*table.name ? DottedKey(part, table.name) : std::string(part),
                          table.comment};
   for (const LayoutKey& key : table.keys) {
-    section.settings.push_back({key.name, MemberOf(whole, table, key), key.comment});
+    constexpr std::array kSizes = {"32 bits. ", "A pointer. ", "A reference. "};  // By Holds.
+    const std::string size = key.type == LayoutKey::kField ? kSizes.at(key.holds) : "";
+    section.settings.push_back({key.name, MemberOf(whole, table, key), size + key.comment});
   }
   return section;
 }

@@ -42,7 +42,7 @@ struct Setting {
 
   std::string_view key;
   Member member;
-  std::string_view comment;
+  std::string comment;
   bool is_required = false;
   Target target = kUnsetTarget;  // Whose registers it names.
 };
