@@ -28,7 +28,7 @@ void MacroAssembler::ResolveAndEmit(std::span<const Move> moves) {
   if (!resolver_.Resolve(moves, scratch_, steps_)) Fail(Fault::kOutOfScratch);
   const RegisterSet outer_scratch = scratch_;
   for (size_t i = first, end = steps_.size(); i < end; ++i) {
-    const MoveStep step = steps_[i];
+    const OrderedMove step = steps_[i];
     scratch_ = step.spare;
     if (i + 1 < end && EmitPair(step, steps_[i + 1])) {
       ++i;
@@ -40,7 +40,7 @@ void MacroAssembler::ResolveAndEmit(std::span<const Move> moves) {
   steps_.resize(first);
 }
 
-bool MacroAssembler::EmitPair(const MoveStep& first, const MoveStep& second) {
+bool MacroAssembler::EmitPair(const OrderedMove& first, const OrderedMove& second) {
   const Move& a = first.move;
   const Move& b = second.move;
   const bool loads = a.from.is_memory();

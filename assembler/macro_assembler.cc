@@ -40,8 +40,8 @@ void MacroAssembler::Restart(int32_t frame_size, bool all_long) {
   pushed_method_ = false;
 }
 
-MacroAssembler::Fault MacroAssembler::Finish() {
-  if (fault_ != Fault::kNone) return fault_;
+bool MacroAssembler::Finish() {
+  if (fault_ != Fault::kNone) return false;
   uint8_t* const bytes = code().data();
   for (size_t i = 0; i < branches_.size(); ++i) {
     const auto& [at, form, label] = branches_[i];
@@ -49,18 +49,26 @@ MacroAssembler::Fault MacroAssembler::Finish() {
     if (!position && all_branches_long_) continue;
     if (position && PatchBranch(form, bytes + at, int64_t{*position} - at)) continue;
     long_branches_.resize(std::max(long_branches_.size(), branches_.size()));
-    if (!position || all_branches_long_ || long_branches_[i]) return Fault::kCannotEncode;
+    if (!position || all_branches_long_ || long_branches_[i]) {
+      fault_ = Fault::kCannotEncode;
+      return false;
+    }
     long_branches_[i] = true;
     fault_ = Fault::kBranchTooShort;
   }
-  return fault_;
+  return fault_ == Fault::kNone;
 }
 
-CodeBlob& MacroAssembler::Collect() {
+const CodeBlob& MacroAssembler::SoFar() {
   const std::span<const uint8_t> bytes = code();
   blob_.code.assign(bytes.begin(), bytes.end());
+  return blob_;
+}
+
+const CodeBlob& MacroAssembler::Collect() {
+  const size_t size = SoFar().code.size();
   auto drop_from_end = [&](auto& entries) {
-    while (!entries.empty() && entries.back().code_offset == bytes.size()) entries.pop_back();
+    while (!entries.empty() && entries.back().code_offset == size) entries.pop_back();
   };
   drop_from_end(blob_.phases);
   drop_from_end(blob_.unwind);
@@ -72,7 +80,7 @@ void MacroAssembler::Fail(Fault fault) {
   if (fault_ == Fault::kNone) fault_ = fault;
 }
 
-void MacroAssembler::BeginPhase(std::string_view name) {
+void MacroAssembler::NotePhase(std::string_view name) {
   std::vector<Phase>& phases = blob_.phases;
   const uint32_t here = offset();
   if (!phases.empty() && phases.back().code_offset == here) phases.pop_back();

@@ -78,9 +78,12 @@ class MacroAssembler {
   void Restart(int32_t frame_size, bool all_long);
   void ForgetBranches() { long_branches_.clear(); }
   // Aims every branch whose label is bound. With no fault, `Collect` then yields the code.
-  Fault Finish();
-  // The blob lasts until the next Restart, which reuses its memory.
-  CodeBlob& Collect();
+  bool Finish();
+  Fault fault() const { return fault_; }
+  // The blob lasts until the next Restart, which reuses its memory. Unlike SoFar, Collect drops
+  // what would describe only the code after the end.
+  const CodeBlob& Collect();
+  const CodeBlob& SoFar();
   std::span<const BranchSite> branches() const { return branches_; }
   std::optional<uint32_t> PositionOf(Label label) const { return labels_[label.id].position; }
   bool IsInSlowPaths(Label label) const { return labels_[label.id].is_slow; }
@@ -89,15 +92,29 @@ class MacroAssembler {
   Target target() const { return abi_.c.target; }
   int word() const { return abi_.word(); }
 
+  // How far an address lies from its base register or, on the stack, from the stack pointer.
+  int64_t Displacement(Location address) const {
+    return address.value + (address.is_stack() ? frame_.size : 0);
+  }
+  void Fail(Fault fault);
+
+  RegisterSet scratch() const { return scratch_; }
   void SetScratch(RegisterSet scratch) { scratch_ = scratch; }
   // Promises that a register holds zero, for encodings that are shorter without a constant.
   void SetZero(std::optional<Register> zero) { zero_ = zero; }
   std::optional<Register> zero() const { return zero_; }
-  void BeginPhase(std::string_view name);
+  // Only listings read phases, so they are recorded on request.
+  void RecordPhases(bool records) { records_phases_ = records; }
+  bool records_phases() const { return records_phases_; }
+  void BeginPhase(const char* name) {
+    if (records_phases_) NotePhase(name);
+  }
   void BeginSlowPaths();
   void RecordSafepoint(ResultState result) { blob_.safepoints.push_back({offset(), result}); }
 
-  // A label takes the frame state of the first branch to it, and gives it to the code it binds.
+  // Labels are our own: xbyak's live in hash tables, vixl's go unchecked, and neither spans a
+  // fragment's two parts. A label takes the frame state of the first branch to it, and gives it to
+  // the code it binds.
   Label NewLabel() {
     labels_.emplace_back();
     return {static_cast<uint32_t>(labels_.size() - 1)};
@@ -186,13 +203,6 @@ class MacroAssembler {
   virtual bool AccessPair(const Move& /*low*/, const Move& /*high*/) { return false; }
 
   virtual uint32_t offset() { return static_cast<uint32_t>(code().size()); }
-  RegisterSet scratch() const { return scratch_; }
-  void Fail(Fault fault);
-
-  // How far an address lies from its base register or, on the stack, from the stack pointer.
-  int64_t Displacement(Location address) const {
-    return address.value + (address.is_stack() ? frame_.size : 0);
-  }
 
   // A backend asks which form the next branch takes, emits it, and then notes it.
   bool NextBranchIsLong() const;
@@ -219,6 +229,7 @@ class MacroAssembler {
     bool is_slow = false;
   };
 
+  void NotePhase(std::string_view name);
   void ShareFrameWith(LabelState& label);
   void NoteSigned(bool is_signed);
   void PopFrame(bool then_return);
@@ -227,7 +238,7 @@ class MacroAssembler {
   void AdoptFrame(const FrameState& frame);
   void AccessFloats(RegisterSet floats, Location first_slot, bool store);
   void ResolveAndEmit(std::span<const Move> moves);
-  bool EmitPair(const MoveStep& first, const MoveStep& second);
+  bool EmitPair(const OrderedMove& first, const OrderedMove& second);
   void Emit(const Move& move);
   void EmitIndirect(Move move);
 
@@ -237,13 +248,14 @@ class MacroAssembler {
   RegisterSet scratch_;
   std::optional<Register> zero_;
   MoveResolver resolver_{target()};
-  std::vector<MoveStep> steps_;
+  std::vector<OrderedMove> steps_;
   std::vector<Move> moves_;
 
   std::vector<LabelState> labels_;
   std::vector<BranchSite> branches_;
   std::vector<bool> long_branches_;
   bool all_branches_long_ = false;
+  bool records_phases_ = false;
   bool reachable_ = true;
   bool in_slow_paths_ = false;
 

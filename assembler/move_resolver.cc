@@ -35,7 +35,7 @@ Move MoveBetween(const Binding& to, const Binding& from) {
 
 class MoveResolver::Run {
  public:
-  Run(MoveResolver& resolver, RegisterSet scratch, std::vector<MoveStep>& steps)
+  Run(MoveResolver& resolver, RegisterSet scratch, std::vector<OrderedMove>& steps)
       : target_(resolver.target_),
         isa_(IsaOf(target_)),
         scratch_(scratch),
@@ -235,7 +235,7 @@ class MoveResolver::Run {
   const Target target_;
   const InstructionSet& isa_;
   RegisterSet scratch_;  // Without the destinations that are finished.
-  std::vector<MoveStep>& steps_;
+  std::vector<OrderedMove>& steps_;
   std::vector<Pending>& pending_;
   std::array<int, kRanks> rank_ends_{};
   RegisterSet read_;  // By the pending moves.
@@ -244,7 +244,7 @@ class MoveResolver::Run {
 };
 
 bool MoveResolver::Resolve(std::span<const Move> moves, RegisterSet scratch,
-                           std::vector<MoveStep>& steps) {
+                           std::vector<OrderedMove>& steps) {
   return Run(*this, scratch, steps).Resolve(moves);
 }
 

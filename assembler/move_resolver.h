@@ -42,7 +42,7 @@ void AppendMoves(const Value& to, const Value& from, std::vector<Move>& moves);
 // A move that one load, store or register transfer can do: one side is a register, a store does
 // not extend, and a constant goes to a core register or the x87 stack. On x86 a constant of 32 bits
 // can go straight to memory too.
-struct MoveStep {
+struct OrderedMove {
   Move move;
   RegisterSet spare;  // Registers that a backend may use to reach a far address.
 };
@@ -55,7 +55,7 @@ class MoveResolver {
   // Sources may repeat, and destinations may not. A register in `scratch` is used only while it
   // holds neither a source that is still needed nor a finished result. Memory that is addressed
   // through a register must not overlap a destination. Returns false if it runs out of scratch.
-  bool Resolve(std::span<const Move> moves, RegisterSet scratch, std::vector<MoveStep>& steps);
+  bool Resolve(std::span<const Move> moves, RegisterSet scratch, std::vector<OrderedMove>& steps);
 
  private:
   class Run;

@@ -6,9 +6,9 @@
 
 #include "downcall/binder.h"
 #include "fragment/fragment_assembly.h"
-#include "plan/call_layout.h"
+#include "plan/call_frame.h"
+#include "plan/call_sides.h"
 #include "plan/placement_table.h"
-#include "plan/stub_plan.h"
 #include "stub_assembly.h"
 
 namespace gangway {
@@ -35,6 +35,10 @@ Result<CodeBlob> Generator::Stub(const Shape& shape) const {
   return AssembleStub(*context_, context_->Describe(shape));
 }
 
+Result<CodeBlob> Generator::StubWithPhases(const Shape& shape) const {
+  return AssembleStub(*context_, context_->Describe(shape), {.records_phases = true});
+}
+
 Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method) const {
   if (!context_->registers) {
     return context_->Lacks("passes each stub its method: use the `registers` entry to bind one");
@@ -43,7 +47,7 @@ Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method) const
   if (method == 0 || (PointerSize(target()) == 4 && method >> 32 != 0)) {
     return Error{"a bound stub's method must be an address on the target, and not null"};
   }
-  return AssembleStub(*context_, context_->Describe(shape), method);
+  return AssembleStub(*context_, context_->Describe(shape), {.bound_method = method});
 }
 
 Result<CodeBlob> Generator::Binder(const Shape& shape) const {

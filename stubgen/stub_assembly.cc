@@ -9,30 +9,28 @@ namespace {
 
 using Fault = MacroAssembler::Fault;
 
-// Runs the recipe again with longer branches until they all reach.
-template <typename AnyRecipe, typename Plan>
-Fault Assemble(JniMacroAssembler& masm, const StubContext& context, const Plan& plan) {
+// A branch starts short, and the stub is assembled again if one does not reach.
+template <typename Emit>
+std::optional<CodeBlob> Assemble(MacroAssembler& masm, Emit emit) {
   masm.ForgetBranches();
-  Fault fault{};
-  do {
-    masm.Restart(context.abi.entry_frame_size(), false);
-    AnyRecipe(masm, context, plan).EmitStub();
-    fault = masm.Finish();
-  } while (fault == Fault::kBranchTooShort);
-  return fault;
+  while (true) {
+    masm.Restart(masm.abi().entry_frame_size(), false);
+    std::optional<CodeBlob> blob = emit();
+    if (masm.fault() != Fault::kBranchTooShort) return blob;
+  }
 }
 
-// Borrows one more register each time that the recipe runs out.
-template <typename AnyRecipe, typename MakePlan>
-Result<CodeBlob> AssembleBorrowing(JniMacroAssembler& masm, const StubContext& context,
-                                   const CallLayout& layout, MakePlan make_plan) {
-  for (int borrowed = 0; const auto plan = make_plan(context, layout, borrowed); ++borrowed) {
-    const Fault fault = Assemble<AnyRecipe>(masm, context, *plan);
-    if (fault == Fault::kCannotEncode) return context.CannotEncode();
-    if (fault != Fault::kNone) continue;
-    CodeBlob blob = masm.Collect();
-    blob.frame = MapFrame(context, *plan);
-    return blob;
+// A recipe that runs out of scratch registers starts again with one more saved. So x86 and Thumb-2
+// need no special cases, and common stubs save nothing extra.
+template <typename MakePlan, typename Emit>
+Result<CodeBlob> AssembleBorrowing(MacroAssembler& masm, const StubContext& context,
+                                   const CallSides& sides, MakePlan make_plan, Emit emit) {
+  for (int borrowed = 0; const auto plan = make_plan(context, sides, borrowed); ++borrowed) {
+    std::optional<CodeBlob> blob = Assemble(masm, [&] { return emit(*plan); });
+    if (masm.fault() == Fault::kCannotEncode) return context.CannotEncode();
+    if (!blob) continue;
+    blob->frame = MapFrame(context, *plan);
+    return *std::move(blob);
   }
   return context.Lacks("leaves too few registers on " + std::string(Name(context.target())) +
                        ": pass fewer arguments in registers");
@@ -40,19 +38,24 @@ Result<CodeBlob> AssembleBorrowing(JniMacroAssembler& masm, const StubContext& c
 
 }  // namespace
 
-Result<CodeBlob> AssembleStub(const StubContext& context, const Shape& call,
-                              uint64_t bound_method) {
+Result<CodeBlob> AssembleStub(const StubContext& context, const Shape& call, StubOptions options) {
   if (const Status needs = CheckStubNeeds(context, call); !needs) return needs.error();
-  CallLayout layout = LayOutStub(context, call);
-  layout.runtime.bound_method = bound_method;
-  const SpareAssembler::Loan masm = context.BorrowAssembler();
+  CallSides sides = LayOutStub(context, call);
+  sides.runtime.bound_method = options.bound_method;
+  const SpareWorkbench::Loan bench = context.BorrowWorkbench();
+  MacroAssembler& masm = *bench->masm;
+  masm.RecordPhases(options.records_phases);
   if (call.is_upcall()) {
-    return AssembleBorrowing<UpcallRecipe>(*masm, context, layout, PlanUpcall);
+    return AssembleBorrowing(masm, context, sides, PlanUpcall, [&](const UpcallPlan& plan) {
+      UpcallRecipe(masm, context, plan).EmitStub();
+      return masm.Finish() ? std::optional(masm.Collect()) : std::nullopt;
+    });
   }
-  if (const std::optional<StubPlan> plan = PlanTailCall(context, layout)) {
-    if (Assemble<Recipe>(*masm, context, *plan) == Fault::kNone) return masm->Collect();
+  auto emit = [&](const CallFrame& frame) { return EmitStub(*bench, context, frame, sides); };
+  if (const std::optional<CallFrame> frame = PlanTailCall(context, sides)) {
+    if (auto blob = Assemble(masm, [&] { return emit(*frame); })) return *std::move(blob);
   }
-  return AssembleBorrowing<Recipe>(*masm, context, layout, PlanStub);
+  return AssembleBorrowing(masm, context, sides, PlanStub, emit);
 }
 
 }  // namespace gangway

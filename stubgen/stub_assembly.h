@@ -5,8 +5,12 @@
 
 namespace gangway {
 
-// With a `bound_method`, the stub's caller passes none.
+struct StubOptions {
+  uint64_t bound_method = 0;  // If not 0, the stub loads this, and its caller passes no method.
+  bool records_phases = false;
+};
+
 Result<CodeBlob> AssembleStub(const StubContext& context, const Shape& call,
-                              uint64_t bound_method = 0);
+                              StubOptions options = {});
 
 }  // namespace gangway

@@ -2,6 +2,7 @@
 
 #include "profile/profile_check.h"
 #include "text.h"
+#include "workbench.h"
 
 namespace gangway {
 namespace {
@@ -29,6 +30,14 @@ Error ProfileError(const Profile& profile, const std::string& rest) {
 }
 
 }  // namespace
+
+SpareWorkbench::Loan SpareWorkbench::Borrow(AssemblerFactory backend, const NativeAbi& abi) {
+  Workbench* bench = spare_.exchange(nullptr);
+  if (bench) bench->masm->RecordPhases(false);
+  return {bench ? bench : new Workbench{backend(abi)}, *this};
+}
+
+void SpareWorkbench::operator()(Workbench* bench) { delete spare_.exchange(bench); }
 
 Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& profile,
                                                                Target target,

@@ -11,22 +11,20 @@
 
 namespace gangway {
 
-// An assembler has a large buffer, so one is kept for the next stub. A thread that finds it in use
-// makes another, and nobody waits.
-class SpareAssembler {
+struct Workbench;
+
+// Holds a generator's workbench between stubs.
+class SpareWorkbench {
  public:
-  using Loan = std::unique_ptr<JniMacroAssembler, SpareAssembler&>;
+  using Loan = std::unique_ptr<Workbench, SpareWorkbench&>;
 
-  ~SpareAssembler() { delete spare_.load(); }
+  ~SpareWorkbench() { (*this)(nullptr); }
 
-  Loan Borrow(AssemblerFactory backend, const NativeAbi& abi) {
-    JniMacroAssembler* masm = spare_.exchange(nullptr);
-    return {masm ? masm : backend(abi).release(), *this};
-  }
-  void operator()(JniMacroAssembler* masm) { delete spare_.exchange(masm); }
+  Loan Borrow(AssemblerFactory backend, const NativeAbi& abi);
+  void operator()(Workbench* bench);
 
  private:
-  std::atomic<JniMacroAssembler*> spare_ = nullptr;
+  std::atomic<Workbench*> spare_ = nullptr;
 };
 
 // A checked profile, narrowed to one target.
@@ -46,7 +44,7 @@ struct StubContext {
 
   Target target() const { return abi.c.target; }
   const Policy& policy() const { return profile.policy; }
-  bool Has(LayoutField field) const { return static_cast<bool>(paths[field]); }
+  bool Has(LayoutField field) const { return layout.Has(field); }
   bool calls_leave() const {
     return Has(LayoutField::kSuspend) &&
            (policy().local_frames == LocalFrames::kLazy || policy().hooks);
@@ -68,16 +66,15 @@ struct StubContext {
   Linkage linkage() const {
     return {has_frame_records(), policy().sign_returns && abi.isa().signs_returns};
   }
-  SpareAssembler::Loan BorrowAssembler() const { return spare.Borrow(backend, abi); }
+  SpareWorkbench::Loan BorrowWorkbench() const { return spare.Borrow(backend, abi); }
 
   const Profile profile;
   const NativeAbi& abi;
   const AssemblerFactory backend;
   const Layout& layout;
-  const FieldPaths paths{layout};
   const RegisterConvention* const registers;  // Null unless the entry is `registers`.
   const Convention entry;
-  mutable SpareAssembler spare;
+  mutable SpareWorkbench spare;
 };
 
 }  // namespace gangway

@@ -34,10 +34,10 @@ class CheckedAssembler final : public a32::Assembler {
   bool failed = false;
 };
 
-class Thumb2Assembler final : public JniMacroAssembler {
+class Thumb2Assembler final : public MacroAssembler {
  public:
   explicit Thumb2Assembler(const NativeAbi& abi)
-      : JniMacroAssembler(abi), assembler_(buffer_.data(), buffer_.size()) {}
+      : MacroAssembler(abi), assembler_(buffer_.data(), buffer_.size()) {}
 
   void LandingPad() override {}
 
@@ -69,7 +69,7 @@ class Thumb2Assembler final : public JniMacroAssembler {
   }
 
   void StoreAddress(Location to, Location of) override {
-    if (!of.is_stack() || Displacement(of) != 0) return JniMacroAssembler::StoreAddress(to, of);
+    if (!of.is_stack() || Displacement(of) != 0) return MacroAssembler::StoreAddress(to, of);
     std::optional<Scratch> far;
     const a32::MemOperand memory = Memory(to, kCoreReach, far);
     a().str(a32::sp, memory);
@@ -398,7 +398,7 @@ class Thumb2Assembler final : public JniMacroAssembler {
 
 }  // namespace
 
-std::unique_ptr<JniMacroAssembler> NewArmAssembler(const NativeAbi& abi) {
+std::unique_ptr<MacroAssembler> NewArmAssembler(const NativeAbi& abi) {
   return std::make_unique<Thumb2Assembler>(abi);
 }
 

@@ -33,10 +33,10 @@ class PermittedAssembler final : public a64::Assembler {
   }
 };
 
-class Arm64Assembler final : public JniMacroAssembler {
+class Arm64Assembler final : public MacroAssembler {
  public:
   explicit Arm64Assembler(const NativeAbi& abi)
-      : JniMacroAssembler(abi), assembler_(buffer_.data(), buffer_.size()) {}
+      : MacroAssembler(abi), assembler_(buffer_.data(), buffer_.size()) {}
   ~Arm64Assembler() override { assembler_.FinalizeCode(); }
 
   void LandingPad() override { a().bti(a64::EmitBTI_c); }
@@ -62,7 +62,7 @@ class Arm64Assembler final : public JniMacroAssembler {
   }
 
   void StoreConstant(Location address, uint32_t value, int size) override {
-    if (value != 0) return JniMacroAssembler::StoreConstant(address, value, size);
+    if (value != 0) return MacroAssembler::StoreConstant(address, value, size);
     std::optional<Scratch> far;
     const a64::MemOperand memory = Memory(address, size, far);
     a().str(size == 8 ? a64::Register(a64::xzr) : a64::Register(a64::wzr), memory);
@@ -397,7 +397,7 @@ class Arm64Assembler final : public JniMacroAssembler {
 
 }  // namespace
 
-std::unique_ptr<JniMacroAssembler> NewArm64Assembler(const NativeAbi& abi) {
+std::unique_ptr<MacroAssembler> NewArm64Assembler(const NativeAbi& abi) {
   return std::make_unique<Arm64Assembler>(abi);
 }
 

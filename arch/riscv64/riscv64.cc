@@ -14,9 +14,9 @@ using enum Op;
 
 constexpr bool FitsImmediate(int64_t value) { return value == LowerPart(value); }
 
-class Riscv64Assembler final : public JniMacroAssembler {
+class Riscv64Assembler final : public MacroAssembler {
  public:
-  using JniMacroAssembler::JniMacroAssembler;
+  using MacroAssembler::MacroAssembler;
 
   void LandingPad() override {}
 
@@ -32,12 +32,12 @@ class Riscv64Assembler final : public JniMacroAssembler {
   }
 
   void StoreConstant(Location address, uint32_t value, int size) override {
-    if (value != 0) return JniMacroAssembler::StoreConstant(address, value, size);
+    if (value != 0) return MacroAssembler::StoreConstant(address, value, size);
     Access(size == 8 ? kSd : kSw, kZero, address);
   }
 
   void StoreAddress(Location to, Location of) override {
-    if (to.is_indirect() || Displacement(of) != 0) return JniMacroAssembler::StoreAddress(to, of);
+    if (to.is_indirect() || Displacement(of) != 0) return MacroAssembler::StoreAddress(to, of);
     Access(kSd, Base(of), to);
   }
 
@@ -334,7 +334,7 @@ class Riscv64Assembler final : public JniMacroAssembler {
 }  // namespace
 }  // namespace riscv
 
-std::unique_ptr<JniMacroAssembler> NewRiscv64Assembler(const NativeAbi& abi) {
+std::unique_ptr<MacroAssembler> NewRiscv64Assembler(const NativeAbi& abi) {
   return std::make_unique<riscv::Riscv64Assembler>(abi);
 }
 

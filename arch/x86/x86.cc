@@ -7,7 +7,7 @@
 
 namespace gangway {
 
-std::unique_ptr<JniMacroAssembler> NewX86Assembler(const NativeAbi& abi) {
+std::unique_ptr<MacroAssembler> NewX86Assembler(const NativeAbi& abi) {
   return std::make_unique<X86FamilyAssembler<Xbyak::Reg32>>(abi);
 }
 

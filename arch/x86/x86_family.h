@@ -7,22 +7,21 @@
 
 #include <algorithm>
 
-#include "jni_macro_assembler.h"
+#include "macro_assembler.h"
 
 namespace gangway {
 
-// `Word` is xbyak's class for a full-width register. The common instructions are flattened, so that
-// xbyak's tests of what kind each operand is fold away.
+// `Word` is xbyak's class for a full-width register.
 template <typename Word>
-class X86FamilyAssembler final : public JniMacroAssembler {
+class X86FamilyAssembler final : public MacroAssembler {
  public:
   // With its own buffer, xbyak maps no memory.
   explicit X86FamilyAssembler(const NativeAbi& abi)
-      : JniMacroAssembler(abi), x_(buffer_.size(), buffer_.data()) {}
+      : MacroAssembler(abi), x_(buffer_.size(), buffer_.data()) {}
 
   void LandingPad() override { x_.dd(kIs64 ? 0xfa1e0ff3 : 0xfb1e0ff3); }  // endbr64, endbr32
 
-  [[gnu::flatten]] void AddressOf(Register to, Location address) override {
+  void AddressOf(Register to, Location address) override {
     if (address.is_stack() && Displacement(address) == 0) {
       x_.mov(Word(to.number()), kStackPointer);
     } else {
@@ -32,7 +31,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
 
   // The branch fuses with the test, which a cmov cannot. Where null is hard to predict, the
   // native's own test for it would be mispredicted instead.
-  [[gnu::flatten]] void AddressOfUnlessNull(Register reg, Location address) override {
+  void AddressOfUnlessNull(Register reg, Location address) override {
     x_.test(Word(reg.number()), Word(reg.number()));
     x_.dw(0x70 + kZero);
     const uint32_t skipped = offset();
@@ -40,16 +39,16 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     buffer_[skipped - 1] = static_cast<uint8_t>(offset() - skipped);
   }
 
-  [[gnu::flatten]] void StoreAddress(Location to, Location of) override {
+  void StoreAddress(Location to, Location of) override {
     if (of.is_stack() && Displacement(of) == 0) {
       x_.mov(Memory(to, word()), kStackPointer);
     } else {
-      JniMacroAssembler::StoreAddress(to, of);
+      MacroAssembler::StoreAddress(to, of);
     }
   }
 
-  [[gnu::flatten]] void StoreConstant(Location address, uint32_t value, int size) override {
-    if (value == 0 && zero()) return JniMacroAssembler::StoreConstant(address, value, size);
+  void StoreConstant(Location address, uint32_t value, int size) override {
+    if (value == 0 && zero()) return MacroAssembler::StoreConstant(address, value, size);
     x_.mov(Memory(address, size), value);
   }
 
@@ -59,7 +58,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
   }
 
   // On x86 every load acquires, and every store releases.
-  [[gnu::flatten]] void LoadAcquire(Register to, Location address) override {
+  void LoadAcquire(Register to, Location address) override {
     x_.mov(Core(to, 4), Memory(address, 4));
   }
   void StoreRelease(Location address, uint32_t value) override { StoreConstant(address, value, 4); }
@@ -94,7 +93,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     NoteUnreachable();
   }
 
-  [[gnu::flatten]] void JumpIfNull(Register reg, Label label) override {
+  void JumpIfNull(Register reg, Label label) override {
     x_.test(Word(reg.number()), Word(reg.number()));
     JumpIf(kZero, label);
   }
@@ -120,8 +119,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     JumpIf(kBelow, label);
   }
 
-  [[gnu::flatten]] void JumpIfAnyBit(Location value, int size, uint32_t mask,
-                                     Label label) override {
+  void JumpIfAnyBit(Location value, int size, uint32_t mask, Label label) override {
     if (value.is_register() && mask == ~0U) {
       x_.test(Core(value.reg, size), Core(value.reg, size));
     } else if (value.is_register()) {
@@ -136,7 +134,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     JumpIf(kNotZero, label);
   }
 
-  [[gnu::flatten]] void Call(Location target) override {
+  void Call(Location target) override {
     WithTarget(target, [&](const Xbyak::Operand& operand) { x_.call(operand); });
   }
   void Call(Label label) override { Branch({0xe8}, BranchForm::kX86Rel32, label); }
@@ -201,7 +199,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     x_.resetSize();
   }
 
-  [[gnu::flatten]] void Push(std::optional<Register> method, RegisterSet saved) override {
+  void Push(std::optional<Register> method, RegisterSet saved) override {
     for (int number = 15; number >= 0; --number) {
       if (!saved.Contains(Register::Core(number))) continue;
       x_.push(Word(number));
@@ -213,14 +211,13 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     NoteStackGrowth(word());
   }
 
-  [[gnu::flatten]] void AdjustStack(int32_t bytes) override {
+  void AdjustStack(int32_t bytes) override {
     if (bytes > 0) x_.sub(kStackPointer, bytes);
     if (bytes < 0) x_.add(kStackPointer, -bytes);
     NoteStackGrowth(bytes);
   }
 
-  [[gnu::flatten]] void Pop(int32_t below, bool has_method, RegisterSet saved,
-                            bool then_return) override {
+  void Pop(int32_t below, bool has_method, RegisterSet saved, bool then_return) override {
     AdjustStack(-below - (has_method ? word() : 0));
     for (const Register reg : saved) {
       x_.pop(Word(reg.number()));
@@ -232,7 +229,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
 
   void Return(int32_t popped) override { x_.ret(popped); }
 
-  [[gnu::flatten]] void Transfer(const Move& move) override {
+  void Transfer(const Move& move) override {
     if (move.from.is_constant()) {
       LoadConstant(move);
     } else if (!move.to.is_register() || !move.from.is_register()) {
@@ -248,7 +245,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     }
   }
 
-  [[gnu::flatten]] void Load(const Move& move) override {
+  void Load(const Move& move) override {
     if (move.size == kExtendedSize) return AccessExtended(move.from, 5);  // fld
     const Xbyak::Address from = Memory(move.from, move.size);
     if (move.to.is_x87()) {
@@ -264,7 +261,7 @@ class X86FamilyAssembler final : public JniMacroAssembler {
     }
   }
 
-  [[gnu::flatten]] void Store(const Move& move) override {
+  void Store(const Move& move) override {
     if (move.size == kExtendedSize) return AccessExtended(move.to, 7);  // fstp
     const Xbyak::Address to = Memory(move.to, move.width);
     if (move.from.is_x87()) {

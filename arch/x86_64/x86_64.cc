@@ -13,7 +13,7 @@
 
 namespace gangway {
 
-std::unique_ptr<JniMacroAssembler> NewX86_64Assembler(const NativeAbi& abi) {
+std::unique_ptr<MacroAssembler> NewX86_64Assembler(const NativeAbi& abi) {
   return std::make_unique<X86FamilyAssembler<Xbyak::Reg64>>(abi);
 }
 

@@ -73,7 +73,7 @@ void LoopBuilder::EmitTail() {
   masm_->AddressOf(counter_, Location::At(counter_, -1));
   masm_->JumpIfAnyBit(Location::In(counter_), abi_.word(), ~0U, masm_->NewLabel());
   masm_->RemoveFrameAndReturn();
-  if (masm_->Finish() != MacroAssembler::Fault::kNone) throw std::runtime_error("no loop");
+  if (!masm_->Finish()) throw std::runtime_error("no loop");
 }
 
 GeneratedLoop LoopBuilder::AroundFragment(const Fragment& fragment) {

@@ -6,7 +6,7 @@
 
 #include <gangway/code_cache.h>
 
-#include "plan/call_layout.h"
+#include "plan/call_sides.h"
 
 namespace gangway::bench {
 
@@ -45,7 +45,7 @@ class LoopBuilder {
   GeneratedLoop Install(const Fragment& body);
 
   const NativeAbi& abi_;
-  const std::unique_ptr<JniMacroAssembler> masm_;
+  const std::unique_ptr<MacroAssembler> masm_;
   const std::variant<Register, Segment> thread_;
   Register method_;
   Register counter_;

@@ -127,7 +127,7 @@ Result<std::string> Disassemble(const CodeBlob& blob) {
 Result<std::string> Listing(const Generator& generator, const Method& method) {
   const Result<Shape> shape = Shape::Of(method);
   if (!shape) return shape.error();
-  const Result<CodeBlob> blob = generator.Stub(*shape);
+  const Result<CodeBlob> blob = generator.StubWithPhases(*shape);
   const Result<std::string> placement = generator.DescribePlacement(*shape);
   if (!blob) return blob.error();
   if (!placement) return placement.error();

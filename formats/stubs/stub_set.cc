@@ -43,11 +43,11 @@ class StubSetBuilder {
     if (!binder) return binder.error();
     Result<CodeBlob> blob = set_.generator.Stub(shape);
     if (!blob) return blob.error();
-    blob->phases.clear();
     const uint32_t index = code_.FindOrAdd(CodeOf(*blob), set_.stubs.size(), [&](uint32_t i) {
       return set_.stubs[i].binder == *binder && set_.functions[set_.stubs[i].code].blob == *blob;
     });
-    if (index == set_.stubs.size()) set_.stubs.push_back({AddFunction(name, *blob), *binder});
+    if (index == set_.stubs.size())
+      set_.stubs.push_back({AddFunction(name, *std::move(blob)), *binder});
     return index;
   }
 
@@ -59,16 +59,14 @@ class StubSetBuilder {
       return binder;
     Result<CodeBlob> blob = set_.generator.Binder(shape);
     if (!blob) return blob.error();
-    blob->phases.clear();
     for (const auto& [key, known] : binders_) {
       if (known && set_.functions[*known].blob == *blob) return binder = known;
     }
-    return binder = AddFunction("binder_" + std::to_string(binder_count_++), *blob);
+    return binder = AddFunction("binder_" + std::to_string(binder_count_++), *std::move(blob));
   }
 
-  // A copy leaves the room that the phases took behind.
-  uint32_t AddFunction(const std::string& name, const CodeBlob& blob) {
-    set_.functions.push_back({name, blob});
+  uint32_t AddFunction(const std::string& name, CodeBlob blob) {
+    set_.functions.push_back({name, std::move(blob)});
     return set_.functions.size() - 1;
   }
 

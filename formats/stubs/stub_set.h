@@ -19,7 +19,7 @@ namespace gangway {
 struct StubSet {
   struct Function {
     std::string name;  // Without the prefix: `stub_` and its first shape, or `binder_0`.
-    CodeBlob blob;     // Without its phases.
+    CodeBlob blob;
   };
 
   // A row of the method table. The fields index `functions`.

@@ -1,8 +1,10 @@
 #include "binder.h"
 
-#include "plan/call_layout.h"
+#include "jni/jni_macro_assembler.h"
+#include "plan/call_sides.h"
 #include "plan/frame_builder.h"
 #include "values/runtime_calls.h"
+#include "workbench.h"
 
 namespace gangway {
 namespace {
@@ -28,7 +30,7 @@ std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const Shape& call,
 // A C function or a static method is in the register that the call used. An instance method is in
 // its frame, next to the receiver's root, which leaves a fragment free to call through any
 // register.
-Register FindMethod(JniMacroAssembler& masm, const StubContext& context, const Shape& call) {
+Register FindMethod(MacroAssembler& masm, const StubContext& context, const Shape& call) {
   const NativeSide native = LayOutNative(context, call);
   if (!call.has_receiver() || !context.receiver_leads_to_method()) return native.method;
   const Location method = Location::In(native.method);
@@ -38,7 +40,7 @@ Register FindMethod(JniMacroAssembler& masm, const StubContext& context, const S
   return native.method;
 }
 
-void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const Shape& call) {
+void EmitBinder(MacroAssembler& masm, const StubContext& context, const Shape& call) {
   const NativeAbi& abi = context.abi;
   const Linkage linkage = context.linkage();
   const RegisterSet saved = abi.link_register() - linkage.RecordRegisters(abi);
@@ -49,22 +51,19 @@ void EmitBinder(JniMacroAssembler& masm, const StubContext& context, const Shape
   const Location argument = RuntimeArgument(abi, size, 0);
 
   masm.Restart(abi.entry_frame_size(), false);
-  masm.BeginPhase("save arguments");
   masm.BeginFunction(linkage);
   masm.PushFrame(std::nullopt, saved);
   masm.GrowFrameTo(size);
   masm.Moves(saves);
 
-  masm.BeginPhase("resolve");
   const Register method = FindMethod(masm, context, call);
   masm.Copy(argument, Location::In(method), abi.word());
-  masm.SetRuntime(context.layout, context.paths, context.policy(), {});
-  masm.SetMethod(Location::In(method));
-  masm.Call(JniMacroAssembler::Reach(masm, context.paths[LayoutField::kResolve], abi.method));
+  JniMacroAssembler jni(masm, context, {});
+  jni.SetMethod(Location::In(method));
+  masm.Call(JniMacroAssembler::Reach(jni, context.layout.Find(LayoutField::kResolve), abi.method));
   masm.RecordSafepoint(ResultState::kNone);
   masm.Copy(Location::In(abi.method), Location::In(abi.c.core_results[0]), abi.word());
 
-  masm.BeginPhase("restore arguments");
   Reverse(saves);
   masm.Moves(saves);
   masm.RemoveFrame();
@@ -79,10 +78,11 @@ Result<CodeBlob> AssembleBinder(const StubContext& context, const Shape& call) {
   if (!context.Has(LayoutField::kResolve)) {
     return context.Lacks("cannot bind lazily: give its method a `resolve` field");
   }
-  const SpareAssembler::Loan masm = context.BorrowAssembler();
-  EmitBinder(*masm, context, call);
-  if (masm->Finish() != MacroAssembler::Fault::kNone) return context.CannotEncode();
-  return masm->Collect();
+  const SpareWorkbench::Loan bench = context.BorrowWorkbench();
+  MacroAssembler& masm = *bench->masm;
+  EmitBinder(masm, context, call);
+  if (!masm.Finish()) return context.CannotEncode();
+  return masm.Collect();
 }
 
 }  // namespace gangway

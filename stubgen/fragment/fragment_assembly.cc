@@ -12,45 +12,45 @@ using Part = Fragment::Part;
 using Scratch = MacroAssembler::Scratch;
 using Symbol = Fragment::Relocation::Symbol;
 
-class InlineCall {
+class InlineCall : ResultMover {
  public:
-  // `plan` has the folded arguments, and `plain` the caller's own.
-  InlineCall(JniMacroAssembler& masm, const StubContext& context, const StubPlan& plan,
-             const StubPlan& plain, const CallSite& site)
-      : masm_(masm),
-        context_(context),
-        plan_(plan),
+  // `folded` has constants for the arguments that are assumed, and `plain` the caller's own.
+  InlineCall(Workbench& bench, const StubContext& context, const CallFrame& frame,
+             const CallSides& folded, const CallSides& plain, const CallSite& site)
+      : ResultMover(bench, context, frame),
+        bench_(bench),
+        folded_(folded),
         plain_(plain),
-        given_(plain.layout.runtime),
+        given_(plain.runtime),
         site_(site),
-        assumed_(site.specialization),
-        recipe_(masm, context, plan,
-                {ExceptionExit(), assumed_.native != 0 ? std::optional(veneer_) : std::nullopt}) {}
+        assumed_(site.specialization) {}
 
   void Emit() {
-    KeepInputs();
+    Head head(bench_, context_, frame_, folded_);
+    Tail tail(bench_, context_, frame_, head.abandon(), ExceptionExit());
+    Keep(head.CallerRegisters() | RegistersOf(masm_.target(), given_.arguments));
     GuardReceiverClass();
     GuardNative();
     for (const Specialization::Argument& argument : assumed_.arguments) GuardArgument(argument);
-    recipe_.EmitCall();
+    head.EmitCall(assumed_.native != 0 ? std::optional(veneer_) : std::nullopt);
+    tail.EmitFastPath();
     masm_.Bind(end_);
     masm_.BeginSlowPaths();
-    recipe_.EmitSlowPaths();
+    EmitSlowPaths(head, tail);
     if (masm_.IsUsed(fallback_)) {
       masm_.Bind(fallback_);
-      plan_.layout.call.is_method() ? CallSharedStub() : CallPlainly();
+      plain_.call.is_method() ? CallSharedStub() : CallPlainly();
     }
     EmitVeneer();
   }
 
   Fragment Take() {
-    Fragment fragment{
-        .target = context_.target(),
-        .native = assumed_.native,
-        .frame_size = plan_.frame.size,
-        .clobbered = Clobbered(),
-        .method_slot = static_cast<int32_t>(plan_.frame.method.value) + plan_.frame.size,
-        .frame = MapFrame(context_, plan_)};
+    Fragment fragment{.target = context_.target(),
+                      .native = assumed_.native,
+                      .frame_size = frame_.size,
+                      .clobbered = Clobbered(),
+                      .method_slot = static_cast<int32_t>(slots_.method.value) + frame_.size,
+                      .frame = MapFrame(context_, frame_)};
     const CodeBlob& blob = masm_.Collect();
     const uint32_t split = blob.slow_offset;
     fragment.main.assign(blob.code.begin(), blob.code.begin() + split);
@@ -67,10 +67,6 @@ class InlineCall {
  private:
   std::optional<Label> ExceptionExit() const {
     return site_.has_exception_exit ? std::optional(exception_) : std::nullopt;
-  }
-
-  void KeepInputs() {
-    recipe_.Keep(recipe_.CallerRegisters() | RegistersOf(masm_.target(), given_.arguments));
   }
 
   // Compares `size` bytes at `offset` in whatever `pointer` points to.
@@ -102,10 +98,10 @@ class InlineCall {
   // Compares bits, so a NaN equals itself and the two zeros differ.
   void GuardArgument(const Specialization::Argument& argument) {
     Value actual = given_.arguments[argument.index];
-    Value expected = plan_.layout.runtime.arguments[argument.index];
+    Value expected = folded_.runtime.arguments[argument.index];
     if (expected.bindings()[0].size > masm_.word()) {
-      masm_.Copy(Value{Binding(plan_.frame.result, 0, 8)}, actual);
-      actual = Value::Pair(plan_.frame.result.Half(0), plan_.frame.result.Half(1));
+      masm_.Copy(Value{Binding(slots_.result, 0, 8)}, actual);
+      actual = Value::Pair(slots_.result.Half(0), slots_.result.Half(1));
       expected = Value::Pair(expected.location().Half(0), expected.location().Half(1));
     }
     for (size_t i = 0; i < actual.bindings().size(); ++i) {
@@ -120,33 +116,34 @@ class InlineCall {
 
   // Passing aggregates on to a stub would take as much code as the call itself.
   void CallPlainly() {
-    Recipe plain(masm_, context_, plain_, {ExceptionExit()});
-    plain.EmitCall();
+    Head head(bench_, context_, frame_, plain_);
+    Tail tail(bench_, context_, frame_, head.abandon(), ExceptionExit());
+    head.EmitCall();
+    tail.EmitFastPath();
     masm_.Jump(end_);
-    plain.EmitSlowPaths();
+    EmitSlowPaths(head, tail);
   }
 
   void CallSharedStub() {
-    const RuntimeSide stub = LayOutCEntry(context_, plan_.layout.call);
+    const RuntimeSide stub = LayOutCEntry(context_, folded_.call);
     const Location address = Location::In(context_.abi.method);
     std::vector<Move> moves = {
-        Move::Copy(plan_.Outgoing(stub.method), given_.method, masm_.word()),
+        Move::Copy(frame_.Outgoing(stub.method), given_.method, masm_.word()),
         Move::Copy(address, Location::Constant(static_cast<int64_t>(assumed_.shared_stub)),
                    masm_.word())};
     RegisterSet passed = RegistersOf(context_.target(), stub.method, masm_.word());
     for (size_t i = 0; i < stub.arguments.size(); ++i) {
-      AppendMoves(plan_.Outgoing(stub.arguments[i]), given_.arguments[i], moves);
-      passed = passed | recipe_.Registers(stub.arguments[i]);
+      AppendMoves(frame_.Outgoing(stub.arguments[i]), given_.arguments[i], moves);
+      passed = passed | Registers(stub.arguments[i]);
     }
-    recipe_.Keep({});
+    Keep({});
     masm_.Moves(moves);
-    recipe_.Keep(passed | RegisterSet{address.reg});
-    masm_.CopyThread(plan_.Outgoing(stub.thread));
+    Keep(passed | RegisterSet{address.reg});
+    jni_.CopyThread(frame_.Outgoing(stub.thread));
     masm_.Call(address);
     masm_.RecordSafepoint(ResultState::kNone);
-    recipe_.ReturnCResult();
-    if (site_.has_exception_exit && !plan_.layout.call.is_critical())
-      masm_.ExceptionPoll(exception_);
+    ReturnCResult();
+    if (site_.has_exception_exit && !folded_.call.is_critical()) jni_.ExceptionPoll(exception_);
     masm_.Jump(end_);
   }
 
@@ -155,14 +152,14 @@ class InlineCall {
     if (!masm_.IsUsed(veneer_)) return;
     masm_.Bind(veneer_);
     masm_.SetScratch({});
-    masm_.TailCall(Location::At(plan_.layout.native.method, *context_.layout.method.native));
+    masm_.TailCall(Location::At(folded_.native.method, *context_.layout.method.native));
   }
 
   RegisterSet Clobbered() const {
     const NativeAbi& abi = context_.abi;
-    RegisterSet clobbered = plan_.saved.usable | abi.reserved;
-    if (!given_.result.is_address()) clobbered = clobbered | recipe_.Registers(given_.result);
-    if (context_.policy().spill_preserved && !plan_.layout.call.is_critical()) {
+    RegisterSet clobbered = frame_.saved.usable | abi.reserved;
+    if (!given_.result.is_address()) clobbered = clobbered | Registers(given_.result);
+    if (context_.policy().spill_preserved && !folded_.call.is_critical()) {
       clobbered = clobbered | abi.callee_saved.core();
     }
     return clobbered - RegistersOf(context_.target(), given_.thread_base, abi.word());
@@ -185,10 +182,9 @@ class InlineCall {
     if (!to_slow && !from_main) add(Symbol::kMain, position);
   }
 
-  JniMacroAssembler& masm_;
-  const StubContext& context_;
-  const StubPlan& plan_;
-  const StubPlan& plain_;
+  Workbench& bench_;
+  const CallSides& folded_;
+  const CallSides& plain_;
   const RuntimeSide& given_;
   const CallSite& site_;
   const Specialization& assumed_;
@@ -197,7 +193,6 @@ class InlineCall {
   const Label fallback_ = masm_.NewLabel();
   const Label veneer_ = masm_.NewLabel();
   const Label end_ = masm_.NewLabel();
-  Recipe recipe_;
 };
 
 // An instance method's binder asks for no register, so one that nothing overwrites will do.
@@ -216,23 +211,22 @@ Result<Fragment> AssembleFragment(const StubContext& context, const Shape& call,
   const Result<RuntimeSide> given =
       LayOutSite(context, call, site, FragmentFrameSize(context, call));
   if (!given) return given.error();
-  CallLayout plain{call, *given, LayOutNative(context, call)};
+  CallSides plain{call, *given, LayOutNative(context, call)};
   if (CanCallFromMethodsPlace(context, call, site)) plain.native.method = site.method.reg;
-  CallLayout folded = plain;
+  CallSides folded = plain;
   for (const auto& [index, bits] : site.specialization.arguments) {
     folded.runtime.arguments[index] = ConstantOf(context, call.arguments()[index], bits);
   }
 
-  const SpareAssembler::Loan masm = context.BorrowAssembler();
+  const SpareWorkbench::Loan bench = context.BorrowWorkbench();
+  MacroAssembler& masm = *bench->masm;
   for (int borrowed = 0;
-       const auto plan = PlanFragment(context, folded, site.free_registers, borrowed); ++borrowed) {
-    const auto plain_plan = PlanFragment(context, plain, site.free_registers, borrowed);
-    masm->Restart(plan->frame.size, true);
-    InlineCall fragment(*masm, context, *plan, *plain_plan, site);
+       const auto frame = PlanFragment(context, plain, site.free_registers, borrowed); ++borrowed) {
+    masm.Restart(frame->size, true);
+    InlineCall fragment(*bench, context, *frame, folded, plain, site);
     fragment.Emit();
-    const MacroAssembler::Fault fault = masm->Finish();
-    if (fault == MacroAssembler::Fault::kNone) return fragment.Take();
-    if (fault != MacroAssembler::Fault::kOutOfScratch) return context.CannotEncode();
+    if (masm.Finish()) return fragment.Take();
+    if (masm.fault() != MacroAssembler::Fault::kOutOfScratch) return context.CannotEncode();
   }
   return Error{"the call site leaves too few registers: free one more that C functions preserve"};
 }

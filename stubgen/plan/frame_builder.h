@@ -20,6 +20,8 @@ struct SavedRegisters {
   RegisterSet core;    // With the link register, unless a frame record has it.
   RegisterSet floats;  // Where they come in pairs, the even one of each.
   RegisterSet usable;  // All that the code may change.
+
+  friend bool operator==(const SavedRegisters&, const SavedRegisters&) = default;
 };
 
 // Hands out slots from the top of a frame down.

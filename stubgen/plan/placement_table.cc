@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "call_layout.h"
+#include "call_sides.h"
 
 namespace gangway {
 namespace {
@@ -12,12 +12,12 @@ class Table {
   Table(const StubContext& context, const Shape& call)
       : target_(context.target()),
         call_(call),
-        layout_(LayOutStub(context, call)),
+        sides_(LayOutStub(context, call)),
         is_raw_(context.passes_raw()) {}
 
   std::string Print() {
-    const RuntimeSide& runtime = layout_.runtime;
-    const NativeSide& native = layout_.native;
+    const RuntimeSide& runtime = sides_.runtime;
+    const NativeSide& native = sides_.native;
     const bool pinned = runtime.thread_base.kind == Location::Kind::kMemory;
     const Location thread = pinned ? Location::In(runtime.thread_base.reg) : runtime.thread_base;
 
@@ -32,7 +32,7 @@ class Table {
           At(native.object, is_raw_ ? "" : " (handle)"));
     }
     for (size_t i = 0; i < native.parameters.size(); ++i) {
-      ValueRow("argument " + std::to_string(i), call_.parameters()[i], layout_.runtime_parameter(i),
+      ValueRow("argument " + std::to_string(i), call_.parameters()[i], sides_.runtime_parameter(i),
                native.parameters[i]);
     }
     ValueRow("result", call_.result(), runtime.result, native.result);
@@ -77,7 +77,7 @@ class Table {
 
   const Target target_;
   const Shape& call_;
-  const CallLayout layout_;
+  const CallSides sides_;
   const bool is_raw_;
   std::string text_;
 };

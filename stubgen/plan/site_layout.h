@@ -3,7 +3,7 @@
 
 #include <gangway/fragment.h>
 
-#include "call_layout.h"
+#include "call_sides.h"
 
 namespace gangway {
 

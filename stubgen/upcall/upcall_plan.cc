@@ -7,26 +7,26 @@
 namespace gangway {
 namespace {
 
-bool ParksResult(const StubContext& context, const CallLayout& layout) {
-  const Value& from = layout.runtime.result;
-  const Value& to = layout.native.result;
+bool ParksResult(const StubContext& context, const CallSides& sides) {
+  const Value& from = sides.runtime.result;
+  const Value& to = sides.native.result;
   if (to.empty() || to.is_address()) return false;
   const bool calls_after =
       context.policy().polls == Polls::kCall || context.policy().transition == Transition::kCas;
   // The x87 stack must be empty at any call, so no result waits there.
-  return from.is_address() || to.location().is_x87() || (calls_after && !layout.call.is_critical());
+  return from.is_address() || to.location().is_x87() || (calls_after && !sides.call.is_critical());
 }
 
-int32_t ArraySize(const StubContext& context, const CallLayout& layout) {
-  if (layout.runtime.array.is_none()) return 0;
+int32_t ArraySize(const StubContext& context, const CallSides& sides) {
+  if (sides.runtime.array.is_none()) return 0;
   const int element = context.profile.entry == Entry::kArray ? 8 : context.abi.word();
   return element *
-         static_cast<int32_t>(layout.call.arguments().size() + 1);  // And a result's address.
+         static_cast<int32_t>(sides.call.arguments().size() + 1);  // And a result's address.
 }
 
 int32_t StagingSize(const StubContext& context, const UpcallPlan& plan) {
   int32_t size = 0;
-  for (size_t i = 0; i < plan.layout.call.arguments().size(); ++i) {
+  for (size_t i = 0; i < plan.sides.call.arguments().size(); ++i) {
     if (const auto block = plan.BlockOf(i)) size += block->StagingSize(context.target());
   }
   return size;
@@ -34,26 +34,26 @@ int32_t StagingSize(const StubContext& context, const UpcallPlan& plan) {
 
 UpcallFrame LayOutUpcallFrame(const StubContext& context, const UpcallPlan& plan) {
   const NativeAbi& abi = context.abi;
-  const CallLayout& layout = plan.layout;
-  const bool has_thread = !layout.call.is_critical();
-  const bool is_returned_in_memory = layout.native.result.is_address();
+  const CallSides& sides = plan.sides;
+  const bool has_thread = !sides.call.is_critical();
+  const bool is_returned_in_memory = sides.native.result.is_address();
   FrameBuilder slots(abi, context.linkage().PushedSize(abi, plan.saved.core.size()));
   UpcallFrame frame;
   frame.floats = slots.TakeFloats(plan.saved.floats);
-  if (has_thread) frame.arguments = slots.Take(SavedArgumentsSize(layout.native), 8);
+  if (has_thread) frame.arguments = slots.Take(SavedArgumentsSize(sides.native), 8);
   frame.callback = slots.Take(abi.word(), abi.word());
   if (is_returned_in_memory) {
     frame.result_address = slots.Take(abi.word(), abi.word());
   } else {
     // Even for void: a handler that is written for libffi may store a word anyway.
     frame.result =
-        slots.TakeBlock(std::max<size_t>(layout.call.result().SizeOn(context.target()), 8));
+        slots.TakeBlock(std::max<size_t>(sides.call.result().SizeOn(context.target()), 8));
   }
   frame.staging = slots.TakeBlock(StagingSize(context, plan));
-  frame.array = slots.Take(ArraySize(context, layout), 8);
+  frame.array = slots.Take(ArraySize(context, sides), 8);
   if (has_thread) frame.link = slots.Take(2 * abi.word(), abi.word());
   frame.size = slots.SizeWith(
-      std::max(context.entry.stack_offset + layout.runtime.stack_size, RuntimeArgumentsSize(abi)));
+      std::max(context.entry.stack_offset + sides.runtime.stack_size, RuntimeArgumentsSize(abi)));
   return frame;
 }
 
@@ -68,21 +68,21 @@ Value UpcallPlan::ForHandler(Value value) const {
 }
 
 std::optional<BlockTransfer> UpcallPlan::BlockOf(size_t parameter) const {
-  const CType& type = layout.call.arguments()[parameter];
-  const Value& to = layout.runtime.arguments[parameter];
+  const CType& type = sides.call.arguments()[parameter];
+  const Value& to = sides.runtime.arguments[parameter];
   if (!GoesByAddress(type) && !to.is_address()) return std::nullopt;
-  return BlockTransfer{&type, layout.native.parameters[parameter], ForHandler(to), true};
+  return BlockTransfer{&type, sides.native.parameters[parameter], ForHandler(to), true};
 }
 
-std::optional<UpcallPlan> PlanUpcall(const StubContext& context, const CallLayout& layout,
+std::optional<UpcallPlan> PlanUpcall(const StubContext& context, const CallSides& sides,
                                      int borrowed) {
   const NativeAbi& abi = context.abi;
-  const RegisterSet thread = RegistersOf(context.target(), layout.runtime.thread_base, abi.word());
-  RegisterSet changed = abi.callee_saved - layout.runtime.preserved;
-  if (!layout.call.is_critical()) changed = changed | thread;
+  const RegisterSet thread = RegistersOf(context.target(), sides.runtime.thread_base, abi.word());
+  RegisterSet changed = abi.callee_saved - sides.runtime.preserved;
+  if (!sides.call.is_critical()) changed = changed | thread;
   const auto saved = SavedRegisters::Choose(context, abi.callee_saved, changed, thread, borrowed);
   if (!saved) return std::nullopt;
-  UpcallPlan plan{layout, ParksResult(context, layout), *saved};
+  UpcallPlan plan{sides, ParksResult(context, sides), *saved};
   plan.frame = LayOutUpcallFrame(context, plan);
   return plan;
 }

@@ -1,7 +1,7 @@
 // The decisions that an upcall's recipe follows.
 #pragma once
 
-#include "plan/call_layout.h"
+#include "plan/call_sides.h"
 #include "plan/frame_builder.h"
 #include "values/blocks.h"
 
@@ -26,7 +26,7 @@ struct UpcallPlan {
   // For a parameter that the handler takes as a block or by its address.
   std::optional<BlockTransfer> BlockOf(size_t parameter) const;
 
-  const CallLayout& layout;
+  const CallSides& sides;
   // The handler's result is in the frame when the stub returns, and not in registers.
   bool parks_result = false;
   SavedRegisters saved;
@@ -34,7 +34,7 @@ struct UpcallPlan {
 };
 
 // As for PlanStub.
-std::optional<UpcallPlan> PlanUpcall(const StubContext& context, const CallLayout& layout,
+std::optional<UpcallPlan> PlanUpcall(const StubContext& context, const CallSides& sides,
                                      int borrowed);
 
 // An upcall's frame has no roots, and a walk passes it by its link.

@@ -9,20 +9,23 @@
 
 namespace gangway {
 
-UpcallRecipe::UpcallRecipe(JniMacroAssembler& masm, const StubContext& context,
-                           const UpcallPlan& plan)
-    : masm_(masm), context_(context), plan_(plan), layout_(plan.layout), word_(context.abi.word()) {
+UpcallRecipe::UpcallRecipe(MacroAssembler& masm, const StubContext& context, const UpcallPlan& plan)
+    : masm_(masm),
+      context_(context),
+      plan_(plan),
+      sides_(plan.sides),
+      word_(context.abi.word()),
+      jni_(masm, context, sides_.runtime.thread_base) {
   constexpr auto kAt = [](Field field) { return static_cast<size_t>(field) * sizeof(void*); };
   static_assert(offsetof(gangway_callback, handler) == kAt(Field::kHandler) &&
                 offsetof(gangway_callback, data) == kAt(Field::kData) &&
                 offsetof(gangway_callback, attach) == kAt(Field::kAttach) &&
                 offsetof(gangway_callback, thread_offset) == kAt(Field::kThreadOffset));
-  masm_.SetRuntime(context.layout, context.paths, context.policy(), layout_.runtime.thread_base);
 }
 
 void UpcallRecipe::EmitStub() {
   BuildFrame();
-  if (layout_.call.is_critical()) {
+  if (sides_.call.is_critical()) {
     CallHandler();
     Return();
     return masm_.BeginSlowPaths();
@@ -47,14 +50,14 @@ void UpcallRecipe::BuildFrame() {
   masm_.GrowFrameTo(plan_.frame.size);
   KeepArguments();
   masm_.SaveFloats(plan_.saved.floats, plan_.frame.floats);
-  if (!layout_.native.result.is_address()) return;
-  masm_.Copy(plan_.frame.result_address, layout_.native.result.location(), word_);
+  if (!sides_.native.result.is_address()) return;
+  masm_.Copy(plan_.frame.result_address, sides_.native.result.location(), word_);
 }
 
 // A thread behind a segment is only looked up to see that it is attached.
 void UpcallRecipe::FindThread() {
   masm_.BeginPhase("find thread");
-  const Location base = layout_.runtime.thread_base;
+  const Location base = sides_.runtime.thread_base;
   std::optional<MacroAssembler::Scratch> spare;
   const Register thread = base.kind == Location::Kind::kMemory ? base.reg : spare.emplace(masm_);
   masm_.Copy(Location::In(thread), CallbackField(Field::kThreadOffset), word_);
@@ -67,7 +70,7 @@ void UpcallRecipe::FindThread() {
 // Flags may share the word under `cas`, so there one bit that tells the two states apart is tested.
 void UpcallRecipe::JumpIfRunnable(Label runnable) {
   const Layout& layout = context_.layout;
-  const Reach state(masm_, LayoutField::kState);
+  const Reach state(jni_, LayoutField::kState);
   if (context_.policy().transition != Transition::kCas) {
     const MacroAssembler::Scratch value(masm_);
     masm_.Copy(value.location(), state, 4);
@@ -87,9 +90,9 @@ void UpcallRecipe::BecomeRunnable() {
   masm_.BeginPhase("transition to runnable");
   JumpIfRunnable(runnable_);
   if (context_.policy().polls == Polls::kCall) return CallRuntimeToEnter();
-  masm_.TransitionToRunnable(enter_.slow);
+  jni_.TransitionToRunnable(enter_.slow);
   masm_.BeginPhase("suspend check");
-  masm_.SuspendCheck(from_native_.suspend.slow, true);
+  jni_.SuspendCheck(from_native_.suspend.slow, true);
   masm_.Bind(enter_.back);
 }
 
@@ -99,33 +102,33 @@ void UpcallRecipe::EmitVisit(const Visit& visit) {
   masm_.Bind(visit.suspend.back);
   LinkFrame();
   masm_.BeginPhase("exception poll");
-  masm_.ExceptionPoll(visit.no_result);
+  jni_.ExceptionPoll(visit.no_result);
   if (context_.Has(LayoutField::kStackLimit)) {
     masm_.BeginPhase("stack check");
-    masm_.JumpIfStackBelow(Reach(masm_, LayoutField::kStackLimit), visit.overflow.slow);
+    masm_.JumpIfStackBelow(Reach(jni_, LayoutField::kStackLimit), visit.overflow.slow);
     masm_.Bind(visit.overflow.back);
   }
   CallHandler();
   masm_.BeginPhase("exception poll");
-  masm_.ExceptionPoll(visit.uncaught);
+  jni_.ExceptionPoll(visit.uncaught);
   masm_.Bind(visit.unlink);
   UnlinkFrame();
 }
 
 void UpcallRecipe::LinkFrame() {
   masm_.BeginPhase("link frame");
-  const Reach top_upcall(masm_, LayoutField::kTopUpcall);
+  const Reach top_upcall(jni_, LayoutField::kTopUpcall);
   masm_.Moves(
       {{Move::Copy(plan_.frame.link, top_upcall, word_),
-        Move::Copy(plan_.frame.link.Plus(word_), Reach(masm_, LayoutField::kTopFrame), word_)}});
+        Move::Copy(plan_.frame.link.Plus(word_), Reach(jni_, LayoutField::kTopFrame), word_)}});
   masm_.StoreAddress(top_upcall, plan_.frame.link);
-  masm_.RetractFrame();
+  jni_.RetractFrame();
 }
 
 void UpcallRecipe::UnlinkFrame() {
   masm_.BeginPhase("unlink frame");
-  masm_.Copy(Reach(masm_, LayoutField::kTopFrame), plan_.frame.link.Plus(word_), word_);
-  masm_.Copy(Reach(masm_, LayoutField::kTopUpcall), plan_.frame.link, word_);
+  masm_.Copy(Reach(jni_, LayoutField::kTopFrame), plan_.frame.link.Plus(word_), word_);
+  masm_.Copy(Reach(jni_, LayoutField::kTopUpcall), plan_.frame.link, word_);
 }
 
 void UpcallRecipe::BecomeNative() {
@@ -133,7 +136,7 @@ void UpcallRecipe::BecomeNative() {
   if (context_.policy().polls == Polls::kCall) {
     CallRuntime(LayoutField::kNativeStart);
   } else {
-    masm_.TransitionToNative(leave_failed_);
+    jni_.TransitionToNative(leave_failed_);
   }
 }
 
@@ -141,11 +144,11 @@ void UpcallRecipe::Return() {
   masm_.Bind(return_);
   masm_.BeginPhase("move result");
   LoadResult();
-  Keep(RegistersOf(masm_.target(), layout_.native.result) |
+  Keep(RegistersOf(masm_.target(), sides_.native.result) |
        RegisterSet{context_.abi.c.core_results[0]});
   masm_.BeginPhase("epilogue");
   masm_.RestoreFloats(plan_.saved.floats, plan_.frame.floats);
-  masm_.RemoveFrameAndReturn(layout_.native.popped_size);
+  masm_.RemoveFrameAndReturn(sides_.native.popped_size);
 }
 
 void UpcallRecipe::SlowVisit(const Visit& visit) {
@@ -162,7 +165,7 @@ void UpcallRecipe::SlowVisit(const Visit& visit) {
     masm_.Bind(visit.overflow.slow);
     SaveArguments();
     CallRuntime(LayoutField::kStackOverflow);
-    masm_.ExceptionPoll(visit.uncaught);
+    jni_.ExceptionPoll(visit.uncaught);
     RestoreArguments();
     masm_.Jump(visit.overflow.back);
   }
@@ -185,7 +188,7 @@ void UpcallRecipe::SlowAttach() {
   const Register thread = context_.abi.c.core_results[0];
   const Label refused = masm_.NewLabel();
   masm_.JumpIfNull(thread, refused);
-  if (const Location base = layout_.runtime.thread_base; base.kind == Location::Kind::kMemory) {
+  if (const Location base = sides_.runtime.thread_base; base.kind == Location::Kind::kMemory) {
     masm_.Copy(Location::In(base.reg), Location::In(thread), word_);
   }
   RestoreArguments();
@@ -216,7 +219,7 @@ void UpcallRecipe::AlreadyRunnable() {
   masm_.BeginPhase("slow path: already runnable");
   masm_.Bind(runnable_);
   KeepArguments();
-  masm_.SuspendCheck(visit.suspend.slow);
+  jni_.SuspendCheck(visit.suspend.slow);
   EmitVisit(visit);
   masm_.Jump(return_);
   SlowVisit(visit);
@@ -238,9 +241,9 @@ void UpcallRecipe::CallRuntimeToEnter() {
 void UpcallRecipe::CallRuntime(LayoutField function) {
   const Location argument = RuntimeArgument(context_.abi, plan_.frame.size, 0);
   Keep({});
-  masm_.CopyThread(argument);
+  jni_.CopyThread(argument);
   Keep(RegistersOf(masm_.target(), argument, word_));
-  masm_.Call(Reach(masm_, function));
+  masm_.Call(Reach(jni_, function));
   Keep({});
   masm_.RecordSafepoint(ResultState::kNone);
 }

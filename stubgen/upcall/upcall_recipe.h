@@ -1,14 +1,14 @@
 // The one recipe for a call from C into the runtime, on every architecture.
 #pragma once
 
-#include "jni_macro_assembler.h"
+#include "jni/jni_macro_assembler.h"
 #include "upcall_plan.h"
 
 namespace gangway {
 
 class UpcallRecipe {
  public:
-  UpcallRecipe(JniMacroAssembler& masm, const StubContext& context, const UpcallPlan& plan);
+  UpcallRecipe(MacroAssembler& masm, const StubContext& context, const UpcallPlan& plan);
 
   void EmitStub();
 
@@ -16,7 +16,7 @@ class UpcallRecipe {
   using Reach = JniMacroAssembler::Reach;
 
   // Where a slow path starts, and where it rejoins the fast path.
-  struct Detour {
+  struct SlowPath {
     Label slow;
     Label back;
   };
@@ -24,8 +24,8 @@ class UpcallRecipe {
   // The part that runs while the thread is runnable. A stub has it twice, once for each state that
   // the thread can come in, so that neither has to remember which it was.
   struct Visit {
-    Detour suspend;
-    Detour overflow;
+    SlowPath suspend;
+    SlowPath overflow;
     Label uncaught;
     Label no_result;
     Label unlink;
@@ -64,9 +64,9 @@ class UpcallRecipe {
   void KeepArguments();
   void KeepResult();
 
-  Detour NewDetour() { return {masm_.NewLabel(), masm_.NewLabel()}; }
+  SlowPath NewSlowPath() { return {masm_.NewLabel(), masm_.NewLabel()}; }
   Visit NewVisit() {
-    return {NewDetour(), NewDetour(), masm_.NewLabel(), masm_.NewLabel(), masm_.NewLabel()};
+    return {NewSlowPath(), NewSlowPath(), masm_.NewLabel(), masm_.NewLabel(), masm_.NewLabel()};
   }
   // By its position in gangway_callback.
   enum class Field : uint8_t { kStub, kHandler, kData, kAttach, kThreadOffset };
@@ -74,15 +74,16 @@ class UpcallRecipe {
     return Location::At(context_.abi.method, static_cast<int>(field) * word_);
   }
 
-  JniMacroAssembler& masm_;
+  MacroAssembler& masm_;
   const StubContext& context_;
   const UpcallPlan& plan_;
-  const CallLayout& layout_;
+  const CallSides& sides_;
   const int word_;
+  JniMacroAssembler jni_;
   std::vector<Move> moves_;
 
-  const Detour attach_ = NewDetour();
-  const Detour enter_ = NewDetour();
+  const SlowPath attach_ = NewSlowPath();
+  const SlowPath enter_ = NewSlowPath();
   const Label leave_failed_ = masm_.NewLabel();
   const Label runnable_ = masm_.NewLabel();
   const Label return_ = masm_.NewLabel();

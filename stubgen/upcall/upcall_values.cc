@@ -5,12 +5,12 @@
 namespace gangway {
 
 void UpcallRecipe::KeepArguments() {
-  Keep(ArgumentRegisters(layout_.native) | RegisterSet{context_.abi.method});
+  Keep(ArgumentRegisters(sides_.native) | RegisterSet{context_.abi.method});
 }
 
 void UpcallRecipe::ListArgumentSaves() {
   moves_ = {Move::Copy(plan_.frame.callback, Location::In(context_.abi.method), word_)};
-  AppendArgumentSaves(layout_.native, plan_.frame.arguments, moves_);
+  AppendArgumentSaves(sides_.native, plan_.frame.arguments, moves_);
 }
 
 void UpcallRecipe::SaveArguments() {
@@ -29,7 +29,7 @@ void UpcallRecipe::RestoreArguments() {
 
 // The callback's record is not read after this call starts, so the handler may free it.
 void UpcallRecipe::CallHandler() {
-  const RuntimeSide& handler = layout_.runtime;
+  const RuntimeSide& handler = sides_.runtime;
   masm_.BeginPhase("move arguments");
   BlockMover blocks(masm_);
   moves_.clear();
@@ -37,14 +37,14 @@ void UpcallRecipe::CallHandler() {
     if (const auto block = plan_.BlockOf(i)) {
       blocks.Add(*block);
     } else {
-      AppendMoves(plan_.ForHandler(handler.arguments[i]), layout_.native.parameters[i], moves_);
+      AppendMoves(plan_.ForHandler(handler.arguments[i]), sides_.native.parameters[i], moves_);
     }
   }
   if (handler.result.is_address()) {
-    const Value place = layout_.native.result.is_address()
+    const Value place = sides_.native.result.is_address()
                             ? Value::Address(plan_.frame.result_address, word_)
                             : Value::Block(plan_.frame.result, 0);
-    blocks.Add({&layout_.call.result(), place, plan_.ForHandler(handler.result), true});
+    blocks.Add({&sides_.call.result(), place, plan_.ForHandler(handler.result), true});
   }
   blocks.CopyToMemory(plan_.frame.staging);
   blocks.AppendRegisterMoves(moves_);
@@ -66,7 +66,7 @@ void UpcallRecipe::CallHandler() {
 }
 
 RegisterSet UpcallRecipe::HandlersRegisters() const {
-  const RuntimeSide& handler = layout_.runtime;
+  const RuntimeSide& handler = sides_.runtime;
   RegisterSet registers;
   auto add = [&](const Value& value) {
     registers = registers | RegistersOf(masm_.target(), plan_.ForHandler(value));
@@ -81,11 +81,11 @@ RegisterSet UpcallRecipe::HandlersRegisters() const {
 
 // Passes the thread and the data, and returns where the handler's address will then be.
 Location UpcallRecipe::AddContextMoves() {
-  const RuntimeSide& handler = layout_.runtime;
+  const RuntimeSide& handler = sides_.runtime;
   const Location base = handler.thread_base;
   const bool is_pinned = base.kind == Location::Kind::kMemory;
   const Location thread =
-      layout_.call.is_critical() ? Location::Constant(0) : Location::In(base.reg);
+      sides_.call.is_critical() ? Location::Constant(0) : Location::In(base.reg);
   const Location to =
       handler.thread.is_none() && is_pinned ? Location::In(base.reg) : handler.thread;
   if (!to.is_none()) moves_.push_back(Move::Copy(Outgoing(to, plan_.frame.size), thread, word_));
@@ -98,10 +98,10 @@ Location UpcallRecipe::AddContextMoves() {
 
 // The registers that the handler leaves the result's own bytes in, if any.
 Value UpcallRecipe::HandlersResult() const {
-  const Value& result = layout_.runtime.result;
-  if (result.is_address() || layout_.call.result().is_void()) return {};
+  const Value& result = sides_.runtime.result;
+  if (result.is_address() || sides_.call.result().is_void()) return {};
   if (context_.profile.entry != Entry::kArray) return result;
-  return PlaceResult(context_.abi.c, {RuntimeScalar(context_, layout_.call.result()).size});
+  return PlaceResult(context_.abi.c, {RuntimeScalar(context_, sides_.call.result()).size});
 }
 
 void UpcallRecipe::KeepResult() {
@@ -117,8 +117,8 @@ void UpcallRecipe::ParkResult() {
 
 // C may rely on a small integer's being extended, which the handler need not have done.
 void UpcallRecipe::LoadResult() {
-  const Value& to = layout_.native.result;
-  const CType& type = layout_.call.result();
+  const Value& to = sides_.native.result;
+  const CType& type = sides_.call.result();
   const Convention& c = context_.abi.c;
   Keep({});
   if (to.is_address()) {
@@ -137,9 +137,9 @@ void UpcallRecipe::LoadResult() {
 
 // Leaves it where the handler's would be.
 void UpcallRecipe::ZeroResult() {
-  const auto size = static_cast<int32_t>(layout_.call.result().SizeOn(masm_.target()));
+  const auto size = static_cast<int32_t>(sides_.call.result().SizeOn(masm_.target()));
   Keep({});
-  if (layout_.native.result.is_address()) {
+  if (sides_.native.result.is_address()) {
     return masm_.CopyBytes(Location::Through(plan_.frame.result_address), Location::Constant(0),
                            size);
   }

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "jni_macro_assembler.h"
+#include "macro_assembler.h"
 #include "placement.h"
 
 namespace gangway {

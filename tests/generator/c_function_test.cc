@@ -147,7 +147,7 @@ TEST(CShapes, TheLargestCallsCanBeGenerated) {
 TEST(Frames, AMethodsLargestIsProbed) {
   const Generator generator = *Generator::Create(*BundledProfile("host"), Target::kX86_64);
   auto probes = [&](size_t references) {
-    const CodeBlob stub = *generator.Stub(
+    const CodeBlob stub = *generator.StubWithPhases(
         *Shape::Of('(' + Times("[I", references) + ")[I", {.is_synchronized = true}));
     const auto phase = std::ranges::find(stub.phases, "reserve frame", &Phase::name);
     const std::string code(&stub.code[phase[0].code_offset], &stub.code[phase[1].code_offset]);

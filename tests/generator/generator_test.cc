@@ -101,11 +101,38 @@ TEST(Generator, RefusesACallSiteThatWouldBreakApplesChainOfFrames) {
   }
 }
 
+// A stub with phases is always assembled whole.
+TEST(Generator, ACopiedTailIsTheOneThatWouldBeAssembled) {
+  constexpr std::array kWords = {"static ", "fast ", "static errno ", "c ", "c critical errno "};
+  constexpr std::array kLetters = {"Z", "B", "I", "J", "F", "D", "[I"};
+  constexpr std::array kTypes = {"bool", "u32", "i64", "f32", "{f32, f32}", "{i8[3]}", "{i64[9]}"};
+  std::mt19937 random(1);
+  for (const Target target : kTargets) {
+    for (const Entry entry : {Entry::kC, Entry::kRegisters, Entry::kArray, Entry::kPointers}) {
+      Profile profile = *BundledProfile("host-jit");
+      profile.entry = entry;
+      const Result<Generator> generator = Generator::Create(profile, target);
+      for (int i = 0; generator && i < 80; ++i) {
+        std::string line = kWords.at(random() % kWords.size());
+        const bool is_c = line[0] == 'c';
+        auto type = [&] { return (is_c ? kTypes : kLetters).at(random() % kTypes.size()); };
+        line.append("(").append(type()).append(is_c ? ", " : "").append(type());
+        const Shape shape = *Shape::Parse(line.append(is_c ? ") -> " : ")").append(type()));
+        CodeBlob whole = *generator->StubWithPhases(shape);
+        whole.phases.clear();
+        // The first has the tail of another shape, or leaves its own for the second.
+        ASSERT_EQ(*generator->Stub(shape), whole) << line;
+        ASSERT_EQ(*generator->Stub(shape), whole) << line;
+      }
+    }
+  }
+}
+
 // The 4 bytes at each instruction boundary of one phase of a normal stub.
 std::vector<uint32_t> PhaseOf(Target target, Transition transition, std::string_view name) {
   Profile profile = *BundledProfile("host");
   profile.policy.transition = transition;
-  const CodeBlob blob = *Generator::Create(profile, target)->Stub(*Shape::Of("()V", {}));
+  const CodeBlob blob = *Generator::Create(profile, target)->StubWithPhases(*Shape::Of("()V", {}));
   const auto phase = std::ranges::find(blob.phases, name, &Phase::name);
   std::vector<uint32_t> words;
   if (phase == blob.phases.end()) return words;

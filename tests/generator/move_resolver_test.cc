@@ -65,7 +65,7 @@ class Model {
 size_t ExpectResolved(Target target, const std::vector<Move>& moves, RegisterSet scratch) {
   std::string text;
   for (const Move& move : moves) text += ToString(target, move) + "; ";
-  std::vector<MoveStep> steps;
+  std::vector<OrderedMove> steps;
   EXPECT_TRUE(MoveResolver(target).Resolve(moves, scratch, steps)) << text;
 
   Model before(target);
@@ -154,7 +154,7 @@ TEST(MoveResolver, EveryOverlapOfArmSinglesAndDoubles) {
 TEST(MoveResolver, OnlyX86StoresAConstantInOneStepAndOnlyIfItFits) {
   auto steps_for = [](Target target, int64_t value, int size) {
     const Move store = Move::Copy(Location::Stack(0), Location::Constant(value), size);
-    std::vector<MoveStep> steps;
+    std::vector<OrderedMove> steps;
     EXPECT_TRUE(MoveResolver(target).Resolve({&store, 1}, {R(0).reg}, steps));
     return steps.size();
   };
@@ -167,7 +167,7 @@ TEST(MoveResolver, OnlyX86StoresAConstantInOneStepAndOnlyIfItFits) {
 
 TEST(MoveResolver, ACycleWithNoScratchIsRefused) {
   const std::array swap = {Move::Copy(R(0), R(1), 8), Move::Copy(R(1), R(0), 8)};
-  std::vector<MoveStep> steps;
+  std::vector<OrderedMove> steps;
   EXPECT_FALSE(MoveResolver(Target::kX86_64).Resolve(swap, {}, steps));
 }
 

@@ -189,12 +189,10 @@ const gangway_upcall* Variant::UpcallOf(uint32_t method) const {
 }
 
 CodeBlob StubFor(const Generator& generator, const Method& method) {
-  if (method.form() == Form::kMethod) return *generator.Stub(*Shape::Of(method));
-  return *generator.Stub(*Shape::Of(method));
+  return *generator.StubWithPhases(*Shape::Of(method));
 }
 
 CodeBlob BinderFor(const Generator& generator, const Method& method) {
-  if (method.form() == Form::kMethod) return *generator.Binder(*Shape::Of(method));
   return *generator.Binder(*Shape::Of(method));
 }
 

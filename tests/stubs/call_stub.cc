@@ -5,7 +5,7 @@
 #include "apple.h"
 #include "call_case.h"
 #include "mock_values.h"
-#include "plan/call_layout.h"
+#include "plan/call_sides.h"
 #include "unwind_watch.h"
 
 namespace gangway::test {

@@ -65,7 +65,7 @@ struct CodeBlob {
   uint32_t slow_offset = 0;  // The fast path ends here, and the slow paths follow.
   std::vector<UnwindEvent> unwind;
   std::vector<Safepoint> safepoints;
-  std::vector<Phase> phases;
+  std::vector<Phase> phases;  // Only from Generator::StubWithPhases.
   FrameMap frame;
 
   friend bool operator==(const CodeBlob&, const CodeBlob&) = default;

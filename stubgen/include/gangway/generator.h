@@ -31,6 +31,8 @@ class Generator {
   // An upcall has only a stub and a placement, and its stub is entered through a callback: see
   // <gangway/callback.h>.
   Result<CodeBlob> Stub(const Shape& shape) const;
+  // The same, with a name for each part of its code, for a listing.
+  Result<CodeBlob> StubWithPhases(const Shape& shape) const;
 
   // The stub of one method, for a `registers` entry whose callers pass none. Its first instruction
   // loads `method`, and it has no landing pad.

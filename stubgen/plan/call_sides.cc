@@ -1,4 +1,4 @@
-#include "call_layout.h"
+#include "call_sides.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -145,7 +145,7 @@ RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call) {
   return side;
 }
 
-CallLayout LayOutStub(const StubContext& context, const Shape& call) {
+CallSides LayOutStub(const StubContext& context, const Shape& call) {
   return {call, LayOutEntry(context, call), LayOutNative(context, call)};
 }
 

@@ -11,6 +11,9 @@ namespace gangway {
 // The caller of a downcall, or the handler of an upcall. Stack locations count from the stack
 // pointer before the call in question.
 struct RuntimeSide {
+  // The caller's slot that is an argument's root, or none if the root is in the frame.
+  Location home(size_t argument) const { return homes.empty() ? Location() : homes[argument]; }
+
   Location thread;               // The thread as an argument, if it is one.
   Location thread_base;          // The thread's first byte, once the stub is under way.
   Location method;               // Or an upcall's data.
@@ -32,7 +35,7 @@ struct NativeSide : Placement {
   Register method;
 };
 
-struct CallLayout {
+struct CallSides {
   const Value& runtime_parameter(size_t index) const {
     return runtime.arguments[size_t{call.has_receiver()} + index];
   }
@@ -42,7 +45,7 @@ struct CallLayout {
   NativeSide native;
 };
 
-CallLayout LayOutStub(const StubContext& context, const Shape& call);
+CallSides LayOutStub(const StubContext& context, const Shape& call);
 NativeSide LayOutNative(const StubContext& context, const Shape& call);
 RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call);
 

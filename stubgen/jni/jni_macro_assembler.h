@@ -1,35 +1,31 @@
 // The operations that a native call is made of, written once over a backend's primitives.
 #pragma once
 
-#include <gangway/layout.h>
-
 #include "macro_assembler.h"
+#include "stub_context.h"
 
 namespace gangway {
 
-// A layout's answers for every field, worked out once.
-class FieldPaths {
+class JniMacroAssembler {
  public:
-  explicit FieldPaths(const Layout& layout);
+  using Scratch = MacroAssembler::Scratch;
 
-  const FieldPath& operator[](LayoutField field) const {
-    return paths_[static_cast<size_t>(field)];
-  }
-
- private:
-  std::array<FieldPath, kLayoutFieldCount> paths_;
-};
-
-class JniMacroAssembler : public MacroAssembler {
- public:
-  using MacroAssembler::MacroAssembler;
+  // `thread` is the thread's first byte: at a register that calls preserve, or in a segment.
+  JniMacroAssembler(MacroAssembler& masm, const StubContext& context, Location thread,
+                    Location method_slot = {})
+      : masm_(masm),
+        layout_(context.layout),
+        policy_(context.policy()),
+        thread_(thread),
+        method_(method_slot),
+        method_slot_(method_slot) {}
 
   // The memory at the end of a path, for a scope. If a register must hold its address, that is
   // `through` or else a scratch one.
   class Reach {
    public:
-    Reach(JniMacroAssembler& masm, const FieldPath& path, std::optional<Register> through = {});
-    Reach(JniMacroAssembler& masm, LayoutField field) : Reach(masm, masm.PathOf(field)) {}
+    Reach(JniMacroAssembler& jni, const FieldPath& path, std::optional<Register> through = {});
+    Reach(JniMacroAssembler& jni, LayoutField field) : Reach(jni, jni.PathOf(field)) {}
 
     operator Location() const { return at_; }
 
@@ -38,24 +34,20 @@ class JniMacroAssembler : public MacroAssembler {
     Register Hold();
     Location Start(const FieldPath& path);
 
-    JniMacroAssembler& masm_;
+    JniMacroAssembler& jni_;
+    MacroAssembler& masm_;
     std::optional<Scratch> scratch_;
     std::optional<Register> through_;
     bool is_held_ = false;
     Location at_;
   };
 
-  // `thread` is the thread's first byte: at a register that calls preserve, or in a segment.
-  void SetRuntime(const Layout& layout, const FieldPaths& paths, const Policy& policy,
-                  Location thread);
-  // From here on, where paths find the method's address, and the frame's slot for it.
+  // From here on, where paths find the method's address. At first that is its slot.
   void SetMethod(Location method) { method_ = method; }
-  void SetMethodSlot(Location slot) { method_slot_ = slot; }
 
   void CopyThread(Location to);
   void CopyJniEnv(Location to);
   void CopyAddress(Location to, const FieldPath& of);
-  using MacroAssembler::CopyAddress;
   void LoadField(Register to, LayoutField field, int size);
   void Stores(const StubSteps& stores);
 
@@ -90,7 +82,7 @@ class JniMacroAssembler : public MacroAssembler {
   void MakeHandle(Register reference, Location root);
   // Widens a reference to a whole register.
   Move ReferenceMove(Location to, Location from) const {
-    return Move::ZeroExtend(to, from, layout_->reference_size, word());
+    return Move::ZeroExtend(to, from, layout_.reference_size, word());
   }
   // Replaces a handle with its reference. A tagged handle jumps, unchanged.
   void DecodeHandle(Register handle, Label tagged, Label done);
@@ -104,15 +96,17 @@ class JniMacroAssembler : public MacroAssembler {
   void CaptureErrno();
 
  private:
-  const FieldPath& PathOf(LayoutField field) const { return (*paths_)[field]; }
+  const FieldPath& PathOf(LayoutField field) const { return layout_.Find(field); }
   void Poll(const StubStep& poll, Label slow, bool after_transition);
 
-  const Layout* layout_ = nullptr;
-  const FieldPaths* paths_ = nullptr;
-  const Policy* policy_ = nullptr;
-  Location thread_;
+  int word() const { return masm_.word(); }
+
+  MacroAssembler& masm_;
+  const Layout& layout_;
+  const Policy& policy_;
+  const Location thread_;
   Location method_;
-  Location method_slot_;
+  const Location method_slot_;
 };
 
 }  // namespace gangway

@@ -5,16 +5,12 @@
 
 namespace gangway {
 
-FieldPaths::FieldPaths(const Layout& layout) {
-  for (size_t i = 0; i < paths_.size(); ++i) paths_[i] = layout.Find(static_cast<LayoutField>(i));
-}
-
-JniMacroAssembler::Reach::Reach(JniMacroAssembler& masm, const FieldPath& path,
+JniMacroAssembler::Reach::Reach(JniMacroAssembler& jni, const FieldPath& path,
                                 std::optional<Register> through)
-    : masm_(masm), through_(through), at_(Start(path)) {
+    : jni_(jni), masm_(jni.masm_), through_(through), at_(Start(path)) {
   for (size_t i = 0; i < path.loads; ++i) {
     const Register pointer = Hold();
-    masm.Copy(Location::In(pointer), at_, masm.word());
+    masm_.Copy(Location::In(pointer), at_, masm_.word());
     at_ = Location::At(pointer, path.after_load[i]);
   }
 }
@@ -27,15 +23,15 @@ Register JniMacroAssembler::Reach::Hold() {
 
 Location JniMacroAssembler::Reach::Start(const FieldPath& path) {
   switch (path.start) {
-    case FieldPath::Start::kThread: return masm_.thread_.Plus(path.first);
+    case FieldPath::Start::kThread: return jni_.thread_.Plus(path.first);
     case FieldPath::Start::kMethod:
-      if (masm_.method_.is_register()) return Location::At(masm_.method_.reg, path.first);
-      masm_.Copy(Location::In(Hold()), masm_.method_, masm_.word());
+      if (jni_.method_.is_register()) return Location::At(jni_.method_.reg, path.first);
+      masm_.Copy(Location::In(Hold()), jni_.method_, masm_.word());
       return Location::At(Hold(), path.first);
     case FieldPath::Start::kNumber:
       masm_.Copy(Location::In(Hold()), Location::Constant(path.first), masm_.word());
       return Location::At(Hold(), 0);
-    case FieldPath::Start::kFrame: return masm_.method_slot_.Plus(path.first);
+    case FieldPath::Start::kFrame: return jni_.method_slot_.Plus(path.first);
     case FieldPath::Start::kStackPointer:
       return Location::Stack(path.first - masm_.Displacement(Location::Stack(0)));
     case FieldPath::Start::kCaller: return Location::Stack(path.first);
@@ -44,18 +40,19 @@ Location JniMacroAssembler::Reach::Start(const FieldPath& path) {
       return Location::At(Hold(), path.first);
     case FieldPath::Start::kNone: break;
   }
-  masm_.Fail(Fault::kCannotEncode);
+  masm_.Fail(MacroAssembler::Fault::kCannotEncode);
   return Location::Stack(0);
 }
 
 void JniMacroAssembler::CopyThread(Location to) {
   const bool in_register = thread_.kind == Location::Kind::kMemory;
-  Copy(to, in_register ? Location::In(thread_.reg) : thread_.Plus(*layout_->thread.self), word());
+  masm_.Copy(to, in_register ? Location::In(thread_.reg) : thread_.Plus(*layout_.thread.self),
+             word());
 }
 
 void JniMacroAssembler::CopyAddress(Location to, const FieldPath& of) {
   if (of == FieldPath{FieldPath::Start::kThread}) return CopyThread(to);
-  if (of == FieldPath{FieldPath::Start::kMethod}) return Copy(to, method_, word());
+  if (of == FieldPath{FieldPath::Start::kMethod}) return masm_.Copy(to, method_, word());
   const bool is_in_segment = of.start == FieldPath::Start::kThread && of.loads == 0 &&
                              thread_.kind != Location::Kind::kMemory;
   const bool passes_through = to.is_register() && of.loads != 0 && to != method_;
@@ -65,14 +62,14 @@ void JniMacroAssembler::CopyAddress(Location to, const FieldPath& of) {
     reach.at_ = Location::At(reach.Hold(), of.first);
   }
   const bool is_in_method = of.start == FieldPath::Start::kMethod && of.loads == 0;
-  const bool has_spare = !scratch().core().empty();
-  if (!reach.is_held_ || (is_in_method && has_spare)) return CopyAddress(to, reach.at_);
-  if (reach.at_.value != 0) AddressOf(reach.at_.reg, reach.at_);
-  Copy(to, Location::In(reach.at_.reg), word());
+  const bool has_spare = !masm_.scratch().core().empty();
+  if (!reach.is_held_ || (is_in_method && has_spare)) return masm_.CopyAddress(to, reach.at_);
+  if (reach.at_.value != 0) masm_.AddressOf(reach.at_.reg, reach.at_);
+  masm_.Copy(to, Location::In(reach.at_.reg), word());
 }
 
 void JniMacroAssembler::LoadField(Register to, LayoutField field, int size) {
-  Copy(Location::In(to), Reach(*this, PathOf(field), to), size);
+  masm_.Copy(Location::In(to), Reach(*this, PathOf(field), to), size);
 }
 
 void JniMacroAssembler::Stores(const StubSteps& stores) {
@@ -80,9 +77,9 @@ void JniMacroAssembler::Stores(const StubSteps& stores) {
     const bool is_number = value.start == FieldPath::Start::kNumber && value.loads == 0;
     const Reach to(*this, address);
     if (kind == StubStep::Kind::kStore32) {
-      StoreConstant(to, static_cast<uint32_t>(value.first), 4);
+      masm_.StoreConstant(to, static_cast<uint32_t>(value.first), 4);
     } else if (is_number && value.first >= 0 && std::in_range<int32_t>(value.first)) {
-      StoreConstant(to, static_cast<uint32_t>(value.first), word());
+      masm_.StoreConstant(to, static_cast<uint32_t>(value.first), word());
     } else {
       CopyAddress(to, value);
     }

@@ -1,0 +1,206 @@
+#include "head.h"
+
+namespace gangway {
+
+Head::Head(Workbench& bench, const StubContext& context, const CallFrame& frame,
+           const CallSides& sides)
+    : FrameAssembler(bench, context, frame),
+      sides_(sides),
+      arguments_(bench, context, frame, sides) {}
+
+// The frame is published before its roots are stored, because the stack pointer is then at the
+// method slot. That is safe: nobody reads the roots of a runnable thread.
+void Head::BuildFrame() {
+  masm_.BeginPhase("prologue");
+  const bool is_at_entry = !EmitEntry();
+  masm_.BeginFunction(frame_.is_tail_call ? Linkage() : context_.linkage(), is_at_entry);
+  arguments_.FindMethodAndArray();
+  if (frame_.is_tail_call) return;
+  const bool publishes = !frame_.is_critical();
+  masm_.PushFrame(publishes ? std::optional(arguments_.method().reg) : std::nullopt,
+                  frame_.saved.core);
+  Keep(CallerRegisters());
+  const RuntimeSide& caller = sides_.runtime;
+  if (!caller.thread.is_none() && frame_.saved.core.Contains(caller.thread_base.reg)) {
+    masm_.Copy(Location::In(caller.thread_base.reg), caller.thread, word_);
+  }
+  if (publishes) {
+    masm_.BeginPhase("publish frame");
+    jni_.PublishFrame();
+  }
+  masm_.BeginPhase("reserve frame");
+  masm_.GrowFrameTo(frame_.size - (frame_.pushes_parameters ? sides_.native.stack_size : 0));
+  masm_.SaveFloats(frame_.saved.floats, slots_.floats);
+}
+
+void Head::EmitCall(std::optional<Label> direct_call) {
+  arguments_.PassArguments();
+  if (!frame_.calls_before) jni_.SetMethod(Location::In(sides_.native.method));
+  if (!frame_.is_critical()) {
+    PublishInlineFrame();
+    EnterSteps();
+    PushLocalFrame();
+    ClassBarrier();
+    EntryHook();
+    Lock();
+    HoldNative();
+    EnterNative();
+    arguments_.PassContext();
+  }
+  arguments_.PrepareVariadicCall();
+  CallNative(direct_call);
+}
+
+// What comes before the frame, with the caller's registers and stack as they came. False if
+// nothing.
+bool Head::EmitEntry() {
+  const RuntimeSide& caller = sides_.runtime;
+  const int32_t bang = context_.layout.stack_bang;
+  const bool polls = frame_.is_critical() && context_.Has(LayoutField::kCriticalDetour);
+  if (caller.bound_method != 0) {
+    masm_.Copy(caller.method, Location::Constant(static_cast<int64_t>(caller.bound_method)), word_);
+  } else if (bang != 0 || polls) {
+    masm_.LandingPad();
+  } else {
+    return false;
+  }
+  live_at_entry_ = CallerRegisters() | caller.preserved | context_.abi.link_register();
+  Keep(live_at_entry_);
+  if (bang != 0) {
+    masm_.BeginPhase("stack bang");
+    masm_.Copy(Location::Stack(-context_.abi.entry_frame_size() - bang),
+               Location::In(context_.abi.c.core_results[0]), word_);
+  }
+  if (polls) {
+    masm_.BeginPhase("suspend check");
+    jni_.SuspendCheck(detour_.emplace(masm_.NewLabel()));
+  }
+  masm_.BeginPhase("prologue");
+  return true;
+}
+
+void Head::PublishInlineFrame() {
+  if (!frame_.is_inline) return;
+  masm_.BeginPhase("publish frame");
+  if (!arguments_.StoresMethodWithArguments()) {
+    masm_.Copy(slots_.method, Location::In(sides_.native.method), word_);
+  }
+  jni_.PublishFrame();
+}
+
+void Head::EnterSteps() {
+  if (context_.layout.steps.enter.empty()) return;
+  masm_.BeginPhase("enter steps");
+  jni_.Stores(context_.layout.steps.enter);
+}
+
+void Head::PushLocalFrame() {
+  if (slots_.cookie.is_none()) return;
+  masm_.BeginPhase("push local frame");
+  jni_.PushLocalFrame(slots_.cookie);
+}
+
+template <typename Check>
+void Head::CallIfFails(LayoutField function, const char* phase, Check check) {
+  const SlowCall call = {masm_.NewLabel(), masm_.NewLabel(), phase, function};
+  check(call.slow);
+  masm_.Bind(call.back);
+  if (masm_.IsUsed(call.slow)) slow_calls_.push_back(call);
+}
+
+void Head::ClassBarrier() {
+  if (!context_.GuardsClass(sides_.call)) return;
+  masm_.BeginPhase("read barrier check");
+  CallIfFails(LayoutField::kReadBarrier, "slow path: read barrier", [&](Label slow) {
+    masm_.JumpIfAnyBit(Reach(jni_, LayoutField::kBarrierFlag), 4, ~0U, slow);
+  });
+}
+
+void Head::EntryHook() {
+  if (!context_.policy().hooks) return;
+  masm_.BeginPhase("entry hook check");
+  CallIfFails(LayoutField::kMethodEntry, "slow path: entry hook",
+              [&](Label slow) { jni_.HookCheck(slow); });
+}
+
+void Head::Lock() {
+  if (!frame_.modifiers.is_synchronized) return;
+  masm_.BeginPhase("monitor enter");
+  if (!context_.layout.lock_word) return CallBefore(LayoutField::kLock);
+  CallIfFails(LayoutField::kLock, "slow path: monitor enter", [&](Label slow) {
+    const MacroAssembler::Scratch object(masm_);
+    LoadObject(object);
+    jni_.MonitorEnter(object, slow);
+  });
+}
+
+// A method that may move cannot be read in the native state.
+void Head::HoldNative() {
+  if (slots_.native.is_none()) return;
+  masm_.BeginPhase("load native");
+  const MacroAssembler::Scratch native(masm_);
+  jni_.LoadField(native, LayoutField::kNative, word_);
+  masm_.Copy(slots_.native, native.location(), word_);
+}
+
+void Head::EnterNative() {
+  if (context_.policy().polls == Polls::kCall || !slots_.token.is_none()) {
+    masm_.BeginPhase("runtime call before");
+    CallBefore(frame_.is_normal() ? LayoutField::kNativeStart : LayoutField::kFastStart);
+  } else if (frame_.is_normal()) {
+    masm_.BeginPhase("transition to native");
+    CallIfFails(LayoutField::kNativeStart, "slow path: transition to native",
+                [&](Label slow) { jni_.TransitionToNative(slow); });
+  }
+}
+
+void Head::CallNative(std::optional<Label> direct_call) {
+  jni_.SetMethod(Location::In(sides_.native.method));
+  masm_.BeginPhase(frame_.is_tail_call ? "tail call" : "native call");
+  if (frame_.is_tail_call) return masm_.TailCall(Reach(jni_, LayoutField::kNative));
+  if (direct_call) {
+    masm_.Call(*direct_call);
+  } else if (!slots_.native.is_none()) {
+    masm_.Call(slots_.native);
+  } else {
+    masm_.Call(Reach(jni_, LayoutField::kNative));
+  }
+  masm_.RecordSafepoint(ResultState::kNone);
+  masm_.RegainPopped(sides_.native.popped_size);
+}
+
+void Head::CallBefore(LayoutField function) {
+  arguments_.SaveArguments();
+  if (function == LayoutField::kLock || function == LayoutField::kReadBarrier) {
+    PassObjectHandle(RuntimeArgument(1));
+  }
+  CallRuntime(function, ResultState::kNone);
+  if (function == LayoutField::kNativeStart && !slots_.token.is_none()) {
+    masm_.Copy(slots_.token, Location::In(context_.abi.c.core_results[0]), word_);
+  }
+  if (function == LayoutField::kLock || function == LayoutField::kMethodEntry) {
+    jni_.ExceptionPoll(abandon_);
+  }
+  arguments_.RestoreArguments();
+}
+
+void Head::TakeDetour() {
+  if (!detour_) return;
+  masm_.BeginPhase("slow path: detour");
+  masm_.Bind(*detour_);
+  Keep(live_at_entry_);
+  jni_.SetMethod(sides_.runtime.method);
+  masm_.TailCall(Reach(jni_, LayoutField::kCriticalDetour));
+}
+
+void Head::EmitSlowCalls() {
+  jni_.SetMethod(slots_.method);
+  for (const auto& [slow, back, phase, function] : slow_calls_) {
+    masm_.BeginPhase(phase);
+    masm_.Bind(slow);
+    CallBefore(function);
+    masm_.Jump(back);
+  }
+}
+
+}  // namespace gangway
