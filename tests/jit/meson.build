@@ -70,6 +70,41 @@ foreach name : meson.is_cross_build() ? ['tiny_jit'] : ['tiny_jit', 'gdb']
   )
 endforeach
 
+# It replaces operator new, so it is in no sanitizer's suite.
+every_function_test = executable(
+  'every_function_test',
+  'every_function_test.cc',
+  '../../examples/tiny_jit/machine_' + tiny_machine + '.cc',
+  cpp_args: '-DHAS_PROFILE_FILES=@0@'.format(c_has_profile_files.to_int()),
+  include_directories: '../../examples/tiny_jit',
+  dependencies: [c_api_dep, gtest_dep],
+  override_options: test_options,
+)
+test('out_of_memory', every_function_test, suite: ci_if_cross, protocol: 'gtest', timeout: 300)
+
+if not meson.is_cross_build()
+  test(
+    'out_of_memory_covers_all',
+    jit_test_python,
+    args: [
+      files('every_function_test.py'),
+      every_function_test.full_path() + '.p',
+      [base_lib, abi_lib, assembler_lib, stubgen_lib, jit_lib, c_api_lib],
+    ],
+    depends: every_function_test,
+  )
+  test(
+    'jit_cost',
+    jit_test_python,
+    args: [
+      files('cost_test.py'),
+      executable('cost', 'cost.cc', dependencies: jit_dep, override_options: test_options),
+      get_option('optimization') in ['2', '3'] ? [] : 'Cost',
+    ],
+    timeout: 300,
+  )
+endif
+
 # A cache in a library that a program with no Gangway of its own loads, under the real tools.
 guest = shared_module(
   'guest',

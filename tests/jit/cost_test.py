@@ -1,0 +1,39 @@
+"""Counts the cache's instructions for a stub, with callgrind. Its first argument is cost.cc."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = sys.argv[1]
+
+
+def instructions(*arguments):
+    """For each call of CodeCache::Stub, without those of the generator."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "counts")
+        command = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={output}"]
+        command += [f"--toggle-collect=gangway::{c}::Stub(*" for c in ["CodeCache", "Generator"]]
+        command += ["--zero-before=StartCounting"]
+        run = subprocess.run([*command, PROGRAM, *arguments], capture_output=True, check=True)
+        total = re.search(r"^(?:summary|totals): (\d+)", output.read_text(), re.MULTILINE)
+    each = int(total[1]) // int(run.stdout)
+    print(arguments, each)
+    assert each > 100, "callgrind did not find the function"
+    return each
+
+
+class Cost(unittest.TestCase):
+    def test_a_refusal_takes_no_more_work_in_a_large_cache(self):
+        self.assertLess(instructions("8192"), 1.2 * instructions("8"))
+
+
+class OptimizedCost(unittest.TestCase):
+    def test_an_install(self):
+        self.assertLess(instructions(), 3000)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1] + sys.argv[2:])
