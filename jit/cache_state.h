@@ -24,7 +24,7 @@ namespace gangway::jit_internal {
 // only at what has been released since the last, and a full cache refuses at once.
 class Cache {
  public:
-  static Result<Cache*> Create(const CodeCacheOptions& options);
+  [[gnu::cold]] static Result<Cache*> Create(const CodeCacheOptions& options);
 
   static Cache& Of(const CodeCache& handle) { return *handle.cache_; }
   static CodeRecord* RecordOf(const Code& code) { return code.record_; }

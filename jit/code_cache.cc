@@ -60,19 +60,20 @@ Status Check(const CodeDescription& description) {
   return {};
 }
 
-std::string SymbolOf(const Shape& shape, bool is_binder) {
+[[gnu::cold]] Error ForeignTargetError(Target target) {
+  return {"code for " + std::string(Name(target)) +
+              " cannot run in this process, whose target is " + std::string(Name(kHostTarget)),
+          ErrorCode::kUnsupported};
+}
+
+[[gnu::cold]] std::string SymbolOf(const Shape& shape, bool is_binder) {
   if (!is_binder) return "gangway_stub_" + Name(shape);
   return shape.is_method() ? "gangway_binder" : "gangway_c_binder";
 }
 
 // Threads generate side by side. If two race for one shape, the first to install it wins.
 Result<Code> Compile(Cache& cache, const Key& key, const Generator& generator, const Shape& shape) {
-  if (generator.target() != kHostTarget) {
-    return Error{"code for " + std::string(Name(generator.target())) +
-                     " cannot run in this process, whose target is " +
-                     std::string(Name(kHostTarget)),
-                 ErrorCode::kUnsupported};
-  }
+  if (generator.target() != kHostTarget) return ForeignTargetError(generator.target());
   const SliceHook* const tracer = slice_hook;
   const std::string symbol =
       tracer || cache.wants_names() ? SymbolOf(shape, key.is_binder()) : std::string();

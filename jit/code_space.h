@@ -22,7 +22,7 @@ struct Room {
 // call that fails, or runs out of memory, leaves every block as it was.
 class CodeSpace {
  public:
-  static Result<CodeSpace> Create(const CodeCacheOptions& options);
+  [[gnu::cold]] static Result<CodeSpace> Create(const CodeCacheOptions& options);
 
   size_t limit() const { return code_.limit; }
   std::span<const uint8_t> all_code() const { return range_->code(); }
@@ -51,7 +51,7 @@ class CodeSpace {
   CodeSpace(size_t limit, std::unique_ptr<os::CodeRange> range,
             std::unique_ptr<os::CodeMemory> memory);
   Result<Block> FindRoom(Area& area, const Request& request);
-  Status Grow(Area& area, size_t at_least);
+  [[gnu::cold]] Status Grow(Area& area, size_t at_least);
   Status Commit(const Area& area, size_t size);
   void Recycle(Area& area);
 

@@ -77,11 +77,13 @@ struct DwarfIndex {
     return &rules[AimFde(rules, function - rules.data())];
   }
 
-  static void Set(const uint8_t* index, Entry& entry, const uint8_t* function,
+  static void Set(const uint8_t* index, std::span<Entry> entries, const uint8_t* function,
                   const uint8_t* rules) {
     const uint8_t* header = index + kSearchedFrom;
-    entry.fde = static_cast<int32_t>((rules ? rules : index + offsetof(NoRules, fde)) - header);
-    entry.function = static_cast<int32_t>(function - header);
+    const uint8_t* fde = rules ? rules : index + offsetof(NoRules, fde);
+    const Entry value = {static_cast<int32_t>(function - header),
+                         static_cast<int32_t>(fde - header)};
+    for (Entry& entry : entries) entry = value;
   }
 
   // For a range that the loader does not know. It is a last resort: libgcc then takes a global lock
@@ -106,9 +108,12 @@ struct EhabiIndex {
   static void WriteHead(uint8_t*, uint32_t) {}
   static const uint8_t* Complete(std::span<uint8_t> rules, const uint8_t*) { return rules.data(); }
 
-  static void Set(const uint8_t*, Entry& entry, const uint8_t* function, const uint8_t* rules) {
-    entry.rules = rules ? Prel31(rules, entry.rules) : kCannotUnwind;
-    entry.function = Prel31(function, entry.function);
+  static void Set(const uint8_t*, std::span<Entry> entries, const uint8_t* function,
+                  const uint8_t* rules) {
+    for (Entry& entry : entries) {
+      entry.rules = rules ? Prel31(rules, entry.rules) : kCannotUnwind;
+      entry.function = Prel31(function, entry.function);
+    }
   }
 
   static void TellUnwinder(uint8_t*, const Entry&, bool) {}  // It can only ask the loader.
@@ -162,10 +167,9 @@ class IndexedRange final : public CodeRange {
     std::ranges::copy(rules, stored.begin());
     const uint8_t* found = rules.empty() ? nullptr : Index::Complete(stored, &code_[offset]);
     if (offset > indexed_size_) ResetEntries(indexed_size_, offset - indexed_size_);
-    for (size_t at = offset; at < offset + size; at += kGranule) {
-      Index::Set(index_.data(), EntryFor(at), &code_[offset], found);
-    }
-    indexed_size_ = std::max(indexed_size_, AlignUp(offset + size, kGranule));
+    size = AlignUp(size, kGranule);
+    Index::Set(index_.data(), {&EntryFor(offset), size / kGranule}, &code_[offset], found);
+    indexed_size_ = std::max(indexed_size_, offset + size);
     if (!loaded_.is_known_to_loader()) Index::TellUnwinder(index_.data(), EntryFor(offset), true);
   }
 
@@ -179,7 +183,7 @@ class IndexedRange final : public CodeRange {
 
   void ResetEntries(size_t offset, size_t size) {
     for (size_t at = offset; at < offset + size; at += kGranule) {
-      Index::Set(index_.data(), EntryFor(at), &code_[at], nullptr);
+      Index::Set(index_.data(), {&EntryFor(at), 1}, &code_[at], nullptr);
     }
   }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <new>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,6 +9,7 @@
 #include <gangway/host/runtime.h>
 
 #include "classes/class_table.h"
+#include "errors.h"
 #include "heap/heap_view.h"
 #include "heap/references.h"
 #include "host_layout.h"
@@ -173,12 +173,7 @@ class HostThread : public Thread {
   // If `work` runs out of memory, the result is zero and an OutOfMemoryError is pending.
   template <typename Work>
   auto RaiseIfNoMemory(Work work) -> decltype(work()) {
-    try {
-      return work();
-    } catch (const std::bad_alloc&) {
-      RaiseOutOfMemory();
-      return decltype(work())();
-    }
+    return OnNoMemory(work, [&] { return RaiseOutOfMemory(), decltype(work())(); });
   }
   void RaiseOutOfMemory();
 
