@@ -34,7 +34,8 @@ constexpr bench_pair kA = {1, 2};
 constexpr bench_pair kB = {3, 4};
 
 CodeCache& SharedCache() {
-  static CodeCache cache = Must(CodeCache::Create({.near = reinterpret_cast<void*>(bench_add)}));
+  static CodeCache cache =
+      Must(CodeCache::Create({.near_address = reinterpret_cast<void*>(bench_add)}));
   return cache;
 }
 

@@ -176,7 +176,7 @@ class Loop : Xbyak::CodeGenerator {
 void Measure(benchmark::State& state, Kind kind, const Variant& variant) {
   const auto runtime = Must(Runtime::Create());
   Thread& thread = *Must(runtime->Attach());
-  const auto jit = Must(Jit::Create(*runtime, {.near = reinterpret_cast<void*>(Empty)}));
+  const auto jit = Must(Jit::Create(*runtime, {.near_address = reinterpret_cast<void*>(Empty)}));
   const MethodRecord& method = *Must(
       jit->DeclareNative(thread, {"b/B", "f", "(II)I", {kind, variant.lookup == Lookup::kNone}}));
   Object* receiver = thread.NewObject(method.owner());

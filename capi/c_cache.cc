@@ -56,7 +56,7 @@ Result<CodeCache> NewCache(size_t limit, uint32_t options) {
 }
 
 Result<CodeCache> NewCacheNear(const void* address, size_t limit, std::string_view words) {
-  CodeCacheOptions options{.near = address};
+  CodeCacheOptions options{.near_address = address};
   if (limit != 0) options.limit = limit;
   for (const std::string_view word : WordsOf(words)) {
     if (word == "gdb") {

@@ -16,6 +16,12 @@ size_t DataLimit(size_t code_limit) {
   return std::min(2 * code_limit + (size_t{1} << 20), os::CodeRange::kMostData);
 }
 
+[[gnu::cold]] Error FullError(const char* limit_name, size_t limit, size_t size) {
+  return {std::string("the code cache is full: its ") + limit_name + " of " +
+              std::to_string(limit) + " bytes has no room for " + std::to_string(size) + " more",
+          ErrorCode::kCacheFull};
+}
+
 }  // namespace
 
 Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
@@ -24,7 +30,7 @@ Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
                  " bytes"};
   }
   const size_t limit = options.limit - options.limit % kLimitUnit;
-  auto range = os::CodeRange::Reserve(limit, DataLimit(limit), options.near);
+  auto range = os::CodeRange::Reserve(limit, DataLimit(limit), options.near_address);
   if (!range) return range.error();
   auto memory = os::CodeMemory::Create(
       **range, {.takes_breakpoints = options.gdb, .enforces_landing_pads = options.enforce_bti});
@@ -84,10 +90,7 @@ Result<Block> CodeSpace::FindRoom(Area& area, const Request& request) {
     }
     Recycle(area);
   }
-  return Error{std::string("the code cache is full: its ") + area.limit_name + " of " +
-                   std::to_string(area.limit) + " bytes has no room for " +
-                   std::to_string(request.size) + " more",
-               ErrorCode::kCacheFull};
+  return FullError(area.limit_name, area.limit, request.size);
 }
 
 Status CodeSpace::Grow(Area& area, size_t at_least) {

@@ -116,7 +116,8 @@ GeneratedLoop LoopBuilder::Install(const Fragment& body) {
       !PatchBranch(latch.form, &code[branch], -static_cast<int64_t>(branch - top))) {
     throw std::runtime_error("the loop's branches do not reach");
   }
-  static CodeCache cache = Must(CodeCache::Create({.near = reinterpret_cast<void*>(empty_none)}));
+  static CodeCache cache =
+      Must(CodeCache::Create({.near_address = reinterpret_cast<void*>(empty_none)}));
   auto write = [&](std::span<uint8_t> bytes, uintptr_t /*address*/) {
     std::ranges::copy(code, bytes.begin());
     return Status();

@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
   const auto runtime = Must(Runtime::Create({.heap = DefaultHeap::Create({.poison = true})}));
   Thread& thread = *Must(runtime->Attach("main"));
   const auto jit =
-      Must(Jit::Create(*runtime, {.near = reinterpret_cast<void*>(Fail), .gdb = true}));
+      Must(Jit::Create(*runtime, {.near_address = reinterpret_cast<void*>(Fail), .gdb = true}));
   const tiny::Natives natives = Must(tiny::DeclareNatives(*jit, thread));
   tiny::Node program = Must(tiny::Parse(ReadFile(argv[argc - 1]), natives, *jit));
 

@@ -113,7 +113,7 @@ class Sites : public testing::Test {
   const std::unique_ptr<Runtime> runtime;
   Thread& thread = *Must(runtime->Attach());
   std::unique_ptr<Jit> jit =
-      Must(Jit::Create(*runtime, {.near = reinterpret_cast<void*>(MarkedCritical)}));
+      Must(Jit::Create(*runtime, {.near_address = reinterpret_cast<void*>(MarkedCritical)}));
 };
 
 TEST_F(Sites, EveryKindIsInterpretedAndInlined) {

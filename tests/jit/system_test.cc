@@ -124,8 +124,8 @@ TEST_F(System, RefusalsAreErrors) {
 
 TEST_F(System, PlacesCodeNearAnAddress) {
   const auto native = reinterpret_cast<uintptr_t>(&Add);
-  CodeCache cache =
-      Must(CodeCache::Create({.limit = 64 * kKiB, .near = reinterpret_cast<void*>(native)}));
+  CodeCache cache = Must(
+      CodeCache::Create({.limit = 64 * kKiB, .near_address = reinterpret_cast<void*>(native)}));
   const uintptr_t entry = Must(cache.Stub(Host(), NthShape(0))).entry();
   // The hint is for room below the address, and an emulator may load a program with none.
   if (kIsX86) {

@@ -151,7 +151,8 @@ TEST(Unwinding, EachOfSeveralCachesIsFound) {
   std::vector<Code> stubs;
   for (int i = 0; i < 12; ++i) {
     const void* near = i % 2 == 0 ? reinterpret_cast<void*>(Add) : nullptr;
-    CodeCache cache = Must(CodeCache::Create({.limit = 8 * kKiB, .near = near, .gdb = i % 3 == 0}));
+    CodeCache cache =
+        Must(CodeCache::Create({.limit = 8 * kKiB, .near_address = near, .gdb = i % 3 == 0}));
     stubs.push_back(Must(cache.Stub(Host(), NthShape(i))));
     if (i % 4 == 3) stubs.erase(stubs.begin());
     for (const Code& stub : stubs) {

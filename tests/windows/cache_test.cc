@@ -187,8 +187,7 @@ TEST_F(Cache, UnwindRulesGoWithTheCodeAndAddressesWithTheCache) {
 }
 
 TEST_F(Cache, ItLiesNearWhatItIsToldOf) {
-  CodeCacheOptions options;
-  options.set_near(reinterpret_cast<void*>(Attach));
+  const CodeCacheOptions options = {.near_address = reinterpret_cast<void*>(Attach)};
   for (int i = 0; i < 2; ++i) {
     cache_ = *CodeCache::Create(options);
     const auto distance = static_cast<int64_t>(Stub("()").entry() - uintptr_t(Attach));

@@ -69,26 +69,17 @@ class Code {
   uintptr_t entry_ = 0;
 };
 
-// windows.h defines `near` as nothing.
-#pragma push_macro("near")
-#undef near
-
 struct CodeCacheOptions {
-  // For a source that includes windows.h, and so cannot name that field.
-  void set_near(const void* address) { near = address; }
-
   // Bytes of code: 4 KiB to 512 MiB, rounded down to 4 KiB. Memory is taken as it is needed,
   // and with all records and tables it is at most about three times this.
   size_t limit = size_t{sizeof(void*) == 8 ? 64 : 16} << 20;
   // An address that direct calls should reach, such as a native's. It is only a hint.
-  const void* near = nullptr;
+  const void* near_address = nullptr;
   // These two need Linux.
   bool gdb = false;          // Name all code for gdb, and let it set breakpoints there.
   bool perf_map = false;     // Describe all code for perf, in files under /tmp.
   bool enforce_bti = false;  // Where the processor has BTI, indirect branches need landing pads.
 };
-
-#pragma pop_macro("near")
 
 // A function of the caller's own. On 32-bit ARM it is Thumb code.
 struct CodeDescription {
