@@ -109,7 +109,8 @@ foreach component, package : packages
   foreach name : archive_names
     hidden += 'lib' + name + '.a'
   endforeach
-  hiding_flags = host_machine.system() == 'linux' ? ['-Wl,--exclude-libs=' + ':'.join(hidden)] : []
+  # One option for each, as mold 1.10 takes all memory if one has a list.
+  hiding_flags = host_machine.system() == 'linux' ? ['-Wl,--exclude-libs=' + ',--exclude-libs='.join(hidden)] : []
   link_flags = hiding_flags + package['system'] + (needs_vixl ? vixl_flags : []) + cxx_flags
   system_includes = package.get('system_includes', [])
   variables = {'target': gangway_target}

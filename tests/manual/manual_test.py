@@ -189,6 +189,14 @@ class Programs(PageTest):
         self.assertEqual(result.returncode, 1)
         self.assertIn("'hots'", result.stderr)
 
+    def test_no_package_gives_the_linker_a_list_of_archives_to_hide(self):
+        """With one, mold 1.10 takes all memory."""
+        flags = self.shell("pkg-config --libs gangway-jvm gangway-c").split()
+        words = [word for flag in flags if "--exclude-libs" in flag for word in flag.split(",")[1:]]
+        self.assertTrue(words)
+        for word in words:
+            self.assertRegex(word, r"^--exclude-libs=[\w-]+\.a$")
+
 
 class Transcripts(PageTest):
     def test_each_command_prints_what_its_page_shows(self):
