@@ -10,13 +10,11 @@ dylib_dep = declare_dependency(
   compile_args: '-DLD64="@0@"'.format(find_program('ld64.lld-16', native: true).full_path()),
   dependencies: dependency('dl'),
 )
+run_dylib = executable('run_dylib', 'run_dylib.cc', dependencies: dylib_dep, override_options: test_options)
 test(
   'Apple objects',
   output_test_python,
-  args: [
-    files('object_test.py'),
-    executable('run_dylib', 'run_dylib.cc', dependencies: dylib_dep, override_options: test_options),
-  ],
+  args: [files('object_test.py'), run_dylib],
   env: output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'},
   timeout: 300,
 )

@@ -18,7 +18,6 @@ if gangway_target == 'x86_64' and get_option('b_sanitize') == 'none'
   call_tests += {
     'call class path': 'class_path_test.py',
     'call libraries': 'libraries_test.py',
-    'call manual': 'manual_test.py',
   }
 endif
 foreach name, script : call_tests

@@ -15,7 +15,6 @@ release_targets = {gangway_target: own_runtime}
 if gangway_target == 'arm'
   release_targets += {'arm-softfp': own_runtime}
 elif gangway_target == 'arm64'
-  run_dylib = executable('run_dylib', '../apple/run_dylib.cc', dependencies: dylib_dep)
   release_targets += {'arm64-apple': run_dylib}
 endif
 foreach target, program : release_targets
