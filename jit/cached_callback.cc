@@ -123,7 +123,7 @@ void Cache::Pin(CodeRecord& stub) {
   if (!std::exchange(stub.is_pinned, true)) ++stub.shares;
 }
 
-// The program answers for other stacks, but this one can be read.
+// The program answers for other stacks, but this one can be read as far as it has unwind tables.
 void Cache::UnpinStubs() {
   std::optional<bool> is_under_cache;
   table_.ForEach([&](CodeRecord& stub) {

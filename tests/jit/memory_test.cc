@@ -161,6 +161,7 @@ TEST(Threads, AHandlerReturnsLongAfterItsCallbackHasGoneOrBeenAimedElsewhere) {
 }
 
 TEST(Callbacks, AHandlerMayDestroyItsCallbackAndThenItsCache) {
+  if (IsThumb(kHostTarget)) GTEST_SKIP() << "functions that cannot throw have no unwind tables";
   struct Owner {
     std::optional<CodeCache> cache = Must(CodeCache::Create({.limit = 8 * kKiB}));
     CachedCallback callback;

@@ -111,7 +111,7 @@ class CodeCache {
     std::swap(cache_, other.cache_);
     return *this;
   }
-  ~CodeCache();
+  ~CodeCache();  // If no callback is left, it frees what TrimCallbacks would.
 
   // Compiles on first use. A hit takes no lock and allocates nothing. Copies of a Generator share
   // their code, and generators created apart do not. The target must be kHostTarget. An
