@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "c_runtime.h"
+#include "c_case.h"
 #include "random_choices.h"
 #include "random_profiles.h"
 
@@ -61,6 +61,16 @@ Code Install(const Generator& generator, const Shape& shape, bool is_binder) {
     std::ranges::copy(blob.code, to.begin());
     return Status();
   }));
+}
+
+InstalledCode InstallWithRecords(const Generator& generator, const Shape& shape) {
+  const Code code = Install(generator, shape, false);
+  const uintptr_t start = AddressOf(code.bytes().data());
+  if (generator.target() == kHostTarget) {
+    return {code, {start, {code.safepoints().begin(), code.safepoints().end()}, code.frame()}};
+  }
+  const CodeBlob blob = Must(generator.Stub(shape));
+  return {code, {start, blob.safepoints, blob.frame}};
 }
 
 class CCalls : public testing::TestWithParam<Target> {
@@ -129,15 +139,14 @@ class CCalls : public testing::TestWithParam<Target> {
     const Shape up = Must(Shape::Of(
         {trial.signature.result, trial.signature.arguments},
         {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal, .is_upcall = true}));
-    const Code stub = Install(generator, down, false);
+    const InstalledCode stub = InstallWithRecords(generator, down);
     const Code binder = Install(generator, down, true);
     const Code upcall = Install(generator, up, false);
-    CScenario slow = CScenario::AllSlow();
-    CScenario drawn = CScenario::Draw(random_);
-    slow.throws = random_.OneIn(2);
-    drawn.throws = !slow.throws;
-    for (const CScenario& scenario : {CScenario(), slow, drawn}) {
-      const CallValues values = CallValues::Draw(trial.signature, random_);
+    Scenario slow = Scenario::AllSlow();
+    Scenario drawn = Scenario::Draw(random_);
+    (random_.OneIn(2) ? slow : drawn).thrower = Scenario::Thrower::kNative;
+    for (const Scenario& scenario : {Scenario(), slow, drawn}) {
+      const CValues values = CValues::Draw(trial.signature, random_);
       for (const CLibrary& library : libraries) {
         const std::string how = library.library.compiler() + ", " + scenario.ToString();
         doing_ = "stub, " + how;

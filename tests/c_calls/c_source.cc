@@ -139,7 +139,7 @@ class SourceWriter {
 
 }  // namespace
 
-void CExchange::Send(const CallValues& values) {
+void CExchange::Send(const CValues& values) {
   size_t used = 0;
   for (const Bytes& argument : values.arguments) {
     Check(used + argument.size() <= kRoom, "the arguments fit the exchange");
@@ -151,7 +151,7 @@ void CExchange::Send(const CallValues& values) {
   std::memset(returned.data(), 0xee, values.result.size() + 4);
 }
 
-void CExchange::CheckReceived(const CSignature& signature, const CallValues& values) const {
+void CExchange::CheckReceived(const CSignature& signature, const CValues& values) const {
   for (size_t i = 0, at = 0; i < values.arguments.size();
        at += Stride(values.arguments[i++].size())) {
     CheckValue(signature.arguments[i], AddressOf(&received[at]), values.arguments[i], i, 4);

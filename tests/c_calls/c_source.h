@@ -16,8 +16,8 @@ struct alignas(16) CExchange {
 
   // In `sent` and `received`, each argument follows the one before by this much.
   static size_t Stride(size_t size) { return (size + 15) & ~size_t{15}; }
-  void Send(const CallValues& values);
-  void CheckReceived(const CSignature& signature, const CallValues& values) const;
+  void Send(const CValues& values);
+  void CheckReceived(const CSignature& signature, const CValues& values) const;
 
   std::array<uint8_t, kRoom> sent;
   std::array<uint8_t, kRoom> received;

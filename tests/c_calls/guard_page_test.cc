@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "c_runtime.h"
+#include "c_case.h"
 
 namespace gangway::test {
 namespace {
@@ -41,7 +41,7 @@ void OverflowTheStack(const CodeBlob& stub) {
   machine.sp = AddressOf(memory + kBeyondSize + 3 * page);
   const std::array<uintptr_t, 1> arguments = {AddressOf(memory + kBeyondSize + 3 * page)};
   for (int i = 0; i < 4; ++i)
-    machine.SetArgument(i, i == 3 ? AddressOf(arguments.data()) : CRuntime::thread());
+    machine.SetArgument(i, i == 3 ? AddressOf(arguments.data()) : MockThread::thread());
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
   machine.Run(code.address() + kThumbBit);
   _exit(2);

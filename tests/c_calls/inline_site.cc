@@ -3,14 +3,14 @@
 #include <utility>
 
 #include "apple.h"
-#include "downcall_runtime.h"
+#include "c_downcall.h"
 
 namespace gangway::test {
 namespace {
 
 class InlineSite {
  public:
-  InlineSite(const CCase& call, DowncallRuntime& runtime, Random& random)
+  InlineSite(const CCase& call, CDowncall& runtime, Random& random)
       : call_(call),
         runtime_(runtime),
         random_(random),
@@ -21,13 +21,13 @@ class InlineSite {
     RegisterSet preserved = CalleeSaved().core() - RegisterSet{kFramePointer};
     const Register thread = random.TakeFrom(preserved);
     site_.thread = thread;
-    machine_.Set(thread, runtime.thread(), kWord);
+    machine_.Set(thread, MockThread::thread(), kWord);
     site_.free_registers = preserved;
     while (site_.free_registers.size() > 3) random.TakeFrom(site_.free_registers);
     outputs_ = (CallerSaved() | CalleeSaved()) - RegisterSet{thread} -
                KeptForRecords(call.generator.target());
     unused_ = outputs_ - site_.free_registers;
-    site_.method = Put(CScalar::kPtr, runtime.method());
+    site_.method = Put(CScalar::kPtr, MockThread::method());
     for (size_t i = 0; i < call.values.arguments.size(); ++i)
       site_.arguments.push_back(PutArgument(i));
     PlaceResult();
@@ -49,16 +49,17 @@ class InlineSite {
       std::ranges::copy(JumpTo(trap, at), pages.bytes().begin() + at);
     }
     pages.Seal();
+    runtime_.AddFragment(fragment, base, base + part);
 
     const auto* slots = reinterpret_cast<const uint8_t*>(machine_.sp + frame_size_);
     const Bytes slots_before(slots, slots + (result_slot_ - frame_size_));
-    const Machine before = machine_;
-    const Trap exit = runtime_.Serve(machine_, base + kThumbBit);
-    Check(machine_.sp == before.sp && machine_.X87Depth() == 0, "both stacks are as they were");
+    Machine expected = machine_;
+    const Trap exit = runtime_.Serve(machine_, base + kThumbBit, expected);
+    Check(machine_.X87Depth() == 0, "the x87 stack is empty after the fragment");
     Check(std::equal(slots_before.begin(), slots_before.end(), slots),
           "the JIT's slots are untouched");
-    CheckPreserved(machine_, before, (CallerSaved() | CalleeSaved()) - fragment.clobbered);
-    runtime_.Finish();
+    CheckPreserved(machine_, expected, (CallerSaved() | CalleeSaved()) - fragment.clobbered);
+    runtime_.FinishCall();
     Check((exit == Trap::kExceptionExit) == (runtime_.threw() && site_.has_exception_exit),
           "only an exception takes its exit");
     if (exit == Trap::kReturn) CheckResult();
@@ -131,11 +132,11 @@ class InlineSite {
     const bool in_register = place.kind == Place::Kind::kRegister;
     const uint64_t bits = in_register ? machine_.Get(place.reg, Machine::WidthOf(place.reg)) : 0;
     CheckValue(type, in_register ? AddressOf(&bits) : machine_.sp + result_slot_,
-               runtime_.ExpectedResult(), kTheResult, kWord);
+               runtime_.ExpectedBytes(), kTheResult, kWord);
   }
 
   const CCase& call_;
-  DowncallRuntime& runtime_;
+  CDowncall& runtime_;
   Random& random_;
   Machine machine_;
   const int32_t frame_size_;
@@ -149,7 +150,7 @@ class InlineSite {
 }  // namespace
 
 void CallCInline(const CCase& call, const Code& binder, Random& random) {
-  DowncallRuntime runtime(call, binder, random);
+  CDowncall runtime(call, binder, random);
   InlineSite(call, runtime, random).Run();
 }
 

@@ -1,14 +1,13 @@
 c_call_test = executable(
   'c_call_test',
   'c_call_test.cc',
-  'c_runtime.cc',
+  'c_case.cc',
+  'c_downcall.cc',
   'c_source.cc',
-  'downcall_runtime.cc',
+  'c_upcall.cc',
   'inline_site.cc',
-  'upcall_runtime.cc',
   'values.cc',
   is_windows ? [] : 'guard_page_test.cc', # tests/windows has its own.
-  '../stubs/random_profiles.cc',
   include_directories: '../stubs',
   link_with: machine_lib,
   dependencies: [jit_dep, gtest_dep],

@@ -132,8 +132,8 @@ CSignature DrawSignature(Random& random) {
   return signature;
 }
 
-CallValues CallValues::Draw(const CSignature& signature, Random& random) {
-  CallValues values{.result = DrawValue(signature.result, random)};
+CValues CValues::Draw(const CSignature& signature, Random& random) {
+  CValues values{.result = DrawValue(signature.result, random)};
   for (const CType& type : signature.arguments) values.arguments.push_back(DrawValue(type, random));
   return values;
 }

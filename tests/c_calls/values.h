@@ -1,7 +1,6 @@
 // Random C signatures, values of their types, and comparisons of those member by member.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,16 +11,6 @@
 namespace gangway::test {
 
 using Bytes = std::vector<uint8_t>;
-
-template <typename T>
-T Must(Result<T> result) {
-  if (!result) throw std::runtime_error(result.error().message);
-  return *std::move(result);
-}
-
-inline void Check(bool holds, const char* promise) {
-  if (!holds) throw std::runtime_error(std::string("broken: ") + promise);
-}
 
 // Two targets that one program runs may differ in their long double.
 inline Target tested_target = kHostTarget;
@@ -37,8 +26,8 @@ inline bool IsSmallInteger(const CType& type) {
 
 CSignature DrawSignature(Random& random);
 
-struct CallValues {
-  static CallValues Draw(const CSignature& signature, Random& random);
+struct CValues {
+  static CValues Draw(const CSignature& signature, Random& random);
 
   std::vector<Bytes> arguments;
   Bytes result;

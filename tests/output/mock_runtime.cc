@@ -1,8 +1,6 @@
 #include "mock_runtime.h"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -11,11 +9,7 @@
 
 #include <gangway/host_target.h>
 
-#if defined(__x86_64__)
-#include <asm/prctl.h>
-#elif defined(__i386__)
-#include <asm/ldt.h>
-#endif
+#include "../support/segment_base.h"
 
 extern "C" const gangway_table plain_table, arrays_table, calls_table, jit_table, art_table,
     spills_table, hooks_table, records_table, jit_records_table, pointers_table;
@@ -26,8 +20,6 @@ namespace gangway {
 
 // These lie below 4 GiB, where narrow references can reach them.
 struct Records {
-  alignas(16) char thread[4096];
-  alignas(16) char method[256];
   alignas(16) char object[8192];
   uint64_t object_slot;
   uint64_t arguments[32];
@@ -48,34 +40,14 @@ struct ThreeLongs {
   int64_t a, b, c;
 };
 
-template <typename T>
-void Put(char* record, const Offset& offset, T value) {
-  if (offset) std::memcpy(record + *offset, &value, sizeof value);
-}
-
-uint32_t& Word(char* record, const Offset& offset) {
-  return *reinterpret_cast<uint32_t*>(record + *offset);
-}
-
-uintptr_t Address(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+using test::AddressOf;
+using test::MockThread;
+using test::Poke;
 
 // Only for the results that c_functions.list has.
 bool TakesResultAddressFirst(const Method& method) {
   if (method.descriptor.ends_with("f64}")) return kHostTarget == Target::kX86;
   return method.descriptor.ends_with("]}") && kHostTarget != Target::kArm64;
-}
-
-// The segment that the C library leaves free.
-void PointSegmentAt([[maybe_unused]] void* thread) {
-#if defined(__x86_64__)
-  if (syscall(SYS_arch_prctl, ARCH_SET_GS, thread) != 0) std::abort();
-#elif defined(__i386__)
-  static user_desc segment = {
-      .entry_number = ~0U, .limit = 0xfffff, .seg_32bit = 1, .limit_in_pages = 1, .useable = 1};
-  segment.base_addr = Address(thread);
-  if (syscall(SYS_set_thread_area, &segment) != 0) std::abort();
-  asm volatile("mov %0, %%fs" : : "r"(segment.entry_number << 3 | 3));
-#endif
 }
 
 }  // namespace
@@ -84,8 +56,7 @@ void PointSegmentAt([[maybe_unused]] void* thread) {
 struct Callees {
   static bool Has(Condition condition) { return (current->conditions_ & condition) != 0; }
   static const Layout& layout() { return current->layout_; }
-  static uint32_t& flags() { return Word(current->records_->thread, layout().thread.flags); }
-  static uint32_t& state() { return Word(current->records_->thread, layout().thread.state); }
+  static MockThread& thread() { return current->thread_; }
 
   static uint32_t SuspendBit() {
     const uint32_t free = layout().poll_mask & ~layout().runnable_state & ~layout().native_state;
@@ -93,16 +64,15 @@ struct Callees {
   }
 
   static void ThrowIf(Condition condition) {
-    Records& records = *current->records_;
-    if (Has(condition)) Put(records.thread, layout().thread.exception, +records.object);
+    if (Has(condition)) thread().Throw();
   }
 
   template <typename T>
   static T Native() {
-    if (Has(kSuspended)) flags() |= SuspendBit();
-    if (Has(kStateChangedDuring)) state() |= SuspendBit();
+    if (Has(kSuspended)) thread().Raise(SuspendBit());
+    if (Has(kStateChangedDuring)) thread().Contend();
     ThrowIf(kNativeThrows);
-    uintptr_t handle = Has(kNullResult) ? 0 : Address(&current->records_->object_slot);
+    uintptr_t handle = Has(kNullResult) ? 0 : AddressOf(&current->records_->object_slot);
     if (Has(kTaggedResult)) handle |= layout().handle_tag_mask;
     current->on_call("native");
     if constexpr (std::is_class_v<T>) {
@@ -143,18 +113,21 @@ struct Callees {
   template <LayoutField kWhich>
   static uintptr_t Enter() {
     if (kWhich == LayoutField::kLock || kWhich == LayoutField::kMethodEntry) ThrowIf(kEntryThrows);
-    if (kWhich == LayoutField::kNativeStart) state() = layout().native_state;
-    if (kWhich == LayoutField::kNativeEnd) state() = layout().runnable_state;
+    if (kWhich == LayoutField::kNativeStart) thread().SetState(layout().native_state);
+    if (kWhich == LayoutField::kNativeEnd) thread().SetState(layout().runnable_state);
     static const std::string kName = Name(kWhich);
     current->on_call(kName);
-    return kWhich == LayoutField::kDecodeHandle ? Address(current->object()) : Has(kSuspended);
+    return kWhich == LayoutField::kDecodeHandle ? AddressOf(current->object()) : Has(kSuspended);
   }
 
   template <size_t... kIndex>
-  static void InstallEntryPoints(char* thread, std::index_sequence<kIndex...> /*indices*/) {
-    (Put(thread, layout().Find(static_cast<LayoutField>(kIndex)).first,
-         &Enter<static_cast<LayoutField>(kIndex)>),
+  static void InstallEntryPoints(std::index_sequence<kIndex...> /*indices*/) {
+    (Install(static_cast<LayoutField>(kIndex), AddressOf(&Enter<static_cast<LayoutField>(kIndex)>)),
      ...);
+  }
+
+  static void Install(LayoutField field, uintptr_t function) {
+    if (layout().Has(field)) MockThread::SetPointer(layout().Find(field).first, function);
   }
 };
 
@@ -245,47 +218,47 @@ std::vector<uint32_t> AllConditions() {
 }
 
 MockRuntime::MockRuntime(const Variant& variant)
-    : variant_(variant), generator_(variant.MakeGenerator()), layout_(generator_.layout()) {
+    : variant_(variant), generator_(variant.MakeGenerator()) {
   void* low = mmap(reinterpret_cast<void*>(0x30000000), sizeof(Records), PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (low == MAP_FAILED || uint64_t{Address(low)} >> 32 != 0) std::abort();
+  if (low == MAP_FAILED || uint64_t{AddressOf(low)} >> 32 != 0) std::abort();
   records_ = static_cast<Records*>(low);
-  PointSegmentAt(thread());
+  if (test::kHasSegments) {
+    // The one that the C library leaves free.
+    test::SetSegmentBase(test::kWord == 8 ? Segment::kGs : Segment::kFs, MockThread::thread());
+  }
   current = this;
 }
 
 MockRuntime::~MockRuntime() { munmap(records_, sizeof(Records)); }
 
-void* MockRuntime::thread() const { return records_->thread; }
-void* MockRuntime::method() const { return records_->method; }
+void* MockRuntime::thread() const { return reinterpret_cast<void*>(MockThread::thread()); }
+void* MockRuntime::method() const { return reinterpret_cast<void*>(MockThread::method()); }
 void* MockRuntime::object() const { return records_->object; }
 
 char* MockRuntime::top_frame() const {
-  return *reinterpret_cast<char**>(records_->thread + *layout_.thread.top_frame);
+  return reinterpret_cast<char*>(MockThread::Pointer(layout_.thread.top_frame));
 }
 
 void MockRuntime::SetNative(gangway_code native) {
-  Put(records_->method, layout_.method.native, native);
+  Poke(MockThread::method() + *layout_.method.native, AddressOf(native));
   if (callback_) callback_->handler = native;
 }
 
 int MockRuntime::saved_errno() const {
-  return static_cast<int>(Word(records_->thread, layout_.thread.saved_errno));
+  return static_cast<int>(MockThread::Word32(layout_.thread.saved_errno));
 }
 
 void MockRuntime::Prepare(uint32_t method, uint32_t conditions) {
   conditions_ = conditions;
   Records& records = *records_ = {};
-  records.object_slot = Address(object());
-  for (uint64_t& argument : records.arguments) argument = Address(object());
+  records.object_slot = AddressOf(object());
+  for (uint64_t& argument : records.arguments) argument = AddressOf(object());
   for (void*& pointer : records.pointers) pointer = records.arguments;
 
-  const ThreadLayout& fields = layout_.thread;
-  Put(records.thread, fields.self, thread());
-  Put(records.thread, fields.lock_id, uint32_t{7});
-  Put(records.thread, fields.errno_address, &errno);
-  Callees::InstallEntryPoints(records.thread, std::make_index_sequence<kEntryPointCount>());
-  Callees::state() = layout_.runnable_state;
+  thread_.Reset();
+  MockThread::SetPointer(layout_.thread.errno_address, AddressOf(&errno));
+  Callees::InstallEntryPoints(std::make_index_sequence<kEntryPointCount>());
   const Method declared = variant_.MethodOf(method);
   native_ = Callees::NativeFor(declared, generator_.profile().entry);
   callback_ = nullptr;
@@ -294,14 +267,16 @@ void MockRuntime::Prepare(uint32_t method, uint32_t conditions) {
     return PrepareMachine(upcall->function, declared);
   }
 
-  if (Callees::Has(kStateChangedBefore)) Callees::state() |= Callees::SuspendBit();
-  if (Callees::Has(kHooked)) Callees::flags() |= layout_.hook_mask;
-  if (Callees::Has(kContended)) Put(records.object, layout_.lock_word, uint32_t{99});
+  if (Callees::Has(kStateChangedBefore)) thread_.Contend();
+  if (Callees::Has(kHooked)) thread_.Raise(layout_.hook_mask);
+  if (Callees::Has(kContended) && layout_.lock_word) {
+    Poke(AddressOf(object()) + *layout_.lock_word, test::kOtherOwner, 4);
+  }
   const gangway_stub& stub = variant_.StubOf(method);
   SetNative(Callees::Has(kUnbound) ? stub.binder : native_);
-  Put(records.method, layout_.method.resolve, &Callees::Resolve);
-  std::memcpy(records.method + *layout_.method.declaring_class, &records.object_slot,
-              layout_.reference_size);
+  Poke(MockThread::method() + *layout_.method.resolve, AddressOf(&Callees::Resolve));
+  Poke(MockThread::method() + *layout_.method.declaring_class, records.object_slot,
+       layout_.reference_size);
   PrepareMachine(stub.code, declared);
 }
 
@@ -314,35 +289,34 @@ void MockRuntime::PrepareUpcall(const gangway_upcall& upcall) {
       Callees::Has(kNoThreadOffset) ? 0 : GANGWAY_THREAD_OFFSET(attached_thread);
   attached_thread = Callees::Has(kUnattached) ? nullptr : thread();
 
-  char* const fields = records_->thread;
-  Put(fields, layout_.upcalls.stack_overflow, &Callees::StackOverflow);
-  Put(fields, layout_.upcalls.uncaught, &Callees::Uncaught);
-  if (Callees::Has(kStackIsLow)) Put(fields, layout_.upcalls.stack_limit, ~uintptr_t{0});
-  if (!Callees::Has(kAlreadyRunnable)) Callees::state() = layout_.native_state;
-  if (Callees::Has(kSuspended)) Callees::flags() |= Callees::SuspendBit();
-  if (Callees::Has(kStateChangedOutside)) Callees::state() |= Callees::SuspendBit();
+  MockThread::SetPointer(layout_.upcalls.stack_overflow, AddressOf(&Callees::StackOverflow));
+  MockThread::SetPointer(layout_.upcalls.uncaught, AddressOf(&Callees::Uncaught));
+  if (Callees::Has(kStackIsLow)) MockThread::SetPointer(layout_.upcalls.stack_limit, ~uintptr_t{0});
+  if (!Callees::Has(kAlreadyRunnable)) thread_.SetState(layout_.native_state);
+  if (Callees::Has(kSuspended)) thread_.Raise(Callees::SuspendBit());
+  if (Callees::Has(kStateChangedOutside)) thread_.Contend();
   Callees::ThrowIf(kAlreadyThrowing);
 }
 
 void MockRuntime::PrepareMachine(gangway_code code, const Method& declared) {
   // Every register gets a different address within the object, which serves as any argument.
-  for (size_t i = 0; i < 32; ++i) machine.core[i] = Address(object()) + 4 * i;
+  for (size_t i = 0; i < 32; ++i) machine.core[i] = AddressOf(object()) + 4 * i;
   for (size_t i = 0; i < 32; ++i) machine.floats[i] = 0x4010000000000001 + i;
-  for (uintptr_t& word : machine.stack) word = Address(object());
+  for (uintptr_t& word : machine.stack) word = AddressOf(object());
   machine.stack[31] = reinterpret_cast<uintptr_t>(code);
 
   if (declared.modifiers.is_upcall) return;
   const Profile& profile = generator_.profile();
   if (profile.entry == Entry::kRegisters) {
     const RegisterConvention& convention = profile.registers.at(generator_.target());
-    machine.core[convention.core_arguments.front().number()] = Address(object());
+    machine.core[convention.core_arguments.front().number()] = AddressOf(object());
     // A narrow reference may be in either half of a word.
     for (size_t i = 0; convention.stack_slot_size == 4 && i < 31; ++i) {
       machine.stack[i] |= static_cast<uintptr_t>(uint64_t{machine.stack[i]} << 32);
     }
-    machine.core[convention.method.number()] = Address(method());
+    machine.core[convention.method.number()] = AddressOf(method());
     if (const auto* reg = std::get_if<Register>(&convention.thread)) {
-      machine.core[reg->number()] = Address(thread());
+      machine.core[reg->number()] = AddressOf(thread());
     }
     return;
   }
@@ -352,10 +326,10 @@ void MockRuntime::PrepareMachine(gangway_code code, const Method& declared) {
     return machine.core[kHostTarget == Target::kX86_64 ? std::array{7, 6, 2, 1}[i] : i];
   };
   const size_t first = profile.entry == Entry::kC && TakesResultAddressFirst(declared) ? 1 : 0;
-  argument(first) = Address(thread());
-  argument(first + 1) = Address(method());
-  argument(first + 2) = Address(profile.entry == Entry::kArray ? +records_->arguments : object());
-  if (profile.entry == Entry::kPointers) argument(3) = Address(records_->pointers);
+  argument(first) = AddressOf(thread());
+  argument(first + 1) = AddressOf(method());
+  argument(first + 2) = AddressOf(profile.entry == Entry::kArray ? +records_->arguments : object());
+  if (profile.entry == Entry::kPointers) argument(3) = AddressOf(records_->pointers);
 }
 
 }  // namespace gangway

@@ -1,4 +1,5 @@
-// Just enough of a runtime, for any bundled profile, to send a stub down each of its paths.
+// Sends a linked stub down each of its paths, on the mock runtime's thread. Its callees are real
+// functions on the real stack, and not traps, so that the system's unwinder can start from them.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +11,11 @@
 #include <gangway/generator.h>
 #include <gangway/upcall_table.h>
 
+#include "../stubs/mock_thread.h"
+
 namespace gangway {
 
-// Those of the bundled profiles, which are the first of LayoutField.
-inline constexpr size_t kEntryPointCount = static_cast<size_t>(LayoutField::kFastEnd) + 1;
+using test::kEntryPointCount;
 
 template <typename Function>
 gangway_code AsCode(Function* function) {
@@ -118,7 +120,8 @@ class MockRuntime {
 
   Variant variant_;
   Generator generator_;
-  const Layout& layout_;
+  test::MockThread thread_{generator_};
+  const Layout& layout_ = thread_.layout();
   struct Records* records_;
   uint32_t conditions_ = 0;
   gangway_code native_ = nullptr;

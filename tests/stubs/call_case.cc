@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "../support/segment_base.h"
-
 namespace gangway::test {
 namespace {
 
@@ -98,22 +96,6 @@ CallValues DrawValues(const Shape& shape, Random& random) {
 void CheckResult(uint64_t actual, uint64_t expected, int size) {
   const uint64_t mask = size == 8 ? ~uint64_t{0} : (uint64_t{1} << (8 * size)) - 1;
   CheckEqual(actual & mask, expected & mask, "the result");
-}
-
-void CheckPreserved(const Machine& after, const Machine& expected, RegisterSet registers) {
-  CheckEqual(after.sp, expected.sp, "the stack pointer");
-  for (const Register reg : registers) {
-    const int width = Machine::WidthOf(reg);
-    CheckEqual(after.Get(reg, width), expected.Get(reg, width), "a preserved register",
-               reg.index());
-    CheckEqual(after.PreservedUpperHalf(reg), expected.PreservedUpperHalf(reg),
-               "the upper half of a preserved register", reg.index());
-  }
-}
-
-void PinThread(Machine& machine, const std::variant<Register, Segment>& where, uintptr_t thread) {
-  if (const Register* reg = std::get_if<Register>(&where)) return machine.Set(*reg, thread, kWord);
-  SetSegmentBase(std::get<Segment>(where), thread);
 }
 
 }  // namespace gangway::test

@@ -50,13 +50,5 @@ CallValues DrawValues(const Shape& shape, Random& random);
 
 // Where a result lies in its registers or slot, `size` bytes of it are as expected.
 void CheckResult(uint64_t actual, uint64_t expected, int size);
-void CheckPreserved(const Machine& after, const Machine& expected, RegisterSet registers);
-void PinThread(Machine& machine, const std::variant<Register, Segment>& where, uintptr_t thread);
-
-template <typename T>
-T Must(Result<T> result) {
-  if (!result) throw std::runtime_error(result.error().message);
-  return *std::move(result);
-}
 
 }  // namespace gangway::test

@@ -75,17 +75,12 @@ class MockJit {
     const uintptr_t nearby = (AddressOf(Trap::kNative) - (8 << 20)) & ~uintptr_t{0xffff};
     CodePages pages(at.size, random_.OneIn(2) ? nearby : 0);
     Install(fragment, at, pages);
-    for (const Fragment::Part part : {Fragment::Part::kMain, Fragment::Part::kSlow}) {
-      CodeRecords records{pages.address() + (part == Fragment::Part::kMain ? at.main : at.slow),
-                          {},
-                          fragment.frame};
-      for (const Fragment::Call& call : fragment.calls) {
-        if (call.part == part) records.safepoints.push_back(call.safepoint);
-      }
-      // The shared stub must make the calls just when a guard fails.
-      if (guards_hold_) runtime_.AddCode(records);
+    // The shared stub must make the calls just when a guard fails.
+    if (guards_hold_) {
+      runtime_.AddFragment(fragment, pages.address() + at.main, pages.address() + at.slow);
+    } else {
+      runtime_.AddSharedStub(shared.records);
     }
-    if (!guards_hold_) runtime_.AddSharedStub(shared.records);
 
     const auto* slots = reinterpret_cast<const uint8_t*>(machine_.sp + frame_size_);
     const std::vector<uint8_t> before(slots, slots + (result_slot_ - frame_size_));
@@ -269,7 +264,7 @@ void CallInline(const CallCase& call, const InstalledStub& stub, Random& random)
       specializes ? call.installer.InstallShared(call.shape) : InstalledStub();
   for (const bool roomy : {false, true}) {
     MockRuntime runtime(call.installer.generator(), call.shape, call.values, call.scenario,
-                        {call.code.exchange(), call.code.native(call.index), stub.binder.entry()},
+                        {&call.code.exchange(), call.code.native(call.index), stub.binder.entry()},
                         random);
     MockJit jit(call, runtime, random, roomy);
     if (specializes) jit.Specialize(shared);

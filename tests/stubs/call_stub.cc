@@ -268,7 +268,7 @@ void CallThroughPointers(const CallCase& call, const InstalledStub& stub, MockRu
 void CallStub(const CallCase& call, const InstalledStub& stub, Random& random) {
   const Generator& generator = call.installer.generator();
   MockRuntime runtime(generator, call.shape, call.values, call.scenario,
-                      {call.code.exchange(), call.code.native(call.index), stub.binder.entry()},
+                      {&call.code.exchange(), call.code.native(call.index), stub.binder.entry()},
                       random);
   runtime.AddCode(stub.records);
   if (generator.profile().entry == Entry::kRegisters) {

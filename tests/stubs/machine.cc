@@ -1,5 +1,9 @@
 #include "machine.h"
 
+#include <cinttypes>
+#include <cstdio>
+
+#include "../support/segment_base.h"
 #include "system.h"
 
 extern "C" void* EnterImage(void* image);
@@ -37,14 +41,12 @@ Register Random::TakeFrom(RegisterSet& set) {
   return rest.first();
 }
 
-uint64_t Peek(uintptr_t address, int size) {
-  uint64_t value = 0;
-  std::memcpy(&value, reinterpret_cast<void*>(address), size);
-  return value;
-}
-
-void Poke(uintptr_t address, uint64_t value, int size) {
-  std::memcpy(reinterpret_cast<void*>(address), &value, size);
+void CheckEqual(uint64_t actual, uint64_t expected, const char* what, size_t index) {
+  if (actual == expected) return;
+  std::array<char, 200> text{};
+  std::snprintf(text.data(), text.size(), "%s (%zu) is %#" PRIx64 ", not %#" PRIx64, what, index,
+                actual, expected);
+  throw std::runtime_error(text.data());
 }
 
 RegisterSet CallerSaved() {
@@ -172,6 +174,22 @@ int Machine::X87Depth() const {
 #else
   return 0;
 #endif
+}
+
+void CheckPreserved(const Machine& after, const Machine& expected, RegisterSet registers) {
+  CheckEqual(after.sp, expected.sp, "the stack pointer");
+  for (const Register reg : registers) {
+    const int width = Machine::WidthOf(reg);
+    CheckEqual(after.Get(reg, width), expected.Get(reg, width), "a preserved register",
+               reg.index());
+    CheckEqual(after.PreservedUpperHalf(reg), expected.PreservedUpperHalf(reg),
+               "the upper half of a preserved register", reg.index());
+  }
+}
+
+void PinThread(Machine& machine, const std::variant<Register, Segment>& where, uintptr_t thread) {
+  if (const Register* reg = std::get_if<Register>(&where)) return machine.Set(*reg, thread, kWord);
+  SetSegmentBase(std::get<Segment>(where), thread);
 }
 
 CodePages::CodePages(size_t size, uintptr_t hint) : bytes_(MapPages(size, hint)) {}

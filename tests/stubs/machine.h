@@ -8,10 +8,13 @@
 #include <cstring>
 #include <random>
 #include <span>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 #include <gangway/host_target.h>
 #include <gangway/profile.h>
+#include <gangway/result.h>
 
 namespace gangway::test {
 
@@ -54,8 +57,25 @@ template <typename T>
 uintptr_t AddressOf(T* pointer) {
   return reinterpret_cast<uintptr_t>(pointer);
 }
-uint64_t Peek(uintptr_t address, int size = kWord);
-void Poke(uintptr_t address, uint64_t value, int size = kWord);
+inline uint64_t Peek(uintptr_t address, int size = kWord) {
+  uint64_t value = 0;
+  std::memcpy(&value, reinterpret_cast<void*>(address), size);
+  return value;
+}
+inline void Poke(uintptr_t address, uint64_t value, int size = kWord) {
+  std::memcpy(reinterpret_cast<void*>(address), &value, size);
+}
+
+// These throw std::runtime_error if something is wrong.
+inline void Check(bool holds, const char* promise) {
+  if (!holds) throw std::runtime_error(std::string("broken: ") + promise);
+}
+void CheckEqual(uint64_t actual, uint64_t expected, const char* what, size_t index = 0);
+template <typename T>
+T Must(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  return *std::move(result);
+}
 
 RegisterSet CallerSaved();
 RegisterSet CalleeSaved();
@@ -135,6 +155,10 @@ class Machine {
 
   Image image_{};
 };
+
+// The stack pointer, and those registers.
+void CheckPreserved(const Machine& after, const Machine& expected, RegisterSet registers);
+void PinThread(Machine& machine, const std::variant<Register, Segment>& where, uintptr_t thread);
 
 // Executable memory that the test fills itself.
 class CodePages {

@@ -9,9 +9,7 @@ namespace gangway::test {
 using Thrower = Scenario::Thrower;
 
 void MockRuntime::MayThrow(Thrower who) {
-  if (scenario_.thrower != who || is_critical_ || !Has(LayoutField::kException)) return;
-  Poke(Field(layout_.thread.exception), kException);
-  threw_ = true;
+  if (scenario_.thrower == who && !is_critical_ && Has(LayoutField::kException)) Throw();
 }
 
 void MockRuntime::Native(Machine& machine) {
@@ -28,21 +26,24 @@ void MockRuntime::Native(Machine& machine) {
     const bool hooked = scenario_.hooks && policy_.hooks;
     CheckEqual(calls_[static_cast<size_t>(LayoutField::kMethodEntry)], hooked, "entry hook calls");
     MayThrow(Thrower::kNative);
-    if (JavaType(shape_.result()) == Type::kReference) {
+    if (result_type_ == Type::kReference) {
       local_reference_ = heap_.Address(MockHeap::kResult);
     }
     Collect();
   }
+  RunNative(machine);
+  AfterNative();
+}
 
-  natives_.exchange.native_result = NativeResult();
+void MockRuntime::RunNative(Machine& machine) {
+  natives_.exchange->native_result = NativeResult();
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
   Check(machine.Run(natives_.native) == Trap::kReturn, "the native returns");
   machine.TrashShadowSpace();
   CheckReceived();
-  AfterNative();
 
   // Everything but the result's own bytes may hold anything, unless C widens it.
-  const Type type = JavaType(shape_.result());
+  const Type type = result_type_;
   const int size = SizeOf(type, kWord);
   const Machine returned = machine;
   machine.Trash(CallerSaved(), random_);
@@ -53,7 +54,7 @@ void MockRuntime::Native(Machine& machine) {
 }
 
 uint64_t MockRuntime::NativeResult() const {
-  if (JavaType(shape_.result()) != Type::kReference) return values_.result;
+  if (result_type_ != Type::kReference) return values_.result;
   if (threw_) return kGarbageHandle | (scenario_.tags_result ? 1 : 0);
   if (values_.result == 0 || is_raw()) return ExpectedResult();
   if (values_.result == MockHeap::kResult) {
@@ -63,7 +64,7 @@ uint64_t MockRuntime::NativeResult() const {
 }
 
 void MockRuntime::CheckReceived() {
-  const auto* received = natives_.exchange.received.data();
+  const auto* received = natives_.exchange->received.data();
   auto check_handle = [&](uintptr_t handle, int object, size_t index) {
     if (object == 0) return CheckEqual(handle, 0, "the handle of null", index);
     if (is_raw()) return CheckEqual(handle, heap_.Address(object), "a raw reference", index);
@@ -104,13 +105,11 @@ void MockRuntime::AfterNative() {
   owes_suspension_ = scenario_.suspends && Has(LayoutField::kSuspend);
   if (owes_suspension_) RequestSuspension();
   if (scenario_.hooks && policy_.hooks) Raise(kHookFlag);
-  owes_leave_ = (owes_suspension_ || (Word32(layout_.thread.flags) & layout_.poll_mask) != 0) &&
+  owes_leave_ = (owes_suspension_ || PolledFlags() != 0) &&
                 (policy_.local_frames == LocalFrames::kLazy || policy_.hooks);
   if (!scenario_.contends_after) return;
   if (modifiers_.is_synchronized) heap_.set_lock_word(kInflated);
-  if (modifiers_.kind == Kind::kNormal && policy_.transition == Transition::kCas) {
-    SetWord32(layout_.thread.state, Word32(layout_.thread.state) | kStateNoise);
-  }
+  if (modifiers_.kind == Kind::kNormal) Contend();
 }
 
 uintptr_t MockRuntime::Serve(LayoutField entry_point, const Machine& machine) {
@@ -132,7 +131,7 @@ uintptr_t MockRuntime::Serve(LayoutField entry_point, const Machine& machine) {
       entry_point == LayoutField::kLeave ||
       (is_raw() && ran_native_ && entry_point != LayoutField::kDeliverException);
   Check((result_state_ == ResultState::kReference) ==
-            (is_decoded && JavaType(shape_.result()) == Type::kReference),
+            (is_decoded && result_type_ == Type::kReference),
         "a result is a root just when it has been decoded");
   switch (entry_point) {
     case LayoutField::kSuspend: Suspend(); break;
@@ -152,7 +151,7 @@ uintptr_t MockRuntime::Serve(LayoutField entry_point, const Machine& machine) {
 }
 
 void MockRuntime::Suspend() {
-  const Type type = JavaType(shape_.result());
+  const Type type = result_type_;
   const ResultState expected = type == Type::kVoid        ? ResultState::kNone
                                : type != Type::kReference ? ResultState::kPrimitive
                                : is_raw()                 ? ResultState::kReference
@@ -165,18 +164,20 @@ void MockRuntime::Suspend() {
   MayThrow(Thrower::kSuspend);
 }
 
+void MockRuntime::CheckResultAt(uintptr_t address) {
+  CheckEqual(address, TopFrame() + frame_->result_offset, "the result's address");
+  if (threw_) return;
+  CheckEqual(Extend(result_type_, Peek(address, SizeOf(result_type_, layout_.reference_size))),
+             ExpectedResult(), "the result that an exit hook sees");
+}
+
 void MockRuntime::Leave(uintptr_t result, uint32_t state) {
-  const Type type = JavaType(shape_.result());
   CheckEqual(state, static_cast<uint32_t>(result_state_), "what `leave` is told of the result");
-  const uintptr_t slot = TopFrame() + frame_->result_offset;
-  CheckEqual(result, type == Type::kVoid ? 0 : slot, "the result's address");
-  if (type != Type::kVoid && !threw_) {
-    CheckEqual(Extend(type, Peek(slot, SizeOf(type, layout_.reference_size))), ExpectedResult(),
-               "the result that an exit hook sees");
-  }
+  Check((result == 0) == (result_type_ == Type::kVoid), "`leave` gets the result's address");
+  if (result != 0) CheckResultAt(result);
   Check(!ran_native_ || heap_.lock_word() == 0, "the monitor is free before `leave`");
   local_reference_ = 0;
-  Collect(type == Type::kReference);
+  Collect(result_type_ == Type::kReference);
   owes_leave_ = false;
   MayThrow(Thrower::kLeave);
 }
@@ -192,12 +193,14 @@ void MockRuntime::Deliver() {
 }
 
 uintptr_t MockRuntime::Decode(uintptr_t handle) {
+  Check(result_type_ == Type::kReference, "only a reference is decoded");
   Check(!threw_, "no result is decoded while an exception is pending");
   CheckEqual(handle, NativeResult(), "the handle to decode");
   return Peek(handle & ~uintptr_t{layout_.handle_tag_mask}, layout_.reference_size);
 }
 
 void MockRuntime::Lock(uintptr_t handle) {
+  Check(modifiers_.is_synchronized, "only a synchronized method locks");
   Collect();
   CheckEqual(Peek(handle, layout_.reference_size), heap_.Address(monitor_), "the object to lock");
   MayThrow(Thrower::kLock);
@@ -232,7 +235,7 @@ uintptr_t MockRuntime::Start() {
 uint32_t MockRuntime::End() {
   Collect();
   SetState(layout_.runnable_state);
-  return Word32(layout_.thread.flags) & layout_.poll_mask;
+  return PolledFlags();
 }
 
 }  // namespace gangway::test

@@ -1,9 +1,7 @@
-// The thread, the frame checks and the collector. mock_entry_points.cc has what stubs call.
+// The frame checks and the collector. mock_entry_points.cc has what stubs call.
 #include "mock_runtime.h"
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
 #include <utility>
 
 #include "apple.h"
@@ -12,25 +10,18 @@
 namespace gangway::test {
 namespace {
 
-// Fields lie on both sides of the middle.
-alignas(16) std::array<uint8_t, 256 * 1024> thread_record;
-alignas(16) std::array<uint8_t, 16 * 1024> method_record;
-
 // A signature lies above the 48 bits of an address.
 void CheckReturnAddress(uintptr_t slot, const Policy& policy) {
   const bool is_signed = policy.sign_returns && kHostTarget == Target::kArm64;
   CheckEqual(Peek(slot, is_signed ? 6 : kWord), AddressOf(Trap::kReturn), "the return address");
 }
 
-}  // namespace
-
-void CheckEqual(uint64_t actual, uint64_t expected, const char* what, size_t index) {
-  if (actual == expected) return;
-  std::array<char, 200> text{};
-  std::snprintf(text.data(), text.size(), "%s (%zu) is %#" PRIx64 ", not %#" PRIx64, what, index,
-                actual, expected);
-  throw std::runtime_error(text.data());
+Type ResultType(const Shape& shape) {
+  if (shape.is_method()) return JavaType(shape.result());
+  return shape.result().is_void() ? Type::kVoid : Type::kLong;
 }
+
+}  // namespace
 
 uint64_t Extend(Type type, uint64_t bits) {
   switch (type) {
@@ -66,22 +57,60 @@ std::string Scenario::ToString() const {
   return text;
 }
 
-MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, const CallValues& values,
+void InstallTraps(const MockThread& thread) {
+  const Layout& layout = thread.layout();
+  MockThread::SetPointer(layout.entry_points.read_barrier, AddressOf(Trap::kReadBarrier));
+  MockThread::SetPointer(layout.entry_points.exception_exit, AddressOf(Trap::kExceptionExit));
+  MockThread::SetPointer(layout.entry_points.critical_detour, AddressOf(Trap::kDetour));
+  for (size_t i = 0; i < kEntryPointCount; ++i) {
+    const FieldPath& entry_point = layout.Find(static_cast<LayoutField>(i));
+    if (entry_point) MockThread::SetPointer(entry_point.first, AddressOf(static_cast<Trap>(i)));
+  }
+}
+
+Trap ServeCalls(Machine& machine, uintptr_t pc, const std::function<void(Trap, uintptr_t)>& serve) {
+  for (;;) {
+    const Trap trap = machine.Run(pc);
+    if (trap >= Trap::kReturn && trap <= Trap::kDetour) return trap;
+    pc = machine.PopReturnAddress();
+    CheckEqual(machine.sp % kStackAlignment, 0, "the stack's misalignment at a call");
+    CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth at a call");
+    serve(trap, pc);
+  }
+}
+
+void ReturnFromC(Machine& machine, int arguments, uintptr_t result, int size, Random& random) {
+  // A callee owns its stack arguments too.
+  for (int i = 0; i < arguments; ++i) machine.SetArgument(i, ~i);
+  machine.TrashShadowSpace();
+  machine.Trash(CallerSaved(), random);
+  machine.Set(CoreResult(0), result, size);
+}
+
+void CheckFrameRecord(const Machine& machine, const Machine& caller, const Policy& policy) {
+  const uintptr_t record = machine.Get(kFramePointer, kWord) - kFramePointerBias;
+  CheckEqual(record + 2 * kWord, caller.sp, "the end of the frame record");
+  CheckEqual(Peek(record), caller.Get(kFramePointer, kWord), "the frame record's link");
+  CheckReturnAddress(record + kWord, policy);
+}
+
+MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, CallValues values,
                          const Scenario& scenario, const Natives& natives, Random& random)
-    : given_(generator.layout()),
-      policy_(generator.profile().policy),
+    : MockThread(generator),
       target_(generator.target()),
       shape_(shape),
       modifiers_(shape.modifiers()),
       is_critical_(modifiers_.kind == Kind::kCritical),
-      types_(AllArguments(shape)),
-      values_(values),
+      types_(shape.is_method() ? AllArguments(shape) : std::vector<Type>()),
+      result_type_(ResultType(shape)),
+      values_(std::move(values)),
       scenario_(scenario),
       natives_(natives),
       random_(random),
-      monitor_(modifiers_.is_static ? MockHeap::kClass : static_cast<int>(values.arguments[0])),
+      monitor_(shape.has_receiver() ? static_cast<int>(values_.arguments[0]) : MockHeap::kClass),
       heap_(layout_, monitor_) {
-  SetUpThread();
+  InstallTraps(*this);
+  SetPointer(layout_.thread.errno_address, AddressOf(&errno_));
   SetUpSteps();
   const MethodLayout& fields = layout_.method;
   Poke(method() + *fields.declaring_class, heap_.Address(MockHeap::kClass), layout_.reference_size);
@@ -98,65 +127,23 @@ MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, const C
       Poke(method() + *fields.declaring_class, kStaleClass, layout_.reference_size);
   }
   if (modifiers_.is_synchronized) heap_.set_lock_word(kOtherOwner);
-  if (modifiers_.kind == Kind::kNormal && policy_.transition == Transition::kCas) {
-    SetWord32(layout_.thread.state, Word32(layout_.thread.state) | kStateNoise);
-  }
+  if (modifiers_.kind == Kind::kNormal) Contend();
 }
 
-uintptr_t MockRuntime::thread() { return AddressOf(&thread_record[thread_record.size() / 2]); }
-uintptr_t MockRuntime::method() { return AddressOf(&method_record[method_record.size() / 2]); }
-
-// The mock keeps its own account of what the profile leaves out.
-Layout MockRuntime::Complete() {
-  Layout layout = paths_.Flatten(given_);
-  ThreadLayout& t = layout.thread;
-  for (ThreadField* field : {&t.flags, &t.state, &t.exception, &t.top_frame}) {
-    if (!*field) *field = paths_.SpareField();
+void MockRuntime::AddFragment(const Fragment& fragment, uintptr_t main, uintptr_t slow) {
+  for (const Fragment::Part part : {Fragment::Part::kMain, Fragment::Part::kSlow}) {
+    CodeRecords records{part == Fragment::Part::kMain ? main : slow, {}, fragment.frame};
+    for (const Fragment::Call& call : fragment.calls) {
+      if (call.part == part) records.safepoints.push_back(call.safepoint);
+    }
+    AddCode(std::move(records));
   }
-  return layout;
 }
 
 bool MockRuntime::AskForDetour() {
   if (!is_critical_ || !layout_.entry_points.critical_detour || !scenario_.suspends) return false;
   Raise(kSuspendFlag);
   return true;
-}
-
-void MockRuntime::SetUpThread() {
-  const ThreadLayout& t = layout_.thread;
-  auto set = [&](const Offset& field, uint64_t value, int size) {
-    if (field) Poke(Field(field), value, size);
-  };
-  // Flags outside the mask are the runtime's own business, and must not slow a call.
-  set(t.flags, ~layout_.poll_mask & ~layout_.hook_mask & 0x40, 4);
-  set(t.state, layout_.runnable_state, 4);
-  set(t.exception, 0, kWord);
-  set(t.top_frame, 0, kWord);
-  set(t.jni_env, kSeparateJniEnv, kWord);
-  set(t.self, thread(), kWord);
-  set(t.lock_id, kLockId, 4);
-  set(t.errno_address, AddressOf(&errno_), kWord);
-  set(t.saved_errno, 0, 4);
-  set(t.local_cookie, kCookie, 4);
-  set(t.local_top, kLocalTop, 4);
-  set(t.barrier_flag, 0, 4);
-  set(layout_.entry_points.read_barrier, AddressOf(Trap::kReadBarrier), kWord);
-  set(layout_.entry_points.exception_exit, AddressOf(Trap::kExceptionExit), kWord);
-  set(layout_.entry_points.critical_detour, AddressOf(Trap::kDetour), kWord);
-  for (size_t i = 0; i < kEntryPointCount; ++i) {
-    const FieldPath& entry_point = layout_.Find(static_cast<LayoutField>(i));
-    if (entry_point) set(entry_point.first, AddressOf(static_cast<Trap>(i)), kWord);
-  }
-}
-
-uint32_t MockRuntime::State() const {
-  const bool shared = layout_.thread.flags == layout_.thread.state;
-  return Word32(layout_.thread.state) & ~(shared ? layout_.poll_mask : 0) & ~kStateNoise;
-}
-
-void MockRuntime::SetState(uint32_t state) {
-  const uint32_t flags = Word32(layout_.thread.state) & ~kStateNoise & ~State();
-  SetWord32(layout_.thread.state, state | flags);
 }
 
 uint64_t MockRuntime::Argument(size_t index) const {
@@ -168,39 +155,34 @@ uint64_t MockRuntime::Argument(size_t index) const {
 Trap MockRuntime::Serve(Machine& machine, uintptr_t pc, Machine& preserved) {
   preserved_ = &preserved;
   caller_sp_ = preserved.sp;
-  for (;;) {
-    const Trap trap = machine.Run(pc);
-    if (trap >= Trap::kReturn) return trap;
-    pc = machine.PopReturnAddress();
-    CheckCall(machine, trap, pc);
-    if (trap == Trap::kNative) {
-      Native(machine);
-      continue;
-    }
-    uintptr_t result = AddressOf(Trap::kNative);
-    if (trap == Trap::kResolve) {
-      CheckEqual(machine.Argument(0), method(), "the binder's method");
-    } else if (trap == Trap::kReadBarrier) {
-      ReadBarrier(machine);
-    } else {
-      result = Serve(static_cast<LayoutField>(trap), machine);
-    }
-    // A callee owns its stack arguments too.
-    const int arguments = trap == static_cast<Trap>(LayoutField::kLeave) ? 3 : 2;
-    for (int i = 0; i < (trap == Trap::kResolve ? 1 : arguments); ++i) machine.SetArgument(i, ~i);
-    machine.TrashShadowSpace();
-    machine.Trash(CallerSaved(), random_);
-    const bool is_narrow =
-        trap != Trap::kResolve && trap != static_cast<Trap>(LayoutField::kNativeStart) &&
-        (trap != static_cast<Trap>(LayoutField::kDecodeHandle) || layout_.reference_size == 4);
-    machine.Set(CoreResult(0), result, is_narrow ? 4 : kWord);
-    errno_ = 0;
+  return ServeCalls(machine, pc, [&](Trap trap, uintptr_t return_address) {
+    CheckCall(machine, trap, return_address);
+    trap == Trap::kNative ? Native(machine) : ServeCall(machine, trap);
+  });
+}
+
+void MockRuntime::ServeCall(Machine& machine, Trap trap) {
+  using enum LayoutField;
+  auto is = [&](LayoutField entry_point) { return trap == static_cast<Trap>(entry_point); };
+  uintptr_t result = AddressOf(Trap::kNative);
+  if (trap == Trap::kResolve) {
+    CheckEqual(machine.Argument(0), method(), "the binder's method");
+    if (!is_critical_) CheckEqual(Peek(TopFrame()), method(), "the frame's method in a binder");
+  } else if (trap == Trap::kReadBarrier) {
+    ReadBarrier(machine);
+  } else {
+    result = Serve(static_cast<LayoutField>(trap), machine);
   }
+  const bool takes_handle =
+      is(kLock) || is(kUnlock) || is(kDecodeHandle) || trap == Trap::kReadBarrier;
+  const bool gives_word = trap == Trap::kResolve || is(kNativeStart) ||
+                          (is(kDecodeHandle) && layout_.reference_size != 4);
+  ReturnFromC(machine, is(kLeave) ? 3 : 1 + takes_handle, result, gives_word ? kWord : 4, random_);
+  errno_ = 0;
 }
 
 void MockRuntime::CheckCall(const Machine& machine, Trap trap, uintptr_t return_address) {
-  CheckEqual(machine.sp % kStackAlignment, 0, "the stack's misalignment at a call");
-  CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth at a call");
+  if (is_critical_) CheckEqual(Pointer(layout_.thread.top_frame), 0, "a critical call's top frame");
   // A critical stub may jump to its native, which then returns straight to the stub's caller.
   const bool may_be_tail_call = is_critical_ && code_.size() == 1 && code_[0].safepoints.empty();
   if (trap == Trap::kResolve || may_be_tail_call) return;
@@ -216,9 +198,10 @@ void MockRuntime::CheckCall(const Machine& machine, Trap trap, uintptr_t return_
 }
 
 void MockRuntime::CheckFrame(const Machine& machine, const CodeRecords& code) {
-  if (is_critical_) {
-    return CheckEqual(Peek(Field(layout_.thread.top_frame)), 0, "a critical call's top frame");
-  }
+  // A fragment has two parts.
+  const bool is_stub = is_called_by_test_ && code_.size() == 1;
+  if (is_stub && HasFrameRecords(policy_, target_)) CheckFrameRecord(machine, *preserved_, policy_);
+  if (is_critical_) return;
   CheckEnterSteps(machine, code);
   const uintptr_t top = TopFrame();
   Check(top != 0, "the frame is published");
@@ -226,19 +209,9 @@ void MockRuntime::CheckFrame(const Machine& machine, const CodeRecords& code) {
   const auto at_home = std::ranges::count_if(homes_, [](uintptr_t home) { return home != 0; });
   CheckEqual(frame_->root_count, shape_.root_count() + roots_class() - at_home, "the root count");
   if (frame_->caller_offset == 0) return;
-  if (is_called_by_test_) {
-    CheckReturnAddress(top + frame_->return_offset, policy_);
-    if (HasFrameRecords(policy_, target_)) CheckFrameRecord(machine);
-  }
+  if (is_called_by_test_) CheckReturnAddress(top + frame_->return_offset, policy_);
   CheckEqual(top + frame_->caller_offset, caller_sp_,
              "the caller's stack pointer by the frame map");
-}
-
-void MockRuntime::CheckFrameRecord(const Machine& machine) const {
-  const uintptr_t record = machine.Get(kFramePointer, kWord) - kFramePointerBias;
-  CheckEqual(record + 2 * kWord, caller_sp_, "the end of the frame record");
-  CheckEqual(Peek(record), preserved_->Get(kFramePointer, kWord), "the frame record's link");
-  CheckReturnAddress(record + kWord, policy_);
 }
 
 // Checks a root before the move, and updates it after.
@@ -282,7 +255,7 @@ void MockRuntime::Collect(bool result_is_root) {
 }
 
 uint64_t MockRuntime::ExpectedResult() const {
-  const Type type = JavaType(shape_.result());
+  const Type type = result_type_;
   if (type == Type::kReference) return heap_.Address(static_cast<int>(values_.result));
   if (type == Type::kBoolean) return (values_.result & 0xff) != 0 ? 1 : 0;
   return Extend(type, values_.result);
@@ -313,7 +286,7 @@ uint64_t MockRuntime::Finish() {
       policy_.polls == Polls::kCall || threw_ ||
       (policy_.transition == Transition::kToken && modifiers_.kind == Kind::kNormal) ||
       (modifiers_.is_synchronized && !layout_.lock_word);
-  if (!must_call && !scenario_.collects) CheckEqual(runtime_calls_, 0, "calls on the fast path");
+  if (!must_call && !scenario_.is_slow()) CheckEqual(runtime_calls_, 0, "calls on the fast path");
   return threw_ ? 0 : ExpectedResult();
 }
 

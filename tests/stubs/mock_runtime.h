@@ -1,8 +1,7 @@
 // A runtime for any profile that checks, at every call a stub makes, all that a stub promises.
 #pragma once
 
-#include <optional>
-#include <stdexcept>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,14 +10,9 @@
 #include "compiled_code.h"
 #include "machine.h"
 #include "mock_heap.h"
-#include "mock_paths.h"
+#include "mock_thread.h"
 
 namespace gangway::test {
-
-inline void Check(bool holds, const char* promise) {
-  if (!holds) throw std::runtime_error(std::string("broken: ") + promise);
-}
-void CheckEqual(uint64_t actual, uint64_t expected, const char* what, size_t index = 0);
 
 // What happens during one call.
 struct Scenario {
@@ -27,6 +21,9 @@ struct Scenario {
   static Scenario AllSlow() { return {true, true, true, true, true, true, true}; }
   static Scenario Draw(Random& random);
   std::string ToString() const;
+  bool is_slow() const {
+    return suspends || hooks || contends_before || contends_after || tags_result || binds_lazily;
+  }
 
   bool suspends = false;
   bool hooks = false;
@@ -51,22 +48,33 @@ struct CodeRecords {
   FrameMap frame;
 };
 
-class MockRuntime {
+// Aims every entry point of the thread at its trap.
+void InstallTraps(const MockThread& thread);
+// Runs the code, and has `serve` play each function that it calls, until it leaves by another trap.
+Trap ServeCalls(Machine& machine, uintptr_t pc,
+                const std::function<void(Trap, uintptr_t return_address)>& serve);
+// Spoils all that a C function of so many arguments may, and gives `size` bytes of a result.
+void ReturnFromC(Machine& machine, int arguments, uintptr_t result, int size, Random& random);
+// At a call from a stub, which was entered as `caller` has it.
+void CheckFrameRecord(const Machine& machine, const Machine& caller, const Policy& policy);
+
+// One downcall. It plays a method's native itself, and a subclass plays a C function.
+class MockRuntime : public MockThread {
  public:
   struct Natives {
-    Exchange& exchange;
+    Exchange* exchange;
     uintptr_t native;
     uintptr_t binder;
   };
 
-  MockRuntime(const Generator& generator, const Shape& shape, const CallValues& values,
+  MockRuntime(const Generator& generator, const Shape& shape, CallValues values,
               const Scenario& scenario, const Natives& natives, Random& random);
+  virtual ~MockRuntime() = default;
 
-  static uintptr_t thread();
-  static uintptr_t method();
   // As the caller holds it.
   uint64_t Argument(size_t index) const;
   void AddCode(CodeRecords records) { code_.push_back(std::move(records)); }
+  void AddFragment(const Fragment& fragment, uintptr_t main, uintptr_t slow);
   // A stub that is called by a fragment, and not by the test.
   void AddSharedStub(CodeRecords records) {
     AddCode(std::move(records));
@@ -84,30 +92,20 @@ class MockRuntime {
 
   // After the call: checks the thread, and gives the result extended to 64 bits by its type.
   uint64_t Finish();
-  bool threw() const { return threw_; }
+
+ protected:
+  // Leaves the machine as the native's return would.
+  virtual void RunNative(Machine& machine);
+  // What `leave` is given for a result that is not void.
+  virtual void CheckResultAt(uintptr_t address);
 
  private:
-  uintptr_t Field(const Offset& offset) const { return thread() + offset.value(); }
-  uint32_t Word32(const Offset& offset) const { return Peek(Field(offset), 4); }
-  void SetWord32(const Offset& offset, uint32_t value) { Poke(Field(offset), value, 4); }
-  bool Has(LayoutField field) const { return given_.Has(field); }
   bool is_raw() const { return policy_.references == ReferenceForm::kRaw; }
   bool roots_class() const { return policy_.class_root && modifiers_.is_static; }
-  Layout Complete();
-  void SetUpThread();
-  void SetState(uint32_t state);
-  uint32_t State() const;
-  void Raise(uint32_t flags) {
-    SetWord32(layout_.thread.flags, Word32(layout_.thread.flags) | flags);
-  }
-  void Lower(uint32_t flags) {
-    SetWord32(layout_.thread.flags, Word32(layout_.thread.flags) & ~flags);
-  }
   void MayThrow(Scenario::Thrower who);
 
   void CheckCall(const Machine& machine, Trap trap, uintptr_t return_address);
   void CheckFrame(const Machine& machine, const CodeRecords& code);
-  void CheckFrameRecord(const Machine& machine) const;
   void Collect(bool result_is_root = false);
   void Relocate(uintptr_t slot, int object, const char* what, bool after);
 
@@ -119,6 +117,7 @@ class MockRuntime {
   void RequestSuspension();
   void QuietPolls();
 
+  void ServeCall(Machine& machine, Trap trap);
   void Native(Machine& machine);
   void ReadBarrier(const Machine& machine);
   void CheckReceived();
@@ -135,16 +134,13 @@ class MockRuntime {
   uintptr_t Start();
   uint32_t End();
 
-  MockPaths paths_{thread(), method()};
-  const Layout& given_;
-  const Layout layout_ = Complete();
-  const Policy& policy_;
   const Target target_;
   const Shape& shape_;
   const Modifiers& modifiers_;
   const bool is_critical_;
-  const std::vector<Type> types_;
-  const CallValues& values_;
+  const std::vector<Type> types_;  // A method's.
+  const Type result_type_;         // For any value of a C function, a long.
+  const CallValues values_;
   const Scenario scenario_;
   const Natives natives_;
   Random& random_;
@@ -165,7 +161,6 @@ class MockRuntime {
   bool owes_suspension_ = false;
   bool owes_barrier_ = false;
   bool owes_leave_ = false;
-  bool threw_ = false;
   int runtime_calls_ = 0;
   std::array<int, kEntryPointCount> calls_{};
 };

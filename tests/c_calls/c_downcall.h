@@ -1,13 +1,13 @@
-// The runtime's side of a call to a C function, through a stub or inline.
+// The mock runtime's side of a call to a C function, through a stub or inline.
 #pragma once
 
-#include "c_runtime.h"
+#include "c_case.h"
 
 namespace gangway::test {
 
-class DowncallRuntime final : public CRuntime {
+class CDowncall final : public MockRuntime {
  public:
-  DowncallRuntime(const CCase& call, const Code& binder, Random& random);
+  CDowncall(const CCase& call, const Code& binder, Random& random);
 
   // Copies of the arguments, and room for a result of `size` bytes, each at the end of a page.
   uintptr_t ArgumentAddress(size_t index) const;
@@ -15,17 +15,17 @@ class DowncallRuntime final : public CRuntime {
   // The argument, or its address, as every entry but `c` and `pointers` takes it.
   uint64_t ArgumentBits(size_t index) const;
 
+  void Enter(Machine& machine, const Code& stub, RegisterSet preserved, int popped = 0);
+  Bytes ExpectedBytes() const { return call_.ResultOrZero(threw()); }
   // Checks the thread, and that no argument has changed.
-  void Finish();
+  void FinishCall();
   void CheckStoredResult(int least_size = 0) const;
 
  private:
-  void RunCallee(Machine& machine) override;
-  uintptr_t RunOther(Trap trap, const Machine& machine) override;
-  void CheckFrame() const;
+  void RunNative(Machine& machine) override;
+  void CheckResultAt(uintptr_t address) override;
 
-  int32_t errno_ = 0;
-  int deliveries_ = 0;
+  const CCase& call_;
   uintptr_t result_address_ = 0;
 };
 

@@ -1,7 +1,9 @@
-// The runtime's side of an upcall: compiled C calls the stub, and the handler reads each entry.
+// The mock runtime's side of an upcall: compiled C calls the stub, and the handler reads each
+// entry.
 #include <gangway/callback.h>
 
-#include "downcall_runtime.h"
+#include "apple.h"
+#include "c_downcall.h"
 #include "system.h"
 
 namespace gangway::test {
@@ -23,23 +25,50 @@ constexpr Register kCallbackRegister =
                    : kIsRiscv                                     ? 28
                                                                   : 9);
 
-class UpcallRuntime final : public CRuntime {
+// What happens during one upcall.
+struct UpcallScenario {
+  UpcallScenario(const Scenario& scenario, Random& random)
+      : suspends(scenario.suspends),
+        is_stack_low(scenario.hooks),
+        contends(scenario.contends_before),
+        is_new(scenario.binds_lazily),
+        throws(scenario.thrower == Scenario::Thrower::kNative),
+        fails_early(scenario.is_slow() && random.OneIn(8)),
+        is_runnable(scenario.is_slow() && random.OneIn(6)),
+        is_pending(scenario.is_slow() && random.OneIn(16)) {}
+
+  bool suspends;
+  bool is_stack_low;
+  bool contends;     // For the state word.
+  bool is_new;       // The thread is not attached.
+  bool throws;       // The handler.
+  bool fails_early;  // The stack check throws, or attaching fails.
+  bool is_runnable;  // It comes from a fast native.
+  bool is_pending;   // It finds an exception.
+};
+
+class CUpcall final : MockThread {
  public:
-  UpcallRuntime(const CCase& call, Random& random)
-      : CRuntime(call, random),
-        scenario_(call.scenario),
+  CUpcall(const CCase& call, Random& random)
+      : MockThread(call.generator),
+        call_(call),
+        random_(random),
+        is_critical_(call.shape.is_critical()),
+        scenario_(call.scenario, random),
         fields_(layout_.upcalls),
         first_state_(scenario_.is_runnable ? layout_.runnable_state : layout_.native_state) {
+    InstallTraps(*this);
+    call.exchange().Send(call.values);
     SetThreadWord(scenario_.is_new ? 0 : thread());
     if (scenario_.is_new && random.OneIn(2)) callback_.thread_offset = 0;
     SetState(first_state_);
-    Set(layout_.thread.top_frame, kOuterFrame);
-    Set(fields_.top_upcall, kOuterUpcall);
-    Set(fields_.stack_limit, scenario_.hooks ? ~uintptr_t{0} - 15 : 4096);
-    Set(fields_.stack_overflow, AddressOf(kStackOverflow));
-    Set(fields_.uncaught, AddressOf(kUncaught));
+    SetPointer(layout_.thread.top_frame, kOuterFrame);
+    SetPointer(fields_.top_upcall, kOuterUpcall);
+    SetPointer(fields_.stack_limit, scenario_.is_stack_low ? ~uintptr_t{0} - 15 : 4096);
+    SetPointer(fields_.stack_overflow, AddressOf(kStackOverflow));
+    SetPointer(fields_.uncaught, AddressOf(kUncaught));
     if (is_critical_) return;
-    if (!scenario_.is_runnable) Contend();
+    if (!scenario_.is_runnable && scenario_.contends) Contend();
     if (scenario_.suspends) Raise(kSuspendFlag);
     owes_suspension_ = scenario_.suspends;
     if (scenario_.is_pending) Throw();
@@ -51,18 +80,30 @@ class UpcallRuntime final : public CRuntime {
       Machine unused(random_);
       PinThread(unused, registers->thread, thread());
     }
-    RunCaller(call_.Function("calls_back"), [&](Machine& machine, int popped) {
+    RunCaller(call_, call_.Function("calls_back"), random_, [&](Machine& machine, int popped) {
       machine.Set(kCallbackRegister, AddressOf(&callback_), kWord);
-      Enter(machine, stub.entry(), CalleeSaved(), popped);
+      EnterStub(machine, CalleeSaved(), popped, [&](const Machine& caller) {
+        return ServeCalls(machine, stub.entry(), [&](Trap trap, uintptr_t return_address) {
+          if (trap != Trap::kNative)
+            return ReturnFromC(machine, 1, RunEntryPoint(trap, machine), kWord, random_);
+          // A stub that jumps to its handler has no frame.
+          if (HasFrameRecords(call_.generator) && return_address != AddressOf(Trap::kReturn)) {
+            CheckFrameRecord(machine, caller, policy_);
+          }
+          RunHandler(machine);
+        });
+      });
+      return call_.ResultOrZero(!has_result_ || threw_);
     });
     Check(has_result_ || threw_ || was_refused_, "the handler is called");
     Check(!owes_suspension_ || was_refused_, "a suspend request is honoured");
     Check(State() == first_state_, "the thread goes back to the state that it came in");
-    Check(Get(layout_.thread.top_frame) == kOuterFrame && Get(fields_.top_upcall) == kOuterUpcall,
+    Check(Pointer(layout_.thread.top_frame) == kOuterFrame &&
+              Pointer(fields_.top_upcall) == kOuterUpcall,
           "the frames are unlinked");
     const bool is_news = threw_ && !scenario_.is_pending && fields_.uncaught;
     Check(reports_ == (is_news ? 1 : 0), "a new exception is reported once");
-    const bool is_slow = scenario_.suspends || scenario_.hooks || scenario_.contends ||
+    const bool is_slow = scenario_.suspends || scenario_.is_stack_low || scenario_.contends ||
                          scenario_.is_new || scenario_.throws || policy_.polls == Polls::kCall;
     Check((is_slow && !is_critical_) || runtime_calls_ == 0,
           "the fast path calls only the handler");
@@ -78,17 +119,38 @@ class UpcallRuntime final : public CRuntime {
   void CheckLinked() const {
     Check(State() == layout_.runnable_state && !owes_suspension_,
           "managed code starts on a runnable thread");
-    Check(Get(layout_.thread.top_frame) == 0, "no downcall's frame is on top");
-    const auto* link = reinterpret_cast<gangway_upcall_frame*>(Get(fields_.top_upcall));
+    Check(Pointer(layout_.thread.top_frame) == 0, "no downcall's frame is on top");
+    const auto* link = reinterpret_cast<gangway_upcall_frame*>(Pointer(fields_.top_upcall));
     Check(AddressOf(link) != kOuterUpcall && AddressOf(link->previous) == kOuterUpcall &&
               AddressOf(link->top_frame) == kOuterFrame,
           "a walk passes through the upcall's frame");
   }
 
-  uintptr_t RunOther(Trap trap, const Machine& machine) override {
+  uintptr_t RunEntryPoint(Trap trap, const Machine& machine) {
+    ++runtime_calls_;
+    if (trap >= Trap::kNative) return RunUpcallsOwn(trap, machine);
+    CheckEqual(machine.Argument(0), thread(), "an entry point's argument");
+    const auto entry_point = static_cast<LayoutField>(trap);
+    if (entry_point == LayoutField::kNativeEnd || entry_point == LayoutField::kFastEnd) {
+      SetState(layout_.runnable_state);
+      return PolledFlags();
+    }
+    CheckEqual(State(), layout_.runnable_state, "the state in an entry point");
+    if (entry_point == LayoutField::kSuspend) {
+      Lower(kSuspendFlag);
+      owes_suspension_ = false;
+      return 0;
+    }
+    Check(!owes_suspension_, "nothing comes between a suspend request and the suspension");
+    Check(entry_point == LayoutField::kNativeStart, "an upcall calls only its own entry points");
+    SetState(layout_.native_state);
+    return 0;
+  }
+
+  uintptr_t RunUpcallsOwn(Trap trap, const Machine& machine) {
     if (trap == kAttach) {
       Check(machine.Argument(0) == AddressOf(&callback_), "`attach` gets the callback");
-      was_refused_ = scenario_.fails_early && !scenario_.hooks;
+      was_refused_ = scenario_.fails_early && !scenario_.is_stack_low;
       return was_refused_ ? 0 : thread();
     }
     Check((trap == kStackOverflow || trap == kUncaught) && machine.Argument(0) == thread(),
@@ -100,15 +162,15 @@ class UpcallRuntime final : public CRuntime {
     return random_.Bits();
   }
 
-  void RunCallee(Machine& machine) override {
+  void RunHandler(Machine& machine) {
     Check(!has_result_ && !threw_, "the handler runs once, with no exception pending");
     if (!is_critical_) CheckLinked();
-    Check(checked_stack_ == (!is_critical_ && scenario_.hooks && fields_.stack_limit),
+    Check(checked_stack_ == (!is_critical_ && scenario_.is_stack_low && fields_.stack_limit),
           "the stack is checked");
     callback_ = {};  // A handler may free its own callback.
     switch (call_.profile().entry) {
       case Entry::kC:
-        RunCompiled(machine, call_.Function("handler"));
+        RunCompiled(call_, machine, call_.Function("handler"));
         CheckContext(call_.exchange().context[0], call_.exchange().context[1]);
         break;
       case Entry::kRegisters: HandleRegisters(machine); break;
@@ -118,7 +180,7 @@ class UpcallRuntime final : public CRuntime {
     has_result_ = true;
     if (is_critical_) return;
     if (scenario_.throws) Throw();
-    if (!scenario_.is_runnable) Contend();
+    if (!scenario_.is_runnable && scenario_.contends) Contend();
   }
 
   void CheckContext(uintptr_t given_thread, uintptr_t data) const {
@@ -194,7 +256,10 @@ class UpcallRuntime final : public CRuntime {
     machine.Trash(CallerSaved(), random_);
   }
 
-  const CScenario& scenario_;
+  const CCase& call_;
+  Random& random_;
+  const bool is_critical_;
+  const UpcallScenario scenario_;
   const UpcallLayout& fields_;
   const uint32_t first_state_;
   gangway_callback callback_ = {
@@ -202,6 +267,9 @@ class UpcallRuntime final : public CRuntime {
       reinterpret_cast<void*>(kData),
       reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)),
       ThreadWordOffset(call_.generator.target())};
+  bool has_result_ = false;
+  bool owes_suspension_ = false;
+  int runtime_calls_ = 0;
   bool was_refused_ = false;
   bool checked_stack_ = false;
   int reports_ = 0;
@@ -210,7 +278,7 @@ class UpcallRuntime final : public CRuntime {
 }  // namespace
 
 void CallBack(const CCase& call, const Code& stub, Random& random) {
-  UpcallRuntime(call, random).Run(stub);
+  CUpcall(call, random).Run(stub);
 }
 
 }  // namespace gangway::test

@@ -1,0 +1,139 @@
+#include "c_downcall.h"
+
+namespace gangway::test {
+namespace {
+
+constexpr uint64_t kCanary = 0x0123456789abcdef;
+constexpr size_t kResultSlot = 255;
+
+void CallFromC(const CCase& call, const Code& stub, CDowncall& runtime, Random& random) {
+  call.exchange().context = {MockThread::thread(), MockThread::method()};
+  RunCaller(call, call.Function("calls_stub"), random, [&](Machine& machine, int popped) {
+    runtime.Enter(machine, stub, CalleeSaved(), popped);
+    return runtime.ExpectedBytes();
+  });
+}
+
+void CallWithRegisters(const CCase& call, const Code& stub, CDowncall& runtime, Machine& machine) {
+  const RegisterConvention& convention = call.profile().registers.at(call.generator.target());
+  const CType& result = call.signature().result;
+  PinThread(machine, convention.thread, MockThread::thread());
+  machine.Set(convention.method, MockThread::method(), kWord);
+  RegisterPlaces places(convention, machine);
+  if (GoesByAddress(result)) places.Put(CScalar::kPtr, runtime.ResultAddress(SizeOf(result)));
+  for (size_t i = 0; i < call.values.arguments.size(); ++i) {
+    places.Put(PassedType(call.signature().arguments[i]), runtime.ArgumentBits(i));
+  }
+  const auto* stack = reinterpret_cast<const uint8_t*>(machine.sp);
+  const Bytes before(stack, stack + 4096);
+  RegisterSet kept = convention.preserved;
+  if (const auto* thread = std::get_if<Register>(&convention.thread)) kept.Add(*thread);
+  runtime.Enter(machine, stub, kept);
+  Check(std::equal(before.begin(), before.end(), stack), "the caller's stack is untouched");
+  if (GoesByAddress(result)) return runtime.CheckStoredResult();
+  const uint64_t bits = ResultBits(machine, IsFloat(result), SizeOf(result));
+  CheckValue(result, AddressOf(&bits), runtime.ExpectedBytes(), kTheResult,
+             convention.stack_slot_size == 8 ? kWord : 4);
+}
+
+void CallWithArray(const CCase& call, const Code& stub, CDowncall& runtime, Machine& machine) {
+  const CType& result = call.signature().result;
+  std::vector<uint64_t> array;
+  if (GoesByAddress(result)) array.push_back(runtime.ResultAddress(SizeOf(result)));
+  for (size_t i = 0; i < call.values.arguments.size(); ++i)
+    array.push_back(runtime.ArgumentBits(i));
+  machine.SetArgument(2, AddressOf(array.data()));
+  runtime.Enter(machine, stub, CalleeSaved());
+  const bool has_bits = !result.is_void() && !GoesByAddress(result);
+  Check(ResultBits(machine, false, 8) == (has_bits ? Extended(result, runtime.ExpectedBytes()) : 0),
+        "the result's bits come back");
+  if (GoesByAddress(result)) runtime.CheckStoredResult();
+}
+
+void CallWithPointers(const CCase& call, const Code& stub, CDowncall& runtime, Machine& machine) {
+  const CType& result = call.signature().result;
+  std::vector<uintptr_t> pointers(call.values.arguments.size());
+  for (size_t i = 0; i < pointers.size(); ++i) pointers[i] = runtime.ArgumentAddress(i);
+  const bool is_integer = !result.is_void() && !GoesByAddress(result) && !IsFloat(result);
+  machine.SetArgument(2, runtime.ResultAddress(std::max(SizeOf(result), is_integer ? kWord : 0)));
+  machine.SetArgument(3, AddressOf(pointers.data()));
+  runtime.Enter(machine, stub, CalleeSaved());
+  runtime.CheckStoredResult(kWord);
+}
+
+}  // namespace
+
+CDowncall::CDowncall(const CCase& call, const Code& binder, Random& random)
+    : MockRuntime(call.generator, call.shape, {}, call.scenario, {.binder = binder.entry()},
+                  random),
+      call_(call) {
+  call.exchange().Send(call.values);
+  for (size_t i = 0; i < call.values.arguments.size(); ++i)
+    PutAtEndOfPage(i, call.values.arguments[i]);
+}
+
+void CDowncall::Enter(Machine& machine, const Code& stub, RegisterSet preserved, int popped) {
+  EnterStub(machine, preserved, popped,
+            [&](Machine& expected) { return Serve(machine, stub.entry(), expected); });
+}
+
+uintptr_t CDowncall::ArgumentAddress(size_t index) const {
+  return AtEndOfPage(index, call_.values.arguments[index].size());
+}
+
+uintptr_t CDowncall::ResultAddress(int size) {
+  result_address_ = PutAtEndOfPage(kResultSlot, Bytes(size, 0xee));
+  Poke(result_address_ - 8, kCanary, 8);
+  return result_address_;
+}
+
+uint64_t CDowncall::ArgumentBits(size_t index) const {
+  const CType& type = call_.signature().arguments[index];
+  return GoesByAddress(type) ? ArgumentAddress(index)
+                             : WithNoise(type, call_.values.arguments[index]);
+}
+
+void CDowncall::CheckStoredResult(int least_size) const {
+  Check(Peek(result_address_ - 8, 8) == kCanary, "nothing is stored before the result");
+  CheckValue(call_.signature().result, result_address_, ExpectedBytes(), kTheResult, least_size);
+}
+
+void CDowncall::RunNative(Machine& machine) {
+  Check(kHostTarget != Target::kX86_64 || !call_.signature().fixed_count ||
+            machine.Get(Register::Core(0), 1) <= 8,
+        "al counts the vector registers");
+  RunCompiled(call_, machine, call_.Function("native"));
+}
+
+void CDowncall::CheckResultAt(uintptr_t address) {
+  if (!threw()) CheckValue(call_.signature().result, address, ExpectedBytes(), kTheResult);
+}
+
+void CDowncall::FinishCall() {
+  Finish();
+  for (size_t i = 0; i < call_.values.arguments.size(); ++i) {
+    const Bytes& sent = call_.values.arguments[i];
+    Check(std::equal(sent.begin(), sent.end(), reinterpret_cast<uint8_t*>(ArgumentAddress(i))),
+          "a callee that changes its argument does not change the caller's copy");
+  }
+}
+
+void CallCStub(const CCase& call, const InstalledCode& installed, const Code& binder,
+               Random& random) {
+  const Code& stub = installed.code;
+  CDowncall runtime(call, binder, random);
+  runtime.AddCode(installed.records);
+  Machine machine(random);
+  machine.SetArgument(0, MockThread::thread());
+  machine.SetArgument(1, MockThread::method());
+  switch (call.profile().entry) {
+    case Entry::kC: CallFromC(call, stub, runtime, random); break;
+    case Entry::kRegisters: CallWithRegisters(call, stub, runtime, machine); break;
+    case Entry::kArray: CallWithArray(call, stub, runtime, machine); break;
+    case Entry::kPointers: CallWithPointers(call, stub, runtime, machine); break;
+  }
+  Check(machine.X87Depth() == 0, "the x87 stack is empty after the call");
+  runtime.FinishCall();
+}
+
+}  // namespace gangway::test
