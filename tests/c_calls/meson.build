@@ -13,6 +13,7 @@ c_call_test = executable(
   dependencies: [jit_dep, gtest_dep],
   override_options: differential_options,
 )
+# They take longest, so they start first and the other tests share their time.
 foreach name, filter : {'C differential': '*Differential*', 'C pitfalls': '-*Differential*'}
-  test(name, c_call_test, args: '--gtest_filter=' + filter, protocol: 'gtest', timeout: 0)
+  test(name, c_call_test, args: '--gtest_filter=' + filter, protocol: 'gtest', priority: 1, timeout: 0)
 endforeach

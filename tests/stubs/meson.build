@@ -50,8 +50,9 @@ stub_test = executable(
   dependencies: [jit_dep, gtest_dep],
   override_options: differential_options,
 )
+# They take longest, so they start first and the other tests share their time.
 foreach name, filter : {'differential': '*Differential*', 'pitfalls': '-*Differential*'}
-  test(name, stub_test, args: '--gtest_filter=' + filter, protocol: 'gtest', timeout: 0)
+  test(name, stub_test, args: '--gtest_filter=' + filter, protocol: 'gtest', priority: 1, timeout: 0)
 endforeach
 
 test('longjmp from a handler', own_runtime_unwind)
