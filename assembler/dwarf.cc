@@ -1,4 +1,6 @@
 // .eh_frame, by section 6.4 of DWARF 5 and the Linux Standard Base's exception frames.
+#include <optional>
+
 #include "convention.h"
 #include "unwind_tables.h"
 
@@ -30,16 +32,28 @@ uint8_t DwarfNumber(Target target, Register reg) {
   return reg.number() < 8 ? numbers.low_core[reg.number()] : reg.number();
 }
 
-class Writer {
- public:
-  Writer(Target target, std::vector<uint8_t>& out) : target_(target), out_(out) {}
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
+constexpr size_t kMostHeaderBytes = 32;  // Of a CIE, or of an FDE with no events, with padding.
+constexpr size_t kMostEventBytes = 12;
 
-  size_t size() const { return out_.size(); }
-  void Bytes(auto... bytes) {
-    for (const uint8_t& byte : {static_cast<uint8_t>(bytes)...}) out_.push_back(byte);
+// Writes one CIE or FDE, into room that it makes at the start.
+class Record {
+ public:
+  Record(Target target, size_t event_count, std::vector<uint8_t>& out)
+      : target_(target), out_(out), start_(out.size()) {
+    out.resize(start_ + kMostHeaderBytes + event_count * kMostEventBytes);
+    next_ = &out[start_ + 4];
   }
+
+  // Gives it its padding and its length.
+  void Finish() {
+    while ((offset() - start_) % PointerSize(target_) != 0) Bytes(kNop);
+    out_.resize(offset());
+    next_ = &out_[start_];
+    Word(out_.size() - start_ - 4);
+  }
+
+  size_t offset() const { return next_ - out_.data(); }
+  void Bytes(auto... bytes) { ((*next_++ = static_cast<uint8_t>(bytes)), ...); }
   void Word(size_t value) { Bytes(value, value >> 8, value >> 16, value >> 24); }
   void Uleb(int value) {
     for (; value >= 0x80; value >>= 7) Bytes(value | 0x80);
@@ -84,35 +98,50 @@ class Writer {
     }
   }
 
- protected:
+ private:
   const Target target_;
   std::vector<uint8_t>& out_;
-};
-
-// Writes one CIE or FDE.
-class Record : public Writer {
- public:
-  Record(Target target, std::vector<uint8_t>& out) : Writer(target, out), start_(size()) {
-    Word(0);
-  }
-
-  // Gives it its padding and its length.
-  void Finish() {
-    while ((size() - start_) % PointerSize(target_) != 0) Bytes(kNop);
-    const size_t length = size() - start_ - 4;
-    for (int i = 0; i < 4; ++i) out_[start_ + i] = static_cast<uint8_t>(length >> (8 * i));
-  }
-
- private:
   const size_t start_;
+  uint8_t* next_;
 };
+
+struct Function {
+  Target target;
+  size_t size;
+  std::span<const UnwindEvent> events;
+  RegisterSet described;  // Other registers get no rules.
+};
+
+// With no `distance` from the section to the code, the address is left as zero.
+size_t WriteFde(const Function& function, std::optional<int32_t> distance, int address_size,
+                std::vector<uint8_t>& eh_frame) {
+  Record fde(function.target, function.events.size(), eh_frame);
+  fde.Word(fde.offset());
+  const size_t address_field = fde.offset();
+  for (const size_t value : {distance ? *distance - address_field : 0, function.size}) {
+    fde.Word(value);
+    if (address_size == 8) fde.Word(0);
+  }
+  fde.Bytes(0);  // No augmentation data.
+  uint32_t position = 0;
+  for (const UnwindEvent& event : function.events) {
+    const bool is_for_register =
+        event.kind == UnwindEvent::Kind::kSaved || event.kind == UnwindEvent::Kind::kRestored;
+    if (is_for_register && !function.described.Contains(event.reg)) continue;
+    fde.Advance(static_cast<int>(event.code_offset - position));
+    position = event.code_offset;
+    fde.Event(event);
+  }
+  fde.Finish();
+  return address_field;
+}
 
 }  // namespace
 
 void AppendCie(Target target, std::vector<uint8_t>& eh_frame, int address_size) {
   const DwarfNumbers& numbering = IsaOf(target).dwarf;
   const int pushed = AbiOf(target).entry_frame_size();
-  Record cie(target, eh_frame);
+  Record cie(target, 0, eh_frame);
   cie.Word(0);                // This is a CIE...
   cie.Bytes(1, 'z', 'R', 0);  // ...of version 1, which says how FDEs encode addresses.
   cie.Bytes(1, kDataFactor & 0x7f, numbering.return_address);
@@ -122,24 +151,22 @@ void AppendCie(Target target, std::vector<uint8_t>& eh_frame, int address_size) 
   cie.Finish();
 }
 
-size_t AppendFde(const CodeBlob& blob, size_t cie_offset, std::vector<uint8_t>& eh_frame,
-                 int address_size) {
-  Record fde(blob.target, eh_frame);
-  fde.Word(fde.size() - cie_offset);
-  const size_t address_field = fde.size();
-  for (const size_t value : {size_t{0}, blob.code.size()}) {
-    fde.Word(value);
-    if (address_size == 8) fde.Word(0);
-  }
-  fde.Bytes(0);  // No augmentation data.
-  uint32_t position = 0;
-  for (const UnwindEvent& event : blob.unwind) {
-    fde.Advance(static_cast<int>(event.code_offset - position));
-    position = event.code_offset;
-    fde.Event(event);
-  }
-  fde.Finish();
-  return address_field;
+size_t AppendFde(const CodeBlob& blob, std::vector<uint8_t>& eh_frame, int address_size) {
+  constexpr RegisterSet kAll = RegisterSet::Range(Register::Core(0), Register::Float(31));
+  return WriteFde({blob.target, blob.code.size(), blob.unwind, kAll}, {}, address_size, eh_frame);
+}
+
+std::vector<uint8_t> EhFrameTable(Target target, size_t code_size,
+                                  std::span<const UnwindEvent> events, int32_t distance) {
+  std::vector<uint8_t> table;
+  table.reserve(3 * kMostHeaderBytes + events.size() * kMostEventBytes);
+  AppendCie(target, table);
+  // An unwinder keeps only the registers that C functions preserve, and may refuse any other's
+  // rule.
+  const NativeAbi& abi = AbiOf(target);
+  WriteFde({target, code_size, events, abi.callee_saved | abi.link_register()}, distance, 4, table);
+  table.resize(table.size() + PointerSize(target));
+  return table;
 }
 
 }  // namespace gangway

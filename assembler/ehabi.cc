@@ -14,9 +14,9 @@ struct Frame {
 };
 
 // The frame is complete at the first event that starts to take it down.
-Frame CompleteFrame(const CodeBlob& blob) {
+Frame CompleteFrame(std::span<const UnwindEvent> events) {
   Frame frame;
-  for (const UnwindEvent& event : blob.unwind) {
+  for (const UnwindEvent& event : events) {
     if (event.kind == UnwindEvent::Kind::kSaved) {
       frame.saved.push_back(event);
     } else if (event.kind == UnwindEvent::Kind::kFrameSize && event.value > frame.size) {
@@ -82,8 +82,8 @@ class Instructions {
 
 }  // namespace
 
-std::vector<uint32_t> EncodeEhabi(const CodeBlob& blob) {
-  const Frame frame = CompleteFrame(blob);
+std::vector<uint32_t> EncodeEhabi(std::span<const UnwindEvent> events) {
+  const Frame frame = CompleteFrame(events);
   Instructions instructions(frame.size);
   for (const UnwindEvent& saved : frame.saved) {
     instructions.SkipTo(saved.value);

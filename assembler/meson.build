@@ -7,6 +7,7 @@ assembler_sources = files(
   'frames.cc',
   'macro_assembler.cc',
   'move_resolver.cc',
+  'unwind_tables.cc',
   'windows_unwind.cc',
 )
 assembler_lib = static_library(

@@ -1,14 +1,11 @@
 // Unwind tables for code that lies in a runtime's own code space.
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "c_errors.h"
 #include "c_objects.h"
-#include "convention.h"
 #include "platform.h"
 #include "unwind_tables.h"
-#include "windows_unwind.h"
 
 namespace gangway {
 namespace {
@@ -28,46 +25,6 @@ bool IsEncodable(const UnwindEvent& event, Target target) {
   return false;
 }
 
-Result<std::vector<uint8_t>> EhFrameOf(CodeBlob blob, size_t code_size, int64_t distance) {
-  // An unwinder may refuse a rule for a register that C functions do not preserve.
-  const NativeAbi& abi = AbiOf(blob.target);
-  std::erase_if(blob.unwind, [&](const UnwindEvent& event) {
-    return (event.kind == UnwindEvent::Kind::kSaved ||
-            event.kind == UnwindEvent::Kind::kRestored) &&
-           !abi.callee_saved.Contains(event.reg) && abi.link != event.reg;
-  });
-  std::vector<uint8_t> table;
-  AppendCie(blob.target, table);
-  const size_t field = AppendFde(blob, 0, table);
-  if (!std::in_range<int32_t>(distance) ||
-      !std::in_range<int32_t>(distance - static_cast<int64_t>(field))) {
-    return Error{"an unwind table must lie within 2 GiB of its code"};
-  }
-  const int32_t start_and_size[] = {static_cast<int32_t>(distance - static_cast<int64_t>(field)),
-                                    static_cast<int32_t>(code_size)};
-  std::memcpy(&table[field], start_and_size, sizeof(start_and_size));
-  table.resize(table.size() + sizeof(uint32_t));
-  return table;
-}
-
-std::vector<uint8_t> ExtabEntryOf(const CodeBlob& blob) {
-  std::vector<uint32_t> words = EncodeEhabi(blob);
-  if (words.size() == 1) words.push_back(0);  // Outside the index it needs a list of descriptors.
-  const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
-  return {bytes, bytes + words.size() * sizeof(uint32_t)};
-}
-
-Result<std::vector<uint8_t>> FunctionTableOf(const CodeBlob& blob, size_t code_size,
-                                             int64_t distance) {
-  if (!std::in_range<int32_t>(distance)) {
-    return Error{"an unwind table must lie within 2 GiB of its code"};
-  }
-  const auto ranges = EncodeWindowsUnwind(code_size, blob.unwind);
-  if (!ranges) return ranges.error();
-  return WindowsFunctionTable(*ranges, static_cast<uint32_t>(std::max<int64_t>(distance, 0)),
-                              static_cast<uint32_t>(std::max<int64_t>(-distance, 0)));
-}
-
 Result<std::vector<uint8_t>> UnwindTableOf(Target target, const gangway_function& function,
                                            int64_t distance) {
   Result<std::vector<UnwindEvent>> events = FromC(function.unwind, function.unwind_count);
@@ -79,13 +36,7 @@ Result<std::vector<uint8_t>> UnwindTableOf(Target target, const gangway_function
       !std::ranges::is_sorted(*events, {}, &UnwindEvent::code_offset)) {
     return Error{"unwind events must be in order, within the code, and aligned to 4 bytes"};
   }
-  const CodeBlob blob{.target = target, .unwind = *std::move(events)};
-  switch (PlatformOf(target).unwind_format) {
-    case UnwindFormat::kDwarf: return EhFrameOf(blob, function.size, distance);
-    case UnwindFormat::kEhabi: return ExtabEntryOf(blob);
-    case UnwindFormat::kWindows: return FunctionTableOf(blob, function.size, distance);
-  }
-  __builtin_unreachable();
+  return UnwindTable(target, function.size, *events, distance);
 }
 
 }  // namespace

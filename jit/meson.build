@@ -14,7 +14,6 @@ jit_sources = files(
   'fork_guard.cc',
   'line_allocator.cc',
   'stub_table.cc',
-  'unwind_rules.cc',
   'value_profile.cc',
 )
 jit_sources += is_windows ? files('no_gdb_symbol.cc') : files('gdb_symbol.cc', 'symbol_file.cc')

@@ -39,14 +39,9 @@ FileHeader HeaderOfFile(const ElfNumbers& elf, size_t sections_offset) {
 
 // For a section at the code's own address. Where there is none, gdb reads the prologue.
 std::vector<uint8_t> EhFrameAtCode(const CodeBlob& function) {
-  std::vector<uint8_t> eh_frame;
-  if (PlatformOf(function.target).unwind_format != UnwindFormat::kDwarf) return eh_frame;
-  if (function.unwind.empty()) return eh_frame;
-  AppendCie(function.target, eh_frame);
-  const size_t field = AppendFde(function, 0, eh_frame);
-  const int32_t distance = -static_cast<int32_t>(field);
-  std::memcpy(&eh_frame[field], &distance, sizeof(distance));
-  return eh_frame;
+  if (PlatformOf(function.target).unwind_format != UnwindFormat::kDwarf) return {};
+  if (function.unwind.empty()) return {};
+  return EhFrameTable(function.target, function.code.size(), function.unwind, 0);
 }
 
 // Each returns the offset of what it adds.

@@ -5,13 +5,17 @@
 #include <span>
 #include <vector>
 
-#include <gangway/code_blob.h>
-#include <gangway/result.h>
+#include <gangway/host_target.h>
+
+#include "unwind_tables.h"
 
 namespace gangway::jit_internal {
 
 // One function's events as os::CodeRange takes them. With no events there are no rules.
-Result<std::vector<uint8_t>> EncodeUnwindRules(size_t code_size,
-                                               std::span<const UnwindEvent> events);
+inline Result<std::vector<uint8_t>> EncodeUnwindRules(size_t code_size,
+                                                      std::span<const UnwindEvent> events) {
+  if (events.empty()) return std::vector<uint8_t>();
+  return UnwindTable(kHostTarget, code_size, events, 0);
+}
 
 }  // namespace gangway::jit_internal

@@ -93,6 +93,10 @@ class ObjectModel {
 
   SymbolId AddImport(std::string name) { return Add({std::move(name), Scope::kImported}); }
 
+  // A program that has this object links only if it defines the symbol.
+  void Require(std::string name) { required_ = std::move(name); }
+  const std::string& required() const { return required_; }
+
   Target target() const { return target_; }
   bool signs_returns() const { return signs_returns_; }
 
@@ -110,6 +114,7 @@ class ObjectModel {
 
   Target target_;
   bool signs_returns_;
+  std::string required_;
   std::deque<Section> sections_;
   std::deque<Symbol> symbols_;
 };

@@ -17,7 +17,7 @@ class CoffFile {
 
   // Its addend is in the section's bytes.
   struct Relocation {
-    enum Type : uint16_t { kAddress64 = 1, kImageRelative32 = 3, kRelative32 = 4 };
+    enum Type : uint16_t { kNone = 0, kAddress64 = 1, kImageRelative32 = 3, kRelative32 = 4 };
 
     uint32_t offset;
     SymbolIndex symbol;

@@ -2,6 +2,7 @@
 // Windows that is for the linker's own list to say.
 #include "coff_writer.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,7 @@ class CoffWriter {
       : object_(object), file_(object.sections().size() > kMostDroppableParts) {}
 
   Status Write(int fd) && {
+    if (!object_.required().empty()) required_ = file_.AddSymbol({object_.required(), {}, true});
     for (const ObjectModel::Symbol& symbol : object_.symbols()) {
       if (Status added = Add(symbol); !added) return added;
     }
@@ -67,6 +69,9 @@ class CoffWriter {
           {offset, symbols_[static_cast<size_t>(symbol)],
            is_pointer ? Relocation::kAddress64 : Relocation::kRelative32});
     }
+    if (section.function && required_) {
+      converted.relocations.push_back({0, *required_, Relocation::kNone});
+    }
     return converted;
   }
 
@@ -97,6 +102,7 @@ class CoffWriter {
 
   const ObjectModel& object_;
   CoffFile file_;
+  std::optional<CoffFile::SymbolIndex> required_;
   // The file's own for each of the model's, so far.
   std::vector<CoffFile::Place> sections_;
   std::vector<CoffFile::SymbolIndex> symbols_;

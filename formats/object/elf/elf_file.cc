@@ -62,6 +62,9 @@ class LibelfWriter {
     if (gelf_newehdr(elf_, file_.is_64_bit() ? ELFCLASS64 : ELFCLASS32) == nullptr) return false;
     if (gelf_getehdr(elf_, &header) == nullptr) return false;
     header.e_ident[EI_DATA] = ELFDATA2LSB;
+    // GNU's linkers heed that flag only in an object that says it is theirs.
+    const auto is_retained = [](auto& each) { return (each.header.flags & ElfFile::kRetain) != 0; };
+    if (std::ranges::any_of(file_.sections_, is_retained)) header.e_ident[EI_OSABI] = ELFOSABI_GNU;
     header.e_type = ET_REL;
     header.e_machine = PlatformOf(file_.target_).elf.machine;
     header.e_version = EV_CURRENT;

@@ -15,6 +15,8 @@ namespace gangway {
 
 class ElfFile {
  public:
+  static constexpr uint32_t kRetain = 1 << 21;  // SHF_GNU_RETAIN, which is new to <elf.h>.
+
   // ELF wants the local symbols first, so a global's index is not known until the end.
   struct SymbolId {
     uint32_t index : 31;

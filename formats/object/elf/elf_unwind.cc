@@ -24,7 +24,7 @@ class EhFrameWriter final : public ElfUnwindWriter {
 
   void Add(const CodeBlob& blob, uint32_t section, uint32_t /*text_name*/) override {
     const uint32_t type = PlatformOf(file_.target()).elf.pc_relative_relocation;
-    const uint32_t field = AppendFde(blob, 0, bytes_);
+    const uint32_t field = AppendFde(blob, bytes_);
     relocations_.push_back({field, type, file_.AddSectionSymbol(section)});
   }
 
@@ -51,7 +51,7 @@ class ExidxWriter final : public ElfUnwindWriter {
   }
 
   void Add(const CodeBlob& blob, uint32_t section, uint32_t text_name) override {
-    const std::vector<uint32_t> words = EncodeEhabi(blob);
+    const std::vector<uint32_t> words = EncodeEhabi(blob.unwind);
     const std::span<uint8_t> entry = file_.Allocate(8);
     // R_ARM_NONE makes a static link take the personality routine from the compiler's library.
     std::vector<ElfFile::Relocation> relocations = {

@@ -31,6 +31,7 @@ class ElfWriter {
     const std::string_view mapping_symbol = platform_.elf.code_mapping_symbol;
     if (!mapping_symbol.empty()) mapping_name_ = file_.AddName(mapping_symbol);
     for (const Symbol& symbol : object_.symbols()) symbols_.push_back(Add(symbol));
+    if (!object_.required().empty()) AddRequired();
     return std::move(file_).Write(fd);
   }
 
@@ -62,6 +63,16 @@ class ElfWriter {
     unwind_->Add(*section.function, index, name);
     if (--functions_left_ == 0) unwind_->Finish();
     return Define(symbol, name + kText.size());
+  }
+
+  // A pointer that --gc-sections keeps. lld would not look at a relocation that does nothing.
+  void AddRequired() {
+    const auto word = static_cast<uint32_t>(platform_.isa.word);
+    const ElfFile::Relocation pointer = {0, platform_.elf.pointer_relocation,
+                                         file_.AddGlobal({file_.AddName(object_.required())})};
+    file_.AddSection({file_.AddRelocatedName(".data.rel.ro.required"), SHT_PROGBITS,
+                      SHF_ALLOC | SHF_WRITE | ElfFile::kRetain, word},
+                     file_.Allocate(word), {&pointer, 1});
   }
 
   // They tell a disassembler, and a linker that mends errata, which bytes are instructions.

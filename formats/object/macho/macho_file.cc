@@ -57,6 +57,7 @@ constexpr std::array<SectionKind, 6> kSectionKinds = {{
 
 // By Visibility: N_SECT, with N_EXT and N_PEXT, or N_UNDF.
 constexpr std::array<uint8_t, 4> kSymbolTypes = {0x0e, 0x1f, 0x0f, 0x01};
+constexpr uint16_t kNoDeadStrip = 0x20;
 
 constexpr uint64_t Aligned(uint64_t offset, uint64_t alignment) {
   return (offset + alignment - 1) / alignment * alignment;
@@ -205,13 +206,14 @@ class MachOFile::Layout {
   void AppendSymbols(std::vector<uint8_t>& out) const {
     uint64_t name_offset = 1;
     for (const uint32_t index : order_) {
-      const auto& [name, visibility, at] = file_.symbols_[index];
+      const auto& [name, visibility, at, is_kept] = file_.symbols_[index];
       const Placed section = visibility == Visibility::kUndefined
                                  ? Placed()
                                  : placed_[static_cast<size_t>(at.section)];
       AppendLittleEndian(out, std::exchange(name_offset, name_offset + name.size() + 1));
-      macho::AppendNumbers(
-          out, 1, {macho::kSymbolTypes[static_cast<size_t>(visibility)], section.number, 0, 0});
+      macho::AppendNumbers(out, 1,
+                           {macho::kSymbolTypes[static_cast<size_t>(visibility)], section.number});
+      AppendLittleEndian(out, is_kept ? macho::kNoDeadStrip : 0, 2);
       AppendLittleEndian(out, section.address + at.offset, 8);
     }
     out.push_back(0);
@@ -242,8 +244,9 @@ MachOFile::Position MachOFile::Append(SectionId section, std::span<const uint8_t
   return {section, offset};
 }
 
-MachOFile::SymbolId MachOFile::AddSymbol(std::string name, Visibility visibility, Position at) {
-  symbols_.push_back({std::move(name), visibility, at});
+MachOFile::SymbolId MachOFile::AddSymbol(std::string name, Visibility visibility, Position at,
+                                         bool is_kept) {
+  symbols_.push_back({std::move(name), visibility, at, is_kept});
   return static_cast<SymbolId>(symbols_.size() - 1);
 }
 

@@ -35,7 +35,7 @@ class MachOFile {
 
   Position Append(SectionId section, std::span<const uint8_t> bytes, uint32_t alignment);
   // The name is as the linker sees it. An undefined symbol has no position.
-  SymbolId AddSymbol(std::string name, Visibility visibility, Position at);
+  SymbolId AddSymbol(std::string name, Visibility visibility, Position at, bool is_kept = false);
 
   // Makes the 8 bytes at `field` a symbol's address plus `addend`.
   void SetPointer(Position field, SymbolId symbol, int64_t addend = 0);
@@ -64,6 +64,7 @@ class MachOFile {
     std::string name;
     Visibility visibility;
     Position at;
+    bool is_kept;  // By -dead_strip.
   };
 
   static constexpr size_t kSectionCount = static_cast<size_t>(SectionId::kEhFrame) + 1;

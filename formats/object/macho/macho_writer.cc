@@ -27,6 +27,7 @@ class MachOWriter {
       if (section.function) AddCompactUnwind(section);
     }
     AddEhFrame();
+    if (!object_.required().empty()) AddRequired();
     return std::move(file_).Write(fd);
   }
 
@@ -77,6 +78,13 @@ class MachOWriter {
     }
   }
 
+  // Mach-O has no relocation that does nothing, so this is a pointer that is never stripped.
+  void AddRequired() {
+    const MachOFile::Position at = file_.Append(SectionId::kPointers, std::array<uint8_t, 8>(), 8);
+    file_.AddSymbol("l_required", Visibility::kLocal, at, /*is_kept=*/true);
+    file_.SetPointer(at, file_.AddSymbol('_' + object_.required(), Visibility::kUndefined, {}));
+  }
+
   // Each entry sends the unwinder to the function's FDE. A compact encoding would be right only
   // between the prologue and the epilogue, and only for registers that are saved in fixed pairs.
   void AddCompactUnwind(const Section& section) {
@@ -95,7 +103,7 @@ class MachOWriter {
     AppendCie(object_.target(), bytes, kAddressSize);
     for (const Section& section : object_.sections()) {
       if (!section.function) continue;
-      fields.emplace_back(AppendFde(*section.function, 0, bytes, kAddressSize), section.symbol);
+      fields.emplace_back(AppendFde(*section.function, bytes, kAddressSize), section.symbol);
     }
     if (fields.empty()) return;
     const MachOFile::Position start = file_.Append(SectionId::kEhFrame, bytes, kAddressSize);
