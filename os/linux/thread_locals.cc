@@ -24,7 +24,7 @@ int IsInProgramsThreadBlock(dl_phdr_info* program, size_t /*size*/, void* variab
 
 intptr_t FixedThreadOffset(const void* variable) {
   if (dl_iterate_phdr(IsInProgramsThreadBlock, const_cast<void*>(variable)) != 1) return 0;
-  return GANGWAY_THREAD_OFFSET(*static_cast<const char*>(variable));
+  return gangway_static_tls_offset(variable);
 }
 
 }  // namespace gangway::os

@@ -23,11 +23,43 @@ typedef struct gangway_callback {
   intptr_t thread_offset;
 } gangway_callback;
 
-#if defined(__APPLE__) && defined(__aarch64__)
-/* A thread-local variable has no fixed offset here, so with one every call goes through `attach`.
- */
-#define GANGWAY_THREAD_OFFSET(variable) ((void)sizeof(variable), (intptr_t)0)
+/* GANGWAY_THREAD_OFFSET(variable) is the `thread_offset` of a thread-local variable that the
+ * calling program or library defines. It is 0 where such variables have no fixed offset. */
+#if defined(__ELF__) && defined(__GNUC__)
+#define GANGWAY_THREAD_OFFSET(variable) \
+  (gangway_has_static_tls() ? gangway_static_tls_offset(&(variable)) : 0)
 
+#ifdef __cplusplus
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#endif
+
+/* One initial-exec variable makes the loader give fixed offsets to all of its library's. No macro
+ * tells of emulated TLS, but that allocates each variable apart from the others. */
+static inline int gangway_has_static_tls(void) {
+  static __thread char a __attribute__((__tls_model__("initial-exec")));
+  static __thread char b __attribute__((__tls_model__("initial-exec")));
+  const uintptr_t distance = (uintptr_t)&a - (uintptr_t)&b;
+  return distance < 4 || -distance < 4;
+}
+
+static inline intptr_t gangway_static_tls_offset(const volatile void* variable) {
+  const uintptr_t offset = (uintptr_t)variable - (uintptr_t)__builtin_thread_pointer();
+#ifdef __riscv
+  return (intptr_t)(offset | 1); /* The first variable lies at 0. Stubs ignore the low bit. */
+#else
+  return (intptr_t)offset;
+#endif
+}
+
+#ifdef __cplusplus
+#pragma GCC diagnostic pop
+#endif
+#else
+#define GANGWAY_THREAD_OFFSET(variable) ((void)sizeof(variable), (intptr_t)0)
+#endif
+
+#if defined(__APPLE__) && defined(__aarch64__) && defined(__GNUC__)
 /* The `thread_offset` of a pthread key. The calling thread has set it to `value`, which is not
  * null. Apple does not promise where a key's value lies, so this looks, and gives 0 if it is
  * elsewhere. */
@@ -37,24 +69,12 @@ static inline intptr_t gangway_key_offset(unsigned long key, const void* value) 
   __asm__ __volatile__("mrs %0, tpidrro_el0" : "=r"(base) : : "memory");
   return *(const void* const*)((base & ~(uintptr_t)7) + offset) == value ? (intptr_t)offset : 0;
 }
-#elif defined(__riscv)
-/* The first thread-local variable lies at 0 here, so the low bit, which stubs ignore, is set. */
-#define GANGWAY_THREAD_OFFSET(variable) \
-  ((intptr_t)((uintptr_t)(&(variable)) - (uintptr_t)__builtin_thread_pointer()) | 1)
 #elif defined(_WIN64)
-/* A thread-local variable has no fixed offset here, so with one every call goes through `attach`.
- */
-#define GANGWAY_THREAD_OFFSET(variable) ((void)sizeof(variable), (intptr_t)0)
-
 /* The `thread_offset` of an index from TlsAlloc. Only the first 64 lie in the thread's TEB, as the
  * TlsSlots of winternl.h, so this gives 0 for the others. */
 static inline intptr_t gangway_tls_slot_offset(unsigned long index) {
   return index < 64 ? (intptr_t)(0x1480 + index * sizeof(void*)) : 0;
 }
-#else
-/* The `thread_offset` of a thread-local variable, which must have the initial-exec model. */
-#define GANGWAY_THREAD_OFFSET(variable) \
-  ((intptr_t)((uintptr_t)(&(variable)) - (uintptr_t)__builtin_thread_pointer()))
 #endif
 
 /* While a handler runs, the thread's `top_upcall` points at one of these in the stub's frame. */
