@@ -27,10 +27,15 @@ native_backend = {'aarch64': 'arm64'}.get(host_machine.cpu_family(), host_machin
 gangway_target = native_backend
 if host_machine.system() in ['darwin', 'ios']
   gangway_target += '-apple'
-elif host_machine.system() in ['windows', 'cygwin']
+elif host_machine.system() != 'linux'
   gangway_target += '-' + host_machine.system()
-elif native_backend == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
+elif cpp.get_define('__ANDROID__') != ''
+  gangway_target += '-android'
+endif
+if native_backend == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
   gangway_target += '-softfp'
+elif native_backend == 'arm' and gangway_target != 'arm'
+  gangway_target += '-gnueabihf'
 endif
 is_windows = host_machine.system() == 'windows'
 

@@ -44,22 +44,22 @@ Value Classifier::Place(const CType& argument) {
 }
 
 Value Classifier::Place(Scalar scalar) {
-  const bool in_core = !scalar.is_float || convention_.floats_in_core ||
-                       (convention_.floats_overflow_to_core && floats_left() == 0);
+  const bool in_core = !scalar.is_float || convention_.floats == FloatArguments::kCoreRegisters ||
+                       (convention_.floats == FloatArguments::kFloatThenCore && floats_left() == 0);
   const Register* first = in_core ? TakeCoreRun(scalar.size) : TakeFloatRun(scalar.size, 1);
   if (!first && packs_stack()) scalar.extension = Extension::kNone;  // Its neighbour is too near.
   if (!first) return PlaceInMemory(target(), TakeStack(scalar), scalar);
   if (convention_.slot_for_each_argument) TakeStack(scalar);
-  if (convention_.registers_by_position && in_core) TakeFloatRun(word(), 1);
-  if (convention_.registers_by_position && !in_core) TakeCore();
+  if (convention_.order == RegisterOrder::kByPosition && in_core) TakeFloatRun(word(), 1);
+  if (convention_.order == RegisterOrder::kByPosition && !in_core) TakeCore();
   if (!in_core || scalar.size <= word()) return Whole(Location::In(*first), scalar);
   return Value::Pair(Location::In(first[0]), Location::In(first[1]));
 }
 
 void Classifier::BeginVariadic() {
   is_variadic_ = true;
-  if (convention_.variadic_in_core) used_floats_ = ~uint64_t{0};
-  if (!convention_.variadic_on_stack) return;
+  if (convention_.variadic_arguments == VariadicArguments::kInCore) used_floats_ = ~uint64_t{0};
+  if (convention_.variadic_arguments != VariadicArguments::kOnStack) return;
   ExhaustCores();
   used_floats_ = ~uint64_t{0};
   slot_size_ = word();
@@ -68,7 +68,7 @@ void Classifier::BeginVariadic() {
 
 Value Classifier::PlaceResultAddress() {
   const std::optional<Register>& own = convention_.result_address;
-  if (convention_.pops_result_address) popped_size_ = word();
+  if (convention_.result_address_use == ResultAddressUse::kReturnsAndPops) popped_size_ = word();
   return Value::Address(own ? Location::In(*own) : PlacePointer(), word());
 }
 
@@ -92,7 +92,7 @@ void Classifier::SkipOddCore() {
 // core register is used.
 const Register* Classifier::TakeCoreRun(int size) {
   const int count = size <= word() ? 1 : 2;
-  if (count == 2 && convention_.even_register_pairs) SkipOddCore();
+  if (count == 2 && convention_.order == RegisterOrder::kEvenPairs) SkipOddCore();
   if (cores_left() >= count)
     return &convention_.core_arguments[std::exchange(next_core_, next_core_ + count)];
   ExhaustCores();

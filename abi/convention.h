@@ -19,37 +19,54 @@ extern const AbiFamily kAapcs64Family;
 extern const AbiFamily kRiscvFamily;
 extern const AbiFamily kByAddressFamily;  // A runtime's own conventions.
 
+enum class FloatArguments : uint8_t { kFloatRegisters, kCoreRegisters, kFloatThenCore };
 enum class FloatResult : uint8_t { kRegister, kCore, kX87 };
+
+// Which register an argument takes.
+enum class RegisterOrder : uint8_t {
+  kNextFree,
+  kEvenPairs,   // The same, but two words start in an even-numbered one.
+  kByPosition,  // An argument uses up a register of each class.
+};
+
+// What a callee does with the address of a result in memory.
+enum class ResultAddressUse : uint8_t { kForgets, kReturns, kReturnsAndPops };
+
+// How the arguments after a `...` differ from the others.
+enum class VariadicArguments : uint8_t {
+  kAsFixed,
+  kOnStack,       // Each starts a word of the stack.
+  kInCore,        // None gets a float register.
+  kFloatsInBoth,  // Every float of the call is in the core register of its position too.
+};
 
 struct Convention {
   Target target = kNoDefault;
   const AbiFamily* family = kNoDefault;
-  std::span<const Register> core_arguments;
-  std::span<const Register> float_arguments;
-  std::array<Register, 2> core_results;
-  FloatResult float_result = FloatResult::kRegister;
-  Register float_result_register = Register::Float(0);
+
+  std::span<const Register> core_arguments = kNoDefault;
+  std::span<const Register> float_arguments = kNoDefault;
+  FloatArguments floats = kNoDefault;
+  RegisterOrder order = kNoDefault;
+  bool widens_integers = kNoDefault;  // See Binding::is_widened.
+
   int32_t stack_slot_size = kNoDefault;  // With 1, scalars are packed at their own sizes.
-  int32_t stack_offset = 0;
-  bool floats_in_core = false;
-  bool floats_overflow_to_core = false;  // Once the float registers have run out.
-  bool widens_integers = false;          // See Binding::is_widened.
-  bool even_register_pairs = false;
-  bool natural_stack_alignment = false;
-  bool slot_for_each_argument = false;
-  bool registers_by_position = false;  // An argument uses up a register of each class.
-  int32_t shadow_space = 0;            // A callee owns this much stack, however few its arguments.
+  int32_t stack_offset = kNoDefault;
+  int32_t shadow_space = kNoDefault;  // A callee owns this much stack, however few its arguments.
+  bool natural_stack_alignment = kNoDefault;
+  bool slot_for_each_argument = kNoDefault;
 
+  std::array<Register, 2> core_results = kNoDefault;
+  FloatResult float_result = kNoDefault;
+  Register float_result_register = kNoDefault;
   // A result in memory has its address in this register, or else in a hidden first argument.
-  std::optional<Register> result_address;
-  bool returns_result_address = false;
-  bool pops_result_address = false;
+  std::optional<Register> result_address = NoDefault::Optional<Register>();
+  ResultAddressUse result_address_use = kNoDefault;
 
-  const Convention* variadic = nullptr;  // If a variadic function follows other rules.
-  bool variadic_on_stack = false;  // Each argument after the `...` starts a word of the stack.
-  bool variadic_in_core = false;   // No argument after the `...` gets a float register.
-  bool variadic_floats_in_both = false;  // A float is in the core register of its position too.
-  std::optional<Register> vector_count;  // Tells one how many float registers are in use.
+  const Convention* variadic = kNoDefault;  // If a variadic function follows other rules.
+  VariadicArguments variadic_arguments = kNoDefault;
+  // Tells a variadic function how many float registers are in use.
+  std::optional<Register> vector_count = NoDefault::Optional<Register>();
 };
 
 // The sizes and alignments that are not the same everywhere.
@@ -62,25 +79,25 @@ struct DataModel {
 
 // A platform's C ABI, and the registers that stubs give a role in it.
 struct NativeAbi {
-  Convention c;
-  DataModel data_model;
+  Convention c = kNoDefault;
+  DataModel data_model = kNoDefault;
   int32_t stack_alignment = kNoDefault;
-  int32_t push_alignment =
-      kNoDefault;  // What the stack pointer must be a multiple of at all times.
-  RegisterSet caller_saved;
-  RegisterSet callee_saved;
-  RegisterSet reserved;          // Natives may change these, and nobody else should use them.
-  std::optional<Register> link;  // Without one, a call pushes its return address.
-  Register frame_pointer =
-      kNoDefault;                     // Profilers follow it, so it is the last resort for scratch.
-  int32_t frame_pointer_bias = 0;     // How far above the start of its record it points.
-  Register thread = kNoDefault;       // Keeps the thread across the native, for the `c` entry.
-  Register method = kNoDefault;       // Holds the method for the call. Never a native argument.
-  std::optional<Register> tail_call;  // A jump to a function's address must go through this one.
-  bool needs_frame_records = false;   // The frame pointer has no other use, whatever the profile.
-  int32_t saved_float_size = 8;       // What a function preserves of a float register.
-  bool system_owns_segments = false;  // It keeps its thread block behind gs, and offers no other.
-  bool finds_epilogues_in_code = false;  // Its unwinder does, by their instructions.
+  int32_t push_alignment = kNoDefault;  // The stack pointer is a multiple of it at all times.
+  RegisterSet caller_saved = kNoDefault;
+  RegisterSet callee_saved = kNoDefault;
+  int32_t saved_float_size = kNoDefault;  // What a function preserves of a float register.
+  RegisterSet reserved = kNoDefault;  // Natives may change these, and nobody else should use them.
+  // Without one, a call pushes its return address.
+  std::optional<Register> link = NoDefault::Optional<Register>();
+  Register frame_pointer = kNoDefault;  // Profilers follow it, so it is the last scratch register.
+  int32_t frame_pointer_bias = kNoDefault;  // How far above the start of its record it points.
+  bool needs_frame_records = kNoDefault;    // It has no other use, whatever the profile.
+  Register thread = kNoDefault;  // Keeps the thread across the native, for the `c` entry.
+  Register method = kNoDefault;  // Holds the method for the call. Never a native argument.
+  // A jump to a function's address must go through this one.
+  std::optional<Register> tail_call = NoDefault::Optional<Register>();
+  bool system_owns_segments = kNoDefault;     // Its thread block is behind gs, and it has no other.
+  bool finds_epilogues_in_code = kNoDefault;  // Its unwinder does, by their instructions.
 
   const InstructionSet& isa() const { return IsaOf(c.target); }
   int32_t word() const { return PointerSize(c.target); }

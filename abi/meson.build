@@ -20,7 +20,7 @@ abi_sources = files(
   'platforms.cc',
   'register.cc',
   'shape.cc',
-  'target.cc',
+  'triple.cc',
 )
 abi_lib = static_library(
   'gangway-abi',

@@ -47,7 +47,8 @@ Placement Placement::Of(const Shape& call, Target target) {
   placement.popped_size = classifier.popped_size();
   if (call.signature().fixed_count && convention.vector_count)
     placement.vector_count = classifier.floats_used();
-  if (call.signature().fixed_count && convention.variadic_floats_in_both)
+  if (call.signature().fixed_count &&
+      convention.variadic_arguments == VariadicArguments::kFloatsInBoth)
     placement.float_copies = FloatCopiesOf(placement);
   return placement;
 }

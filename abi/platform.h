@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -13,14 +14,15 @@ namespace gangway {
 
 struct NativeAbi;
 
-// The default of a fact that every row must give. Rows are constants and this conversion is not,
-// so a row that leaves one out does not compile.
-inline constexpr struct {
+// The default of every fact in a row. It has no value, so a constant that leaves a fact out does
+// not compile, and anything else does not link.
+struct NoDefault {
   template <typename T>
-  operator T() const {
-    return T();
-  }
-} kNoDefault;
+  operator T() const;
+  template <typename T>
+  static std::optional<T> Optional();  // An optional's own constructor would rival the conversion.
+};
+inline constexpr NoDefault kNoDefault;
 
 enum class Isa : uint8_t { kX86, kX86_64, kThumb2, kAarch64, kRiscv64 };
 
@@ -28,7 +30,7 @@ enum class Isa : uint8_t { kX86, kX86_64, kThumb2, kAarch64, kRiscv64 };
 struct RegisterFile {
   int count = kNoDefault;
   const char* prefix = kNoDefault;
-  std::array<const char*, 32> names{};
+  std::array<const char*, 32> names = kNoDefault;
 };
 
 // The register numbers of a psABI's call frame information.
@@ -69,23 +71,19 @@ struct ElfNumbers {
   const char* code_mapping_symbol = kNoDefault;  // Or "".
   // The GNU property that lists control-flow protections, or 0, and two sets of its bits.
   uint32_t feature_property = kNoDefault;
-  uint32_t landing_pad_features = kNoDefault;
+  uint32_t landing_pad_features = kNoDefault;  // With shadow stacks: every call has its return.
   uint32_t signed_return_features = kNoDefault;
-  std::span<const uint8_t> arm_attributes{};  // Tags and values for .ARM.attributes.
+  std::span<const uint8_t> arm_attributes = kNoDefault;  // Tags and values for .ARM.attributes.
 };
 
 struct Platform {
-  Target target = kNoDefault;
   const char* name = kNoDefault;
+  const char* triple = kNoDefault;  // As clang spells it. Other triples are matched against this.
   const InstructionSet& isa;
   const NativeAbi& abi;
   ObjectFormat object_format = kNoDefault;
   UnwindFormat unwind_format = kNoDefault;
   const ElfNumbers& elf;
-  // If this instruction set's compilers may default to another convention: a macro that they all
-  // define, and the attribute that asks for this convention.
-  std::string_view compiler_macro{};
-  std::string_view convention_attribute{};
 };
 
 // By the value of the target.

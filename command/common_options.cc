@@ -38,8 +38,12 @@ Option Override(const std::string& name, const std::string& value,
 }
 
 Status CheckTarget(std::string_view name) {
-  const Result<Target> target = ParseTarget(name);
+  const Result<Triple> target = Triple::Parse(name);
   return target ? Status() : target.error();
+}
+
+Status CheckProfile(std::string_view name) {
+  return name.empty() ? Error{"the name is empty"} : Status();
 }
 
 std::string TargetHelp() {
@@ -48,10 +52,10 @@ std::string TargetHelp() {
   return help + "or a triple (default: " GANGWAY_DEFAULT_TARGET ")";
 }
 
-Result<Target> ChosenTarget(const std::string& name) {
-  Result<Target> target = ParseTarget(name.empty() ? GANGWAY_DEFAULT_TARGET : name);
-  if (!target) return ErrorIn("this machine needs --target", target.error());
-  return target;
+Result<Triple> ChosenTriple(const std::string& name) {
+  Result<Triple> triple = Triple::Parse(name.empty() ? GANGWAY_DEFAULT_TARGET : name);
+  if (!triple) return ErrorIn("this machine needs --target", triple.error());
+  return triple;
 }
 
 // Opening /dev/stdin would find what stands in for a closed one, and read it as an empty list.
@@ -90,16 +94,16 @@ void InputOptions::Declare(Options& options) {
               headers_.owns_all);
 }
 
-void InputOptions::DeclareTarget(Options& options) {
-  options.Add({"--target", "T", "For C headers: " + TargetHelp(), false, CheckTarget}, target_);
+void DeclareTarget(Options& options, const std::string& purpose, std::string& target) {
+  options.Add({"--target", "T", purpose + TargetHelp(), false, CheckTarget}, target);
 }
 
-Result<NativeMethods> InputOptions::Read(std::optional<Target> target) const {
+Result<NativeMethods> InputOptions::Read(const std::string& target) const {
   for (const std::string& path : paths_) {
     if (Status status = CheckNotClosed(path); !status) return status.error();
   }
   const auto read_header = [&](const std::string& input) -> Result<HeaderContents> {
-    const Result<Target> chosen = target ? *target : ChosenTarget(target_);
+    const Result<Triple> chosen = ChosenTriple(target);
     if (!chosen) return chosen.error();
     return ReadCHeader(input, *chosen, headers_);
   };
@@ -111,8 +115,9 @@ Result<NativeMethods> InputOptions::Read(std::optional<Target> target) const {
 }
 
 void GeneratorOptions::Declare(Options& options) {
-  options.Add({"--target", "T", TargetHelp(), false, CheckTarget}, target_);
-  options.Add({"--profile", "P", "plain, host (the default), host-jit, art-like, or a file"},
+  DeclareTarget(options, "", target_);
+  options.Add({"--profile", "P", "plain, host (the default), host-jit, art-like, or a file", false,
+               CheckProfile},
               profile_);
   options.Add(Override("--entry", "ENTRY", kEntries), entry_);
   options.Add(Override("--transition", "POLICY", kTransitions), transition_);
@@ -123,9 +128,9 @@ void GeneratorOptions::Declare(Options& options) {
 }
 
 Result<Generator> GeneratorOptions::Create() const {
-  const Result<Target> target = ChosenTarget(target_);
-  if (!target) return target.error();
-  Result<Profile> profile = LoadProfile(profile_);
+  const Result<Triple> triple = ChosenTriple(target_);
+  if (!triple) return triple.error();
+  Result<Profile> profile = LoadProfile(names_profile() ? profile_ : "host");
   if (!profile) return profile.error();
   Policy& policy = profile->policy;
   profile->entry = Find(kEntries, entry_).value_or(profile->entry);
@@ -133,11 +138,22 @@ Result<Generator> GeneratorOptions::Create() const {
   policy.polls = Find(kPolls, polls_).value_or(policy.polls);
   policy.frame_records |= frame_records_;
   policy.sign_returns |= sign_returns_;
-  return Generator::Create(*profile, *target);
+  return Generator::Create(*profile, triple->target);
+}
+
+Status GeneratorOptions::CheckServes(std::span<const Method> methods) const {
+  const Result<Triple> triple = ChosenTriple(target_);
+  if (!triple) return triple.error();
+  for (const Method& method : methods) {
+    if (const Status served = triple->CheckServes(method); !served) {
+      return Error{Quoted(ToString(method)) + " has " + served.error().message};
+    }
+  }
+  return {};
 }
 
 std::vector<std::string> GeneratorOptions::files() const {
-  if (IsBundledProfile(profile_)) return {};
+  if (!names_profile() || IsBundledProfile(profile_)) return {};
   return {profile_};
 }
 

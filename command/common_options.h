@@ -1,7 +1,7 @@
 // Groups of options that several subcommands share.
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,22 +13,21 @@
 
 namespace gangway {
 
+void DeclareTarget(Options& options, const std::string& purpose, std::string& target);
+
 // INPUT... and the patterns that select and change methods.
 class InputOptions {
  public:
   static const char* const kHelp;
 
   void Declare(Options& options);
-  // For a subcommand that has no generator to give C headers their target.
-  void DeclareTarget(Options& options);
-  // Prints the readers' notes.
-  Result<NativeMethods> Read(std::optional<Target> target = {}) const;
+  // Prints the readers' notes. `target` is the option's value, for C headers.
+  Result<NativeMethods> Read(const std::string& target) const;
 
  private:
   std::vector<std::string> paths_;
   Selection selection_;
   HeaderOptions headers_;
-  std::string target_;
 };
 
 // --target, --profile and the options that override the profile.
@@ -36,12 +35,15 @@ class GeneratorOptions {
  public:
   void Declare(Options& options);
   Result<Generator> Create() const;
+  Status CheckServes(std::span<const Method> methods) const;
+  const std::string& target() const { return target_; }
+  bool names_profile() const { return !profile_.empty(); }
   // The profile's file, if it has one.
   std::vector<std::string> files() const;
 
  private:
   std::string target_;
-  std::string profile_ = "host";
+  std::string profile_;
   std::string entry_;
   std::string transition_;
   std::string polls_;

@@ -10,6 +10,10 @@
 namespace gangway {
 namespace {
 
+// The default profile writes into the host runtime's threads, and would corrupt any others. Only
+// that runtime's packages define this symbol, so a linker's complaint is the message.
+constexpr const char* kHostRuntimeSymbol = "gangway_stubs_need_the_host_runtime_or_name_a_profile";
+
 Status CheckOutputPath(std::string_view path) {
   if (path.empty()) return Error{"the path is empty"};
   if (path == "-") return Error{"name a file, or /dev/stdout"};
@@ -45,8 +49,9 @@ class GenCommand final : public Subcommand {
   Status Run(TextWriter& /*out*/) override {
     const Result<Generator> generator = generator_.Create();
     if (!generator) return generator.error();
-    Result<NativeMethods> natives = inputs_.Read(generator->target());
+    Result<NativeMethods> natives = inputs_.Read(generator_.target());
     if (!natives) return natives.error();
+    if (Status served = generator_.CheckServes(natives->methods); !served) return served;
     Result<std::vector<std::string>> link_names = std::vector<std::string>();
     if (link_natives_) link_names = LinkNames(natives->methods, natives->left_out);
     if (!link_names) return link_names.error();
@@ -71,8 +76,11 @@ class GenCommand final : public Subcommand {
       }));
     }
     // Last, so that an object that is up to date means that the others are.
-    files.push_back(
-        {object_, [&](int fd) { return WriteObject(StubObject(set, link_names), fd); }});
+    files.push_back({object_, [&](int fd) {
+                       ObjectModel object = StubObject(set, link_names);
+                       if (!generator_.names_profile()) object.Require(kHostRuntimeSymbol);
+                       return WriteObject(object, fd);
+                     }});
     return WriteFiles(files, inputs);
   }
 

@@ -9,11 +9,11 @@ class ListCommand final : public Subcommand {
   void Declare(Options& options) override {
     options.Describe("Print native methods, in the list format", InputOptions::kHelp);
     inputs_.Declare(options);
-    inputs_.DeclareTarget(options);
+    DeclareTarget(options, "For C headers: ", target_);
   }
 
   Status Run(TextWriter& out) override {
-    const Result<NativeMethods> natives = inputs_.Read();
+    const Result<NativeMethods> natives = inputs_.Read(target_);
     if (!natives) return natives.error();
     for (const Method& method : natives->methods) out << ToString(method) << "\n";
     return {};
@@ -21,6 +21,7 @@ class ListCommand final : public Subcommand {
 
  private:
   InputOptions inputs_;
+  std::string target_;
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ class ShowCommand final : public Subcommand {
     if (!method) return method.error();
     const Result<Generator> generator = generator_.Create();
     if (!generator) return generator.error();
+    if (Status served = generator_.CheckServes({&*method, 1}); !served) return served;
     const Result<std::string> listing = Listing(*generator, *method);
     if (!listing) return listing.error();
     out << *listing;

@@ -22,26 +22,45 @@ function(_gangway_compiler_defines result)
   set(${result} TRUE PARENT_SCOPE)
 endfunction()
 
-# Each rule is a target and its macros, and the first that holds decides. `none` keeps a system with
-# a convention of its own from passing for an ELF one.
-function(_gangway_compiler_target result)
-  foreach(rule IN ITEMS
-      "none _WIN32 _M_ARM64EC" "x86_64-windows _WIN32 _M_X64" "x86_64-windows _WIN32 __x86_64__"
-      "none _WIN32" "none __CYGWIN__" "arm64-apple __APPLE__ __aarch64__ __LP64__" "none __APPLE__"
-      "x86_64 __x86_64__ __LP64__" "x86 __i386__" "arm64 __aarch64__ __LP64__" "arm __ARM_PCS_VFP"
-      "arm-softfp __arm__" "riscv64 __riscv_float_abi_double __LP64__" "none")
+# Each rule is a word and its macros, and the first that holds decides.
+function(_gangway_first_rule result)
+  foreach(rule IN LISTS ARGN)
     separate_arguments(rule)
-    list(POP_FRONT rule target)
+    list(POP_FRONT rule word)
     _gangway_compiler_defines(holds ${rule})
     if(holds)
       break()
     endif()
   endforeach()
-  if(target STREQUAL "none")
-    message(FATAL_ERROR "Gangway has no target for this compiler. It has x86, x86-64, ARMv7, ARMv8 "
-      "and RV64GC on ELF systems, x86-64 on Windows, and arm64 alone on macOS")
+  set(${result} ${word} PARENT_SCOPE)
+endfunction()
+
+# Spells the compiler's triple from its macros, which follow flags such as -m32. Which triples have
+# a target is for the command to say.
+function(_gangway_compiler_triple result)
+  _gangway_first_rule(processor "other _M_ARM64EC" "other __arm64e__" "other __ARM_BIG_ENDIAN"
+    "x86_64 __x86_64__ __LP64__" "x86_64 __x86_64__ _WIN64" "x86_64 _M_X64" "i686 __i386__"
+    "aarch64 __aarch64__ __LP64__" "armv7 __ARM_EABI__" "riscv64 __riscv_float_abi_double __LP64__"
+    "other")
+  _gangway_first_rule(system "linux-android __ANDROID__" "linux-gnu __linux__" "other __CYGWIN__"
+    "w64-mingw32 __MINGW32__" "windows-msvc _WIN32"
+    "apple-ios __ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__" "apple __APPLE__"
+    "freebsd __FreeBSD__" "openbsd __OpenBSD__" "netbsd __NetBSD__" "none-elf __ELF__" "other")
+  if(system STREQUAL "linux-android")
+    string(REGEX MATCH "[0-9]+$" level "${CMAKE_C_COMPILER_TARGET}")
+    string(APPEND system "${level}")
+  elseif(processor STREQUAL "armv7")
+    _gangway_first_rule(floats "gnueabihf __ARM_PCS_VFP" "gnueabi")
+    string(REGEX REPLACE "-(gnu|elf)$" "" system "${system}")
+    string(APPEND system "-${floats}")
   endif()
-  set(${result} ${target} PARENT_SCOPE)
+  get_target_property(command Gangway::gangway LOCATION)
+  execute_process(COMMAND "${command}" show --target "${processor}-${system}" "c f()"
+    OUTPUT_QUIET ERROR_VARIABLE complaint)
+  if(complaint MATCHES "unknown target")
+    message(FATAL_ERROR "Gangway has no target for this compiler: ${complaint}")
+  endif()
+  set(${result} ${processor}-${system} PARENT_SCOPE)
 endfunction()
 
 function(gangway_add_stubs name)
@@ -57,7 +76,7 @@ function(gangway_add_stubs name)
       "or set Gangway_COMMAND")
   endif()
   if(NOT DEFINED arg_TARGET)
-    _gangway_compiler_target(arg_TARGET)
+    _gangway_compiler_triple(arg_TARGET)
   endif()
   if(NOT DEFINED arg_PREFIX)
     string(MAKE_C_IDENTIFIER "${name}" arg_PREFIX)
@@ -98,11 +117,13 @@ function(gangway_add_stubs name)
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.gangway")
   set(base "${folder}/${name}")
+  # The object's path is relative, as a depfile may have no spelling for the build folder's.
   add_custom_command(
     OUTPUT "${base}.o" "${base}.h"
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND Gangway::gangway gen --target "${arg_TARGET}" --prefix "${arg_PREFIX}" ${arg_OPTIONS}
-            -o "${base}.o" --header "${base}.h" --depfile "${base}.d" -- ${inputs}
+            -o "${name}.gangway/${name}.o" --header "${base}.h" --depfile "${base}.d"
+            -- ${inputs}
     DEPENDS "$<TARGET_FILE:Gangway::gangway>" ${input_files} ${profile_file}
     DEPFILE "${base}.d"
     COMMENT "Generating the stubs ${name}"

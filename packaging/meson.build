@@ -39,7 +39,7 @@ if is_variable('host_lib')
       'description': 'A runtime for JNI libraries: threads, safepoints, references and JNIEnv',
       'archives': [host_lib, trace_lib, os_lib, abi_lib, base_lib],
       'headers': ['runtime', 'trace', 'abi', 'base'],
-      'system': ['-pthread', '-ldl'],
+      'system': ['-pthread', '-ldl'] + host_link_args,
       'system_includes': jni_include_dirs,
     },
   }

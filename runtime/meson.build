@@ -94,8 +94,14 @@ host_lib = static_library(
   dependencies: host_dependencies,
   install: true,
 )
+# Objects that were made with no --profile require this symbol. In the archive, --exclude-libs would
+# hide it from stubs that are in another shared library than the runtime.
+host_link_args = [
+  '-Wl,--defsym=@0@=1,--export-dynamic-symbol=@0@'.format('gangway_stubs_need_the_host_runtime_or_name_a_profile'),
+]
 host_dep = declare_dependency(
   link_with: host_lib,
+  link_args: host_link_args,
   include_directories: host_include,
   dependencies: host_dependencies,
 )

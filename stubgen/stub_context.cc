@@ -17,12 +17,23 @@ Convention EntryConvention(const NativeAbi& abi, const RegisterConvention* regis
           .family = &kByAddressFamily,
           .core_arguments = registers->core_arguments,
           .float_arguments = registers->float_arguments,
-          .core_results = abi.c.core_results,
-          .float_result_register = abi.c.float_result_register,
+          .floats = FloatArguments::kFloatRegisters,
+          .order =
+              registers->even_register_pairs ? RegisterOrder::kEvenPairs : RegisterOrder::kNextFree,
+          .widens_integers = false,
           .stack_slot_size = registers->stack_slot_size,
           .stack_offset = registers->stack_offset,
-          .even_register_pairs = registers->even_register_pairs,
-          .slot_for_each_argument = registers->slot_for_each_argument};
+          .shadow_space = 0,
+          .natural_stack_alignment = false,
+          .slot_for_each_argument = registers->slot_for_each_argument,
+          .core_results = abi.c.core_results,
+          .float_result = FloatResult::kRegister,
+          .float_result_register = abi.c.float_result_register,
+          .result_address = {},
+          .result_address_use = ResultAddressUse::kForgets,
+          .variadic = nullptr,
+          .variadic_arguments = VariadicArguments::kAsFixed,
+          .vector_count = {}};
 }
 
 Error ProfileError(const Profile& profile, const std::string& rest) {

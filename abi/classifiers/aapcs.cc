@@ -22,7 +22,7 @@ struct ArmType {
       : size(static_cast<int>(type.SizeOn(classifier.target()))),
         alignment(static_cast<int>(type.AlignmentOn(classifier.target()))),
         words(AlignUp(size, classifier.word()) / classifier.word()) {
-    if (classifier.convention().floats_in_core) return;
+    if (classifier.convention().floats == FloatArguments::kCoreRegisters) return;
     const auto each = static_cast<int>(UniformFloatSize(type, classifier.target()));
     if (size <= 4 * each) float_size = each;
   }

@@ -12,7 +12,7 @@ inline constexpr InstructionSet kX86 = {
     .id = Isa::kX86,
     .word = 4,
     .core = {8, "r", {"eax", "ecx", "edx", "ebx", "esp", "ebp", "esi", "edi"}},
-    .floats = {8, "xmm"},
+    .floats = {8, "xmm", {}},
     .float_register_size = 8,
     .has_paired_floats = false,
     .has_segments = true,
@@ -30,7 +30,7 @@ inline constexpr InstructionSet kX86_64 = {
     .id = Isa::kX86_64,
     .word = 8,
     .core = {16, "r", {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"}},
-    .floats = {16, "xmm"},
+    .floats = {16, "xmm", {}},
     .float_register_size = 8,
     .has_paired_floats = false,
     .has_segments = true,
@@ -51,7 +51,7 @@ inline constexpr InstructionSet kThumb2 = {
              "r",
              {"r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "sp",
               "lr", "pc"}},
-    .floats = {32, "s"},
+    .floats = {32, "s", {}},
     .float_register_size = 8,
     .has_paired_floats = true,
     .has_segments = false,
@@ -74,7 +74,7 @@ inline constexpr InstructionSet kAarch64 = {
                names[31] = "sp";
                return names;
              }()},
-    .floats = {32, "d"},
+    .floats = {32, "d", {}},
     .float_register_size = 16,
     .has_paired_floats = false,
     .has_segments = false,
@@ -88,6 +88,29 @@ inline constexpr InstructionSet kAarch64 = {
     .dwarf = {31, 30, 64, kInOrder},
 };
 
+inline constexpr InstructionSet kRiscv64 = {
+    .id = Isa::kRiscv64,
+    .word = 8,
+    .core = {32, "x", {"zero", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
+                       "a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
+                       "s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6"}},
+    .floats = {32, "f", {"ft0", "ft1", "ft2",  "ft3",  "ft4", "ft5", "ft6",  "ft7",
+                         "fs0", "fs1", "fa0",  "fa1",  "fa2", "fa3", "fa4",  "fa5",
+                         "fa6", "fa7", "fs2",  "fs3",  "fs4", "fs5", "fs6",  "fs7",
+                         "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11"}},
+    .float_register_size = 8,
+    .has_paired_floats = false,
+    .has_segments = false,
+    .stores_immediates = false,
+    .pushes_arguments = false,
+    .signs_returns = false,
+    .has_coherent_code = false,
+    .code_address_bit = 0,
+    .function_alignment = 16,
+    .trap_byte = 0x00,  // Each half of c.unimp.
+    .dwarf = {2, 1, 32, kInOrder},
+};
+
 constexpr ElfNumbers X86Elf(uint16_t machine) {
   return {.machine = machine,
           .flags = 0,
@@ -96,7 +119,8 @@ constexpr ElfNumbers X86Elf(uint16_t machine) {
           .code_mapping_symbol = "",
           .feature_property = 0xc0000002,  // GNU_PROPERTY_X86_FEATURE_1_AND
           .landing_pad_features = 3,       // IBT and SHSTK
-          .signed_return_features = 0};
+          .signed_return_features = 0,
+          .arm_attributes = {}};
 }
 inline constexpr ElfNumbers kX86Elf = X86Elf(3);      // EM_386
 inline constexpr ElfNumbers kX86_64Elf = X86Elf(62);  // EM_X86_64
@@ -137,8 +161,21 @@ inline constexpr ElfNumbers kAarch64Elf = {
     .pc_relative_relocation = 261,  // R_AARCH64_PREL32
     .code_mapping_symbol = "$x",
     .feature_property = 0xc0000000,  // GNU_PROPERTY_AARCH64_FEATURE_1_AND
-    .landing_pad_features = 1,       // BTI
+    .landing_pad_features = 1 | 4,   // BTI and GCS
     .signed_return_features = 2,     // PAC
+    .arm_attributes = {},
+};
+
+inline constexpr ElfNumbers kRiscv64Elf = {
+    .machine = 243,                // EM_RISCV
+    .flags = 0x1 | 0x4,            // EF_RISCV_RVC and EF_RISCV_FLOAT_ABI_DOUBLE
+    .pointer_relocation = 2,       // R_RISCV_64
+    .pc_relative_relocation = 57,  // R_RISCV_32_PCREL
+    .code_mapping_symbol = "$x",
+    .feature_property = 0,
+    .landing_pad_features = 0,
+    .signed_return_features = 0,
+    .arm_attributes = {},
 };
 
 }  // namespace gangway::rows

@@ -1,5 +1,4 @@
-// The C ABIs: the i386 and x86-64 System V psABIs, AAPCS32 and AAPCS64. Only platforms.cc reads
-// them.
+// A row for each C ABI. Only platforms.cc reads them.
 #pragma once
 
 #include "convention.h"
@@ -27,100 +26,269 @@ inline constexpr auto kFloat16 = First<16>(F);
 inline constexpr Register kAx = R(0), kCx = R(1), kDx = R(2), kBx = R(3);
 inline constexpr Register kBp = R(5), kSi = R(6), kDi = R(7);
 inline constexpr std::array kX86_64Arguments = {kDi, kSi, kDx, kCx, R(8), R(9)};
+inline constexpr std::array kWin64Arguments = {kCx, kDx, R(8), R(9)};
+inline constexpr std::array kA0ToA7 = {R(10), R(11), R(12), R(13), R(14), R(15), R(16), R(17)};
+inline constexpr std::array kFa0ToFa7 = {F(10), F(11), F(12), F(13), F(14), F(15), F(16), F(17)};
 
+// The i386 System V psABI.
 inline constexpr NativeAbi kX86Abi = {
     .c = {.target = Target::kX86,
           .family = &kI386Family,
+          .core_arguments = {},
+          .float_arguments = {},
+          .floats = FloatArguments::kFloatRegisters,
+          .order = RegisterOrder::kNextFree,
+          .widens_integers = false,
+          .stack_slot_size = 4,
+          .stack_offset = 0,
+          .shadow_space = 0,
+          .natural_stack_alignment = false,
+          .slot_for_each_argument = false,
           .core_results = {kAx, kDx},
           .float_result = FloatResult::kX87,
-          .stack_slot_size = 4,
-          .returns_result_address = true,
-          .pops_result_address = true},
+          .float_result_register = F(0),
+          .result_address = {},
+          .result_address_use = ResultAddressUse::kReturnsAndPops,
+          .variadic = nullptr,
+          .variadic_arguments = VariadicArguments::kAsFixed,
+          .vector_count = {}},
     .data_model = {4, 4, 12, 4},
     .stack_alignment = 16,
     .push_alignment = 4,
     .caller_saved = Span(kAx, kDx) | Span(F(0), F(7)),
     .callee_saved = {kBx, kBp, kSi, kDi},
+    .saved_float_size = 8,
+    .reserved = {},
+    .link = {},
     .frame_pointer = kBp,
+    .frame_pointer_bias = 0,
+    .needs_frame_records = false,
     .thread = kBx,
     .method = kCx,
+    .tail_call = {},
+    .system_owns_segments = false,
+    .finds_epilogues_in_code = false,
 };
 
+// The x86-64 System V psABI.
 inline constexpr NativeAbi kX86_64Abi = {
     .c = {.target = Target::kX86_64,
           .family = &kSystemV64Family,
           .core_arguments = kX86_64Arguments,
           .float_arguments = kFloat8,
-          .core_results = {kAx, kDx},
+          .floats = FloatArguments::kFloatRegisters,
+          .order = RegisterOrder::kNextFree,
+          .widens_integers = false,
           .stack_slot_size = 8,
-          .returns_result_address = true,
+          .stack_offset = 0,
+          .shadow_space = 0,
+          .natural_stack_alignment = false,
+          .slot_for_each_argument = false,
+          .core_results = {kAx, kDx},
+          .float_result = FloatResult::kRegister,
+          .float_result_register = F(0),
+          .result_address = {},
+          .result_address_use = ResultAddressUse::kReturns,
+          .variadic = nullptr,
+          .variadic_arguments = VariadicArguments::kAsFixed,
           .vector_count = kAx},
     .data_model = {8, 8, 16, 16},
     .stack_alignment = 16,
     .push_alignment = 8,
     .caller_saved = Span(kAx, kDx) | Span(kSi, R(11)) | Span(F(0), F(15)),
     .callee_saved = RegisterSet{kBx, kBp} | Span(R(12), R(15)),
+    .saved_float_size = 8,
+    .reserved = {},
+    .link = {},
     .frame_pointer = kBp,
+    .frame_pointer_bias = 0,
+    .needs_frame_records = false,
     .thread = kBx,
     .method = R(11),
+    .tail_call = {},
+    .system_owns_segments = false,
+    .finds_epilogues_in_code = false,
 };
 
-constexpr Convention AapcsConvention(Target target, bool soft, const Convention* variadic = {}) {
-  return {.target = target,
-          .family = &kAapcs32Family,
-          .core_arguments = kCore4,
-          .float_arguments = std::span(kFloat16).first(soft ? 0 : 16),
-          .core_results = {R(0), R(1)},
-          .float_result = soft ? FloatResult::kCore : FloatResult::kRegister,
-          .stack_slot_size = 4,
-          .floats_in_core = soft,
-          .even_register_pairs = true,
-          .natural_stack_alignment = true,
-          .variadic = variadic};
-}
+// Microsoft's "x64 calling convention".
+inline constexpr NativeAbi kWin64Abi = {
+    .c = {.target = Target::kX86_64Windows,
+          .family = &kWin64Family,
+          .core_arguments = kWin64Arguments,
+          .float_arguments = std::span(kFloat8).first(4),
+          .floats = FloatArguments::kFloatRegisters,
+          .order = RegisterOrder::kByPosition,
+          .widens_integers = false,
+          .stack_slot_size = 8,
+          .stack_offset = 0,
+          .shadow_space = 32,
+          .natural_stack_alignment = false,
+          .slot_for_each_argument = true,
+          .core_results = {kAx, kDx},
+          .float_result = FloatResult::kRegister,
+          .float_result_register = F(0),
+          .result_address = {},
+          .result_address_use = ResultAddressUse::kReturns,
+          .variadic = nullptr,
+          .variadic_arguments = VariadicArguments::kFloatsInBoth,
+          .vector_count = {}},
+    // The system's libraries take Microsoft's long double. mingw's passes as a 16-byte structure.
+    .data_model = {8, 4, 8, 8},
+    .stack_alignment = 16,
+    .push_alignment = 8,
+    .caller_saved = Span(kAx, kDx) | Span(R(8), R(11)) | Span(F(0), F(5)),
+    .callee_saved = RegisterSet{kBx, kBp, kSi, kDi} | Span(R(12), R(15)) | Span(F(6), F(15)),
+    .saved_float_size = 16,
+    .reserved = {},
+    .link = {},
+    .frame_pointer = kBp,
+    .frame_pointer_bias = 0,
+    .needs_frame_records = false,
+    .thread = kBx,
+    .method = R(11),
+    .tail_call = {},
+    .system_owns_segments = true,
+    .finds_epilogues_in_code = true,
+};
 
-// A variadic function uses no VFP register, even for its fixed arguments and its result.
-inline constexpr Convention kArmVariadic = AapcsConvention(Target::kArm, /*soft=*/true);
-
-constexpr NativeAbi Aapcs(const Convention& convention) {
+// AAPCS32: the base standard if it is `soft`, and otherwise its VFP variant.
+constexpr NativeAbi Aapcs(Target target, bool soft, const Convention* variadic) {
   return {
-      .c = convention,
+      .c = {.target = target,
+            .family = &kAapcs32Family,
+            .core_arguments = kCore4,
+            .float_arguments = std::span(kFloat16).first(soft ? 0 : 16),
+            .floats = soft ? FloatArguments::kCoreRegisters : FloatArguments::kFloatRegisters,
+            .order = RegisterOrder::kEvenPairs,
+            .widens_integers = false,
+            .stack_slot_size = 4,
+            .stack_offset = 0,
+            .shadow_space = 0,
+            .natural_stack_alignment = true,
+            .slot_for_each_argument = false,
+            .core_results = {R(0), R(1)},
+            .float_result = soft ? FloatResult::kCore : FloatResult::kRegister,
+            .float_result_register = F(0),
+            .result_address = {},
+            .result_address_use = ResultAddressUse::kForgets,
+            .variadic = variadic,
+            .variadic_arguments = VariadicArguments::kAsFixed,
+            .vector_count = {}},
       .data_model = {8, 4, 8, 8},
       .stack_alignment = 8,
       .push_alignment = 4,
       .caller_saved = Span(R(0), R(3)) | RegisterSet{R(12)} | Span(F(0), F(15)),
       .callee_saved = Span(R(4), R(11)) | Span(F(16), F(31)),
+      .saved_float_size = 8,
+      .reserved = {},
       .link = R(14),
       .frame_pointer = R(7),
+      .frame_pointer_bias = 0,
+      .needs_frame_records = false,
       .thread = R(4),
       .method = R(12),
+      .tail_call = {},
+      .system_owns_segments = false,
+      .finds_epilogues_in_code = false,
   };
 }
 
+// A variadic function uses no VFP register, even for its fixed arguments and its result.
+inline constexpr Convention kArmVariadic = Aapcs(Target::kArm, /*soft=*/true, nullptr).c;
+inline constexpr NativeAbi kArmAbi = Aapcs(Target::kArm, /*soft=*/false, &kArmVariadic);
+inline constexpr NativeAbi kArmSoftFpAbi = Aapcs(Target::kArmSoftFp, /*soft=*/true, nullptr);
+
+// AAPCS64.
 inline constexpr NativeAbi kArm64Abi = {
     .c = {.target = Target::kArm64,
           .family = &kAapcs64Family,
           .core_arguments = kCore8,
           .float_arguments = kFloat8,
-          .core_results = {R(0), R(1)},
+          .floats = FloatArguments::kFloatRegisters,
+          .order = RegisterOrder::kNextFree,
+          .widens_integers = false,
           .stack_slot_size = 8,
-          .result_address = R(8)},
+          .stack_offset = 0,
+          .shadow_space = 0,
+          .natural_stack_alignment = false,
+          .slot_for_each_argument = false,
+          .core_results = {R(0), R(1)},
+          .float_result = FloatResult::kRegister,
+          .float_result_register = F(0),
+          .result_address = R(8),
+          .result_address_use = ResultAddressUse::kForgets,
+          .variadic = nullptr,
+          .variadic_arguments = VariadicArguments::kAsFixed,
+          .vector_count = {}},
     .data_model = {8, 8, 16, 16},
     .stack_alignment = 16,
     .push_alignment = 16,
     .caller_saved = Span(R(0), R(17)) | Span(F(0), F(7)) | Span(F(16), F(31)),
     .callee_saved = Span(R(19), R(29)) | Span(F(8), F(15)),
+    .saved_float_size = 8,
     .reserved = {R(18)},  // The platform register: Android's shadow call stack.
     .link = R(30),
     .frame_pointer = R(29),
+    .frame_pointer_bias = 0,
+    .needs_frame_records = false,
     .thread = R(19),
     .method = R(9),
     .tail_call = R(16),  // Under BTI, a `br` may land on a function's `bti c` only from x16 or x17.
+    .system_owns_segments = false,
+    .finds_epilogues_in_code = false,
 };
 
-inline constexpr NativeAbi kArmAbi =
-    Aapcs(AapcsConvention(Target::kArm, /*soft=*/false, &kArmVariadic));
-inline constexpr NativeAbi kArmSoftFpAbi =
-    Aapcs(AapcsConvention(Target::kArmSoftFp, /*soft=*/true));
+// "Writing ARM64 code for Apple platforms" defines it by these differences.
+inline constexpr NativeAbi kAppleArm64Abi = [] {
+  NativeAbi abi = kArm64Abi;
+  abi.c.target = Target::kArm64Apple;
+  abi.c.stack_slot_size = 1;
+  abi.c.natural_stack_alignment = true;
+  abi.c.variadic_arguments = VariadicArguments::kOnStack;
+  abi.data_model = {8, 8, 8, 8};
+  abi.needs_frame_records = true;
+  return abi;
+}();
+
+// RISC-V's lp64d.
+inline constexpr NativeAbi kRiscv64Abi = {
+    .c = {.target = Target::kRiscv64,
+          .family = &kRiscvFamily,
+          .core_arguments = kA0ToA7,
+          .float_arguments = kFa0ToFa7,
+          .floats = FloatArguments::kFloatThenCore,
+          .order = RegisterOrder::kNextFree,
+          .widens_integers = true,
+          .stack_slot_size = 8,
+          .stack_offset = 0,
+          .shadow_space = 0,
+          .natural_stack_alignment = false,
+          .slot_for_each_argument = false,
+          .core_results = {R(10), R(11)},
+          .float_result = FloatResult::kRegister,
+          .float_result_register = F(10),
+          .result_address = {},
+          .result_address_use = ResultAddressUse::kForgets,
+          .variadic = nullptr,
+          .variadic_arguments = VariadicArguments::kInCore,
+          .vector_count = {}},
+    .data_model = {8, 8, 16, 16},
+    .stack_alignment = 16,
+    .push_alignment = 16,
+    .caller_saved = Span(R(5), R(7)) | Span(R(10), R(17)) | Span(R(28), R(30)) | Span(F(0), F(7)) |
+                    Span(F(10), F(17)) | Span(F(28), F(31)),
+    .callee_saved = Span(R(8), R(9)) | Span(R(18), R(27)) | Span(F(8), F(9)) | Span(F(18), F(27)),
+    .saved_float_size = 8,
+    .reserved = {R(31)},  // The backend's own, as most offsets and constants need a register.
+    .link = R(1),
+    .frame_pointer = R(8),
+    .frame_pointer_bias = 16,
+    .needs_frame_records = false,
+    .thread = R(9),  // The compressed loads can name it.
+    .method = R(28),
+    .tail_call = {},
+    .system_owns_segments = false,
+    .finds_epilogues_in_code = false,
+};
 
 }  // namespace gangway::rows

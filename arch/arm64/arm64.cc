@@ -181,7 +181,7 @@ class Arm64Assembler final : public MacroAssembler {
   // and some of its kernels keep the processor's number in the low bits.
   void LoadThreadLocal(Register reg) override {
     const Scratch base(*this);
-    if (target() == Target::kArm64Apple) {
+    if (PlatformOf(target()).object_format == ObjectFormat::kMachO) {
       a().dci(0xd53bd060 | Register(base).number());  // mrs base, tpidrro_el0
       a().and_(Core(base), Core(base), ~uint64_t{7});
     } else {

@@ -13,7 +13,6 @@
 #include "method_rules.h"
 #include "parsed_header.h"
 #include "platform.h"
-#include "target_triple.h"
 #include "text.h"
 #include "text_file.h"
 
@@ -24,19 +23,17 @@ namespace {
 constexpr std::array<std::string_view, 7> kReturnTwice = {
     "setjmp", "_setjmp", "_setjmpex", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"};
 
-std::vector<std::string> ClangArguments(Target target, const HeaderOptions& options) {
+std::vector<std::string> ClangArguments(const Triple& triple, const HeaderOptions& options) {
   // A builtin's type would replace the header's, and it has no typedefs.
-  std::vector<std::string> arguments = {"-xc", "-fno-builtin",
-                                        std::string("--target=") + TripleOf(target)};
+  std::vector<std::string> arguments = {"-xc", "-fno-builtin", "--target=" + triple.for_clang};
   // Debian's libclang finds that folder by itself only for Linux.
   if (const std::string folder = Libclang::ResourceFolder(); !folder.empty()) {
     arguments.push_back("-resource-dir=" + folder);
   }
   if (!options.sysroot.empty()) {
     arguments.push_back("--sysroot=" + options.sysroot);
-  } else if (PlatformOf(target).object_format == ObjectFormat::kMachO) {
-    arguments.emplace_back(
-        "-nostdlibinc");  // clang would take this machine's headers for an SDK's.
+  } else if (triple.needs_sysroot) {
+    arguments.emplace_back("-nostdlibinc");
   }
   for (const std::string& folder : options.include_folders) {
     arguments.insert(arguments.end(), {"-I", folder});
@@ -74,8 +71,8 @@ Result<std::string> FindHeader(const Libclang& clang, const std::string& input,
 
 class DeclarationReader {
  public:
-  DeclarationReader(const Libclang& clang, const ParsedHeader& header, Target target)
-      : clang_(clang), header_(header), target_(target) {
+  DeclarationReader(const Libclang& clang, const ParsedHeader& header, const Triple& triple)
+      : clang_(clang), header_(header), triple_(triple) {
     for (const auto& [file, depth] : header.Inclusions()) {
       SourceFile& source = files_[file];
       if (source.path.empty()) contents_.files.push_back(source.path = header.PathOf(file));
@@ -138,8 +135,10 @@ class DeclarationReader {
       function.refusal = WhyNotCallable(cursor, function);
       if (!function.refusal.empty()) return function;
     }
-    if (const Result<CSignature> signature = SignatureOf(clang_, type, target_)) {
+    if (const Result<CSignature> signature = SignatureOf(clang_, type, triple_.target)) {
       function.method.descriptor = ToString(*signature);
+      const Status served = triple_.CheckServes(function.method);
+      if (!served) function.refusal = served.error().message;
     } else {
       function.refusal = signature.error().message;
     }
@@ -148,7 +147,7 @@ class DeclarationReader {
 
   // A label is what the linker sees. Mach-O's has an underscore first, or else no name in C.
   std::string SymbolOfLabel(const std::string& label) const {
-    if (PlatformOf(target_).object_format != ObjectFormat::kMachO) return label;
+    if (PlatformOf(triple_.target).object_format != ObjectFormat::kMachO) return label;
     return label.starts_with('_') ? label.substr(1) : "";
   }
 
@@ -198,7 +197,7 @@ class DeclarationReader {
 
   const Libclang& clang_;
   const ParsedHeader& header_;
-  const Target target_;
+  const Triple& triple_;
   std::string main_path_;
   std::map<CXFile, SourceFile> files_;
   std::map<std::string, size_t> by_name_;
@@ -207,16 +206,16 @@ class DeclarationReader {
 
 }  // namespace
 
-Result<HeaderContents> ReadCHeader(const std::string& input, Target target,
+Result<HeaderContents> ReadCHeader(const std::string& input, const Triple& triple,
                                    const HeaderOptions& options) {
   const Result<Libclang> clang = Libclang::Load();
   if (!clang) return ErrorIn(OneLine(input), clang.error());
-  const std::vector<std::string> arguments = ClangArguments(target, options);
+  const std::vector<std::string> arguments = ClangArguments(triple, options);
   const Result<std::string> path = FindHeader(*clang, input, arguments);
   if (!path) return path.error();
   const Result<ParsedHeader> header = ParsedHeader::Parse(*clang, *path, arguments);
   if (!header) return header.error();
-  return DeclarationReader(*clang, *header, target).Read(options.owns_all);
+  return DeclarationReader(*clang, *header, triple).Read(options.owns_all);
 }
 
 }  // namespace gangway

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include <gangway/result.h>
-#include <gangway/target.h>
 
 #include "header_input.h"
+#include "triple.h"
 
 namespace gangway {
 
@@ -20,7 +20,7 @@ struct HeaderOptions {
 };
 
 // Any error in the header is a refusal, since clang would go on with `int` for what it lacks.
-Result<HeaderContents> ReadCHeader(const std::string& input, Target target,
+Result<HeaderContents> ReadCHeader(const std::string& input, const Triple& triple,
                                    const HeaderOptions& options);
 
 }  // namespace gangway

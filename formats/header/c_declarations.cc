@@ -16,6 +16,15 @@ namespace {
 
 // Not <stdbool.h>, whose macros would clash with a library that has a `bool` of its own.
 constexpr std::string_view kCOpening = R"(
+#ifdef __GNUC__
+#define {prefix}_copy __builtin_memcpy
+#else
+static inline void* {prefix}_copy(void* to, const void* from, uintptr_t size) {{
+  while (size--) ((unsigned char*)to)[size] = ((const unsigned char*)from)[size];
+  return to;
+}}
+#endif
+
 /* {prefix}_cast(Type, value) gives a value's bytes as another type, which must be as large. */
 #ifdef __cplusplus
 typedef bool {prefix}_bool;
@@ -24,19 +33,26 @@ template <typename To, typename From>
 inline To {prefix}_cast_to(const From& from) {{
   static_assert(sizeof(To) == sizeof(From), "the types differ in size");
   To to;
-  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+  {prefix}_copy(static_cast<void*>(&to), &from, sizeof to);
   return to;
 }}
 }}
 #define {prefix}_cast(Type, ...) {prefix}_cast_to<Type>(__VA_ARGS__)
+#define {prefix}_cast_from(From, Type, ...) {prefix}_cast(Type, __VA_ARGS__)
 #else
 typedef _Bool {prefix}_bool;
+#define {prefix}_either(From, Type, size) \
+  union {{ From from; Type to; char the_types_differ_in_size[sizeof(Type) == size ? 1 : -1]; }}
+#define {prefix}_cast_from(From, Type, ...) \
+  (({prefix}_either(From, Type, sizeof(From))){{__VA_ARGS__}}.to)
+#ifdef __GNUC__
 #define {prefix}_cast(Type, ...) \
-  (__extension__(union {{ \
-    __typeof__(__VA_ARGS__) from; \
-    Type to; \
-    char the_types_differ_in_size[sizeof(Type) == sizeof(__VA_ARGS__) ? 1 : -1]; \
-  }}){{__VA_ARGS__}}.to)
+  (__extension__ {prefix}_cast_from(__typeof__(__VA_ARGS__), Type, __VA_ARGS__))
+#else /* C99 cannot name the value's type, so here it takes the value's address. */
+#define {prefix}_cast(Type, ...) \
+  (*(Type*){prefix}_copy(&({prefix}_either(char, Type, sizeof(__VA_ARGS__))){{0}}.to, \
+                         &(__VA_ARGS__), sizeof(Type)))
+#endif
 #endif
 )";
 
@@ -48,13 +64,6 @@ constexpr std::string_view kUpcallOpening = R"(
 #endif
 
 extern const gangway_upcall_table {prefix}_upcalls;
-)";
-
-constexpr std::string_view kHandlerConvention = R"(#ifdef {macro}
-#define {prefix}_convention __attribute__(({convention}))
-#else
-#define {prefix}_convention
-#endif
 )";
 
 // Null for bool, which the header defines.
@@ -81,21 +90,14 @@ std::string CDeclarations::Opening() const {
       const HeaderOperand scalar = OperandOf(row.scalar);
       if (!scalar.is_by_address) text += fmt::format("  {} {};\n", scalar.type, scalar.member);
     }
-    text +=
-        fmt::format("  const void* as_const_ptr;\n  uint64_t bits;\n}} {}_c_value;\n", set_.prefix);
+    text += "  const void* as_const_ptr;\n  uint64_t bits;\n  uint32_t halves[2];\n";
+    text += fmt::format("}} {}_c_value;\n", set_.prefix);
   }
   if (set_.upcalls.empty()) return text;
 
-  text += fmt::format(kUpcallOpening, prefix(), fmt::arg("callback", kCallbackText),
-                      fmt::arg("table", kUpcallTableText),
-                      fmt::arg("version", GANGWAY_UPCALL_TABLE_VERSION));
-  const Platform& platform = PlatformOf(set_.generator.target());
-  if (platform.convention_attribute.empty()) {
-    return text + fmt::format("#define {}_convention\n", set_.prefix);
-  }
-  return text + fmt::format(kHandlerConvention, prefix(),
-                            fmt::arg("macro", platform.compiler_macro),
-                            fmt::arg("convention", platform.convention_attribute));
+  return text + fmt::format(kUpcallOpening, prefix(), fmt::arg("callback", kCallbackText),
+                            fmt::arg("table", kUpcallTableText),
+                            fmt::arg("version", GANGWAY_UPCALL_TABLE_VERSION));
 }
 
 std::string CDeclarations::NameOf(const CType& type) const {
@@ -105,12 +107,11 @@ std::string CDeclarations::NameOf(const CType& type) const {
   return spelling ? spelling : set_.Symbol(TypeWords(type));
 }
 
-// Inner aggregates are written in place, as their names would grow with the square of the depth.
-std::string CDeclarations::Definition(const CType& aggregate) const {
-  std::string text = aggregate.form() == CType::Form::kUnion ? "union {"
-                     : aggregate.form() == CType::Form::kPacked
-                         ? "struct __attribute__((__packed__)) {"
-                         : "struct {";
+// Inner aggregates are defined first, as a pragma would pack them too. They are numbered, as their
+// names would grow with the square of the depth.
+std::string CDeclarations::Definition(const CType& aggregate, const std::string& name) {
+  std::string inner_types;
+  std::string members;
   size_t number = 0;
   for (const CType& member : aggregate.members()) {
     std::string counts;
@@ -118,11 +119,16 @@ std::string CDeclarations::Definition(const CType& aggregate) const {
     for (; element->form() == CType::Form::kArray; element = element->members().data()) {
       counts += fmt::format("[{}]", element->count());
     }
-    text +=
-        fmt::format(" {} m{}{};", element->is_aggregate() ? Definition(*element) : NameOf(*element),
-                    number++, counts);
+    const std::string type = element->is_aggregate()
+                                 ? set_.Symbol(fmt::format("inner_{}", inner_count_++))
+                                 : NameOf(*element);
+    if (element->is_aggregate()) inner_types += Definition(*element, type);
+    members += fmt::format(" {} m{}{};", type, number++, counts);
   }
-  return text + " }";
+  const char* const keyword = aggregate.form() == CType::Form::kUnion ? "union" : "struct";
+  const std::string text = fmt::format("typedef {} {{{} }} {};\n", keyword, members, name);
+  if (aggregate.form() != CType::Form::kPacked) return inner_types + text;
+  return inner_types + "#pragma pack(push, 1)\n" + text + "#pragma pack(pop)\n";
 }
 
 // C99 has no static assertion, but refuses an array of a negative size.
@@ -132,9 +138,9 @@ std::string CDeclarations::NewTypes(const CSignature& signature) {
     if (!type.is_aggregate()) return;
     const auto [name, is_new] = defined_.insert(NameOf(type));
     if (!is_new) return;
-    text += fmt::format(
-        "typedef {1} {0};\ntypedef char {0}_has_its_size[sizeof({0}) == {2} ? 1 : -1];\n", *name,
-        Definition(type), type.SizeOn(set_.generator.target()));
+    text += Definition(type, *name);
+    text += fmt::format("typedef char {0}_has_its_size[sizeof({0}) == {1} ? 1 : -1];\n", *name,
+                        type.SizeOn(set_.generator.target()));
   };
   define(signature.result);
   for (const CType& type : signature.arguments) define(type);
@@ -173,8 +179,8 @@ std::string CDeclarations::PassingMacro(const CSignature& signature,
   }
   const std::string macro = set_.Symbol("pass_" + name);
   return signature.result.is_aggregate()
-             ? fmt::format("#define {}(Result, {}) {}(Result, {}))\n", macro, parameters, cast,
-                           call)
+             ? fmt::format("#define {}(Result, {}) {}_from({}, Result, {}))\n", macro, parameters,
+                           cast, NameOf(signature.result), call)
              : fmt::format("#define {}({}) {})\n", macro, parameters, call);
 }
 
@@ -204,8 +210,7 @@ std::string CDeclarations::Upcall(const CSignature& signature, const std::string
       signature.arguments.empty() ? "void" : ParameterList(signature).substr(2);
   return fmt::format(
              "{0}_attributes {1} {0}_upcall_{2}({3});\n"
-             "extern __attribute__((__visibility__(\"hidden\"))) gangway_callback "
-             "{0}_callback_{2};\n",
+             "extern {0}_hidden gangway_callback {0}_callback_{2};\n",
              set_.prefix, NameOf(signature.result), name, parameters) +
          HandlerType(signature, name);
 }

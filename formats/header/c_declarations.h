@@ -30,7 +30,7 @@ class CDeclarations {
 
  private:
   std::string NameOf(const CType& type) const;
-  std::string Definition(const CType& aggregate) const;
+  std::string Definition(const CType& aggregate, const std::string& name);
   HeaderOperand OperandOf(const CType& type) const;
   std::string ParameterList(const CSignature& signature) const;
   std::string HandlerType(const CSignature& signature, const std::string& name) const;
@@ -38,6 +38,7 @@ class CDeclarations {
   const StubSet& set_;
   Entry entry_;
   std::set<std::string> defined_;
+  size_t inner_count_ = 0;
 };
 
 }  // namespace gangway

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <gangway/method_table.h>
 
 #include "c_declarations.h"
+#include "convention.h"
 #include "embedded_headers.h"
 #include "method_names.h"
+#include "plan/call_sides.h"
 #include "platform.h"
 
 namespace gangway {
@@ -33,16 +36,24 @@ extern const gangway_table {prefix}_table;
 
 )";
 
-// For a convention that the compiler may not have by default.
-constexpr std::string_view kConventionAttributes = R"(#ifdef {macro}
-#define {prefix}_attributes __attribute__((__visibility__("hidden"), {convention}))
+constexpr std::string_view kAttributes = R"(#ifdef __GNUC__
+#define {prefix}_hidden __attribute__((__visibility__("hidden")))
 #else
-#define {prefix}_attributes
+#define {prefix}_hidden
 #endif
+{convention}#define {prefix}_attributes {prefix}_hidden {prefix}_convention
 )";
 
-constexpr std::string_view kAttributes =
-    R"(#define {prefix}_attributes __attribute__((__visibility__("hidden")))
+constexpr std::string_view kUsualConvention = "#define {prefix}_convention\n";
+
+// A hard-float program may call soft-float stubs.
+constexpr std::string_view kSoftFloatConvention = R"(#ifndef __ARM_PCS_VFP
+#define {prefix}_convention
+#elif defined(__GNUC__)
+#define {prefix}_convention __attribute__((__pcs__("aapcs")))
+#else
+#error "This compiler cannot call soft-float stubs: generate them with --target arm"
+#endif
 )";
 
 constexpr std::string_view kValueUnion = R"(
@@ -58,6 +69,7 @@ typedef union {prefix}_value {{
   double d;
   {reference} l;
   uint64_t bits;
+  uint32_t halves[2];
 }} {prefix}_value;
 )";
 
@@ -136,11 +148,10 @@ class HeaderWriter {
                         fmt::arg("entry", Name(entry_)), fmt::arg("table", kMethodTableText),
                         fmt::arg("version", GANGWAY_TABLE_VERSION),
                         fmt::arg("count", set_.methods.size()));
-    out_ << (platform.convention_attribute.empty()
-                 ? fmt::format(kAttributes, prefix())
-                 : fmt::format(kConventionAttributes, prefix(),
-                               fmt::arg("macro", platform.compiler_macro),
-                               fmt::arg("convention", platform.convention_attribute)));
+    const std::string convention = platform.abi.c.floats == FloatArguments::kCoreRegisters
+                                       ? fmt::format(kSoftFloatConvention, prefix())
+                                       : fmt::format(kUsualConvention, prefix());
+    out_ << fmt::format(kAttributes, prefix(), fmt::arg("convention", convention));
     if (entry_ == Entry::kArray || entry_ == Entry::kPointers) {
       out_ << fmt::format(kValueUnion, prefix(),
                           fmt::arg("reference", SpellingOf(Type::kReference)));
@@ -165,14 +176,24 @@ class HeaderWriter {
   void WriteShape(const StubSet::NamedShape& named) {
     const Shape shape = *Shape::Of(set_.methods[named.first_method]);
     const std::string symbol = set_.Symbol(named.name);
-    if (shape.is_method()) {
-      out_ << StubDeclaration(PrototypeOf(shape, symbol), entry_);
-      return;
-    }
-    out_ << c_.NewTypes(shape.signature());
-    // Only its trampolines enter an upcall's stub.
-    if (!shape.is_upcall())
-      out_ << StubDeclaration(c_.PrototypeOf(shape.signature(), symbol), entry_);
+    if (!shape.is_method()) out_ << c_.NewTypes(shape.signature());
+    if (shape.is_upcall()) return;  // Only its trampolines enter an upcall's stub.
+    StubPrototype stub =
+        shape.is_method() ? PrototypeOf(shape, symbol) : c_.PrototypeOf(shape.signature(), symbol);
+    if (entry_ == Entry::kArray) PlaceInArray(shape, stub);
+    out_ << StubDeclaration(stub, entry_);
+  }
+
+  // From the layout that the stub was made with, so that the two cannot disagree.
+  void PlaceInArray(const Shape& shape, StubPrototype& stub) const {
+    const RuntimeSide side = LayOutStub(set_.generator.context(), shape).runtime;
+    const auto place = [](const Value& value, HeaderOperand& operand) {
+      operand.array_offset = static_cast<int>(value.location().value);
+      for (const Binding& part : value.bindings()) operand.array_size += part.size;
+    };
+    if (stub.result.is_by_address) place(side.result, stub.result);
+    for (size_t i = 0; i < stub.arguments.size(); ++i) place(side.arguments[i], stub.arguments[i]);
+    stub.slot_size = std::abs(set_.generator.layout().array_slot_size);
   }
 
   void WriteMethod(size_t index, const std::string& name) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gangway {
 namespace {
@@ -22,25 +23,48 @@ std::string WrapperOpening(const StubPrototype& stub) {
   return text + ") {\n";
 }
 
+// Declares and fills `v`, and gives in `origin` the index that the stub's pointer is to have.
+// Slots of 4 bytes are filled through the union `r`, as a value may take two and be misaligned.
+std::string ArrayFilling(const StubPrototype& stub, int& origin) {
+  std::vector<std::pair<const HeaderOperand*, std::string>> values;
+  if (stub.result.is_by_address) values.emplace_back(&stub.result, "&result");
+  for (size_t i = 0; i < stub.arguments.size(); ++i) {
+    const HeaderOperand& argument = stub.arguments[i];
+    values.emplace_back(&argument, fmt::format("{}a{}", argument.is_by_address ? "&" : "", i));
+  }
+  origin = 0;
+  for (const auto& [operand, value] : values) {
+    origin = std::max(origin, -operand->array_offset / stub.slot_size);
+  }
+  const bool has_halves = stub.slot_size == 4;
+  std::string stores;
+  int count = origin + 1;
+  for (const auto& [operand, value] : values) {
+    int index = origin + operand->array_offset / stub.slot_size;
+    if (has_halves) {
+      stores +=
+          fmt::format("  r.{} = {};\n  v[{}] = r.halves[0];\n", operand->member, value, index);
+      if (operand->array_size > 4) stores += fmt::format("  v[{}] = r.halves[1];\n", ++index);
+    } else {
+      stores += fmt::format("  v[{}].{} = {};\n", index, operand->member, value);
+    }
+    count = std::max(count, index + 1);
+  }
+  return fmt::format("  {} v[{}]{};\n{}", has_halves ? "uint32_t" : stub.value_union, count,
+                     values.empty() ? (has_halves ? " = {0}" : " = {{0}}") : "", stores);
+}
+
 // The address for a result that goes by address is an extra first argument.
 std::string ArrayDeclaration(const StubPrototype& stub) {
   const HeaderOperand& result = stub.result;
-  const size_t first = result.is_by_address ? 1 : 0;
-  const size_t count = first + stub.arguments.size();
   std::string text = fmt::format("uint64_t {}(void*, const void*, const void*);\n", stub.symbol);
-  text += WrapperOpening(stub);
-  text += fmt::format("  {} v[{}];\n", stub.value_union, std::max<size_t>(count, 1));
-  if (count == 0) text += "  v[0].bits = 0;\n";
-  if (first == 1) text += fmt::format("  {} r;\n  v[0].{} = &r;\n", result.type, result.member);
-  for (size_t i = 0; i < stub.arguments.size(); ++i) {
-    const HeaderOperand& argument = stub.arguments[i];
-    text += fmt::format("  v[{}].{} = {}a{};\n", first + i, argument.member,
-                        argument.is_by_address ? "&" : "", i);
-  }
-  const std::string call = stub.symbol + "(thread, method, v);\n";
-  if (result.is_void()) return text + "  " + call + "}\n";
-  if (result.is_by_address) return text + "  " + call + "  return r;\n}\n";
-  return text + fmt::format("  v[0].bits = {}  return v[0].{};\n}}\n", call, result.member);
+  text += WrapperOpening(stub) + fmt::format("  {} r = {{0}};\n", stub.value_union);
+  if (result.is_by_address) text += fmt::format("  {} result;\n", result.type);
+  int origin = 0;
+  text += ArrayFilling(stub, origin);
+  text += fmt::format("  r.bits = {}(thread, method, &v[{}]);\n", stub.symbol, origin);
+  if (result.is_by_address) return text + "  (void)r;\n  return result;\n}\n";
+  return text + (result.is_void() ? "  (void)r;\n}\n" : "  return r." + result.member + ";\n}\n");
 }
 
 // A scalar result goes into the union, because a narrow one is stored as a whole word.

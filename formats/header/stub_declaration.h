@@ -13,6 +13,9 @@ struct HeaderOperand {
   std::string type = "void";
   std::string member;          // Of the value union, for it or for its address.
   bool is_by_address = false;  // In every entry but `c`.
+  // With the `array` entry: where it or its address is, from the pointer that the stub takes.
+  int array_offset = 0;
+  int array_size = 0;
 
   bool is_void() const { return type == "void"; }
 };
@@ -20,9 +23,10 @@ struct HeaderOperand {
 struct StubPrototype {
   std::string symbol;
   std::string attributes;
-  std::string value_union;  // Of 8 bytes, with a member `bits`.
+  std::string value_union;  // Of 8 bytes, with the members `bits` and `halves`.
   HeaderOperand result;
   std::vector<HeaderOperand> arguments;  // After the thread and the method.
+  int slot_size = 8;
 };
 
 // What C calls is the symbol with this after it. With the `registers` entry it can call nothing.

@@ -161,7 +161,7 @@ void ResultMover::ReturnCResult() {
 void ResultMover::ReturnBesideStoredResult() {
   const Convention& c = context_.abi.c;
   if (!result_.callers.is_address()) return;
-  if (result_.is_to_c && c.returns_result_address) {
+  if (result_.is_to_c && c.result_address_use != ResultAddressUse::kForgets) {
     masm_.Copy(Location::In(c.core_results[0]), result_.address, word_);
   } else if (context_.profile.entry == Entry::kArray) {
     masm_.Copy(PlaceResult(c, {8}), PlaceInMemory(masm_.target(), Location::Constant(0), {8}));

@@ -37,20 +37,20 @@ constexpr int kAx = 0, kCx = 1, kDx = 2, kBx = 3, kBp = 5, kSi = 6, kDi = 7;
   return roles;
 }
 
-// A target with no convention below must stop the build, whatever the warning flags.
+// An instruction set with no convention below must stop the build, whatever the warning flags.
 #pragma GCC diagnostic error "-Wswitch"
 
 // The method and the first arguments arrive where a static native wants them.
 RegisterConvention HostRegisters(Target target) {
-  switch (target) {
-    case Target::kX86: return Roles(target, R(kSi), kCx, {kAx, kDx, kBx}, 4);
-    case Target::kX86_64: return Roles(target, R(15), kSi, {kDx, kCx, 8, 9, kDi, 10}, 8);
-    case Target::kX86_64Windows: return Roles(target, R(15), kDx, {8, 9, kCx, 10}, 6);
-    case Target::kArm:
-    case Target::kArmSoftFp: return Roles(target, R(9), 1, {2, 3, 0}, 16);
-    case Target::kArm64:
-    case Target::kArm64Apple: return Roles(target, R(19), 1, {2, 3, 4, 5, 6, 7}, 8);
-    case Target::kRiscv64: return Roles(target, R(9), 11, {12, 13, 14, 15, 16, 17}, 8);
+  switch (IsaOf(target).id) {
+    case Isa::kX86: return Roles(target, R(kSi), kCx, {kAx, kDx, kBx}, 4);
+    case Isa::kX86_64:
+      return AbiOf(target).c.family == &kWin64Family
+                 ? Roles(target, R(15), kDx, {8, 9, kCx, 10}, 6)
+                 : Roles(target, R(15), kSi, {kDx, kCx, 8, 9, kDi, 10}, 8);
+    case Isa::kThumb2: return Roles(target, R(9), 1, {2, 3, 0}, 16);
+    case Isa::kAarch64: return Roles(target, R(19), 1, {2, 3, 4, 5, 6, 7}, 8);
+    case Isa::kRiscv64: return Roles(target, R(9), 11, {12, 13, 14, 15, 16, 17}, 8);
   }
   return {};
 }
@@ -81,21 +81,19 @@ RegisterConvention ArtLikeRoles(Target target) {
   using Set = RegisterSet;
   constexpr Set kX86_64Preserved =
       Set{R(kBx), R(kBp)} | Set::Range(R(12), R(15)) | Set::Range(F(12), F(15));
-  switch (target) {
-    case Target::kX86: return Roles(target, Segment::kFs, kAx, {kCx, kDx, kBx}, 4);
-    case Target::kX86_64:
-      return Roles(target, Segment::kGs, kDi, {kSi, kDx, kCx, 8, 9}, 8, kX86_64Preserved);
-    case Target::kX86_64Windows:
-      return Roles(target, R(15), kDi, {kSi, kDx, kCx, 8, 9}, 8, kX86_64Preserved);
-    case Target::kArm:
-    case Target::kArmSoftFp:
+  switch (IsaOf(target).id) {
+    case Isa::kX86: return Roles(target, Segment::kFs, kAx, {kCx, kDx, kBx}, 4);
+    case Isa::kX86_64:
+      return AbiOf(target).system_owns_segments
+                 ? Roles(target, R(15), kDi, {kSi, kDx, kCx, 8, 9}, 8, kX86_64Preserved)
+                 : Roles(target, Segment::kGs, kDi, {kSi, kDx, kCx, 8, 9}, 8, kX86_64Preserved);
+    case Isa::kThumb2:
       return Roles(target, R(9), 0, {1, 2, 3}, 16,
                    Set::Range(R(5), R(11)) | Set::Range(F(16), F(31)));
-    case Target::kArm64:
-    case Target::kArm64Apple:
+    case Isa::kAarch64:
       return Roles(target, R(19), 0, {1, 2, 3, 4, 5, 6, 7}, 8,
                    Set::Range(R(20), R(29)) | Set::Range(F(8), F(15)));
-    case Target::kRiscv64: return Roles(target, R(9), 10, {11, 12, 13, 14, 15, 16, 17}, 8);
+    case Isa::kRiscv64: return Roles(target, R(9), 10, {11, 12, 13, 14, 15, 16, 17}, 8);
   }
   return {};
 }

@@ -122,7 +122,7 @@ void UpcallRecipe::LoadResult() {
   const Convention& c = context_.abi.c;
   Keep({});
   if (to.is_address()) {
-    if (!c.returns_result_address) return;
+    if (c.result_address_use == ResultAddressUse::kForgets) return;
     masm_.Copy(Location::In(c.core_results[0]), plan_.frame.result_address, word_);
   } else if (!GoesByAddress(type)) {
     const Value slot =

@@ -61,8 +61,9 @@ def decoded_rows(fde, start):
 
 class ObjectTest(FolderTest):
     def generate(self, prefix, *arguments):
+        profile = [] if any("--profile" in str(a) for a in arguments) else ["--profile=host"]
         self.gangway("gen", "--target", "arm64-apple", "--prefix", prefix, "-o", f"{prefix}.o",
-                     "--header", f"{prefix}_stubs.h", *arguments)
+                     "--header", f"{prefix}_stubs.h", *profile, *arguments)
 
     def symbols(self, *options):
         lines = self.quietly("llvm-nm-14", "--defined-only", *options, "out.dylib").splitlines()

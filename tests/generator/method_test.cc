@@ -122,7 +122,8 @@ TEST(Target, RefusesOtherConventions) {
   for (const char* name :
        {"", "riscv32", "i686-pc-windows-msvc", "aarch64-pc-windows-msvc", "x86_64-pc-cygwin",
         "x86_64-apple-darwin", "arm64_32-apple-watchos", "arm64e-apple-ios", "x86_64-linux-gnux32",
-        "aarch64_be-linux-gnu", "arm-sotffp"}) {
+        "aarch64_be-linux-gnu", "arm-sotffp", "x86_64-linux-android", "i686-linux-android21",
+        "i386-unknown-freebsd", "armv7hl-redhat-linux-gnueabi", "x86_64-", "x86_64-softfp"}) {
     EXPECT_FALSE(ParseTarget(name)) << name;
   }
 }

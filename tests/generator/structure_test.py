@@ -39,9 +39,15 @@ class Structure(unittest.TestCase):
         self.assertRegex(run.stderr, "error: .*kNew")
 
     def test_a_row_that_lacks_a_fact_does_not_compile(self):
-        run = compile_changed("rows/instruction_sets.h", r"\.has_coherent_code = false,", "")
-        self.assertNotEqual(run.returncode, 0)
-        self.assertIn("constexpr", run.stderr)
+        for fact in r"\.widens_integers = false,", r"\.tail_call = \{\},":
+            run = compile_changed("rows/native_abis.h", fact, "")
+            self.assertRegex(run.stderr, "error: .*NoDefault|NoDefault.*error: |non-constexpr")
+
+    def test_no_fact_has_a_fallback(self):
+        text = "".join((ROOT / "abi" / name).read_text() for name in ["convention.h", "platform.h"])
+        facts = re.findall(r"(?m)^  (?!using|static|operator|return|template)[^/&({]*?(?:\(\))?;", text)
+        self.assertGreater(len(facts), 60)
+        self.assertEqual([fact for fact in facts if "NoDefault" not in fact], [])
 
     def test_few_sources_name_a_target(self):
         pattern = re.compile(r"Target::k[A-Z]|Isa::k|IsThumb|__(x86_64|i386|arm|aarch64)__|__riscv")

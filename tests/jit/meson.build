@@ -1,8 +1,8 @@
 jit_test_objects = []
 foreach name, options : {
-  'jit_plain': [],
+  'jit_plain': ['--profile', 'host'],
   'jit_art': ['--profile', 'art-like'],
-  'jit_arrays': ['--entry', 'array', '--transition', 'cas'],
+  'jit_arrays': ['--profile', 'host', '--entry', 'array', '--transition', 'cas'],
 }
   jit_test_objects += custom_target(
     input: '../output/methods.list',

@@ -4,6 +4,7 @@ import os
 import random
 import re
 import stat
+import string
 import subprocess
 import unittest
 
@@ -12,6 +13,7 @@ from harness import HERE, TARGETS, FolderTest
 GANGWAY = os.environ["GANGWAY"]
 METHODS = HERE / "methods.list"
 GEN = ["gen", "--target", "x86_64"]
+HOST_GEN = [*GEN, "--profile=host"]
 ALL_OUTPUTS = ["-o", "out.o", "--header", "out.h", "--depfile", "out.d"]
 
 
@@ -59,6 +61,7 @@ class Errors(CommandTest):
             ("not a C identifier", [*GEN, *ALL_OUTPUTS, "--prefix", "a-b"]),
             ("not a C identifier", [*GEN, *ALL_OUTPUTS, "--prefix", ""]),
             ("name of its type", [*GEN, *ALL_OUTPUTS, "--prefix", "gangway"]),
+            ("empty", [*GEN, *ALL_OUTPUTS, "--profile", ""]),
             ("empty", [*GEN, "-o", "out.o", "--header", ""]),
             ("unknown subcommand 'generate'", ["generate"]),
         ]:
@@ -94,7 +97,7 @@ class Errors(CommandTest):
 
     def test_no_natives_is_said_and_gives_an_empty_table(self) -> None:
         self.write("in.list", "# Nothing yet.\n")
-        result = self.attempt(GANGWAY, *GEN, *ALL_OUTPUTS, "in.list")
+        result = self.attempt(GANGWAY, *HOST_GEN, *ALL_OUTPUTS, "in.list")
         self.assertEqual(result.returncode, 0)
         self.assertIn("no native methods", result.stderr)
         self.write("main.c",
@@ -148,22 +151,50 @@ class Files(CommandTest):
                 self.assertEqual(self.read("1.o"), self.read("2.o"))
                 self.assertEqual(self.read("1.h"), self.read("2.h"))
 
-    def test_ninja_and_make_read_the_depfile(self) -> None:
-        name, profile = "a b#c$d:e.list", "my profile.toml"
-        self.write(name, "a/B.c()V\n")
-        self.write(profile, self.gangway("profile", "host"))
-        self.gangway(*GEN, "--profile", profile, "-o", "out.o", "--depfile", "out.d", name)
-        self.write("Makefile", "out.o:\n\ttouch $@\ninclude out.d\n")
-        self.assertEqual(self.attempt("make", "-q").returncode, 0)
-        later = (self.folder / "out.o").stat().st_mtime + 10
-        os.utime(self.folder / name, (later, later))
-        self.assertEqual(self.attempt("make", "-q").returncode, 1)
-
+    def check_depfile(self, target: str, name: str) -> None:
+        """Each tool rebuilds the target if the input is newer, and not for any other file."""
+        self.write("Makefile", "%.o:\n\ttouch $@\ninclude out.d\n")
+        for newer, status in ("aXb", 0), (name, 1):
+            os.utime(self.folder / newer, (2**31 - 1,) * 2)
+            self.assertEqual(self.attempt("make", "-rq", target).returncode, status)
+        escaped = re.sub("[$ :]", r"$\g<0>", target)
         self.write("build.ninja", "rule r\n  command = true\n  depfile = out.d\n  deps = gcc\n"
-                   "build out.o: r\n")
+                   f"build {escaped}: r\n")
         self.quietly("ninja")
-        listed = self.quietly("ninja", "-t", "deps").splitlines()[1:-1]
-        self.assertEqual([line.strip() for line in listed], [name, profile])
+        listed = self.quietly("ninja", "-t", "deps", target).splitlines()[1:-1]
+        self.assertEqual([line[4:] for line in listed], [name, "p.toml"])
+
+    def test_make_and_ninja_read_a_path_in_the_depfile_or_it_is_refused(self) -> None:
+        self.write("aXb", "")
+        self.write("p.toml", self.gangway("profile", "plain"))
+        marks = [*string.punctuation.replace("/", ""), " ", "\t", "\n", "\x7f", "\u00e9", "[X]",
+                 "(x)", "\\ ", "\\#", "\\:"]
+        names = [form % mark for mark in marks for form in ("a%sb", "%sb", "a%s")]
+        cases = [("out.o", name) for name in [*names, "~root", "define"]]
+        accepted = set()
+        for target, name in cases + [(f"t{mark}u.o", "in.list") for mark in marks]:
+            with self.subTest(target=target, name=name):
+                self.write(name, "c f()\n")
+                result = self.attempt(GANGWAY, *GEN, "--profile=p.toml", "-o", target,
+                                      "--depfile=out.d", "--", name)
+                if result.returncode == 0:
+                    accepted |= {name, target}
+                    self.check_depfile(target, name)
+                else:
+                    self.assertIn("a depfile cannot name", result.stderr)
+                for used in name, ".ninja_deps", ".ninja_log":
+                    (self.folder / used).unlink(missing_ok=True)
+        self.assertLessEqual({f"a{mark}b" for mark in " #$:%+,@()~\u00e9"} | {"t u.o"}, accepted)
+
+    def test_the_depfile_leaves_out_an_awkward_workspace(self) -> None:
+        self.folder /= "label=o'brien"
+        self.folder.mkdir()
+        self.write("aXb", "")
+        self.write("in.list", "c f()\n")
+        self.write("p.toml", self.gangway("profile", "plain"))
+        self.gangway(*GEN, "--profile", self.folder / "p.toml", *ALL_OUTPUTS,
+                     self.folder / "in.list")
+        self.check_depfile("out.o", "in.list")
 
 
 class Options(CommandTest):
@@ -175,24 +206,24 @@ class Options(CommandTest):
 
     def test_overrides_equal_an_edited_profile(self) -> None:
         original = self.gangway("profile", "host")
-        self.gangway(*GEN, "-o", "plain.o", METHODS)
+        self.gangway(*HOST_GEN, "-o", "plain.o", METHODS)
         for key, value in [("entry", "array"), ("transition", "cas"), ("polls", "call")]:
             with self.subTest(key):
                 self.write("p.toml", re.sub(rf'(?m)^{key} = "\w+"', f'{key} = "{value}"', original))
                 self.gangway(*GEN, "--profile", "p.toml", "-o", "file.o", METHODS)
-                self.gangway(*GEN, f"--{key}", value, "-o", "option.o", METHODS)
+                self.gangway(*HOST_GEN, f"--{key}", value, "-o", "option.o", METHODS)
                 self.assertEqual(self.read("option.o"), self.read("file.o"))
                 self.assertNotEqual(self.read("option.o"), self.read("plain.o"))
 
     def test_policy_flags_equal_an_edited_profile(self) -> None:
         original = self.gangway("profile", "host")
         gen = ["gen", "--target", "arm64", str(METHODS)]
-        self.gangway(*gen, "-o", "plain.o")
+        self.gangway(*gen, "--profile=host", "-o", "plain.o")
         for key in ["frame_records", "sign_returns"]:
             with self.subTest(key):
                 self.write("p.toml", original.replace(f"{key} = false", f"{key} = true"))
                 self.gangway(*gen, "--profile", "p.toml", "-o", "file.o")
-                self.gangway(*gen, "--" + key.replace("_", "-"), "-o", "option.o")
+                self.gangway(*gen, "--profile=host", "--" + key.replace("_", "-"), "-o", "option.o")
                 self.assertEqual(self.read("option.o"), self.read("file.o"))
                 self.assertNotEqual(self.read("option.o"), self.read("plain.o"))
 
@@ -207,7 +238,7 @@ class Options(CommandTest):
 
     def test_overloads_link_by_long_names_even_if_one_is_left_out(self) -> None:
         self.write("in.list", "a/B.c(I)V\na/B.c([La/B;)V\na/B.d(I)V\na/B.d(J)V\na/B.e_f(I)V\n")
-        self.gangway(*GEN, "--link-natives", "--exclude", "a/B.d(J)V", "-o", "out.o", "in.list")
+        self.gangway(*HOST_GEN, "--link-natives", "--exclude=a/B.d(J)V", "-oout.o", "in.list")
         self.assertEqual(
             sorted(self.quietly("nm", "-u", "-j", "out.o").split()),
             ["Java_a_B_c__I", "Java_a_B_c___3La_B_2", "Java_a_B_d__I", "Java_a_B_e_1f"],
@@ -229,7 +260,7 @@ class Options(CommandTest):
         command, use, stub = re.findall(r"(?s)```\w+\n(.*?)```", readme)[:3]
         self.quietly("sh", "-c", command.replace("gangway", '"$0"'), GANGWAY)
         self.write("use.c", use)
-        self.quietly("cc", "-Werror", "-shared", "-fPIC", "-Wl,-z,defs", "use.c", "stubs.o")
+        self.quietly("cc", "-Werror", "-shared", "-fPIC", "use.c", "stubs.o")
         listing = self.gangway("show", "--target", "x86_64", command.split("'")[1])
         instructions = " ".join(re.findall(r"(?m)^  [0-9a-f]{4} (.*)", listing))
         self.assertIn(" ".join(re.sub(";.*", "", stub).split()), " ".join(instructions.split()))

@@ -35,7 +35,7 @@ MACHINES = {
 CMAKE_PROJECT = """cmake_minimum_required(VERSION 3.20)
 project(cross C)
 find_package(Gangway REQUIRED)
-gangway_add_stubs(stubs INPUTS library.h LINK_NATIVES)
+gangway_add_stubs(stubs INPUTS library.h PROFILE host LINK_NATIVES)
 add_library(vm SHARED vm.c)
 target_link_libraries(vm PRIVATE stubs)
 """
@@ -45,7 +45,7 @@ stubs = custom_target(
   input: 'library.h',
   output: ['stubs.o', 'stubs.h'],
   command: [
-    find_program('gangway'), 'gen', '--target', target,
+    find_program('gangway'), 'gen', '--target', target, '--profile', 'host',
     '--prefix', 'stubs', '--link-natives', '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '@INPUT@',
   ],
 )
@@ -113,12 +113,22 @@ class CrossTest(FolderTest):
 
     def test_cmake_refuses_a_machine_that_only_looks_like_a_target(self):
         for system, triple in (("Darwin", "x86_64-apple-macos11"), ("Linux", "riscv32-linux-gnu"),
-                               ("Generic", "aarch64-w64-mingw32")):
+                               ("Generic", "aarch64-w64-mingw32"), ("FreeBSD", "i386-freebsd"),
+                               ("Linux", "aarch64_be-linux-gnu")):
             with self.subTest(triple):
                 compiler = ["clang-16", f"--target={triple}"]
                 result = self.attempt(*self.cmake(triple, system, compiler))
                 self.assertIn("Gangway has no target for this compiler", result.stderr)
                 self.assertNotEqual(result.returncode, 0)
+
+    def test_cmake_reads_headers_for_the_compilers_system(self):
+        self.write("library.h", "#ifdef __ANDROID__\nlong twice(long);\n#endif\n")
+        for target, triple in ("x86", "i686-linux-android"), ("arm-softfp", "armv7a-linux-android"):
+            with self.subTest(triple):
+                self.succeed(*self.cmake(target, "Linux", ["clang-16", f"--target={triple}"]))
+                self.succeed("ninja", "-C", target, "stubs")
+                self.check_header(target, target)
+                self.assertIn(b"stubs_call_twice", self.read(f"{target}/stubs.gangway/stubs.h"))
 
     def test_meson(self):
         # Debian gives these header-only libraries to no Windows compiler.

@@ -1,5 +1,6 @@
 """Generated headers, through C and C++ compilers with their warnings on."""
 
+import itertools
 import re
 import unittest
 
@@ -48,6 +49,47 @@ class HeaderTest(FolderTest):
             with self.subTest(compiler[0]):
                 self.quietly(*compiler, *STRICT, f"-I{HERE}/../../abi/include", "-fsyntax-only",
                              "a.c", "b.c")
+
+    def test_no_extension_of_gnu_c_is_needed(self) -> None:
+        self.write("in.list", "c g({i32, i32}, packed {u8, {u8, u32}}) -> {f32, f32}\n")
+        installed = [path for path in HERE.glob("../../*/include/gangway/*.h")
+                     if "namespace" not in path.read_text()]
+        self.assertIn("c_api.h", [path.name for path in installed])
+        self.write("a.c", '#include "out.h"\n' + "".join(f'#include "{h}"\n' for h in installed)
+                   + "typedef struct { int32_t x, y; } two; typedef struct { char c[9]; } nine;\n"
+                   "two f(two a, nine* b) { return natives_pass_g(two, b, b, a, *b); }\n"
+                   "intptr_t h(int v) { return GANGWAY_THREAD_OFFSET(v); }\n")
+        words = ["attribute__", "typeof__", "extension__", "asm__", "thread", "builtin_memcpy",
+                 "builtin_thread_pointer"]
+        for (target, triple), entry in itertools.product(zip(TARGETS, TRIPLES), ["c", "array"]):
+            with self.subTest(target=target, entry=entry):
+                self.generate("--entry", entry, "in.list", *LISTS, target=target)
+                self.quietly("clang-16", f"--target={triple}", "-std=c99", "-ffreestanding", "-w",
+                             "-U__GNUC__", "-U__clang__", *(f"-D__{word}=@" for word in words),
+                             *{f"-I{path.parent.parent}" for path in installed}, "-fsyntax-only",
+                             "a.c")
+
+    def test_a_thread_offset_is_the_same_in_every_thread_or_zero(self) -> None:
+        self.write("lib.c", """#include <gangway/callback.h>
+            static __thread void* word;
+            void* offset(void* unused) { return (void*)GANGWAY_THREAD_OFFSET(word); }""")
+        self.write("main.c", """#include <dlfcn.h>
+            #include <pthread.h>
+            #include <stdio.h>
+            int main(void) {
+              void *(*offset)(void*) = dlsym(dlopen("./lib.so", RTLD_NOW), "offset"), *other;
+              pthread_t thread;
+              pthread_create(&thread, 0, offset, 0);
+              pthread_join(thread, &other);
+              printf("%s", other != offset(0) ? "differs" : other ? "fixed" : "zero");
+            }""")
+        self.quietly("gcc", "main.c")
+        for compiler, expected in [("gcc", "fixed"), ("clang-16", "fixed"),
+                                   ("clang-16 -femulated-tls", "zero")]:
+            for level in "-O0", "-O2":
+                self.quietly(*compiler.split(), level, f"-I{HERE}/../../abi/include", "-shared",
+                             "-fPIC", "lib.c", "-o", "lib.so")
+                self.assertEqual(self.quietly("./a.out"), expected, (compiler, level))
 
     def test_every_target_compiles(self) -> None:
         self.write("a.c", '#include "out.h"\n')

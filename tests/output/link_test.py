@@ -54,8 +54,9 @@ class LinkTest(FolderTest):
         return self.quietly(*([] if direct else RUN), f"./{name}")
 
     def generate(self, name: str, *arguments: str | Path, target: str = TARGET) -> None:
+        profile = [] if any("--profile" in str(a) for a in arguments) else ["--profile=host"]
         self.gangway("gen", "--target", target, "--prefix", name, "-o", f"{name}.o",
-                     "--header", f"{name}_stubs.h", *arguments)
+                     "--header", f"{name}_stubs.h", *profile, *arguments)
 
     def test_the_example_as_meson_built_it(self) -> None:
         self.assertEqual(self.quietly(*RUN, BUILT_EXAMPLE),
@@ -118,10 +119,11 @@ class LinkTest(FolderTest):
 
     def test_the_object_says_what_it_is_fit_for(self) -> None:
         self.generate("t", HERE / "methods.list")
-        self.assertIn(
-            {"arm": "Tag_ABI_VFP_args: VFP registers", "arm64": "AArch64 feature: BTI",
-             "riscv64": "RVC, double-float ABI"}.get(TARGET, "x86 feature: IBT, SHSTK"),
+        self.assertRegex(
             self.quietly("readelf", "-hAnW", "t.o"),
+            {"arm": "Tag_ABI_VFP_args: VFP registers",
+             "arm64": "AArch64 feature: BTI, (GCS|<unknown: 4>)",
+             "riscv64": "RVC, double-float ABI"}.get(TARGET, "x86 feature: IBT, SHSTK"),
         )
         self.quietly("readelf", "--all", "--debug-dump=frames", "t.o")
 
@@ -160,7 +162,8 @@ class LinkTest(FolderTest):
     def test_more_sections_than_a_header_can_count(self) -> None:
         count = 22_000 if TARGET == "arm" else 66_000  # ARM has three sections for each stub.
         self.write("many.list", distinct_shapes(count))
-        self.gangway("gen", "--target", TARGET, "--prefix", "many", "-o", "many.o", "many.list")
+        self.gangway("gen", "--target", TARGET, "--profile=host", "--prefix", "many",
+                     "-o", "many.o", "many.list")
         self.quietly(*CC, "-c", f"-I{HERE}/../../abi/include", HERE / "count_stubs.c")
         for linker in LINKERS:
             with self.subTest(linker):

@@ -45,7 +45,8 @@ foreach name, options : output_test_variants
     output: [name + '.o', name + '.h'],
     command: [
       output_test_command, 'gen', '--target', name == 'soft' ? 'arm-softfp' : gangway_target,
-      '--prefix', name, options, '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '@INPUT@',
+      '--prefix', name, '--profile' in options ? [] : ['--profile', 'host'], options,
+      '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '@INPUT@',
     ],
   )
   if name.endswith('guarded')
@@ -99,9 +100,13 @@ if not meson.is_cross_build()
   output_test_env += {'WRITE_MODEL': output_test_tools[0].full_path()}
 endif
 # A program among its arguments is what makes Meson tell a script how to run such programs.
-output_test_scripts = {'link': [own_runtime]}
+output_test_scripts = {'link': [own_runtime], 'wrappers': [own_runtime]}
 if not meson.is_cross_build()
-  output_test_scripts += {'command': [], 'header': [], 'listings': [], 'streams': []}
+  output_test_scripts += {'command': [], 'header': [], 'listings': [], 'streams': [], 'triples': []}
+  if host_dep.found()
+    output_test_scripts += {'default_profile': []}
+    output_test_env += {'HOST_LINK_ARGS': host_link_args[0]}
+  endif
 endif
 foreach name, programs : output_test_scripts
   test(

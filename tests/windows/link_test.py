@@ -21,8 +21,9 @@ EXIT = "__declspec(dllimport) void ExitProcess(unsigned);\n"
 
 class LinkTest(FolderTest):
     def generate(self, name: str, *arguments: str | Path) -> None:
+        profile = [] if any("--profile" in str(a) for a in arguments) else ["--profile=host"]
         self.gangway("gen", "--target", "x86_64-windows", "--prefix", name, "-o", f"{name}.obj",
-                     "--header", f"{name}_stubs.h", *arguments)
+                     "--header", f"{name}_stubs.h", *profile, *arguments)
 
     def link(self, linker: str, *objects: str) -> None:
         """With no C runtime, as only mingw's is here. The program begins at `start`."""
@@ -88,7 +89,7 @@ class LinkTest(FolderTest):
         count = 22_000  # Each stub has three in .pdata, and three in the table.
         self.write("many.list", distinct_shapes(count))
         self.gangway("gen", "--target", "x86_64-windows", "--prefix", "many", "-o", "many.obj",
-                     "many.list")
+                     "--profile=host", "many.list")
         self.write("main.c", "#include <windows.h>\n#include <gangway/method_table.h>\n" + f"""
             extern const gangway_table many_table;
             void start(void) {{

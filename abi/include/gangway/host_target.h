@@ -4,27 +4,28 @@
 
 namespace gangway {
 
-// The target that this program runs on.
+// The target that this program runs on. As with ParseTarget, its convention is exactly the
+// compiler's, but for mingw's long double.
 #if defined(_WIN64) && (defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC)))
 inline constexpr Target kHostTarget = Target::kX86_64Windows;
-#elif defined(_WIN32)
-#error "On Windows, Gangway's runtime needs x86-64"
-#elif defined(__APPLE__) && defined(__aarch64__) && defined(__LP64__)
+#elif defined(__APPLE__) && defined(__aarch64__) && defined(__LP64__) && !defined(__arm64e__)
 inline constexpr Target kHostTarget = Target::kArm64Apple;
-#elif defined(__riscv) && __riscv_xlen == 64 && defined(__riscv_float_abi_double)
-inline constexpr Target kHostTarget = Target::kRiscv64;
-#elif defined(__x86_64__) && !defined(__ILP32__)
+#elif !defined(__ELF__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Gangway has no target for this system"
+#elif defined(__x86_64__) && defined(__LP64__) && !defined(__ANDROID__)
 inline constexpr Target kHostTarget = Target::kX86_64;
-#elif defined(__i386__)
+#elif defined(__i386__) && defined(__linux__) && !defined(__ANDROID__)
 inline constexpr Target kHostTarget = Target::kX86;
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && defined(__LP64__)
 inline constexpr Target kHostTarget = Target::kArm64;
-#elif defined(__arm__) && defined(__ARM_PCS_VFP)
+#elif defined(__ARM_PCS_VFP) && !defined(__NetBSD__)
 inline constexpr Target kHostTarget = Target::kArm;
-#elif defined(__arm__)
+#elif defined(__ARM_EABI__) && !defined(__NetBSD__)
 inline constexpr Target kHostTarget = Target::kArmSoftFp;
+#elif defined(__riscv_float_abi_double) && defined(__LP64__)
+inline constexpr Target kHostTarget = Target::kRiscv64;
 #else
-#error "Gangway's runtime needs x86, x86-64, ARMv7, ARMv8 or RV64GC"
+#error "Gangway has no target for this processor and system"
 #endif
 
 }  // namespace gangway

@@ -59,8 +59,8 @@ typedef struct gangway_method {
 typedef struct gangway_table {
   uint32_t magic;
   uint32_t version;
-  uint8_t target;     /* 0 x86, 1 x86_64, 2 arm, 3 arm-softfp, 4 arm64 */
-  uint8_t entry;      /* 0 c, 1 registers, 2 array */
+  uint8_t target;     /* A gangway::Target of <gangway/target.h>. */
+  uint8_t entry;      /* 0 c, 1 registers, 2 array, 3 pointers */
   uint8_t transition; /* 0 membarrier, 1 fence, 2 cas */
   uint8_t reference_size;
   uint32_t fingerprint; /* Of the profile's layout and of the policies that concern the runtime. */

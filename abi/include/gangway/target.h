@@ -27,27 +27,18 @@ inline constexpr std::array kTargets = {
 // The target of a CodeBlob or a Fragment that no generator has filled.
 inline constexpr Target kUnsetTarget = Target::kX86_64;
 
-// Takes a target's name, a usual alias (amd64, aarch64, armhf, ...) or a triple.
+// Takes a target's name, a usual alias (amd64, aarch64, armhf, ...) or a triple. A triple whose
+// convention is not exactly a target's is refused.
 Result<Target> ParseTarget(std::string_view name);
 std::string_view Name(Target target);
-
-constexpr int PointerSize(Target target) {
-  switch (target) {
-    case Target::kX86:
-    case Target::kArm:
-    case Target::kArmSoftFp: return 4;
-    case Target::kX86_64:
-    case Target::kArm64:
-    case Target::kX86_64Windows:
-    case Target::kArm64Apple:
-    case Target::kRiscv64: return 8;
-  }
-  return 0;
-}
 
 // Thumb code is entered at its address plus one.
 constexpr bool IsThumb(Target target) {
   return target == Target::kArm || target == Target::kArmSoftFp;
+}
+
+constexpr int PointerSize(Target target) {
+  return target == Target::kX86 || IsThumb(target) ? 4 : 8;
 }
 
 }  // namespace gangway

@@ -53,6 +53,9 @@ class Generator {
   // A table of where each argument and the result are, for the caller and for the native.
   Result<std::string> DescribePlacement(const Shape& shape) const;
 
+  // For Gangway's own use.
+  const StubContext& context() const { return *context_; }
+
  private:
   static Result<Generator> Of(Result<std::shared_ptr<const StubContext>> context);
   Generator() = default;
