@@ -82,12 +82,13 @@ class Program:
         given = [pair for i, t in enumerate(types) for pair in self.values(f"a{i}", t)]
         taken = list(self.values("r", result))
         declared = [f"{t[1]} a{i}" for i, t in enumerate(types)]
+        parameters = ", ".join(["void* env"] * is_java + declared).replace("reference", "object")
 
         def each(form: str, pairs: list[tuple[str, str]]) -> str:
             return "".join(form % pair for pair in pairs)
 
         self.definitions.append(
-            f"static {result[1]} {name}({', '.join(['void* env'] * is_java + declared) or 'void'})"
+            f"static {result[1]} {name}({parameters or 'void'})"
             f" {{ {each('CHECK(%s == %s);', given)} {result[1]} r; {each('%s = %s;', taken)}"
             " ++calls; return r; }")
         has_aggregate = any("{" in t[0] for t in [result, *types])
@@ -99,11 +100,14 @@ class Program:
             f" method = (gangway_code){name}; {result[1]} r = {macro}({', '.join(arguments)});"
             f" {each('CHECK(%s == %s);', taken)} }}")
 
-    def source(self, reference: str) -> str:
+    def source(self, is_narrow: bool) -> str:
+        """A native gets a whole word, even for a narrow reference."""
+        reference, word = ("uint32_t", "uintptr_t") if is_narrow else ("void*", "void*")
         return "\n".join([
             '#include <stdio.h>\n#ifdef PLAIN_C\n#undef __GNUC__\n#endif\n#include "vm.h"',
             '#define CHECK(x) if (!(x)) printf("%s: %s\\n", __func__, #x)',
-            f"typedef {reference} reference; static int calls;", *self.definitions,
+            f"typedef {reference} reference; typedef {word} object; static int calls;",
+            *self.definitions,
             "int main(void) { void* thread[4] = {0}; gangway_code method;", *self.calls,
             'printf("%d calls", calls); }'])
 
@@ -124,8 +128,7 @@ class WrappersTest(FolderTest):
                 self.write("in.list", "\n".join(program.rows))
                 self.gangway("gen", "--target", TARGET, "--profile", "vm.toml", "--prefix", "vm",
                              "-o", "vm.o", "--header", "vm.h", "in.list")
-                is_narrow = reference == 4 and "64" in TARGET
-                self.write("main.c", program.source("uint32_t" if is_narrow else "void*"))
+                self.write("main.c", program.source(reference == 4 and "64" in TARGET))
                 self.quietly(*tool("CC"), "-std=c99", "-Werror", "-Wno-psabi", "main.c", "vm.o",
                              *[["-O1"], ["-DPLAIN_C"], []][number % 3])
                 self.assertEqual(self.quietly(*RUN, "./a.out"), "24 calls")
