@@ -71,6 +71,12 @@ class TriplesTest(FolderTest):
             for name in names:
                 self.assertEqual(self.gangway("list", "--target", name, "a.h"), f"c has{macro}()\n")
 
+    def test_a_profile_may_name_its_registers_by_androids_triple(self) -> None:
+        text = self.gangway("profile", "host-jit")
+        self.assertIn("[registers.x86]", text)
+        self.write("p.toml", text.replace("[registers.x86]", "[registers.i686-linux-android]"))
+        self.assertEqual(self.gangway("profile", "p.toml"), text)
+
     def test_another_system_gets_neither_this_machines_headers_nor_its_long_double(self) -> None:
         listing = [os.environ["GANGWAY"], "list", "--target", "x86_64-linux-android"]
         self.assertIn("--sysroot", self.attempt(*listing, "<stdlib.h>").stderr)
