@@ -1,5 +1,6 @@
 // The cache as the kernel sees it.
 #include <gtest/gtest.h>
+#include <link.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -7,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <fstream>
 #include <sstream>
 
@@ -89,6 +91,24 @@ TEST_F(System, ACacheWhoseCallbacksHaveGoneIsUnmapped) {
     EXPECT_EQ(CallAdder(Must(NewAdder(cache, AdderStub(cache), 1)), 2), 3);
   }
   EXPECT_EQ(CountCacheMappings(), before);
+}
+
+// A loader turns off, for the whole process, any protection that one object does not list.
+TEST_F(System, TheCachesObjectListsEveryControlFlowProtection) {
+  const CodeCache cache = Must(CodeCache::Create());
+  uint32_t features = 0;
+  const auto read = [](dl_phdr_info* object, size_t, void* found) {
+    if (!std::strstr(object->dlpi_name, "gangway-code")) return 0;
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_GNU_PROPERTY) continue;
+      const auto* note = reinterpret_cast<const uint32_t*>(object->dlpi_addr + segment.p_vaddr);
+      *static_cast<uint32_t*>(found) = note[6];
+    }
+    return 1;
+  };
+  ASSERT_EQ(dl_iterate_phdr(read, &features), 1);
+  // IBT and SHSTK; or BTI, PAC and the guarded control stack.
+  EXPECT_EQ(features, kIsX86 ? 3U : kHostTarget == Target::kArm64 ? 7U : 0U);
 }
 
 TEST_F(System, AllButX86SynchroniseEveryCoreAtEachInstall) {
