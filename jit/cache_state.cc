@@ -47,7 +47,7 @@ Result<Code> Cache::Add(const Key& key, const CodeBlob& blob, std::string_view n
   record.frame = blob.frame;
   record.safepoint_count = blob.safepoints.size();
   record.words_size = key.words.size();
-  std::ranges::uninitialized_copy(blob.safepoints, record.safepoints());
+  std::ranges::copy(blob.safepoints, record.safepoints().data());
   std::ranges::copy(key.words, record.words());
   table_.Insert(*allocated->release());
   ++statistics_.compilations;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -161,11 +162,14 @@ class IndexedRange final : public CodeRange {
 
   void DiscardData(size_t offset, size_t size) override { DropPages({data() + offset, size}); }
 
-  void SetRules(size_t offset, size_t size, size_t rules_offset,
-                std::span<const uint8_t> rules) override {
+  [[gnu::flatten]] void SetRules(size_t offset, size_t size, size_t rules_offset,
+                                 std::span<const uint8_t> rules) override {
     const std::span stored(data() + rules_offset, rules.size());
-    std::ranges::copy(rules, stored.begin());
-    const uint8_t* found = rules.empty() ? nullptr : Index::Complete(stored, &code_[offset]);
+    const uint8_t* found = nullptr;
+    if (!rules.empty()) {
+      std::memcpy(stored.data(), rules.data(), rules.size());
+      found = Index::Complete(stored, &code_[offset]);
+    }
     if (offset > indexed_size_) ResetEntries(indexed_size_, offset - indexed_size_);
     size = AlignUp(size, kGranule);
     Index::Set(index_.data(), {&EntryFor(offset), size / kGranule}, &code_[offset], found);

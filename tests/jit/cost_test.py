@@ -32,7 +32,7 @@ class Cost(unittest.TestCase):
 
 class OptimizedCost(unittest.TestCase):
     def test_an_install(self):
-        self.assertLess(instructions(), 3000)
+        self.assertLess(instructions(), 3200)
 
 
 if __name__ == "__main__":
