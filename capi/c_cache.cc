@@ -1,5 +1,4 @@
 // The part of the C API that installs code.
-#include <optional>
 #include <string>
 
 #include <gangway/cached_callback.h>
@@ -22,24 +21,24 @@ namespace {
 
 class InstalledCode final : public CompiledForC {
  public:
-  InstalledCode(Code stub_code, std::optional<Code> binder_code)
+  explicit InstalledCode(Code stub_code, Code binder_code = {})
       : stub_(std::move(stub_code)), binder_(std::move(binder_code)) {
     SetStub(stub_.As<void()>(), stub_.bytes(), stub_.safepoints(), stub_.frame());
-    if (binder_) SetBinder(binder_->As<void()>(), binder_->bytes());
+    if (binder_) SetBinder(binder_.As<void()>(), binder_.bytes());
   }
 
   const Code& code() const { return stub_; }
 
  private:
   Code stub_;
-  std::optional<Code> binder_;
+  Code binder_;  // Or empty.
 };
 
 Result<const gangway_compiled*> InstallCode(CodeCache& cache, const Generator& generator,
                                             const Shape& shape) {
   Result<Code> stub = cache.Stub(generator, shape);
   if (!stub) return stub.error();
-  if (!HasBinder(generator, shape)) return new InstalledCode(*std::move(stub), std::nullopt);
+  if (!HasBinder(generator, shape)) return new InstalledCode(*std::move(stub));
   Result<Code> binder = cache.Binder(generator, shape);
   if (!binder) return binder.error();
   return new InstalledCode(*std::move(stub), *std::move(binder));
@@ -84,7 +83,7 @@ Result<const gangway_compiled*> InstallFunction(CodeCache& cache, const gangway_
         return write(data, bytes.data(), address) ? Status() : Error{"the writer failed"};
       });
   if (!code) return code.error();
-  return new InstalledCode(*std::move(code), std::nullopt);
+  return new InstalledCode(*std::move(code));
 }
 
 Result<bool> AimCallback(gangway_cached_callback* callback, const gangway_compiled* stub,

@@ -66,13 +66,12 @@ bool HasBinder(const Generator& generator, const Shape& shape) {
 
 void CompiledForC::SetStub(gangway_code entry, std::span<const uint8_t> bytes,
                            std::span<const Safepoint> calls, const FrameMap& frame) {
-  for (const Safepoint& call : calls) {
-    safepoints_.push_back({call.return_offset, static_cast<uint32_t>(call.result)});
-  }
+  static_assert(sizeof(Safepoint) == sizeof(gangway_safepoint) &&
+                sizeof(ResultState) == sizeof(gangway_safepoint::result));
   code_bytes = bytes.data();
   stub = {.code = entry,
-          .safepoints = safepoints_.data(),
-          .safepoint_count = static_cast<uint32_t>(safepoints_.size()),
+          .safepoints = reinterpret_cast<const gangway_safepoint*>(calls.data()),
+          .safepoint_count = static_cast<uint32_t>(calls.size()),
           .code_size = static_cast<uint32_t>(bytes.size()),
           .root_count = frame.root_count,
           .result_offset = frame.result_offset,

@@ -24,7 +24,7 @@ struct gangway_shape {
 
 namespace gangway {
 
-// A subclass owns the code that the public fields point into.
+// A subclass owns the code and the safepoints that the public fields point into.
 class CompiledForC : public gangway_compiled {
  public:
   CompiledForC() : gangway_compiled() {}
@@ -36,9 +36,6 @@ class CompiledForC : public gangway_compiled {
   void SetStub(gangway_code entry, std::span<const uint8_t> bytes, std::span<const Safepoint> calls,
                const FrameMap& frame);
   void SetBinder(gangway_code entry, std::span<const uint8_t> bytes);
-
- private:
-  std::vector<gangway_safepoint> safepoints_;
 };
 
 bool HasBinder(const Generator& generator, const Shape& shape);

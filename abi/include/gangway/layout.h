@@ -46,7 +46,7 @@ enum class RootHome : uint8_t {
 };
 
 // What the native's result is while a stub waits in a call. Only kReference is a root.
-enum class ResultState : uint8_t { kNone = 0, kPrimitive = 1, kHandle = 2, kReference = 3 };
+enum class ResultState : uint32_t { kNone = 0, kPrimitive = 1, kHandle = 2, kReference = 3 };
 
 // The spellings of profiles and messages, such as `registers` and `membarrier`.
 std::string_view Name(Entry entry);
