@@ -125,7 +125,7 @@ size_t Cache::FreeUnheld() {
   const StubTable::NoSearches no_searches(table_);
   while (listed_) {
     CodeRecord& record = *std::exchange(listed_, listed_->next_listed);
-    if ((record.shares &= ~CodeRecord::kListed) != 0) continue;
+    if (record.shares.fetch_and(~CodeRecord::kListed) != CodeRecord::kListed) continue;
     if (record.role == CodeRecord::Role::kStub) table_.Remove(no_searches, record);
     Free(record);
   }

@@ -1,12 +1,8 @@
 #include "gdb_symbol.h"
 
 #include <mutex>
-#include <string>
 #include <utility>
 
-#include <gangway/host_target.h>
-
-#include "object_model.h"
 #include "symbol_file.h"
 
 namespace gangway::jit_internal {
@@ -35,17 +31,6 @@ namespace {
 // Taken only under a cache's lock, so a fork never finds it held.
 constinit std::mutex list_mutex;
 
-std::vector<uint8_t> SymbolFileOf(std::string_view name, std::span<const uint8_t> code,
-                                  std::span<const UnwindEvent> unwind) {
-  const CodeBlob function = {.target = kHostTarget,
-                             .code = {code.begin(), code.end()},
-                             .unwind = {unwind.begin(), unwind.end()}};
-  ObjectModel model(kHostTarget);
-  model.AddFunction(std::string(name), ObjectModel::Scope::kExported, function, /*alignment=*/1,
-                    reinterpret_cast<uintptr_t>(code.data()));
-  return WriteSymbolFile(model);
-}
-
 void Announce(GdbDescriptor::Action action, GdbEntry& entry) {
   __jit_debug_descriptor.action = action;
   __jit_debug_descriptor.subject = &entry;
@@ -56,7 +41,7 @@ void Announce(GdbDescriptor::Action action, GdbEntry& entry) {
 
 GdbSymbol::GdbSymbol(std::string_view name, std::span<const uint8_t> code,
                      std::span<const UnwindEvent> unwind)
-    : object_(SymbolFileOf(name, code, unwind)),
+    : object_(WriteSymbolFile(name, code, unwind)),
       entry_{.object = object_.data(), .object_size = object_.size()} {
   const std::lock_guard lock(list_mutex);
   entry_.next = std::exchange(__jit_debug_descriptor.first, &entry_);

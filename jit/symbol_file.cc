@@ -10,6 +10,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include <gangway/host_target.h>
+
 #include "platform.h"
 #include "unwind_tables.h"
 
@@ -38,10 +40,9 @@ FileHeader HeaderOfFile(const ElfNumbers& elf, size_t sections_offset) {
 }
 
 // For a section at the code's own address. Where there is none, gdb reads the prologue.
-std::vector<uint8_t> EhFrameAtCode(const CodeBlob& function) {
-  if (PlatformOf(function.target).unwind_format != UnwindFormat::kDwarf) return {};
-  if (function.unwind.empty()) return {};
-  return EhFrameTable(function.target, function.code.size(), function.unwind, 0);
+std::vector<uint8_t> EhFrameAtCode(size_t code_size, std::span<const UnwindEvent> unwind) {
+  if (PlatformOf(kHostTarget).unwind_format != UnwindFormat::kDwarf || unwind.empty()) return {};
+  return EhFrameTable(kHostTarget, code_size, unwind, 0);
 }
 
 // Each returns the offset of what it adds.
@@ -67,21 +68,21 @@ struct FileParts {
 
 }  // namespace
 
-std::vector<uint8_t> WriteSymbolFile(const ObjectModel& model) {
-  const Platform& platform = PlatformOf(model.target());
-  const ObjectModel::Section& text = model.sections().front();
-  const auto address = static_cast<uintptr_t>(text.address.value());
-  const size_t size = text.bytes().size();
+std::vector<uint8_t> WriteSymbolFile(std::string_view name, std::span<const uint8_t> code,
+                                     std::span<const UnwindEvent> unwind) {
+  const Platform& platform = PlatformOf(kHostTarget);
+  const auto address = reinterpret_cast<uintptr_t>(code.data());
+  const size_t size = code.size();
   FileParts file;
 
   std::array<SymbolEntry, 2> symbols{};
-  symbols[1].st_name = file.Intern(model.symbol(text.symbol).name);
+  symbols[1].st_name = file.Intern(name);
   symbols[1].st_info = ELF32_ST_INFO(STB_GLOBAL, STT_FUNC);
   symbols[1].st_shndx = kText;
   symbols[1].st_value = address + platform.isa.code_address_bit;
   symbols[1].st_size = size;
 
-  const std::vector<uint8_t> eh_frame = EhFrameAtCode(*text.function);
+  const std::vector<uint8_t> eh_frame = EhFrameAtCode(size, unwind);
   std::array<SectionHeader, kSectionCount> sections{};
   sections[kText] = {file.Intern(".text"), SHT_NOBITS, SHF_ALLOC | SHF_EXECINSTR, address, 0, size};
   sections[kEhFrame] = {.sh_name = file.Intern(".eh_frame"),

@@ -22,15 +22,14 @@ int main(int argc, char** argv) {
   std::vector<Code> held;
   const auto hold = [&](Result<Code> code) { return code && held.emplace_back(*std::move(code)); };
   int next = 0;
-  while (hold(cache.Stub(generator, nth_shape(next++))) && is_refused && next < 1000) {
-  }
+  for (; next < (is_refused ? 1000 : 1); ++next) hold(cache.Stub(generator, nth_shape(next)));
   for (size_t size = 1 << 20; is_refused && size >= 32; size /= 2) {
     while (hold(cache.Install({.size = size}, [](auto, auto) { return Status(); }))) {
     }
   }
   StartCounting();
   for (int i = 0; i < kCount; ++i) {
-    if (hold(cache.Stub(generator, nth_shape(next++))) == is_refused) return 1;
+    if (hold(cache.Stub(generator, nth_shape(next + i))) == is_refused) return 1;
   }
   std::printf("%d\n", kCount);
 }

@@ -133,7 +133,9 @@ void Check(const Status& status) {
 
 // A call must not be optimised away.
 void Use(const auto&... values) {
-  ([&] { asm volatile("" : : "r"(&values) : "memory"); }(), ...);
+  for (const void* value : {static_cast<const void*>(&values)...}) {
+    asm volatile("" : : "r"(value) : "memory");
+  }
 }
 
 auto NewProfile() { return Own(C(gangway_profile_new, "host"), gangway_profile_free); }
