@@ -5,7 +5,8 @@ project(
   meson_version: '>=1.0.0',
   default_options: [
     'cpp_std=c++20',
-    'buildtype=release',
+    'optimization=2',
+    'debug=false',
     'warning_level=2',
     'default_library=static',
   ],
@@ -17,6 +18,19 @@ threads_dep = dependency('threads')
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+
+# So that --gc-sections leaves a program only what it calls. COFF linkers are slow at many sections.
+if host_machine.system() != 'windows'
+  add_project_arguments('-ffunction-sections', '-fdata-sections', language: 'cpp')
+endif
+
+# A JIT links the generator, so that is optimised for size. The few files that make every stub are
+# optimised for speed, and those of one layer as one file. Together that saves a fifth of the size.
+small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
+quick_options = ['unity=on', 'unity_size=100']
+quick_args = cpp.get_supported_arguments(
+  '-falign-functions=1', '-falign-jumps=1', '-falign-loops=1', '-fno-reorder-blocks-and-partition',
+)
 
 # For the generator and the runtime, where position-independent code would stop inlining within a file.
 inlining_args = cpp.get_supported_arguments('-fno-semantic-interposition')

@@ -21,10 +21,12 @@ size_t RegistersFor(int float_size, Target target) {
 }  // namespace
 
 Scalar Scalar::Of(const CType& type, Target target, int reference_size) {
+  if (type.form() != CType::Form::kScalar) return {static_cast<int>(type.SizeOn(target))};
   if (type.is_reference()) return {reference_size};
-  const auto size = static_cast<int>(type.SizeOn(target));
-  if (size == 0 || size >= 4) return {size, IsFloat(type)};
-  return {size, false, IsSigned(type) ? Extension::kSign : Extension::kZero};
+  const ScalarRow& row = RowOf(type.scalar());
+  const int size = row.size <= ScalarRow::k8 ? row.size : static_cast<int>(type.SizeOn(target));
+  if (size >= 4) return {size, row.of_class == ScalarRow::kFloat};
+  return {size, false, row.of_class == ScalarRow::kSigned ? Extension::kSign : Extension::kZero};
 }
 
 Scalar Classifier::ScalarOf(const CType& parameter) const {
@@ -38,7 +40,8 @@ Value Classifier::PlaceResult(const CType& result) {
   return gangway::PlaceResult(convention_, ScalarOf(result));
 }
 
-Value Classifier::Place(const CType& argument) {
+// Most of the time that is spent here goes in calls between its small parts.
+[[gnu::flatten]] Value Classifier::Place(const CType& argument) {
   if (GoesByAddress(argument)) return convention_.family->place_argument(*this, argument);
   return Place(ScalarOf(argument));
 }
@@ -47,14 +50,27 @@ Value Classifier::Place(Scalar scalar) {
   const bool in_core = !scalar.is_float || convention_.floats == FloatArguments::kCoreRegisters ||
                        (convention_.floats == FloatArguments::kFloatThenCore && floats_left() == 0);
   const Register* first = in_core ? TakeCoreRun(scalar.size) : TakeFloatRun(scalar.size, 1);
-  if (!first && packs_stack()) scalar.extension = Extension::kNone;  // Its neighbour is too near.
-  if (!first) return PlaceInMemory(target(), TakeStack(scalar), scalar);
+  if (!first) return PlaceOnStack(scalar);
   if (convention_.slot_for_each_argument) TakeStack(scalar);
-  if (convention_.order == RegisterOrder::kByPosition && in_core) TakeFloatRun(word(), 1);
-  if (convention_.order == RegisterOrder::kByPosition && !in_core) TakeCore();
+  if (convention_.order == RegisterOrder::kByPosition) SkipOtherClass(in_core);
   if (!in_core || scalar.size <= word()) return Whole(Location::In(*first), scalar);
   return Value::Pair(Location::In(first[0]), Location::In(first[1]));
 }
+
+[[gnu::noinline]] Value Classifier::PlaceOnStack(Scalar scalar) {
+  if (packs_stack()) scalar.extension = Extension::kNone;  // Its neighbour is too near.
+  return PlaceInMemory(target(), TakeStack(scalar), scalar);
+}
+
+[[gnu::noinline]] void Classifier::SkipOtherClass(bool took_core) {
+  if (took_core) {
+    TakeFloatRun(word(), 1);
+  } else {
+    TakeCore();
+  }
+}
+
+[[gnu::flatten]] Location Classifier::PlacePointer() { return Place(Scalar{word()}).location(); }
 
 void Classifier::BeginVariadic() {
   is_variadic_ = true;

@@ -12,7 +12,6 @@ namespace gangway {
 struct Scalar {
   // `reference_size` is that of a raw reference, or of a handle on the native's side.
   static Scalar Of(const CType& parameter, Target target, int reference_size);
-  static Scalar Pointer(Target target) { return {PointerSize(target)}; }
 
   int size = 0;  // 0 for void.
   bool is_float = false;
@@ -31,7 +30,7 @@ class Classifier {
   Value PlaceResult(const CType& result);
   Value Place(const CType& argument);
   Value Place(Scalar scalar);
-  Location PlacePointer() { return Place(Scalar::Pointer(target())).location(); }
+  Location PlacePointer();
   // The arguments from here on are those after the `...`.
   void BeginVariadic();
 
@@ -42,7 +41,7 @@ class Classifier {
   // The rest is for the families' own rules.
   const Convention& convention() const { return convention_; }
   Target target() const { return convention_.target; }
-  int word() const { return PointerSize(target()); }
+  int word() const { return word_; }
   bool is_variadic() const { return is_variadic_; }
   bool packs_stack() const { return slot_size_ == 1; }
   int cores_left() const;
@@ -59,12 +58,15 @@ class Classifier {
 
  private:
   Scalar ScalarOf(const CType& parameter) const;
+  Value PlaceOnStack(Scalar scalar);
+  void SkipOtherClass(bool took_core);
   // The first of the registers, or null if they have run out.
   const Register* TakeCoreRun(int size);
   const Register* TakeFloatRun(int size, int count);
   Location TakeStack(Scalar scalar);
 
   const Convention& convention_;
+  const int word_ = PointerSize(target());
   const int reference_size_;
   int32_t slot_size_;
   bool is_variadic_ = false;

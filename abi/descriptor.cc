@@ -9,6 +9,19 @@ namespace {
 
 constexpr size_t kMaxArrayDimensions = 255;
 
+// kPtr for any byte that is no type's letter.
+constexpr auto kScalarsByLetter = [] {
+  std::array<CScalar, 256> scalars{};
+  scalars.fill(CScalar::kPtr);
+  for (const ScalarRow& row : kScalarRows) {
+    if (row.letter != 0) scalars.at(row.letter) = row.scalar;
+  }
+  return scalars;
+}();
+
+CScalar ScalarOf(Type type) { return kScalarsByLetter[static_cast<uint8_t>(type)]; }
+bool IsPrimitive(Type type) { return ScalarOf(type) < CScalar::kPtr; }
+
 // Reads types from the front of a descriptor. A fault is a static string, so success is cheap.
 class TypeReader {
  public:
@@ -24,30 +37,25 @@ class TypeReader {
   }
 
   Type ReadFieldType() {
-    size_t dimensions = 0;
-    while (Take('[')) ++dimensions;
-    if (dimensions > kMaxArrayDimensions) return Fail("an array has more than 255 dimensions");
-    const Type element = ReadElementType();
-    return dimensions == 0 ? element : Type::kReference;
+    const auto first = static_cast<Type>(rest_.empty() ? '\0' : rest_.front());
+    if (!IsPrimitive(first)) return ReadReferenceType();
+    rest_.remove_prefix(1);
+    return first;
   }
 
  private:
-  Type ReadElementType() {
+  Type ReadReferenceType() {
+    size_t dimensions = 0;
+    while (Take('[')) ++dimensions;
+    if (dimensions > kMaxArrayDimensions) return Fail("an array has more than 255 dimensions");
     if (rest_.empty()) return Fail("it ends where a type should be");
-    const auto type = static_cast<Type>(rest_.front());
-    switch (type) {
-      case Type::kBoolean:
-      case Type::kByte:
-      case Type::kChar:
-      case Type::kShort:
-      case Type::kInt:
-      case Type::kLong:
-      case Type::kFloat:
-      case Type::kDouble: rest_.remove_prefix(1); return type;
-      case Type::kReference: return ReadClassName();
-      case Type::kVoid: return Fail("V (void) can only be the result");
+    if (rest_.front() == 'L') return ReadClassName();
+    if (rest_.front() == 'V') return Fail("V (void) can only be the result");
+    if (!IsPrimitive(static_cast<Type>(rest_.front()))) {
+      return Fail("expected a type: Z, B, C, S, I, J, F, D, Lclass; or [");
     }
-    return Fail("expected a type: Z, B, C, S, I, J, F, D, Lclass; or [");
+    rest_.remove_prefix(1);
+    return Type::kReference;
   }
 
   Type ReadClassName() {
@@ -85,14 +93,7 @@ Type JavaType(const CType& type) {
   return type.is_void() ? Type::kVoid : static_cast<Type>(RowOf(type.scalar()).letter);
 }
 
-CType CTypeOf(Type type) {
-  static constexpr auto kByLetter = [] {
-    std::array<CScalar, 128> scalars{};
-    for (const ScalarRow& row : kScalarRows) scalars.at(row.letter) = row.scalar;
-    return scalars;
-  }();
-  return type == Type::kVoid ? CType() : kByLetter[static_cast<size_t>(type)];
-}
+CType CTypeOf(Type type) { return type == Type::kVoid ? CType() : ScalarOf(type); }
 
 Result<CSignature> ParseDescriptor(std::string_view descriptor, bool has_receiver) {
   TypeReader reader(descriptor);
@@ -115,7 +116,7 @@ Result<CSignature> ParseDescriptor(std::string_view descriptor, bool has_receive
       return Error{"descriptor " + Quoted(descriptor) + " takes more than 255 argument slots" +
                    (has_receiver ? " with its receiver" : "")};
     }
-    signature.arguments.push_back(CTypeOf(type));
+    signature.arguments.emplace_back(ScalarOf(type));
   }
   if (reader.rest().empty()) return malformed("it has no result type (V for void)");
   if (!reader.Take('V')) signature.result = CTypeOf(reader.ReadFieldType());

@@ -1,8 +1,12 @@
 // Where values are.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -68,11 +72,17 @@ struct Location {
     return is_register() ? In(Register::Float(reg.number() + half)) : Plus(4 * half);
   }
 
-  friend constexpr bool operator==(const Location&, const Location&) = default;
+  // It has no padding, so two words say all.
+  using Words = std::array<uint64_t, 2>;
+  friend constexpr bool operator==(const Location& a, const Location& b) {
+    const auto [x, y] = std::pair(std::bit_cast<Words>(a), std::bit_cast<Words>(b));
+    return x[0] == y[0] && x[1] == y[1];
+  }
 
   Kind kind = Kind::kNone;
   Register reg;
   Kind pointer_kind = Kind::kNone;
+  uint8_t unused = 0;
   int32_t beyond_pointer = 0;
   int64_t value = 0;
 };
@@ -119,38 +129,45 @@ struct Binding {
 // Where one argument or result is: its bindings in the order of their offsets, and none for void.
 class Value {
  public:
-  constexpr Value() = default;
-  constexpr Value(const Binding& only) : bindings_{only}, count_(1) {}
-  constexpr Value(const Binding& low, const Binding& high) : bindings_{low, high}, count_(2) {}
-  static constexpr Value Pair(Location low, Location high) {
+  Value() { std::construct_at(bindings_); }
+  Value(const Binding& only) { Add(only); }
+  Value(const Binding& low, const Binding& high) : Value(low) { Add(high); }
+  static Value Pair(Location low, Location high) {
     return {Binding(low, 0, 4), Binding(high, 4, 4)};
   }
-  static constexpr Value Block(Location at, int size) {
+  static Value Block(Location at, int size) {
     return {Binding(at, 0, size, Extension::kNone, Binding::Op::kCopy)};
   }
-  static constexpr Value X87Extended() { return {Binding({Location::Kind::kX87}, 0, 10)}; }
-  static constexpr Value Address(Location pointer, int word) {
+  static constexpr int kX87Size = 10;
+  static Value X87Extended() { return {Binding({Location::Kind::kX87}, 0, kX87Size)}; }
+  static Value Address(Location pointer, int word) {
     return {Binding(pointer, 0, word, Extension::kNone, Binding::Op::kAddress)};
   }
 
-  constexpr void Add(const Binding& binding) { bindings_.at(count_++) = binding; }
-
-  constexpr std::span<const Binding> bindings() const { return {bindings_.data(), count_}; }
-  constexpr std::span<Binding> bindings() { return {bindings_.data(), count_}; }
-  constexpr bool empty() const { return count_ == 0; }
-  constexpr const Binding& front() const { return bindings_[0]; }
-  constexpr const Location& location() const { return front().location; }
-  constexpr bool is_address() const { return front().op == Binding::Op::kAddress; }
-  // Whether all its bytes lie together in memory, and if so where.
-  constexpr bool is_in_memory() const { return is_address() || location().is_memory(); }
-  constexpr Location bytes() const {
-    return is_address() ? Location::Through(location()) : location();
+  void Add(const Binding& binding) {
+    if (count_ == std::size(bindings_)) std::abort();
+    std::construct_at(&bindings_[count_++], binding);
   }
 
-  friend constexpr bool operator==(const Value&, const Value&) = default;
+  std::span<const Binding> bindings() const { return {bindings_, count_}; }
+  std::span<Binding> bindings() { return {bindings_, count_}; }
+  bool empty() const { return count_ == 0; }
+  const Binding& front() const { return bindings_[0]; }
+  const Location& location() const { return front().location; }
+  bool is_address() const { return front().op == Binding::Op::kAddress; }
+  // Whether all its bytes lie together in memory, and if so where.
+  bool is_in_memory() const { return is_address() || location().is_memory(); }
+  Location bytes() const { return is_address() ? Location::Through(location()) : location(); }
+
+  friend bool operator==(const Value& a, const Value& b) {
+    return std::ranges::equal(a.bindings(), b.bindings());
+  }
 
  private:
-  std::array<Binding, 5> bindings_;  // AAPCS32 needs the most: four registers and the stack.
+  // Most values have one binding, and in a union the others cost nothing to make.
+  union {
+    Binding bindings_[5];  // AAPCS32 needs the most: four registers and the stack.
+  };
   uint8_t count_ = 0;
 };
 

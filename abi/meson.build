@@ -1,33 +1,44 @@
 abi_include = include_directories('include', '.')
+abi_quick_sources = files(
+  'classifier.cc',
+  'descriptor.cc',
+  'placement.cc',
+  'shape.cc',
+)
 abi_sources = files(
   'c_syntax.cc',
   'c_type.cc',
-  'classifier.cc',
   'classifiers/aapcs.cc',
   'classifiers/by_address.cc',
   'classifiers/i386.cc',
   'classifiers/riscv.cc',
   'classifiers/system_v64.cc',
   'classifiers/win64.cc',
-  'descriptor.cc',
   'field_path.cc',
   'jni_names.cc',
   'layout.cc',
   'list_line.cc',
   'location.cc',
   'method.cc',
-  'placement.cc',
   'platforms.cc',
   'register.cc',
-  'shape.cc',
   'triple.cc',
+)
+abi_quick_lib = static_library(
+  'gangway-abi-quick',
+  abi_quick_sources,
+  cpp_args: inlining_args + quick_args,
+  include_directories: abi_include,
+  dependencies: base_dep,
+  override_options: quick_options,
 )
 abi_lib = static_library(
   'gangway-abi',
   abi_sources,
-  cpp_args: inlining_args,
+  link_whole: abi_quick_lib,
   include_directories: abi_include,
   dependencies: base_dep,
+  override_options: small_options,
   install: true,
 )
 abi_dep = declare_dependency(link_with: abi_lib, include_directories: abi_include, dependencies: base_dep)

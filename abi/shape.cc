@@ -98,19 +98,20 @@ std::string Letters(const CSignature& signature, bool has_receiver) {
 
 }  // namespace
 
-Shape::Shape(Form form, Modifiers modifiers, CSignature signature)
+Shape::Shape(Form form, Modifiers modifiers, CSignature&& signature)
     : modifiers_(modifiers), form_(form) {
-  std::string words = is_method() ? Letters(signature, has_receiver()) : Words(signature);
-  uint32_t hash = 0;
-  for (const char c : words) hash = hash * 33 + c;
-  types_ = std::make_shared<const Types>(Types{std::move(signature), std::move(words), hash});
+  auto types = std::make_shared<Types>();
+  types->words = is_method() ? Letters(signature, has_receiver()) : Words(signature);
+  types->hash = static_cast<uint32_t>(std::hash<std::string>()(types->words));
+  types->signature = std::move(signature);
+  types_ = std::move(types);
 }
 
 Result<Shape> Shape::Of(std::string_view descriptor, Modifiers modifiers) {
   Result<CSignature> signature = ParseDescriptor(descriptor, !modifiers.is_static);
   if (!signature) return signature.error();
   if (const char* rule = BrokenMethodRule(modifiers, *signature)) return Error{rule};
-  return Shape(Form::kMethod, modifiers, *std::move(signature));
+  return Shape(Form::kMethod, modifiers, std::move(*signature));
 }
 
 Result<Shape> Shape::Of(CSignature signature, Modifiers modifiers) {

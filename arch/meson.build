@@ -41,7 +41,8 @@ endforeach
 arch_lib = static_library(
   'gangway-arch',
   arch_sources,
-  cpp_args: arch_args + inlining_args,
+  # The limit keeps xbyak from being copied into each of its callers.
+  cpp_args: [arch_args, inlining_args, quick_args, cpp.get_supported_arguments('-finline-limit=60')],
   dependencies: [assembler_dep, arch_libraries],
   install: true,
   override_options: ['unity=off'], # The two x86 backends include xbyak in different modes.

@@ -156,8 +156,10 @@ size_t AppendFde(const CodeBlob& blob, std::vector<uint8_t>& eh_frame, int addre
   return WriteFde({blob.target, blob.code.size(), blob.unwind, kAll}, {}, address_size, eh_frame);
 }
 
-std::vector<uint8_t> EhFrameTable(Target target, size_t code_size,
-                                  std::span<const UnwindEvent> events, int32_t distance) {
+// The cache calls this for every stub.
+[[gnu::flatten]] std::vector<uint8_t> EhFrameTable(Target target, size_t code_size,
+                                                   std::span<const UnwindEvent> events,
+                                                   int32_t distance) {
   std::vector<uint8_t> table;
   table.reserve(3 * kMostHeaderBytes + events.size() * kMostEventBytes);
   AppendCie(target, table);

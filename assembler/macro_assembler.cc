@@ -59,13 +59,13 @@ bool MacroAssembler::Finish() {
   return fault_ == Fault::kNone;
 }
 
-const CodeBlob& MacroAssembler::SoFar() {
+CodeBlob& MacroAssembler::SoFar() {
   const std::span<const uint8_t> bytes = code();
   blob_.code.assign(bytes.begin(), bytes.end());
   return blob_;
 }
 
-const CodeBlob& MacroAssembler::Collect() {
+CodeBlob& MacroAssembler::Collect() {
   const size_t size = SoFar().code.size();
   auto drop_from_end = [&](auto& entries) {
     while (!entries.empty() && entries.back().code_offset == size) entries.pop_back();

@@ -82,15 +82,15 @@ class MacroAssembler {
   Fault fault() const { return fault_; }
   // The blob lasts until the next Restart, which reuses its memory. Unlike SoFar, Collect drops
   // what would describe only the code after the end.
-  const CodeBlob& Collect();
-  const CodeBlob& SoFar();
+  CodeBlob& Collect();
+  CodeBlob& SoFar();
   std::span<const BranchSite> branches() const { return branches_; }
   std::optional<uint32_t> PositionOf(Label label) const { return labels_[label.id].position; }
   bool IsInSlowPaths(Label label) const { return labels_[label.id].is_slow; }
 
   const NativeAbi& abi() const { return abi_; }
   Target target() const { return abi_.c.target; }
-  int word() const { return abi_.word(); }
+  int word() const { return word_; }
 
   // How far an address lies from its base register or, on the stack, from the stack pointer.
   int64_t Displacement(Location address) const {
@@ -243,6 +243,7 @@ class MacroAssembler {
   void EmitIndirect(Move move);
 
   const NativeAbi& abi_;
+  const int word_ = abi_.word();
   CodeBlob blob_;
   Fault fault_ = Fault::kNone;
   RegisterSet scratch_;

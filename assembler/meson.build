@@ -1,21 +1,32 @@
 assembler_include = include_directories('include', '.')
-assembler_sources = files(
-  'branch.cc',
+assembler_quick_sources = files(
   'copies.cc',
   'dwarf.cc',
-  'ehabi.cc',
   'frames.cc',
   'macro_assembler.cc',
   'move_resolver.cc',
+)
+assembler_sources = files(
+  'branch.cc',
+  'ehabi.cc',
   'unwind_tables.cc',
   'windows_unwind.cc',
+)
+assembler_quick_lib = static_library(
+  'gangway-assembler-quick',
+  assembler_quick_sources,
+  cpp_args: inlining_args + quick_args,
+  include_directories: assembler_include,
+  dependencies: abi_dep,
+  override_options: quick_options,
 )
 assembler_lib = static_library(
   'gangway-assembler',
   assembler_sources,
-  cpp_args: inlining_args,
+  link_whole: assembler_quick_lib,
   include_directories: assembler_include,
   dependencies: abi_dep,
+  override_options: small_options,
   install: true,
 )
 assembler_dep = declare_dependency(

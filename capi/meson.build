@@ -15,6 +15,7 @@ c_generator_lib = static_library(
   cpp_args: '-DGANGWAY_VERSION="@0@"'.format(meson.project_version()),
   include_directories: c_api_include,
   dependencies: stubgen_dep,
+  override_options: small_options,
 )
 
 # toml++ is used as headers alone here, so that the package needs no further library. The
@@ -30,6 +31,7 @@ c_profile_file_lib = static_library(
   c_profile_file_sources,
   include_directories: [c_api_include, input_include, profile_file_include],
   dependencies: stubgen_dep,
+  override_options: small_options,
 )
 
 c_no_cache_source = files('c_no_cache.cc')
@@ -40,6 +42,7 @@ c_api_lib = static_library(
   link_whole: [c_generator_lib, c_profile_file_lib],
   include_directories: c_api_include,
   dependencies: c_api_requires,
+  override_options: small_options,
   install: true,
 )
 c_api_dep = declare_dependency(

@@ -82,9 +82,14 @@ Result<Code> Compile(Cache& cache, const Key& key, const Generator& generator, c
   }
   const auto end_slice = [](const SliceHook* hook) { hook->end(); };
   const std::unique_ptr<const SliceHook, decltype(end_slice)> slice(tracer);
-  const Result<CodeBlob> blob = key.is_binder() ? generator.Binder(shape) : generator.Stub(shape);
-  if (!blob) return blob.error();
-  return cache.Add(key, *blob, symbol);
+  if (key.is_binder()) {
+    const Result<CodeBlob> binder = generator.Binder(shape);
+    return binder ? cache.Add(key, *binder, symbol) : binder.error();
+  }
+  Result<Code> code = Code();
+  const auto add = [&](const CodeBlob& stub) { code = cache.Add(key, stub, symbol); };
+  const Status made = generator.LendStub(shape, std::cref(add));
+  return made ? std::move(code) : made.error();
 }
 
 Result<Code> FindOrCompile(Cache& cache, const Key& key, const Generator& generator,

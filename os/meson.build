@@ -51,7 +51,7 @@ os_lib = static_library(
   os_sources,
   include_directories: os_include,
   dependencies: os_dependencies,
-  override_options: 'optimization=s',  # Its time is the system's, and every JIT links it.
+  override_options: small_options,  # Its time is the system's, and every JIT links it.
   install: true,
 )
 os_dep = declare_dependency(

@@ -12,6 +12,18 @@
 #include "stub_assembly.h"
 
 namespace gangway {
+namespace {
+
+Result<CodeBlob> CopyOfStub(const StubContext& context, const Shape& shape,
+                            StubOptions options = {}) {
+  CodeBlob copy;
+  const Status made = AssembleStub(context, context.Describe(shape), options,
+                                   [&](const CodeBlob& blob) { copy = blob; });
+  if (!made) return made.error();
+  return copy;
+}
+
+}  // namespace
 
 Result<Generator> Generator::Of(Result<std::shared_ptr<const StubContext>> context) {
   if (!context) return context.error();
@@ -31,12 +43,14 @@ const Profile& Generator::profile() const { return context_->profile; }
 const Layout& Generator::layout() const { return context_->layout; }
 Target Generator::target() const { return context_->target(); }
 
-Result<CodeBlob> Generator::Stub(const Shape& shape) const {
-  return AssembleStub(*context_, context_->Describe(shape));
+Result<CodeBlob> Generator::Stub(const Shape& shape) const { return CopyOfStub(*context_, shape); }
+
+Status Generator::LendStub(const Shape& shape, const BlobUser& use) const {
+  return AssembleStub(*context_, context_->Describe(shape), {}, use);
 }
 
 Result<CodeBlob> Generator::StubWithPhases(const Shape& shape) const {
-  return AssembleStub(*context_, context_->Describe(shape), {.records_phases = true});
+  return CopyOfStub(*context_, shape, {.records_phases = true});
 }
 
 Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method) const {
@@ -47,7 +61,7 @@ Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method) const
   if (method == 0 || (PointerSize(target()) == 4 && method >> 32 != 0)) {
     return Error{"a bound stub's method must be an address on the target, and not null"};
   }
-  return AssembleStub(*context_, context_->Describe(shape), {.bound_method = method});
+  return CopyOfStub(*context_, shape, {.bound_method = method});
 }
 
 Result<CodeBlob> Generator::Binder(const Shape& shape) const {

@@ -1,23 +1,27 @@
 stubgen_include = include_directories('include', '.')
-stubgen_sources = files(
-  'any_target.cc',
+stubgen_quick_sources = files(
   'downcall/argument_mover.cc',
-  'downcall/binder.cc',
   'downcall/frame_assembler.cc',
   'downcall/head.cc',
   'downcall/recipe.cc',
-  'downcall/result_mover.cc',
-  'downcall/tail.cc',
   'downcall/tail_memo.cc',
-  'downcall/tail_slow_paths.cc',
-  'fragment/fragment_assembly.cc',
-  'fragment/relocation.cc',
-  'generator.cc',
   'jni/field_paths.cc',
   'jni/jni_macro_assembler.cc',
   'plan/call_frame.cc',
   'plan/call_sides.cc',
   'plan/frame_builder.cc',
+  'stub_assembly.cc',
+  'values/runtime_calls.cc',
+)
+stubgen_sources = files(
+  'any_target.cc',
+  'downcall/binder.cc',
+  'downcall/result_mover.cc',
+  'downcall/tail.cc',
+  'downcall/tail_slow_paths.cc',
+  'fragment/fragment_assembly.cc',
+  'fragment/relocation.cc',
+  'generator.cc',
   'plan/placement_table.cc',
   'plan/site_layout.cc',
   'profile/bundled_profiles.cc',
@@ -26,20 +30,27 @@ stubgen_sources = files(
   'profile/profile_check.cc',
   'profile/profile_schema.cc',
   'profile/setting.cc',
-  'stub_assembly.cc',
   'stub_context.cc',
   'upcall/upcall_plan.cc',
   'upcall/upcall_recipe.cc',
   'upcall/upcall_values.cc',
   'values/blocks.cc',
-  'values/runtime_calls.cc',
+)
+stubgen_quick_lib = static_library(
+  'gangway-stubgen-quick',
+  stubgen_quick_sources,
+  cpp_args: inlining_args + quick_args,
+  include_directories: stubgen_include,
+  dependencies: arch_dep,
+  override_options: quick_options,
 )
 stubgen_lib = static_library(
   'gangway-stubgen',
   stubgen_sources,
-  cpp_args: inlining_args,
+  link_whole: stubgen_quick_lib,
   include_directories: stubgen_include,
   dependencies: arch_dep,
+  override_options: small_options,
   install: true,
 )
 stubgen_dep = declare_dependency(

@@ -11,11 +11,11 @@ using Fault = MacroAssembler::Fault;
 
 // A branch starts short, and the stub is assembled again if one does not reach.
 template <typename Emit>
-std::optional<CodeBlob> Assemble(MacroAssembler& masm, Emit emit) {
+CodeBlob* Assemble(MacroAssembler& masm, Emit emit) {
   masm.ForgetBranches();
   while (true) {
     masm.Restart(masm.abi().entry_frame_size(), false);
-    std::optional<CodeBlob> blob = emit();
+    CodeBlob* blob = emit();
     if (masm.fault() != Fault::kBranchTooShort) return blob;
   }
 }
@@ -23,39 +23,50 @@ std::optional<CodeBlob> Assemble(MacroAssembler& masm, Emit emit) {
 // A recipe that runs out of scratch registers starts again with one more saved. So x86 and Thumb-2
 // need no special cases, and common stubs save nothing extra.
 template <typename MakePlan, typename Emit>
-Result<CodeBlob> AssembleBorrowing(MacroAssembler& masm, const StubContext& context,
-                                   const CallSides& sides, MakePlan make_plan, Emit emit) {
+Result<CodeBlob*> AssembleBorrowing(MacroAssembler& masm, const StubContext& context,
+                                    const CallSides& sides, MakePlan make_plan, Emit emit) {
   for (int borrowed = 0; const auto plan = make_plan(context, sides, borrowed); ++borrowed) {
-    std::optional<CodeBlob> blob = Assemble(masm, [&] { return emit(*plan); });
+    CodeBlob* blob = Assemble(masm, [&] { return emit(*plan); });
     if (masm.fault() == Fault::kCannotEncode) return context.CannotEncode();
     if (!blob) continue;
     blob->frame = MapFrame(context, *plan);
-    return *std::move(blob);
+    return blob;
   }
   return context.Lacks("leaves too few registers on " + std::string(Name(context.target())) +
                        ": pass fewer arguments in registers");
 }
 
+Result<CodeBlob*> AssembleUpcall(MacroAssembler& masm, const StubContext& context,
+                                 const CallSides& sides) {
+  return AssembleBorrowing(masm, context, sides, PlanUpcall, [&](const UpcallPlan& plan) {
+    UpcallRecipe(masm, context, plan).EmitStub();
+    return masm.Finish() ? &masm.Collect() : nullptr;
+  });
+}
+
+Result<CodeBlob*> AssembleDowncall(Workbench& bench, const StubContext& context,
+                                   const CallSides& sides) {
+  auto emit = [&](const CallFrame& frame) { return EmitStub(bench, context, frame, sides); };
+  if (const std::optional<CallFrame> frame = PlanTailCall(context, sides)) {
+    if (CodeBlob* blob = Assemble(*bench.masm, [&] { return emit(*frame); })) return blob;
+  }
+  return AssembleBorrowing(*bench.masm, context, sides, PlanStub, emit);
+}
+
 }  // namespace
 
-Result<CodeBlob> AssembleStub(const StubContext& context, const Shape& call, StubOptions options) {
-  if (const Status needs = CheckStubNeeds(context, call); !needs) return needs.error();
+Status AssembleStub(const StubContext& context, const Shape& call, StubOptions options,
+                    const Generator::BlobUser& use) {
+  if (Status needs = CheckStubNeeds(context, call); !needs) return needs;
   CallSides sides = LayOutStub(context, call);
   sides.runtime.bound_method = options.bound_method;
-  const SpareWorkbench::Loan bench = context.BorrowWorkbench();
-  MacroAssembler& masm = *bench->masm;
-  masm.RecordPhases(options.records_phases);
-  if (call.is_upcall()) {
-    return AssembleBorrowing(masm, context, sides, PlanUpcall, [&](const UpcallPlan& plan) {
-      UpcallRecipe(masm, context, plan).EmitStub();
-      return masm.Finish() ? std::optional(masm.Collect()) : std::nullopt;
-    });
-  }
-  auto emit = [&](const CallFrame& frame) { return EmitStub(*bench, context, frame, sides); };
-  if (const std::optional<CallFrame> frame = PlanTailCall(context, sides)) {
-    if (auto blob = Assemble(masm, [&] { return emit(*frame); })) return *std::move(blob);
-  }
-  return AssembleBorrowing(masm, context, sides, PlanStub, emit);
+  const SpareWorkbenches::Loan bench = context.BorrowWorkbench();
+  bench->masm->RecordPhases(options.records_phases);
+  const Result<CodeBlob*> blob = call.is_upcall() ? AssembleUpcall(*bench->masm, context, sides)
+                                                  : AssembleDowncall(*bench, context, sides);
+  if (!blob) return blob.error();
+  use(**blob);
+  return {};
 }
 
 }  // namespace gangway

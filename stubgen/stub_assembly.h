@@ -1,6 +1,8 @@
 // Takes a call through layout, plan and recipe to a stub.
 #pragma once
 
+#include <gangway/generator.h>
+
 #include "stub_context.h"
 
 namespace gangway {
@@ -10,7 +12,7 @@ struct StubOptions {
   bool records_phases = false;
 };
 
-Result<CodeBlob> AssembleStub(const StubContext& context, const Shape& call,
-                              StubOptions options = {});
+Status AssembleStub(const StubContext& context, const Shape& call, StubOptions options,
+                    const Generator::BlobUser& use);
 
 }  // namespace gangway

@@ -36,19 +36,39 @@ Convention EntryConvention(const NativeAbi& abi, const RegisterConvention* regis
           .vector_count = {}};
 }
 
+uint64_t FieldsOf(const Layout& layout) {
+  static_assert(kLayoutFieldCount <= 64);
+  uint64_t fields = 0;
+  for (size_t i = 0; i < kLayoutFieldCount; ++i) {
+    fields |= uint64_t{layout.Has(static_cast<LayoutField>(i))} << i;
+  }
+  return fields;
+}
+
 Error ProfileError(const Profile& profile, const std::string& rest) {
   return {"profile " + Quoted(profile.name) + rest, ErrorCode::kBadProfile};
 }
 
 }  // namespace
 
-SpareWorkbench::Loan SpareWorkbench::Borrow(AssemblerFactory backend, const NativeAbi& abi) {
-  Workbench* bench = spare_.exchange(nullptr);
-  if (bench) bench->masm->RecordPhases(false);
-  return {bench ? bench : new Workbench{backend(abi)}, *this};
+SpareWorkbenches::~SpareWorkbenches() {
+  for (Workbench* bench : spares_) delete bench;
 }
 
-void SpareWorkbench::operator()(Workbench* bench) { delete spare_.exchange(bench); }
+SpareWorkbenches::Loan SpareWorkbenches::Borrow(AssemblerFactory backend, const NativeAbi& abi) {
+  for (std::atomic<Workbench*>& spare : spares_) {
+    if (Workbench* bench = spare.exchange(nullptr)) return {bench, *this};
+  }
+  return {new Workbench{backend(abi)}, *this};
+}
+
+void SpareWorkbenches::operator()(Workbench* bench) {
+  bench->masm->RecordPhases(false);
+  for (std::atomic<Workbench*>& spare : spares_) {
+    if (Workbench* none = nullptr; spare.compare_exchange_strong(none, bench)) return;
+  }
+  delete bench;
+}
 
 Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& profile,
                                                                Target target,
@@ -76,6 +96,7 @@ StubContext::StubContext(Profile checked, Target for_target, AssemblerFactory wi
       abi(AbiOf(for_target)),
       backend(with_backend),
       layout(*LayoutFor(profile, for_target)),
+      fields(FieldsOf(layout)),
       registers(profile.entry == Entry::kRegisters ? &profile.registers.at(for_target) : nullptr),
       entry(EntryConvention(abi, registers)) {}
 

@@ -13,18 +13,19 @@ namespace gangway {
 
 struct Workbench;
 
-// Holds a generator's workbench between stubs.
-class SpareWorkbench {
+// Holds a generator's workbenches between stubs. A thread that finds none free makes another, and
+// nobody waits.
+class SpareWorkbenches {
  public:
-  using Loan = std::unique_ptr<Workbench, SpareWorkbench&>;
+  using Loan = std::unique_ptr<Workbench, SpareWorkbenches&>;
 
-  ~SpareWorkbench() { (*this)(nullptr); }
+  ~SpareWorkbenches();
 
   Loan Borrow(AssemblerFactory backend, const NativeAbi& abi);
   void operator()(Workbench* bench);
 
  private:
-  std::atomic<Workbench*> spare_ = nullptr;
+  std::array<std::atomic<Workbench*>, 4> spares_{};
 };
 
 // A checked profile, narrowed to one target.
@@ -44,7 +45,7 @@ struct StubContext {
 
   Target target() const { return abi.c.target; }
   const Policy& policy() const { return profile.policy; }
-  bool Has(LayoutField field) const { return layout.Has(field); }
+  bool Has(LayoutField field) const { return (fields >> static_cast<int>(field) & 1) != 0; }
   bool calls_leave() const {
     return Has(LayoutField::kSuspend) &&
            (policy().local_frames == LocalFrames::kLazy || policy().hooks);
@@ -66,15 +67,16 @@ struct StubContext {
   Linkage linkage() const {
     return {has_frame_records(), policy().sign_returns && abi.isa().signs_returns};
   }
-  SpareWorkbench::Loan BorrowWorkbench() const { return spare.Borrow(backend, abi); }
+  SpareWorkbenches::Loan BorrowWorkbench() const { return spare.Borrow(backend, abi); }
 
   const Profile profile;
   const NativeAbi& abi;
   const AssemblerFactory backend;
   const Layout& layout;
+  const uint64_t fields;                      // A bit for each that the layout has.
   const RegisterConvention* const registers;  // Null unless the entry is `registers`.
   const Convention entry;
-  mutable SpareWorkbench spare;
+  mutable SpareWorkbenches spare;
 };
 
 }  // namespace gangway

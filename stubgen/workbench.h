@@ -1,5 +1,4 @@
-// What making code needs besides its inputs. It is large, so a generator keeps one for the next
-// stub. A thread that finds it in use makes another, and nobody waits.
+// What making code needs besides its inputs. It is large, and it learns, so a generator keeps it.
 #pragma once
 
 #include "downcall/tail_memo.h"

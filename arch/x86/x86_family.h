@@ -6,7 +6,9 @@
 #include <xbyak/xbyak.h>
 
 #include <algorithm>
+#include <cstring>
 
+#include "encoding_memo.h"
 #include "macro_assembler.h"
 
 namespace gangway {
@@ -17,43 +19,36 @@ class X86FamilyAssembler final : public MacroAssembler {
  public:
   // With its own buffer, xbyak maps no memory.
   explicit X86FamilyAssembler(const NativeAbi& abi)
-      : MacroAssembler(abi), x_(buffer_.size(), buffer_.data()) {}
+      : MacroAssembler(abi), x_(kCapacity, buffer_.data()) {}
 
   void LandingPad() override { x_.dd(kIs64 ? 0xfa1e0ff3 : 0xfb1e0ff3); }  // endbr64, endbr32
 
   void AddressOf(Register to, Location address) override {
-    if (address.is_stack() && Displacement(address) == 0) {
-      x_.mov(Word(to.number()), kStackPointer);
-    } else {
-      x_.lea(Word(to.number()), Memory(address, word()));
-    }
+    if (IsStackPointer(address)) return Transfer(Move::Copy(Location::In(to), kStack, kWord));
+    Append(Op::kLea, Move::Copy(Location::In(to), address, kWord));
   }
 
   // The branch fuses with the test, which a cmov cannot. Where null is hard to predict, the
   // native's own test for it would be mispredicted instead.
   void AddressOfUnlessNull(Register reg, Location address) override {
-    x_.test(Word(reg.number()), Word(reg.number()));
-    x_.dw(0x70 + kZero);
+    Append(Op::kSkipIfNull, {.from = Location::In(reg)});
     const uint32_t skipped = offset();
     AddressOf(reg, address);
     buffer_[skipped - 1] = static_cast<uint8_t>(offset() - skipped);
   }
 
   void StoreAddress(Location to, Location of) override {
-    if (of.is_stack() && Displacement(of) == 0) {
-      x_.mov(Memory(to, word()), kStackPointer);
-    } else {
-      MacroAssembler::StoreAddress(to, of);
-    }
+    IsStackPointer(of) ? Store(Move::Copy(to, kStack, kWord))
+                       : MacroAssembler::StoreAddress(to, of);
   }
 
   void StoreConstant(Location address, uint32_t value, int size) override {
     if (value == 0 && zero()) return MacroAssembler::StoreConstant(address, value, size);
-    x_.mov(Memory(address, size), value);
+    Store(Move::Copy(address, Location::Constant(value), size));
   }
 
   void PushWord(Location from) override {
-    from.is_register() ? x_.push(Word(from.reg.number())) : x_.push(Memory(from, word()));
+    Append(Op::kPush, {.from = from});
     NoteStackGrowth(word());
   }
 
@@ -134,9 +129,7 @@ class X86FamilyAssembler final : public MacroAssembler {
     JumpIf(kNotZero, label);
   }
 
-  void Call(Location target) override {
-    WithTarget(target, [&](const Xbyak::Operand& operand) { x_.call(operand); });
-  }
+  void Call(Location target) override { Append(Op::kCall, {.from = target}); }
   void Call(Label label) override { Branch({0xe8}, BranchForm::kX86Rel32, label); }
 
   // Windows's unwinder knows a jump out of a function by a REX.W prefix, which changes nothing
@@ -177,8 +170,10 @@ class X86FamilyAssembler final : public MacroAssembler {
  private:
   static constexpr bool kIs64 = !std::is_same_v<Word, Xbyak::Reg32>;
   static constexpr Register kAccumulator = Register::Core(0);
+  static constexpr int kWord = kIs64 ? 8 : 4;
   static constexpr Word kStackPointer{4};
-  static constexpr int kExtendedSize = Value::X87Extended().front().size;
+  static constexpr Location kStack = Location::In(Register::Core(4));
+  static constexpr int kExtendedSize = Value::kX87Size;
 
   static constexpr uint8_t kFsPrefix = 0x64;
   static constexpr uint8_t kGsPrefix = 0x65;
@@ -200,20 +195,17 @@ class X86FamilyAssembler final : public MacroAssembler {
   }
 
   void Push(std::optional<Register> method, RegisterSet saved) override {
-    for (int number = 15; number >= 0; --number) {
-      if (!saved.Contains(Register::Core(number))) continue;
-      x_.push(Word(number));
-      NoteStackGrowth(word());
-      NoteSaved(Register::Core(number), 0);
+    while (!saved.empty()) {
+      const Register last = Register::Core(static_cast<int>(std::bit_width(saved.bits())) - 1);
+      PushWord(Location::In(last));
+      NoteSaved(last, 0);
+      saved.Remove(last);
     }
-    if (!method) return;
-    x_.push(Word(method->number()));
-    NoteStackGrowth(word());
+    if (method) PushWord(Location::In(*method));
   }
 
   void AdjustStack(int32_t bytes) override {
-    if (bytes > 0) x_.sub(kStackPointer, bytes);
-    if (bytes < 0) x_.add(kStackPointer, -bytes);
+    Append(Op::kGrowth, {.from = Location::Constant(bytes)});
     NoteStackGrowth(bytes);
   }
 
@@ -229,7 +221,52 @@ class X86FamilyAssembler final : public MacroAssembler {
 
   void Return(int32_t popped) override { x_.ret(popped); }
 
-  void Transfer(const Move& move) override {
+  void Transfer(const Move& move) override { Append(Op::kMove, move); }
+  void Load(const Move& move) override { Transfer(move); }
+  void Store(const Move& move) override { Transfer(move); }
+
+  // The common instructions, whose bytes depend on nothing but a Move.
+  enum class Op : uint8_t { kMove, kLea, kSkipIfNull, kCall, kPush, kGrowth };
+
+  EncodingMemo::Key KeyOf(Op op, const Move& move) const {
+    return {static_cast<uint8_t>(op), move, Displacement(move.to), Displacement(move.from)};
+  }
+
+  [[gnu::flatten]] void Append(Op op, const Move& move) {
+    const EncodingMemo::Bytes* known = memo_.Find(KeyOf(op, move));
+    if (!known) return EncodeAndRemember(op, move);
+    std::memcpy(&buffer_[x_.getSize()], known, sizeof *known);
+    x_.setSize(x_.getSize() + known->size);
+  }
+
+  [[gnu::cold, gnu::noinline]] void EncodeAndRemember(Op op, const Move& move) {
+    const uint32_t start = offset();
+    Encode(op, move);
+    const std::span<const uint8_t> bytes = code().subspan(start);
+    if (fault() == Fault::kNone) memo_.Add(KeyOf(op, move), bytes);
+  }
+
+  void Encode(Op op, const Move& move) {
+    const Location& from = move.from;
+    switch (op) {
+      case Op::kMove:
+        if (move.to.is_memory()) return EncodeStore(move);
+        return from.is_memory() ? EncodeLoad(move) : EncodeTransfer(move);
+      case Op::kLea: return x_.lea(Word(move.to.reg.number()), Memory(from, kWord));
+      case Op::kSkipIfNull:
+        x_.test(Word(from.reg.number()), Word(from.reg.number()));
+        return x_.dw(0x70 + kZero);
+      case Op::kCall:
+        return WithTarget(from, [&](const Xbyak::Operand& operand) { x_.call(operand); });
+      case Op::kPush:
+        return from.is_register() ? x_.push(Word(from.reg.number())) : x_.push(Memory(from, kWord));
+      case Op::kGrowth:
+        if (from.value > 0) x_.sub(kStackPointer, static_cast<uint32_t>(from.value));
+        if (from.value < 0) x_.add(kStackPointer, static_cast<uint32_t>(-from.value));
+    }
+  }
+
+  void EncodeTransfer(const Move& move) {
     if (move.from.is_constant()) {
       LoadConstant(move);
     } else if (!move.to.is_register() || !move.from.is_register()) {
@@ -245,7 +282,7 @@ class X86FamilyAssembler final : public MacroAssembler {
     }
   }
 
-  void Load(const Move& move) override {
+  void EncodeLoad(const Move& move) {
     if (move.size == kExtendedSize) return AccessExtended(move.from, 5);  // fld
     const Xbyak::Address from = Memory(move.from, move.size);
     if (move.to.is_x87()) {
@@ -261,7 +298,7 @@ class X86FamilyAssembler final : public MacroAssembler {
     }
   }
 
-  void Store(const Move& move) override {
+  void EncodeStore(const Move& move) {
     if (move.size == kExtendedSize) return AccessExtended(move.to, 7);  // fstp
     const Xbyak::Address to = Memory(move.to, move.width);
     if (move.from.is_x87()) {
@@ -369,6 +406,8 @@ class X86FamilyAssembler final : public MacroAssembler {
     x_.db(uint64_t{0}, form == BranchForm::kX86Rel8 ? 1 : 4);
   }
 
+  bool IsStackPointer(Location at) const { return at.is_stack() && Displacement(at) == 0; }
+
   static Xbyak::Xmm Xmm(Register reg) { return Xbyak::Xmm(reg.number()); }
 
   Xbyak::Reg Core(Register reg, int size) {
@@ -396,8 +435,9 @@ class X86FamilyAssembler final : public MacroAssembler {
     target.is_register() ? use(Core(target.reg, word())) : use(Memory(target, 0));
   }
 
-  std::array<uint8_t, kCapacity> buffer_;
+  std::array<uint8_t, kCapacity + sizeof(EncodingMemo::Bytes)> buffer_;  // Those are copied whole.
   Xbyak::CodeGenerator x_;
+  EncodingMemo memo_;
 };
 
 }  // namespace gangway

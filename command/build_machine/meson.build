@@ -49,11 +49,11 @@ native_settings = {
 native_layers = []
 foreach name, sources : {
   'base': base_sources,
-  'abi': abi_sources,
-  'assembler': assembler_sources,
+  'abi': abi_sources + abi_quick_sources,
+  'assembler': assembler_sources + assembler_quick_sources,
   'arch': arch_common_sources,
   'backend': files('../../arch' / backend_table[native_backend][0]),
-  'stubgen': stubgen_sources,
+  'stubgen': stubgen_sources + stubgen_quick_sources,
   'class-file': class_file_sources,
   'input': input_sources,
   'c-header': c_header_sources,

@@ -17,6 +17,13 @@ void ExtendToRegister(const CType& type, int word, Move& move) {
   move.extension = Extension::kSign;
 }
 
+bool IsInPlace(const Value& to, const Value& from) {
+  const Binding& only = to.front();
+  return only.location.is_register() && only.extension == Extension::kNone && !only.is_widened &&
+         to.bindings().size() == 1 && from.bindings().size() == 1 &&
+         only.location == from.location();
+}
+
 }  // namespace
 
 ArgumentMover::ArgumentMover(Workbench& bench, const StubContext& context, const CallFrame& frame,
@@ -75,7 +82,7 @@ void ArgumentMover::PassArguments() {
   KeepResultAddress();
   BlockMover blocks(masm_);
   CopyBlocks(blocks);
-  CreateStackHandles();
+  if (call_.is_method() && native_.stack_size != 0) CreateStackHandles();
   if (frame_.pushes_parameters) PushParameters();
 
   moves_.clear();
@@ -84,10 +91,10 @@ void ArgumentMover::PassArguments() {
     moves_.push_back(
         Move::Copy(slots_.object, caller_.arguments[0].location(), context_.layout.reference_size));
   }
-  if (!frame_.pushes_parameters) AddParameterMoves();
+  const RegisterSet in_place = frame_.pushes_parameters ? RegisterSet() : AddParameterMoves();
   blocks.AppendRegisterMoves(moves_);
   if (!frame_.calls_before) AddContextMoves(method_, caller_.thread);
-  Keep({});
+  Keep(in_place);
   masm_.Moves(moves_);
 
   if (frame_.calls_before) {
@@ -146,15 +153,19 @@ void ArgumentMover::FreeRegistersForLoop() {
   }
 }
 
-// A reference that goes on the stack has its handle already.
-void ArgumentMover::AddParameterMoves() {
+// A reference that goes on the stack has its handle already. Returns the registers of the
+// parameters that need no move, as most do not.
+RegisterSet ArgumentMover::AddParameterMoves() {
+  RegisterSet in_place;
   const size_t first = moves_.size();
   const std::span<const CType> types = call_.parameters();
   const bool fills_registers = context_.profile.entry == Entry::kPointers && !frame_.is_inline;
   for (size_t i = 0; i < types.size(); ++i) {
     const Value& to = native_.parameters[i];
     if (GoesByAddress(types[i])) continue;
-    if (!types[i].is_reference()) {
+    if (!types[i].is_reference() && IsInPlace(to, SourceOf(i))) {
+      in_place = in_place | Registers(to);
+    } else if (!types[i].is_reference()) {
       AppendMoves(to, SourceOf(i), moves_);
       if (fills_registers) ExtendToRegister(types[i], word_, moves_.back());
     } else if (to.location().is_register()) {
@@ -164,6 +175,7 @@ void ArgumentMover::AddParameterMoves() {
   for (Move& move : std::span(moves_).subspan(first)) {
     if (move.to.is_stack()) move.to = frame_.Outgoing(move.to);
   }
+  return in_place;
 }
 
 void ArgumentMover::PushParameters() {
@@ -181,7 +193,6 @@ void ArgumentMover::PushParameters() {
 
 // These go first, while their sources are whole.
 void ArgumentMover::CreateStackHandles() {
-  Keep(CallerRegisters());
   std::optional<JniMacroAssembler::Handle> waiting;
   ForEachReference([&](Location from, Location to, Location root) {
     if (to.is_register()) return;

@@ -30,7 +30,7 @@ class ArgumentMover : public FrameAssembler {
   void KeepResultAddress();
   void CopyBlocks(BlockMover& blocks);
   void FreeRegistersForLoop();
-  void AddParameterMoves();
+  RegisterSet AddParameterMoves();
   void PushParameters();
   void CreateStackHandles();
   void CreateRegisterHandles();

@@ -78,7 +78,7 @@ Result<CodeBlob> AssembleBinder(const StubContext& context, const Shape& call) {
   if (!context.Has(LayoutField::kResolve)) {
     return context.Lacks("cannot bind lazily: give its method a `resolve` field");
   }
-  const SpareWorkbench::Loan bench = context.BorrowWorkbench();
+  const SpareWorkbenches::Loan bench = context.BorrowWorkbench();
   MacroAssembler& masm = *bench->masm;
   EmitBinder(masm, context, call);
   if (!masm.Finish()) return context.CannotEncode();

@@ -149,6 +149,7 @@ void Head::EnterNative() {
     CallBefore(frame_.is_normal() ? LayoutField::kNativeStart : LayoutField::kFastStart);
   } else if (frame_.is_normal()) {
     masm_.BeginPhase("transition to native");
+    if (context_.policy().transition != Transition::kCas) return jni_.TransitionToNative({});
     CallIfFails(LayoutField::kNativeStart, "slow path: transition to native",
                 [&](Label slow) { jni_.TransitionToNative(slow); });
   }

@@ -14,8 +14,8 @@ void EmitTail(MacroAssembler& masm, Head& head, Tail tail) {
 
 }  // namespace
 
-std::optional<CodeBlob> EmitStub(Workbench& bench, const StubContext& context,
-                                 const CallFrame& frame, const CallSides& sides) {
+CodeBlob* EmitStub(Workbench& bench, const StubContext& context, const CallFrame& frame,
+                   const CallSides& sides) {
   MacroAssembler& masm = *bench.masm;
   Head head(bench, context, frame, sides);
   head.BuildFrame();
@@ -23,18 +23,21 @@ std::optional<CodeBlob> EmitStub(Workbench& bench, const StubContext& context,
   if (frame.is_tail_call) {
     masm.BeginSlowPaths();
     head.TakeDetour();
-    return masm.Finish() ? std::optional(masm.Collect()) : std::nullopt;
+    return masm.Finish() ? &masm.Collect() : nullptr;
   }
   const bool shares_tail = head.stands_alone() && !masm.records_phases();
   if (const CodeBlob* known = shares_tail ? bench.tails.Find(frame) : nullptr) {
-    return masm.Finish() ? std::optional(TailMemo::Join(masm.SoFar(), *known)) : std::nullopt;
+    if (!masm.Finish()) return nullptr;
+    CodeBlob& stub = masm.SoFar();
+    TailMemo::Join(stub, *known);
+    return &stub;
   }
   const TailMemo::HeadSize head_size = TailMemo::SizeOf(masm.SoFar());
   EmitTail(masm, head, Tail(bench, context, frame, head.abandon()));
-  if (!masm.Finish()) return std::nullopt;
-  const CodeBlob& stub = masm.Collect();
+  if (!masm.Finish()) return nullptr;
+  CodeBlob& stub = masm.Collect();
   if (shares_tail) bench.tails.Add(frame, stub, head_size);
-  return stub;
+  return &stub;
 }
 
 }  // namespace gangway

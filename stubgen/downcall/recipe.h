@@ -15,8 +15,8 @@ inline void EmitSlowPaths(Head& head, Tail& tail) {
   tail.SlowReturn();
 }
 
-// One try at a stub, which is null if the assembler has a fault.
-std::optional<CodeBlob> EmitStub(Workbench& bench, const StubContext& context,
-                                 const CallFrame& frame, const CallSides& sides);
+// One try at a stub, which lies in the assembler. Null if that has a fault.
+CodeBlob* EmitStub(Workbench& bench, const StubContext& context, const CallFrame& frame,
+                   const CallSides& sides);
 
 }  // namespace gangway

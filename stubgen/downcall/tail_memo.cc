@@ -6,30 +6,21 @@ namespace {
 // About 400 KB, and several times what a profile's methods need.
 constexpr size_t kMostTails = 256;
 
-template <auto kOffset, typename T>
-std::vector<T> Shifted(std::span<const T> first, std::span<const T> moved, uint32_t by) {
-  std::vector<T> all;
-  all.reserve(first.size() + moved.size());
-  all.assign(first.begin(), first.end());
-  for (T entry : moved) {
-    entry.*kOffset += by;
-    all.push_back(entry);
-  }
-  return all;
+// Appends what `from` has after its first `skipped` entries, with their offsets moved.
+template <typename T>
+void AppendMoved(const std::vector<T>& from, size_t skipped, uint32_t T::*offset, uint32_t by,
+                 std::vector<T>& to) {
+  const size_t first = to.size();
+  to.insert(to.end(), from.begin() + static_cast<ptrdiff_t>(skipped), from.end());
+  for (T& entry : std::span(to).subspan(first)) entry.*offset += by;
 }
 
-// All of `first`, and then what `from` has after `skipped`.
-CodeBlob Splice(const CodeBlob& first, const CodeBlob& from, const TailMemo::HeadSize& skipped) {
-  const uint32_t by = static_cast<uint32_t>(first.code.size()) - skipped.code;
-  CodeBlob blob{.target = from.target, .slow_offset = from.slow_offset + by};
-  blob.code.reserve(from.code.size() - skipped.code + first.code.size());
-  blob.code.assign(first.code.begin(), first.code.end());
-  blob.code.insert(blob.code.end(), from.code.begin() + skipped.code, from.code.end());
-  blob.unwind = Shifted<&UnwindEvent::code_offset, UnwindEvent>(
-      first.unwind, std::span(from.unwind).subspan(skipped.unwind), by);
-  blob.safepoints = Shifted<&Safepoint::return_offset, Safepoint>(
-      first.safepoints, std::span(from.safepoints).subspan(skipped.safepoints), by);
-  return blob;
+void Append(const CodeBlob& from, const TailMemo::HeadSize& skipped, CodeBlob& to) {
+  const uint32_t by = static_cast<uint32_t>(to.code.size()) - skipped.code;
+  to.slow_offset = from.slow_offset + by;
+  to.code.insert(to.code.end(), from.code.begin() + skipped.code, from.code.end());
+  AppendMoved(from.unwind, skipped.unwind, &UnwindEvent::code_offset, by, to.unwind);
+  AppendMoved(from.safepoints, skipped.safepoints, &Safepoint::return_offset, by, to.safepoints);
 }
 
 }  // namespace
@@ -39,7 +30,8 @@ size_t TailMemo::Hash::operator()(const CallFrame& frame) const {
   const auto result = static_cast<size_t>(frame.result.scalar.scalar());
   const auto kind = static_cast<size_t>(frame.modifiers.kind);
   const auto slot = static_cast<size_t>(frame.slots.result.value);
-  return ((static_cast<size_t>(frame.size) * 256 + slot) * 32 + result) * 4 + kind;
+  const size_t sizes = (static_cast<size_t>(frame.size) * 64 + frame.root_count) * 256 + slot;
+  return (sizes * 32 + result) * 4 + kind;
 }
 
 const CodeBlob* TailMemo::Find(const CallFrame& frame) const {
@@ -49,11 +41,11 @@ const CodeBlob* TailMemo::Find(const CallFrame& frame) const {
 
 void TailMemo::Add(const CallFrame& frame, const CodeBlob& stub, const HeadSize& head) {
   if (tails_.size() == kMostTails) tails_.clear();
-  tails_.emplace(frame, Splice({}, stub, head));
+  CodeBlob tail;
+  Append(stub, head, tail);
+  tails_.emplace(frame, std::move(tail));
 }
 
-CodeBlob TailMemo::Join(const CodeBlob& head, const CodeBlob& tail) {
-  return Splice(head, tail, {});
-}
+void TailMemo::Join(CodeBlob& head, const CodeBlob& tail) { Append(tail, {}, head); }
 
 }  // namespace gangway

@@ -24,7 +24,7 @@ class TailMemo {
 
   const CodeBlob* Find(const CallFrame& frame) const;
   void Add(const CallFrame& frame, const CodeBlob& stub, const HeadSize& head);
-  static CodeBlob Join(const CodeBlob& head, const CodeBlob& tail);
+  static void Join(CodeBlob& head, const CodeBlob& tail);
 
  private:
   struct Hash {

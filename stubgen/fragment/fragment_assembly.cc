@@ -218,7 +218,7 @@ Result<Fragment> AssembleFragment(const StubContext& context, const Shape& call,
     folded.runtime.arguments[index] = ConstantOf(context, call.arguments()[index], bits);
   }
 
-  const SpareWorkbench::Loan bench = context.BorrowWorkbench();
+  const SpareWorkbenches::Loan bench = context.BorrowWorkbench();
   MacroAssembler& masm = *bench->masm;
   for (int borrowed = 0;
        const auto frame = PlanFragment(context, plain, site.free_registers, borrowed); ++borrowed) {

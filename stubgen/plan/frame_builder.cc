@@ -13,6 +13,7 @@ RegisterSet WholeFloats(const InstructionSet& isa, RegisterSet floats) {
 }  // namespace
 
 std::optional<RegisterSet> Borrow(const StubContext& context, RegisterSet choices, int count) {
+  if (count == 0) return RegisterSet();
   if (context.has_frame_records() || count < choices.size()) {
     choices.Remove(context.abi.frame_pointer);
   }

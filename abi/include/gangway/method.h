@@ -129,7 +129,7 @@ class Shape {
     uint32_t hash;
   };
 
-  Shape(Form form, Modifiers modifiers, CSignature signature);
+  Shape(Form form, Modifiers modifiers, CSignature&& signature);
 
   std::shared_ptr<const Types> types_;
   Modifiers modifiers_;

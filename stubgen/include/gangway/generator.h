@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -31,6 +32,9 @@ class Generator {
   // An upcall has only a stub and a placement, and its stub is entered through a callback: see
   // <gangway/callback.h>.
   Result<CodeBlob> Stub(const Shape& shape) const;
+  // The same, lent to a function and so not copied.
+  using BlobUser = std::function<void(const CodeBlob&)>;
+  Status LendStub(const Shape& shape, const BlobUser& use) const;
   // The same, with a name for each part of its code, for a listing.
   Result<CodeBlob> StubWithPhases(const Shape& shape) const;
 
