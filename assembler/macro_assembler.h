@@ -151,6 +151,7 @@ class MacroAssembler {
   virtual void AddressOf(Register to, Location address) = 0;
   // Replaces `reg` with the address, unless all of it is zero.
   virtual void AddressOfUnlessNull(Register reg, Location address) = 0;
+  virtual void ClearLowBits(Register reg, uint32_t mask) = 0;  // The mask is 1, 3 or 7.
   virtual void LoadAcquire(Register to, Location address) = 0;
   virtual void StoreRelease(Location address, uint32_t value) = 0;
   // A store that a LoadAcquire after it cannot pass.

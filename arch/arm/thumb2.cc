@@ -122,6 +122,8 @@ class Thumb2Assembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void ClearLowBits(Register reg, uint32_t mask) override { a().bic(Core(reg), Core(reg), mask); }
+
   void JumpIfNull(Register reg, Label label) override { CompareWithZero(reg, a32::eq, label); }
 
   void JumpIfNotEqual(Register reg, int64_t value, int /*size*/, Label label) override {

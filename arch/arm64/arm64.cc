@@ -112,6 +112,10 @@ class Arm64Assembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void ClearLowBits(Register reg, uint32_t mask) override {
+    a().and_(Core(reg), Core(reg), ~uint64_t{mask});
+  }
+
   void JumpIfNull(Register reg, Label label) override {
     NoteBranch(BranchForm::kArm64Imm19, offset(), label);
     a().cbz(Core(reg), int64_t{0});

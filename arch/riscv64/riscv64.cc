@@ -81,6 +81,10 @@ class Riscv64Assembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void ClearLowBits(Register reg, uint32_t mask) override {
+    Emit(kAndi, reg.number(), reg.number(), ~static_cast<int32_t>(mask));
+  }
+
   void JumpIfNull(Register reg, Label label) override { JumpIf(kBeq, reg.number(), kZero, label); }
 
   // With 4 bytes, the register's upper half may hold anything.

@@ -88,6 +88,8 @@ class X86FamilyAssembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void ClearLowBits(Register reg, uint32_t mask) override { x_.and_(Word(reg.number()), ~mask); }
+
   void JumpIfNull(Register reg, Label label) override {
     x_.test(Word(reg.number()), Word(reg.number()));
     JumpIf(kZero, label);

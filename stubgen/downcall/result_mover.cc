@@ -66,6 +66,9 @@ void ResultMover::NormalizeResult() {
     masm_.Copy({binding.location, binding.location, static_cast<uint8_t>(binding.size), 4,
                 is_boolean ? Extension::kBoolean : binding.extension});
   }
+  if (result_.is_reference() && context_.layout.raw_tag_mask != 0) {
+    masm_.ClearLowBits(result_.native.location().reg, context_.layout.raw_tag_mask);
+  }
   if (frame_.parks_result) ParkResult();
 }
 

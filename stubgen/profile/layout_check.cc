@@ -220,11 +220,15 @@ class LayoutChecker {
     Require(((l.poll_mask | l.hook_mask) & state_bits) == 0,
             (l.poll_mask & state_bits) != 0 ? "poll_mask" : "hook_mask",
             "covers bits of the state, which shares the word: keep only the flags' bits");
+    Require(l.raw_tag_mask <= 7 && (l.raw_tag_mask & (l.raw_tag_mask + 1)) == 0, "raw_tag_mask",
+            "tags are an address's lowest bits: use 1, 3 or 7");
+    Require(l.raw_tag_mask == 0 || policy_.references == ReferenceForm::kRaw, "raw_tag_mask",
+            "handles are not raw: set policy.references to \"raw\", or use handle_tag_mask");
     if (l.handle_tag_mask == 0) return;
     Require(std::cmp_less(l.handle_tag_mask, l.reference_size), "handle_tag_mask",
             "an argument's handle could look tagged: use only bits below reference_size");
     Require(policy_.references != ReferenceForm::kRaw, "handle_tag_mask",
-            "raw references are never decoded: leave it out");
+            "raw references are never decoded: use raw_tag_mask");
   }
 
   void CheckChoices() {

@@ -134,6 +134,8 @@ TEST(Choices, AProfileThatWouldGiveWrongCodeIsRefused) {
   refuses(Without({kUnlock}), "unlock: missing");
   refuses(Without({kNative}), "native: missing");
   refuses(Without({kFlags, kState, kSuspend}), "native_start: no stub would call it");
+  refuses([](Profile& p) { p.layout64->raw_tag_mask = 3; }, "handles are not raw");
+  refuses([](Profile& p) { p.layout64->raw_tag_mask = 5; }, "use 1, 3 or 7");
   refuses(PathFor(kSelf, "[thread+400]"), "self: it cannot be a path");
   refuses([](Profile& p) { p.policy.roots = RootHome{2}; }, "policy.roots: not a value");
   refuses(StepsFor(&StepLayout::enter, "thread+400 & 1"), "write a store");

@@ -56,7 +56,8 @@ void MockRuntime::RunNative(Machine& machine) {
 uint64_t MockRuntime::NativeResult() const {
   if (result_type_ != Type::kReference) return values_.result;
   if (threw_) return kGarbageHandle | (scenario_.tags_result ? 1 : 0);
-  if (values_.result == 0 || is_raw()) return ExpectedResult();
+  if (is_raw()) return ExpectedResult() | (scenario_.tags_result ? layout_.raw_tag_mask : 0);
+  if (values_.result == 0) return 0;
   if (values_.result == MockHeap::kResult) {
     return AddressOf(&local_reference_) | (scenario_.tags_result ? layout_.handle_tag_mask & 1 : 0);
   }

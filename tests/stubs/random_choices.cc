@@ -37,6 +37,7 @@ class ChoiceDrawer {
     if (random_.OneIn(4)) {
       policy_.references = ReferenceForm::kRaw;
       layout_.handle_tag_mask = 0;
+      layout_.raw_tag_mask = random_.From(std::array{0U, 1U, 3U, 7U});
     }
     if (random_.OneIn(3)) {
       layout_.thread.barrier_flag = NewOffset();

@@ -37,6 +37,7 @@
   VALUE(runnable_state, uint32_t, 0, kStubs, 132, "The state of a thread that may use the heap.") \
   VALUE(native_state, uint32_t, 1, kStubs, 133, "The state during a normal native.") \
   VALUE(handle_tag_mask, uint32_t, 0, kStubs, 134, "Bits that send a handle to decode_handle.") \
+  VALUE(raw_tag_mask, uint32_t, 0, kStubs, 171, "Bits to clear in a raw reference result.") \
   VALUE(returning_state, std::optional<int32_t>, {}, kStubs, 180, \
         "The state from a normal native's return until its suspend check is over.") \
   VALUE(stack_bang, int32_t, 0, kStubs, 166, "If not 0, stubs first write this far below sp.") \
