@@ -82,7 +82,8 @@ struct NativeAbi {
   Convention c = kNoDefault;
   DataModel data_model = kNoDefault;
   int32_t stack_alignment = kNoDefault;
-  int32_t push_alignment = kNoDefault;  // The stack pointer is a multiple of it at all times.
+  int32_t callers_alignment = kNoDefault;  // All that C code has in practice, as it calls.
+  int32_t push_alignment = kNoDefault;     // The stack pointer is a multiple of it at all times.
   RegisterSet caller_saved = kNoDefault;
   RegisterSet callee_saved = kNoDefault;
   int32_t saved_float_size = kNoDefault;  // What a function preserves of a float register.

@@ -25,10 +25,12 @@ UpcallRecipe::UpcallRecipe(MacroAssembler& masm, const StubContext& context, con
 
 void UpcallRecipe::EmitStub() {
   BuildFrame();
+  CheckAlignment();
   if (sides_.call.is_critical()) {
     CallHandler();
     Return();
-    return masm_.BeginSlowPaths();
+    masm_.BeginSlowPaths();
+    return CallAgain();
   }
   FindThread();
   BecomeRunnable();
@@ -41,6 +43,7 @@ void UpcallRecipe::EmitStub() {
   SlowAttach();
   SlowTransitions();
   AlreadyRunnable();
+  CallAgain();
 }
 
 void UpcallRecipe::BuildFrame() {
@@ -52,6 +55,36 @@ void UpcallRecipe::BuildFrame() {
   masm_.SaveFloats(plan_.saved.floats, plan_.frame.floats);
   if (!sides_.native.result.is_address()) return;
   masm_.Copy(plan_.frame.result_address, sides_.native.result.location(), word_);
+}
+
+void UpcallRecipe::CheckAlignment() {
+  const auto doubtful_bits = context_.abi.stack_alignment - context_.abi.callers_alignment;
+  if (doubtful_bits == 0) return;
+  masm_.BeginPhase("alignment check");
+  const MacroAssembler::Scratch bottom(masm_);
+  masm_.AddressOf(bottom, Location::Stack(-plan_.frame.size));
+  masm_.JumpIfAnyBit(bottom.location(), 4, doubtful_bits, misaligned_);
+}
+
+// The stub calls itself with the arguments one step lower, until that makes it aligned. Each frame
+// then has a fixed size, which is all that unwind events can say.
+void UpcallRecipe::CallAgain() {
+  if (!masm_.IsUsed(misaligned_)) return;
+  const NativeAbi& abi = context_.abi;
+  const Placement& c = sides_.native;
+  const int32_t size =
+      plan_.frame.size + AlignUp(c.stack_size, abi.stack_alignment) + abi.callers_alignment;
+  masm_.BeginPhase("slow path: misaligned stack");
+  masm_.Bind(misaligned_);
+  KeepArguments();
+  masm_.GrowFrameTo(size);
+  masm_.CopyBytes(Location::Stack(-size), Location::Stack(0), c.stack_size);
+  masm_.Call(CallbackField(Field::kStub));
+  masm_.RecordSafepoint(ResultState::kNone);
+  masm_.RegainPopped(c.popped_size);
+  Keep(RegisterSet{abi.c.core_results[0], abi.c.core_results[1]});
+  masm_.RestoreFloats(plan_.saved.floats, plan_.frame.floats);
+  masm_.RemoveFrameAndReturn(c.popped_size);
 }
 
 // A thread behind a segment is only looked up to see that it is attached.

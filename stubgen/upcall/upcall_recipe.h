@@ -33,6 +33,7 @@ class UpcallRecipe {
 
   // upcall_recipe.cc: the phases, in order, and then the slow paths.
   void BuildFrame();
+  void CheckAlignment();
   void FindThread();
   void JumpIfRunnable(Label runnable);
   void BecomeRunnable();
@@ -42,6 +43,7 @@ class UpcallRecipe {
   void BecomeNative();
   void Return();
 
+  void CallAgain();
   void SlowAttach();
   void SlowTransitions();
   void AlreadyRunnable();
@@ -85,6 +87,7 @@ class UpcallRecipe {
   const SlowPath attach_ = NewSlowPath();
   const SlowPath enter_ = NewSlowPath();
   const Label leave_failed_ = masm_.NewLabel();
+  const Label misaligned_ = masm_.NewLabel();
   const Label runnable_ = masm_.NewLabel();
   const Label return_ = masm_.NewLabel();
   const Visit from_native_ = NewVisit();

@@ -141,6 +141,55 @@ TEST(Callbacks, MayBeAimedAfterTheirAddressIsKnown) {
   EXPECT_EQ(adder(1), 6);
 }
 
+#ifdef __i386__
+// As old or hand-written code does, it calls with `skip` bytes below the words that it passes.
+extern "C" uint64_t CallWithWords(void (*function)(), const void* words, int count, int skip);
+asm(R"(.pushsection .text
+CallWithWords:
+  push %ebp; mov %esp, %ebp; and $-16, %esp; sub 20(%ebp), %esp
+  mov 12(%ebp), %edx; mov 16(%ebp), %ecx
+1: push -4(%edx,%ecx,4); loop 1b
+  call *8(%ebp); leave; ret
+.popsection)");
+
+struct Words {
+  std::array<int, 20> at;
+};
+
+bool IsAligned(const void* frame) { return (reinterpret_cast<uintptr_t>(frame) + 8) % 16 == 0; }
+
+int64_t Widen(void*, void*, int number) {
+  return IsAligned(__builtin_frame_address(0)) ? int64_t{number} << 32 | 7 : 0;
+}
+
+Words Reverse(void*, void*, Words words) {
+  if (IsAligned(__builtin_frame_address(0))) std::ranges::reverse(words.at);
+  return words;
+}
+
+TEST(Callbacks, AlignTheStackForTheirHandlers) {
+  CodeCache cache = Must(CodeCache::Create());
+  auto make = [&](const char* shape, auto* handler) {
+    const Code stub = Must(cache.Stub(Host(), Must(Shape::Parse(shape))));
+    return Must(CachedCallback::Create(cache, stub, TargetOf(handler, nullptr)));
+  };
+  const CachedCallback widen = make("upcall critical (i32) -> i64", Widen);
+  const CachedCallback reverse = make("upcall ({i32[20]}) -> {i32[20]}", Reverse);
+  for (const int skip : {0, 4, 8, 12}) {
+    EXPECT_EQ(CallWithWords(widen.As<void()>(), &skip, 1, skip), uint64_t{1} * skip << 32 | 7);
+    Words result{};
+    struct {
+      Words* result;
+      Words argument;
+    } passed = {&result, {{1, 2, 3}}};
+    const uint64_t returned = CallWithWords(reverse.As<void()>(), &passed, 21, skip);
+    EXPECT_EQ(static_cast<uintptr_t>(returned), reinterpret_cast<uintptr_t>(&result));
+    std::ranges::reverse(result.at);
+    EXPECT_EQ(result.at, passed.argument.at) << skip;
+  }
+}
+#endif
+
 struct SelfFreeing {
   std::optional<CodeCache> cache = Must(CodeCache::Create({.limit = 8 * kKiB}));
   CachedCallback callback;

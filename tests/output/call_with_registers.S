@@ -52,7 +52,8 @@ call_with_registers:
   .irp r, ebx, ebp, esi, edi
   push %\r
   .endr
-  sub $STACK_SIZE + 12, %esp
+  sub $STACK_SIZE + 28, %esp
+  add 32(%eax), %esp  // x86 has no register 8, so that word says how far to misalign the stack.
   lea STACK(%eax), %esi
   mov %esp, %edi
   mov $STACK_SIZE / 4, %ecx
@@ -70,7 +71,7 @@ call_with_registers:
 return_from_stub:
   emms  // Drops a floating-point result.
   and $-16, %esp  // A callee pops the address of a result.
-  add $STACK_SIZE + 12, %esp
+  add $STACK_SIZE + 28, %esp
   .irp r, edi, esi, ebp, ebx
   pop %\r
   .endr

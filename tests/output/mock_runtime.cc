@@ -301,6 +301,7 @@ void MockRuntime::PrepareUpcall(const gangway_upcall& upcall) {
 void MockRuntime::PrepareMachine(gangway_code code, const Method& declared) {
   // Every register gets a different address within the object, which serves as any argument.
   for (size_t i = 0; i < 32; ++i) machine.core[i] = AddressOf(object()) + 4 * i;
+  if (kHostTarget == Target::kX86) machine.core[8] = 0;  // See call_with_registers.
   for (size_t i = 0; i < 32; ++i) machine.floats[i] = 0x4010000000000001 + i;
   for (uintptr_t& word : machine.stack) word = AddressOf(object());
   machine.stack[31] = reinterpret_cast<uintptr_t>(code);

@@ -194,13 +194,18 @@ class UnwindTest : public testing::TestWithParam<Variant> {
       Stepper::Resume();
     };
     const Stepper stepper({code_, helper_}, [&](uintptr_t /*pc*/) { CheckUnwinding(); });
-    for (const uint32_t conditions : paths) {
+    auto step = [&](uint32_t conditions, bool is_misaligned) {
       runtime_.Prepare(method, conditions_ = conditions);
+      if (is_misaligned) runtime_.machine.core[8] = 4;
       Stepper::Resume();
       call_with_registers(&runtime_.machine);
       Stepper::Pause();
+    };
+    for (const uint32_t conditions : paths) {
+      step(conditions, false);
       if (HasFailure()) return;
     }
+    if (upcall && kHostTarget == Target::kX86) step(0, true);
     ExpectReached(StubFor(runtime_.generator(), declared), code_.start);
     ExpectReached(helper, helper_.start);
   }
