@@ -22,7 +22,7 @@ jit_lib = static_library(
   jit_sources,
   cpp_args: inlining_args + quick_args,
   include_directories: jit_include,
-  dependencies: [jit_dependencies, object_model_dep],
+  dependencies: jit_dependencies,
   install: true,
 )
 jit_dep = declare_dependency(

@@ -23,7 +23,8 @@ foreach name, options : downcall_options
       input: 'natives.list',
       output: [name + '_stubs.o', name + '_stubs.h'],
       command: [
-        find_program('gangway'), 'gen', '--target', gangway_target, '--prefix', name, options,
+        find_program('gangway'), 'gen', '--target', gangway_target, '--prefix', name,
+        '--profile' in options ? [] : ['--profile', 'host'], options,
         '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '@INPUT@',
       ],
     ),

@@ -272,6 +272,7 @@ Location CallFrame::ResultBytes() const {
 // Wherever a call site has its aggregates, they are in memory that is not padded.
 int32_t FragmentFrameSize(const StubContext& context, const Shape& call) {
   const Value anywhere = Value::Address(Location::Constant(0), context.abi.word());
+  // The inner type is named, or gcc 12 destroys it twice if a later initialiser throws.
   const CallSides sides{call,
                         RuntimeSide{.arguments = std::vector(call.arguments().size(), anywhere),
                                     .result = GoesByAddress(call.result()) ? anywhere : Value()},

@@ -1,4 +1,4 @@
-"""The generator and gangway_shape_generate ask for nothing but standard C and C++, which macOS has too.
+"""Generating bytes asks for nothing but standard C and C++, which macOS has too.
 
 The arguments are their archives."""
 

@@ -12,7 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 COMPILER = sys.argv[1:]
 
 # Each may include those before it.
-LAYERS = "base abi assembler arch stubgen formats os trace jit capi runtime command adapters".split()
+LAYERS = """base abi assembler arch stubgen formats os trace jit capi runtime command
+            adapters""".split()
 
 
 def sources(layer):
@@ -45,7 +46,8 @@ class Structure(unittest.TestCase):
 
     def test_no_fact_has_a_fallback(self):
         text = "".join((ROOT / "abi" / name).read_text() for name in ["convention.h", "platform.h"])
-        facts = re.findall(r"(?m)^  (?!using|static|operator|return|template)[^/&({]*?(?:\(\))?;", text)
+        fact = r"(?m)^  (?!using|static|operator|return|template)[^/&({]*?(?:\(\))?;"
+        facts = re.findall(fact, text)
         self.assertGreater(len(facts), 60)
         self.assertEqual([fact for fact in facts if "NoDefault" not in fact], [])
 

@@ -1,5 +1,6 @@
 // Work for cost_test.py to count. With no argument it installs new stubs. With a limit in KiB, it
 // fills such a cache and has new stubs refused.
+#include <array>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -10,13 +11,17 @@ extern "C" [[gnu::noinline]] void StartCounting() { asm volatile(""); }
 
 int main(int argc, char** argv) {
   using namespace gangway;
-  constexpr int kCount = 500;
-  const auto nth_shape = [](int number) {
-    std::string text = "static (";
-    for (int i = 0; i < 6; ++i, number /= 6) text += "IJFDZS"[number % 6];
-    return *Shape::Parse(text + ")I");
-  };
   const bool is_refused = argc > 1;
+  const int count = is_refused ? 500 : 5000;
+  // Six arguments and a result, of every type. The factor scatters the numbers and repeats none.
+  const auto nth_shape = [](uint64_t number) {
+    constexpr std::array kTypes = {"I", "Z", "B", "C", "S", "J", "F", "D", "[I"};
+    std::string text = "static (";
+    number *= 2654435761;
+    for (int i = 0; i < 7; ++i, number /= 9)
+      text.append(i == 6 ? ")" : "").append(kTypes[number % 9]);
+    return *Shape::Parse(text);
+  };
   const Generator generator = *Generator::CreateForHost(*BundledProfile("host"));
   CodeCache cache = *CodeCache::Create({.limit = (is_refused ? std::stoul(argv[1]) : 4096) << 10});
   std::vector<Code> held;
@@ -28,8 +33,8 @@ int main(int argc, char** argv) {
     }
   }
   StartCounting();
-  for (int i = 0; i < kCount; ++i) {
+  for (int i = 0; i < count; ++i) {
     if (hold(cache.Stub(generator, nth_shape(next + i))) == is_refused) return 1;
   }
-  std::printf("%d\n", kCount);
+  std::printf("%d\n", count);
 }

@@ -1,4 +1,4 @@
-"""Counts the cache's instructions for a stub, with callgrind. Its first argument is cost.cc."""
+"""Counts the instructions that a new stub takes, with callgrind. Its first argument is cost.cc."""
 
 import re
 import subprocess
@@ -11,12 +11,11 @@ PROGRAM = sys.argv[1]
 
 
 def instructions(*arguments):
-    """For each call of CodeCache::Stub, without those of the generator."""
+    """For each call of CodeCache::Stub."""
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "counts")
         command = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={output}"]
-        command += [f"--toggle-collect=gangway::{c}::Stub(*" for c in ["CodeCache", "Generator"]]
-        command += ["--zero-before=StartCounting"]
+        command += ["--toggle-collect=gangway::CodeCache::Stub(*", "--zero-before=StartCounting"]
         run = subprocess.run([*command, PROGRAM, *arguments], capture_output=True, check=True)
         total = re.search(r"^(?:summary|totals): (\d+)", output.read_text(), re.MULTILINE)
     each = int(total[1]) // int(run.stdout)
@@ -31,8 +30,8 @@ class Cost(unittest.TestCase):
 
 
 class OptimizedCost(unittest.TestCase):
-    def test_an_install(self):
-        self.assertLess(instructions(), 3200)
+    def test_making_and_installing_a_stub(self):
+        self.assertLess(instructions(), 14500)
 
 
 if __name__ == "__main__":

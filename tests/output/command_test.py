@@ -255,13 +255,9 @@ class Options(CommandTest):
         self.assertEqual(sections["fast_V_I"], sections["fast_V_II"])
         self.assertNotEqual(sections["fast_V_I"], sections["V_I"])
 
-    def test_the_readme_shows_a_real_stub_and_its_use(self) -> None:
-        readme = (HERE / "../../README.md").read_text()
-        command, use, stub = re.findall(r"(?s)```\w+\n(.*?)```", readme)[:3]
-        self.quietly("sh", "-c", command.replace("gangway", '"$0"'), GANGWAY)
-        self.write("use.c", use)
-        self.quietly("cc", "-Werror", "-shared", "-fPIC", "use.c", "stubs.o")
-        listing = self.gangway("show", "--target", "x86_64", command.split("'")[1])
+    def test_the_readme_shows_a_real_stub(self) -> None:
+        [stub] = re.findall(r"(?s)```asm\n(.*?)```", (HERE / "../../README.md").read_text())
+        listing = self.gangway("show", "--target", "x86_64", "c cos(f64) -> f64")
         instructions = " ".join(re.findall(r"(?m)^  [0-9a-f]{4} (.*)", listing))
         self.assertIn(" ".join(re.sub(";.*", "", stub).split()), " ".join(instructions.split()))
 

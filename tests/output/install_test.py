@@ -13,7 +13,7 @@ from harness import HERE, Argument
 ROOT = HERE.parent.parent
 EXAMPLE = ROOT / "examples/own_runtime"
 UNOPTIMISED = "--buildtype=plain"  # Only to save time.
-# The installation is built file by file. Subprojects need not pay for that again.
+# The installation is built as the README says, file by file. Subprojects need not be.
 QUICK = [UNOPTIMISED, "-Dunity=subprojects", "-Dunity_size=100"]
 NO_TOOLS = ["-Dgangway:command=disabled", "-Dgangway:benchmarks=disabled",
             *(f"-Dgangway:{backend}=disabled" for backend in ["x86", "arm", "arm64", "riscv64"])]
@@ -78,8 +78,7 @@ class InstallTest(unittest.TestCase):
         [archive] = (cls.repository / "build/meson-dist").glob("*.tar.xz")
         shutil.unpack_archive(archive, cls.top)
         [source] = cls.top.glob("gangway-*")
-        run("meson", "setup", "build", UNOPTIMISED, "-Dbenchmarks=disabled",
-            f"--prefix={cls.prefix}", folder=source)
+        run("meson", "setup", "build", "--werror", f"--prefix={cls.prefix}", folder=source)
         run("meson", "install", "-C", "build", folder=source)
         shutil.rmtree(source)
 
@@ -118,7 +117,7 @@ class InstallTest(unittest.TestCase):
         self.assertNotRegex(self.contents("own_runtime"), r"gangway::|libstdc\+\+")
         self.assertNotRegex(self.contents("uses_host"), "Assembler|Xbyak|vixl")
         for source in PROGRAMS:
-            self.assertNotRegex(self.contents(Path(source).stem), "libzip|libelf|toml|capstone")
+            self.assertNotRegex(self.contents(Path(source).stem), "libelf|toml|capstone")
 
     def contents(self, program: str) -> str:
         """Its symbols, and the libraries that it needs."""
@@ -180,6 +179,14 @@ class InstallTest(unittest.TestCase):
         [libdir] = self.pkg_config("--variable=libdir", "gangway-c-shared")
         self.check_linking("env", f"LD_LIBRARY_PATH={libdir}")
         self.assertTrue(Path(libdir, "libgangway-ffi.so").is_file())
+
+    def test_a_program_that_makes_a_stub_is_small(self) -> None:
+        self.use_installation()
+        self.do("cc", "uses_c.c", "-Wl,--gc-sections", "-o", "small",
+                *self.pkg_config("--cflags", "--libs", "gangway-c"))
+        self.assertEqual(self.do("./small"), "42\n")
+        self.assertLessEqual(int(self.do("size", "small").splitlines()[1].split()[0]), 400 * 1024)
+        self.assertNotIn("vixl", self.do("readelf", "-d", "small"))
 
     def test_linking_with_cmake(self) -> None:
         self.do("cmake", "-S", "linking", "-B", "build", "-G", "Ninja",

@@ -127,7 +127,7 @@ if not meson.is_cross_build()
     env: {'PYTHONDONTWRITEBYTECODE': '1'},
     suite: 'ci',
     is_parallel: false,
-    timeout: 1800,
+    timeout: 3000,
   )
   test(
     'cross',
