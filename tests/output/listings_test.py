@@ -1,13 +1,15 @@
 """Compares `gangway show` with listings/. With --update, rewrites that folder instead."""
 
 import difflib
+import hashlib
 import os
 import subprocess
 import sys
 
 from harness import HERE, TARGETS
 
-PROFILES = ["host", "host-jit", "art-like"]
+# For these a hash of each listing says that it has changed, and `gangway show` says how.
+HASHED_PROFILES = ["host-jit", "art-like"]
 RULE = f"\n{'=' * 100}\n"
 C_CASES = [
     ["c add({f64, f64}, {f64, f64}) -> {f64, f64}"],
@@ -27,18 +29,22 @@ def methods(profile: str) -> list[str]:
     return gangway("list", *errno, str(HERE / "methods.list")).splitlines()
 
 
+def shown(target: str, profile: str) -> dict[str, str]:
+    return {method: gangway("show", "--target", target, "--profile", profile, method)
+            for method in methods(profile)}
+
+
 def listings() -> dict[str, str]:
-    return {
-        f"{target}.c.txt": RULE.join(gangway("show", "--target", target, *case) for case in C_CASES)
-        for target in TARGETS
-    } | {
-        f"{target}.{profile}.txt": RULE.join(
-            gangway("show", "--target", target, "--profile", profile, method)
-            for method in methods(profile)
-        )
-        for target in TARGETS
-        for profile in PROFILES
-    }
+    files = {"hashes.txt": ""}
+    for target in TARGETS:
+        c_cases = [gangway("show", "--target", target, *case) for case in C_CASES]
+        files[f"{target}.c.txt"] = RULE.join(c_cases)
+        files[f"{target}.host.txt"] = RULE.join(shown(target, "host").values())
+        for profile in HASHED_PROFILES:
+            for method, listing in shown(target, profile).items():
+                digest = hashlib.sha256(listing.encode()).hexdigest()[:12]
+                files["hashes.txt"] += f"{digest} {target} {profile} {method}\n"
+    return files
 
 
 def main() -> int:
