@@ -7,21 +7,6 @@ std::string Bracketed(const std::string& base, int64_t offset) {
   return '[' + base + (offset < 0 ? "" : "+") + std::to_string(offset) + ']';
 }
 
-std::string_view Verb(const Binding& binding) {
-  switch (binding.op) {
-    case Binding::Op::kCopy: return "copy";
-    case Binding::Op::kAddress: return "address";
-    case Binding::Op::kHandle: return "handle";
-    case Binding::Op::kMove: break;
-  }
-  if (binding.extension == Extension::kNone) return "move";
-  return binding.extension == Extension::kSign ? "sign-extend" : "zero-extend";
-}
-
-bool IsPointer(const Binding& binding) {
-  return binding.op == Binding::Op::kAddress || binding.op == Binding::Op::kHandle;
-}
-
 }  // namespace
 
 std::string ToString(Target target, const Location& location, int size) {
@@ -42,16 +27,6 @@ std::string ToString(Target target, const Location& location, int size) {
   return "-";
 }
 
-std::string ToString(Target target, const Binding& binding) {
-  std::string text = std::string(Verb(binding)) + ' ';
-  if (!IsPointer(binding)) {
-    text += std::to_string(binding.offset) + ".." + std::to_string(binding.offset + binding.size);
-    text += ' ';
-  }
-  text += ToString(target, binding.location, binding.size);
-  return binding.is_widened ? text + " (widened)" : text;
-}
-
 std::string ToString(Target target, const Value& value) {
   if (value.empty()) return "-";
   std::string text;
@@ -60,7 +35,8 @@ std::string ToString(Target target, const Value& value) {
     text += ToString(target, binding.location, binding.size);
     if (binding.location.is_memory()) break;  // The rest follows it.
   }
-  return IsPointer(value.front()) ? text.append(" (").append(Verb(value.front())) + ')' : text;
+  if (value.front().op == Binding::Op::kHandle) return text + " (handle)";
+  return value.is_address() ? text + " (address)" : text;
 }
 
 }  // namespace gangway

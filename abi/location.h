@@ -196,8 +196,6 @@ inline RegisterSet RegistersOf(Target target, std::span<const Value> values) {
 }
 
 std::string ToString(Target target, const Location& location, int size);
-// Such as `sign-extend 0..1 rdi` or `copy 0..24 [stack+8]`.
-std::string ToString(Target target, const Binding& binding);
 // Only the places, such as `r2:r3` or `x8 (address)`.
 std::string ToString(Target target, const Value& value);
 

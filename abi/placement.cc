@@ -15,15 +15,6 @@ std::vector<FloatCopy> FloatCopiesOf(const Placement& placement) {
   return copies;
 }
 
-std::string BindingsLine(Target target, const std::string& what, const Value& value) {
-  std::string line = "  " + what + ':';
-  const char* separator = " ";
-  for (const Binding& binding : value.bindings()) {
-    line.append(std::exchange(separator, ", ")).append(ToString(target, binding));
-  }
-  return value.empty() ? "" : line + '\n';
-}
-
 }  // namespace
 
 Placement Placement::Of(const Shape& call, Target target) {
@@ -55,33 +46,6 @@ Placement Placement::Of(const Shape& call, Target target) {
 
 std::string Spelling(const Shape& call, const CType& type) {
   return call.is_method() ? std::string{static_cast<char>(JavaType(type))} : ToString(type);
-}
-
-std::string ToString(const Shape& call, const Placement& placement) {
-  const Target target = placement.convention->target;
-  const int word = PointerSize(target);
-  std::string text;
-  if (call.passes_env()) {
-    text += BindingsLine(target, "JNIEnv", {Binding(placement.env, 0, word)});
-    text +=
-        BindingsLine(target, call.has_receiver() ? "this" : "class",
-                     Binding(placement.object, 0, word, Extension::kNone, Binding::Op::kHandle));
-  }
-  for (size_t i = 0; i < placement.parameters.size(); ++i) {
-    text += BindingsLine(target, Spelling(call, call.parameters()[i]), placement.parameters[i]);
-  }
-  text += BindingsLine(target, "result", placement.result);
-  if (placement.vector_count) {
-    text += "  vector registers: " + std::to_string(*placement.vector_count) + '\n';
-  }
-  for (const auto& [core, original] : placement.float_copies) {
-    text += "  " + Name(target, core) + " copies " + Name(target, original.location.reg) + '\n';
-  }
-  if (placement.stack_size != 0) text += "  stack: " + std::to_string(placement.stack_size) + '\n';
-  if (placement.popped_size != 0) {
-    text += "  the callee pops: " + std::to_string(placement.popped_size) + '\n';
-  }
-  return text;
 }
 
 }  // namespace gangway

@@ -33,7 +33,4 @@ struct Placement {
 // A type as the call's own language spells it: `I` or `i32`.
 std::string Spelling(const Shape& call, const CType& type);
 
-// A line for each value, with its bindings.
-std::string ToString(const Shape& call, const Placement& placement);
-
 }  // namespace gangway

@@ -263,8 +263,4 @@ void AppendMoves(const Value& to, const Value& from, std::vector<Move>& moves) {
   }
 }
 
-std::string ToString(Target target, const Move& move) {
-  return ToString(target, move.to, move.width) + " <- " + ToString(target, move.from, move.size);
-}
-
 }  // namespace gangway

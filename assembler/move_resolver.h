@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <vector>
 
 #include "location.h"
@@ -68,7 +67,5 @@ class MoveResolver {
   const Target target_;
   std::vector<Pending> pending_;
 };
-
-std::string ToString(Target target, const Move& move);
 
 }  // namespace gangway

@@ -2,12 +2,35 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "platform.h"
 #include "windows_unwind.h"
 
 namespace gangway {
 namespace {
+
+bool IsSound(const UnwindEvent& event, size_t code_size) {
+  if (event.code_offset > code_size) return false;
+  switch (event.kind) {
+    case UnwindEvent::Kind::kFrameSize: return event.value >= 0 && event.value % 4 == 0;
+    case UnwindEvent::Kind::kSaved: return event.value < 0 && event.value % 4 == 0;
+    case UnwindEvent::Kind::kRestored:
+    case UnwindEvent::Kind::kReturnSigned: return true;
+  }
+  return false;
+}
+
+// DWARF can only toggle that state, and its opcode means something else on other processors.
+bool IsSigningSound(Target target, std::span<const UnwindEvent> events) {
+  int32_t next = 1;
+  for (const UnwindEvent& event : events) {
+    if (event.kind != UnwindEvent::Kind::kReturnSigned) continue;
+    if (event.value != next || !IsaOf(target).signs_returns) return false;
+    next = 1 - next;
+  }
+  return true;
+}
 
 std::vector<uint8_t> ExtabEntry(std::span<const UnwindEvent> events) {
   std::vector<uint32_t> words = EncodeEhabi(events);
@@ -25,6 +48,23 @@ Result<std::vector<uint8_t>> FunctionTable(size_t code_size, std::span<const Unw
 }
 
 }  // namespace
+
+Status CheckUnwindEvents(Target target, size_t code_size, std::span<const UnwindEvent> events) {
+  auto is_sound = [&](const UnwindEvent& event) { return IsSound(event, code_size); };
+  if (!std::in_range<int32_t>(code_size) ||
+      !std::ranges::is_sorted(events, {}, &UnwindEvent::code_offset) ||
+      !std::ranges::all_of(events, is_sound)) {
+    return Error{
+        "unwind events must be in order and within the code, with sizes and offsets that are "
+        "multiples of 4, and with registers saved below the CFA"};
+  }
+  if (!IsSigningSound(target, events)) {
+    return Error{
+        "unwind events must sign the return address and make it plain in turn, and only where the "
+        "processor can"};
+  }
+  return {};
+}
 
 Result<std::vector<uint8_t>> UnwindTable(Target target, size_t code_size,
                                          std::span<const UnwindEvent> events, int64_t distance) {

@@ -11,6 +11,9 @@
 
 namespace gangway {
 
+// For events that a user gives.
+Status CheckUnwindEvents(Target target, size_t code_size, std::span<const UnwindEvent> events);
+
 // All that the target's unwinder needs for one function in memory, whose code starts `distance`
 // bytes after the table: an .eh_frame, an entry of .ARM.extab, or a WindowsFunctionTable.
 Result<std::vector<uint8_t>> UnwindTable(Target target, size_t code_size,

@@ -35,6 +35,16 @@ std::string LowerCase(std::string_view text) {
   return lower;
 }
 
+std::vector<std::string_view> WordsOf(std::string_view text) {
+  constexpr std::string_view kSeparators = " \t\r\n,";
+  std::vector<std::string_view> words;
+  for (size_t end = 0, at; (at = text.find_first_not_of(kSeparators, end)) != text.npos;) {
+    end = text.find_first_of(kSeparators, at);
+    words.push_back(text.substr(at, end - at));
+  }
+  return words;
+}
+
 std::string Quoted(std::string_view text) {
   constexpr size_t kLongest = 200;
   std::string quoted = "'";

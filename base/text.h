@@ -5,11 +5,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gangway {
 
 // ASCII letters only.
 std::string LowerCase(std::string_view text);
+
+// The words of a text, between blanks or commas.
+std::vector<std::string_view> WordsOf(std::string_view text);
 
 // A user's text made fit for a one-line message: quoted, control characters escaped, cut if long.
 std::string Quoted(std::string_view text);

@@ -4,7 +4,6 @@
 #include <gangway/cached_callback.h>
 #include <gangway/code_cache.h>
 
-#include "c_errors.h"
 #include "c_objects.h"
 #include "text.h"
 
@@ -34,103 +33,57 @@ class InstalledCode final : public CompiledForC {
   Code binder_;  // Or empty.
 };
 
-Result<const gangway_compiled*> InstallCode(CodeCache& cache, const Generator& generator,
-                                            const Shape& shape) {
-  Result<Code> stub = cache.Stub(generator, shape);
-  if (!stub) return stub.error();
-  if (!HasBinder(generator, shape)) return new InstalledCode(*std::move(stub));
-  Result<Code> binder = cache.Binder(generator, shape);
-  if (!binder) return binder.error();
-  return new InstalledCode(*std::move(stub), *std::move(binder));
-}
-
-Result<CodeCache> NewCache(size_t limit, uint32_t options) {
+gangway_cache* NewCache(const void* address, size_t limit, uint32_t options) {
   if (options & ~uint32_t{GANGWAY_CACHE_GDB | GANGWAY_CACHE_PERF_MAP | GANGWAY_CACHE_ENFORCE_BTI}) {
-    return Error{"unknown options in " + std::to_string(options)};
+    Fail({"unknown options in " + std::to_string(options)});
   }
-  return CodeCache::Create({.limit = limit != 0 ? limit : CodeCacheOptions().limit,
-                            .gdb = (options & GANGWAY_CACHE_GDB) != 0,
-                            .perf_map = (options & GANGWAY_CACHE_PERF_MAP) != 0,
-                            .enforce_bti = (options & GANGWAY_CACHE_ENFORCE_BTI) != 0});
+  CodeCacheOptions chosen = {.gdb = (options & GANGWAY_CACHE_GDB) != 0,
+                             .perf_map = (options & GANGWAY_CACHE_PERF_MAP) != 0,
+                             .enforce_bti = (options & GANGWAY_CACHE_ENFORCE_BTI) != 0};
+  chosen.near_address = address;
+  if (limit != 0) chosen.limit = limit;
+  return new gangway_cache{*CodeCache::Create(chosen)};
 }
 
-Result<CodeCache> NewCacheNear(const void* address, size_t limit, std::string_view words) {
-  CodeCacheOptions options{.near_address = address};
-  if (limit != 0) options.limit = limit;
-  for (const std::string_view word : WordsOf(words)) {
-    if (word == "gdb") {
-      options.gdb = true;
-    } else if (word == "perf_map") {
-      options.perf_map = true;
-    } else if (word == "enforce_bti") {
-      options.enforce_bti = true;
-    } else {
-      return Error{Quoted(word) + " is not one of gdb, perf_map, enforce_bti"};
-    }
-  }
-  return CodeCache::Create(options);
-}
-
-Result<const gangway_compiled*> InstallFunction(CodeCache& cache, const gangway_function& function,
-                                                gangway_writer* write, void* data) {
-  const Result<std::vector<UnwindEvent>> events = FromC(function.unwind, function.unwind_count);
-  if (!events) return events.error();
-  CodeDescription description{function.name ? function.name : "", function.size};
-  if (function.alignment != 0) description.alignment = function.alignment;
-  description.unwind = *events;
-  Result<Code> code =
-      cache.Install(description, [&](std::span<uint8_t> bytes, uintptr_t address) -> Status {
-        return write(data, bytes.data(), address) ? Status() : Error{"the writer failed"};
-      });
-  if (!code) return code.error();
-  return new InstalledCode(*std::move(code));
-}
-
-Result<bool> AimCallback(gangway_cached_callback* callback, const gangway_compiled* stub,
-                         const gangway_callback* target) {
-  if (!callback || !stub || !target) return NullArgumentError();
-  if (!stub->stub.code) return Error{"a callback's stub must be installed in the cache"};
-  const Status aimed =
-      callback->value.Aim(static_cast<const InstalledCode*>(stub)->code(),
-                          {target->handler, target->data, target->attach, target->thread_offset});
-  if (!aimed) return aimed.error();
-  return true;
+uint32_t OptionNamed(std::string_view word) {
+  if (word == "gdb") return GANGWAY_CACHE_GDB;
+  if (word == "perf_map") return GANGWAY_CACHE_PERF_MAP;
+  if (word == "enforce_bti") return GANGWAY_CACHE_ENFORCE_BTI;
+  Fail({Quoted(word) + " is not one of gdb, perf_map, enforce_bti"});
 }
 
 }  // namespace
 }  // namespace gangway
 
-using gangway::CallFromC;
-using gangway::Result;
+using namespace gangway;
 
 gangway_cache* gangway_cache_new(size_t limit, uint32_t options) {
-  return CallFromC<gangway_cache*>(
-      [&] { return gangway::NewHandle<gangway_cache>(gangway::NewCache(limit, options)); });
+  return CallFromC([&] { return NewCache(nullptr, limit, options); });
+}
+
+gangway_cache* gangway_cache_new_near(const void* address, size_t limit, const char* options) {
+  return CallFromC([&] {
+    uint32_t bits = 0;
+    for (const std::string_view word : WordsOf(options ? options : "")) bits |= OptionNamed(word);
+    return NewCache(address, limit, bits);
+  });
 }
 
 void gangway_cache_free(gangway_cache* cache) { delete cache; }
 
-gangway_cache* gangway_cache_new_near(const void* address, size_t limit, const char* options) {
-  return CallFromC<gangway_cache*>([&] {
-    return gangway::NewHandle<gangway_cache>(
-        gangway::NewCacheNear(address, limit, options ? options : ""));
-  });
-}
-
 size_t gangway_cache_trim(gangway_cache* cache) {
-  return CallFromC<size_t>([&] { return cache ? cache->value.Trim() : 0; });
+  return CallFromC([&] { return cache ? cache->value.Trim() : 0; });
 }
 
 size_t gangway_cache_trim_callbacks(gangway_cache* cache) {
-  return CallFromC<size_t>([&] { return cache ? cache->value.TrimCallbacks() : 0; });
+  return CallFromC([&] { return cache ? cache->value.TrimCallbacks() : 0; });
 }
 
 bool gangway_cache_get_statistics(const gangway_cache* cache,
                                   gangway_cache_statistics* statistics) {
-  return CallFromC<bool>([&]() -> Result<bool> {
-    if (!cache || !statistics) return gangway::NullArgumentError();
-    const gangway::CodeCacheStatistics now = cache->value.statistics();
-    *statistics = {now.functions, now.code_bytes, now.committed_bytes, now.compilations};
+  return CallFromC([&] {
+    const CodeCacheStatistics now = Given(cache)->value.statistics();
+    *Given(statistics) = {now.functions, now.code_bytes, now.committed_bytes, now.compilations};
     return true;
   });
 }
@@ -138,32 +91,42 @@ bool gangway_cache_get_statistics(const gangway_cache* cache,
 const gangway_compiled* gangway_shape_compile(gangway_cache* cache,
                                               const gangway_generator* generator,
                                               const gangway_shape* shape) {
-  return CallFromC<const gangway_compiled*>([&]() -> Result<const gangway_compiled*> {
-    if (!cache || !generator || !shape) return gangway::NullArgumentError();
-    return gangway::InstallCode(cache->value, generator->value, shape->value);
+  return CallFromC([&] {
+    Code stub = *Given(cache)->value.Stub(Given(generator)->value, Given(shape)->value);
+    if (!HasBinder(generator->value, shape->value)) return new InstalledCode(std::move(stub));
+    return new InstalledCode(std::move(stub), *cache->value.Binder(generator->value, shape->value));
   });
 }
 
 const gangway_compiled* gangway_cache_install(gangway_cache* cache,
                                               const gangway_function* function,
                                               gangway_writer* write, void* data) {
-  return CallFromC<const gangway_compiled*>([&]() -> Result<const gangway_compiled*> {
-    if (!cache || !function || !write) return gangway::NullArgumentError();
-    return gangway::InstallFunction(cache->value, *function, write, data);
+  return CallFromC([&] {
+    const gangway_function& given = *Given(function);
+    const std::vector<UnwindEvent> events = FromC(given.unwind, given.unwind_count);
+    CodeDescription description{given.name ? given.name : "", given.size};
+    if (given.alignment != 0) description.alignment = given.alignment;
+    description.unwind = events;
+    auto fill = [writer = Given(write), data](std::span<uint8_t> bytes, uintptr_t address) {
+      return writer(data, bytes.data(), address) ? Status() : Error{"the writer failed"};
+    };
+    return new InstalledCode(*Given(cache)->value.Install(description, fill));
   });
 }
 
 gangway_cached_callback* gangway_callback_new(gangway_cache* cache) {
-  return CallFromC<gangway_cached_callback*>([&]() -> Result<gangway_cached_callback*> {
-    if (!cache) return gangway::NullArgumentError();
-    return gangway::NewHandle<gangway_cached_callback>(
-        gangway::CachedCallback::Reserve(cache->value));
-  });
+  return CallFromC(
+      [&] { return new gangway_cached_callback{*CachedCallback::Reserve(Given(cache)->value)}; });
 }
 
 bool gangway_callback_aim(gangway_cached_callback* callback, const gangway_compiled* stub,
                           const gangway_callback* target) {
-  return CallFromC<bool>([&] { return gangway::AimCallback(callback, stub, target); });
+  return CallFromC([&] {
+    if (!Given(stub)->stub.code) Fail({"a callback's stub must be installed in the cache"});
+    const gangway_callback& to = *Given(target);
+    return OrFail(Given(callback)->value.Aim(static_cast<const InstalledCode*>(stub)->code(),
+                                             {to.handler, to.data, to.attach, to.thread_offset}));
+  });
 }
 
 gangway_code gangway_callback_entry(const gangway_cached_callback* callback) {

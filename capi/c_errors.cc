@@ -38,7 +38,7 @@ void Remember(ErrorCode code, std::string_view message) {
 
 }  // namespace
 
-void SetLastError(const Error& error) { Remember(error.code, error.message); }
+void Fail(const Error& error) { throw BadResultAccess(error); }
 
 void SetLastErrorFromException() {
   if (!std::current_exception()) throw;

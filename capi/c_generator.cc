@@ -1,8 +1,4 @@
 // Generators and bytes: the part of the C API that asks nothing of the system.
-#include <optional>
-#include <string>
-
-#include "c_errors.h"
 #include "c_objects.h"
 
 namespace gangway {
@@ -22,35 +18,26 @@ std::vector<gangway_unwind_event> EventsForC(const CodeBlob& blob) {
 
 class GeneratedBytes final : public CompiledForC {
  public:
-  GeneratedBytes(CodeBlob stub_blob, std::optional<CodeBlob> binder_blob)
-      : stub_(std::move(stub_blob)), binder_(std::move(binder_blob)) {
+  GeneratedBytes(const Generator& generator, const Shape& shape) : stub_(*generator.Stub(shape)) {
     SetStub(nullptr, stub_.code, stub_.safepoints, stub_.frame);
     slow_offset = stub_.slow_offset;
     stub_events_ = EventsForC(stub_);
     unwind = stub_events_.data();
     unwind_count = stub_events_.size();
-    if (!binder_) return;
-    SetBinder(nullptr, binder_->code);
-    binder_events_ = EventsForC(*binder_);
+    if (!HasBinder(generator, shape)) return;
+    binder_ = *generator.Binder(shape);
+    SetBinder(nullptr, binder_.code);
+    binder_events_ = EventsForC(binder_);
     binder_unwind = binder_events_.data();
     binder_unwind_count = binder_events_.size();
   }
 
  private:
   CodeBlob stub_;
-  std::optional<CodeBlob> binder_;
+  CodeBlob binder_;
   std::vector<gangway_unwind_event> stub_events_;
   std::vector<gangway_unwind_event> binder_events_;
 };
-
-Result<const gangway_compiled*> GenerateBytes(const Generator& generator, const Shape& shape) {
-  Result<CodeBlob> stub = generator.Stub(shape);
-  if (!stub) return stub.error();
-  if (!HasBinder(generator, shape)) return new GeneratedBytes(*std::move(stub), std::nullopt);
-  Result<CodeBlob> binder = generator.Binder(shape);
-  if (!binder) return binder.error();
-  return new GeneratedBytes(*std::move(stub), *std::move(binder));
-}
 
 }  // namespace
 
@@ -64,21 +51,25 @@ bool HasBinder(const Generator& generator, const Shape& shape) {
   return generator.layout().Has(LayoutField::kResolve) && !shape.is_upcall();
 }
 
-void CompiledForC::SetStub(gangway_code entry, std::span<const uint8_t> bytes,
-                           std::span<const Safepoint> calls, const FrameMap& frame) {
-  static_assert(sizeof(Safepoint) == sizeof(gangway_safepoint) &&
-                sizeof(ResultState) == sizeof(gangway_safepoint::result));
-  code_bytes = bytes.data();
-  stub = {.code = entry,
-          .safepoints = reinterpret_cast<const gangway_safepoint*>(calls.data()),
-          .safepoint_count = static_cast<uint32_t>(calls.size()),
-          .code_size = static_cast<uint32_t>(bytes.size()),
-          .root_count = frame.root_count,
+gangway_stub FrameForC(const FrameMap& frame) {
+  return {.root_count = frame.root_count,
           .result_offset = frame.result_offset,
           .caller_offset = frame.caller_offset,
           .return_offset = frame.return_offset,
           .spilled_registers = frame.spilled_registers,
           .spill_offset = frame.spill_offset};
+}
+
+void CompiledForC::SetStub(gangway_code entry, std::span<const uint8_t> bytes,
+                           std::span<const Safepoint> calls, const FrameMap& frame) {
+  static_assert(sizeof(Safepoint) == sizeof(gangway_safepoint) &&
+                sizeof(ResultState) == sizeof(gangway_safepoint::result));
+  code_bytes = bytes.data();
+  stub = FrameForC(frame);
+  stub.code = entry;
+  stub.safepoints = reinterpret_cast<const gangway_safepoint*>(calls.data());
+  stub.safepoint_count = static_cast<uint32_t>(calls.size());
+  stub.code_size = static_cast<uint32_t>(bytes.size());
 }
 
 void CompiledForC::SetBinder(gangway_code entry, std::span<const uint8_t> bytes) {
@@ -89,28 +80,22 @@ void CompiledForC::SetBinder(gangway_code entry, std::span<const uint8_t> bytes)
 
 }  // namespace gangway
 
-using gangway::CallFromC;
-using gangway::NewHandle;
-using gangway::Result;
+using namespace gangway;
 
 const char* gangway_version() { return GANGWAY_VERSION; }
 
 void gangway_text_free(char* text) { delete[] text; }
 
 gangway_generator* gangway_generator_new_host(const gangway_profile* profile) {
-  return CallFromC<gangway_generator*>([&]() -> Result<gangway_generator*> {
-    if (!profile) return gangway::Error{"the profile is null"};
-    return NewHandle<gangway_generator>(gangway::Generator::CreateForHost(profile->value));
-  });
+  return CallFromC(
+      [&] { return new gangway_generator{*Generator::CreateForHost(Given(profile)->value)}; });
 }
 
 void gangway_generator_free(gangway_generator* generator) { delete generator; }
 
+// The name is a literal.
 const char* gangway_generator_target(const gangway_generator* generator) {
-  return CallFromC<const char*>([&]() -> Result<const char*> {
-    if (!generator) return gangway::NullArgumentError();
-    return Name(generator->value.target()).data();  // It is a literal.
-  });
+  return CallFromC([&] { return Name(Given(generator)->value.target()).data(); });
 }
 
 uint32_t gangway_generator_fingerprint(const gangway_generator* generator) {
@@ -124,12 +109,10 @@ uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator
 
 const gangway_compiled* gangway_shape_generate(const gangway_generator* generator,
                                                const gangway_shape* shape) {
-  return CallFromC<const gangway_compiled*>([&]() -> Result<const gangway_compiled*> {
-    if (!generator || !shape) return gangway::NullArgumentError();
-    return gangway::GenerateBytes(generator->value, shape->value);
-  });
+  return CallFromC(
+      [&] { return new GeneratedBytes(Given(generator)->value, Given(shape)->value); });
 }
 
 void gangway_compiled_free(const gangway_compiled* compiled) {
-  delete static_cast<const gangway::CompiledForC*>(compiled);
+  delete static_cast<const CompiledForC*>(compiled);
 }

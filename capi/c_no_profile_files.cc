@@ -3,26 +3,13 @@
 
 #include "c_errors.h"
 
-namespace {
+constexpr const char* kNoToml = "this build has no toml++, so it cannot use profile files";
+using gangway::Unsupported;
 
-template <typename T>
-T* RefuseForLackOfToml() {
-  return gangway::CallFromC<T*>([] {
-    return gangway::Error{"this build has no toml++, so it cannot use profile files",
-                          gangway::ErrorCode::kUnsupported};
-  });
+gangway_profile* gangway_profile_load(const char*) {
+  return Unsupported<gangway_profile*>(kNoToml);
 }
-
-}  // namespace
-
-gangway_profile* gangway_profile_load(const char* /*path*/) {
-  return RefuseForLackOfToml<gangway_profile>();
+gangway_profile* gangway_profile_parse(const char*) {
+  return Unsupported<gangway_profile*>(kNoToml);
 }
-
-gangway_profile* gangway_profile_parse(const char* /*toml*/) {
-  return RefuseForLackOfToml<gangway_profile>();
-}
-
-char* gangway_profile_to_toml(const gangway_profile* /*profile*/) {
-  return RefuseForLackOfToml<char>();
-}
+char* gangway_profile_to_toml(const gangway_profile*) { return Unsupported<char*>(kNoToml); }

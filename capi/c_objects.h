@@ -4,11 +4,12 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <gangway/c_api.h>
 #include <gangway/generator.h>
+
+#include "c_errors.h"
 
 struct gangway_profile {
   gangway::Profile value;
@@ -40,21 +41,13 @@ class CompiledForC : public gangway_compiled {
 
 bool HasBinder(const Generator& generator, const Shape& shape);
 
+// Only the fields from `root_count` on.
+gangway_stub FrameForC(const FrameMap& frame);
+
 // For gangway_text_free.
 char* NewText(std::string_view text);
 
-Result<Register> FromC(gangway_register reg);
-Result<std::vector<UnwindEvent>> FromC(const gangway_unwind_event* events, size_t count);
-
-// The words of a text, between blanks or commas.
-std::vector<std::string_view> WordsOf(std::string_view text);
-
-inline Error NullArgumentError() { return {"an argument is null"}; }
-
-template <typename Handle, typename T>
-Result<Handle*> NewHandle(Result<T> result) {
-  if (!result) return result.error();
-  return new Handle{*std::move(result)};
-}
+Register FromC(gangway_register reg);
+std::vector<UnwindEvent> FromC(const gangway_unwind_event* events, size_t count);
 
 }  // namespace gangway

@@ -2,7 +2,6 @@
 #include <string>
 #include <utility>
 
-#include "c_errors.h"
 #include "c_objects.h"
 #include "errors.h"
 #include "profile/profile_schema.h"
@@ -65,45 +64,33 @@ struct CanonicalKey {
   std::optional<Target> target;
 };
 
-Result<bool> SetKey(gangway_profile* profile, const char* text, const ProfileValue& value) {
-  if (!profile) return Error{"the profile is null"};
-  if (!text) return Error{"the key is null"};
-  const Result<CanonicalKey> key = CanonicalKey::Of(text);
-  if (!key) return key.error();
-  Profile changed = profile->value;
-  key->AddPartTo(changed);
-  const Result<Setting> setting = key->FindIn(changed);
-  if (!setting) return setting.error();
-  if (const Status set = setting->Set(value); !set) return ErrorIn(Quoted(text), set.error());
-  profile->value = std::move(changed);
+bool SetKey(Profile& profile, const char* text, const ProfileValue& value) {
+  const CanonicalKey key = *CanonicalKey::Of(text);
+  Profile changed = profile;
+  key.AddPartTo(changed);
+  const Status set = key.FindIn(changed)->Set(value);
+  if (!set) Fail(ErrorIn(Quoted(text), set.error()));
+  profile = std::move(changed);
   return true;
 }
 
 // A number or text, as the setters take it.
-Result<ProfileValue> GetKey(const gangway_profile* profile, const char* text) {
-  if (!profile || !text) return NullArgumentError();
-  const Result<CanonicalKey> key = CanonicalKey::Of(text);
-  if (!key) return key.error();
-  Profile copy = profile->value;
-  const Result<Setting> setting = key->FindIn(copy);
-  if (!setting) return setting.error();
-  ProfileValue value = setting->Get();
-  if (value == ProfileValue()) return NoSuchKey(text, "it is left out");
-  if (const auto* flag = std::get_if<bool>(&value)) return ProfileValue(int64_t{*flag});
-  if (const auto* list = std::get_if<TextList>(&value)) return ProfileValue(setting->Join(*list));
+ProfileValue GetKey(Profile profile, const char* text) {
+  const Setting setting = *CanonicalKey::Of(text)->FindIn(profile);
+  ProfileValue value = setting.Get();
+  if (value == ProfileValue()) Fail(NoSuchKey(text, "it is left out"));
+  if (const auto* flag = std::get_if<bool>(&value)) return int64_t{*flag};
+  if (const auto* list = std::get_if<TextList>(&value)) return setting.Join(*list);
   return value;
 }
 
-Result<bool> UnsetKey(gangway_profile* profile, const char* text) {
-  if (!profile || !text) return NullArgumentError();
-  const Result<CanonicalKey> key = CanonicalKey::Of(text);
-  if (!key) return key.error();
-  if (key->RemovePartFrom(profile->value)) return true;
+bool UnsetKey(Profile& profile, const char* text) {
+  const CanonicalKey key = *CanonicalKey::Of(text);
+  if (key.RemovePartFrom(profile)) return true;
   Profile defaults = ProfileOfEveryPart();
-  const Result<Setting> blank = key->FindIn(defaults);
-  if (!blank) return blank.error();
-  if (const Result<Setting> setting = key->FindIn(profile->value)) {
-    std::visit([&]<typename T>(T member) { *member = *std::get<T>(blank->member); },
+  const Setting blank = *key.FindIn(defaults);
+  if (const Result<Setting> setting = key.FindIn(profile)) {
+    std::visit([&]<typename T>(T member) { *member = *std::get<T>(blank.member); },
                setting->member);
   }
   return true;
@@ -112,53 +99,43 @@ Result<bool> UnsetKey(gangway_profile* profile, const char* text) {
 }  // namespace
 }  // namespace gangway
 
-using gangway::CallFromC;
-using gangway::NewText;
-using gangway::NullArgumentError;
-using gangway::Result;
+using namespace gangway;
 
 bool gangway_profile_set_number(gangway_profile* profile, const char* key, int64_t number) {
-  return CallFromC<bool>([&] { return gangway::SetKey(profile, key, number); });
+  return CallFromC([&] { return SetKey(Given(profile)->value, Given(key), number); });
 }
 
 bool gangway_profile_set_text(gangway_profile* profile, const char* key, const char* text) {
-  return CallFromC<bool>([&]() -> Result<bool> {
-    if (!text) return gangway::Error{"the text is null"};
-    return gangway::SetKey(profile, key, std::string(text));
-  });
+  return CallFromC(
+      [&] { return SetKey(Given(profile)->value, Given(key), std::string(Given(text))); });
 }
 
 bool gangway_profile_get_number(const gangway_profile* profile, const char* key, int64_t* number) {
-  return CallFromC<bool>([&]() -> Result<bool> {
-    if (!number) return NullArgumentError();
-    const auto value = gangway::GetKey(profile, key);
-    if (!value) return value.error();
-    if (!std::holds_alternative<int64_t>(*value)) {
-      return gangway::Error{gangway::Quoted(key) + ": it has text, not a number"};
-    }
-    *number = std::get<int64_t>(*value);
+  return CallFromC([&] {
+    const ProfileValue value = GetKey(Given(profile)->value, Given(key));
+    if (!std::holds_alternative<int64_t>(value))
+      Fail({Quoted(key) + ": it has text, not a number"});
+    *Given(number) = std::get<int64_t>(value);
     return true;
   });
 }
 
 char* gangway_profile_get_text(const gangway_profile* profile, const char* key) {
-  return CallFromC<char*>([&]() -> Result<char*> {
-    const auto value = gangway::GetKey(profile, key);
-    if (!value) return value.error();
-    const auto* number = std::get_if<int64_t>(&*value);
-    return NewText(number ? std::to_string(*number) : std::get<std::string>(*value));
+  return CallFromC([&] {
+    const ProfileValue value = GetKey(Given(profile)->value, Given(key));
+    const auto* number = std::get_if<int64_t>(&value);
+    return NewText(number ? std::to_string(*number) : std::get<std::string>(value));
   });
 }
 
 char* gangway_profile_keys(const gangway_profile* profile) {
-  return CallFromC<char*>([&]() -> Result<char*> {
-    if (!profile) return NullArgumentError();
-    gangway::Profile copy = profile->value;
+  return CallFromC([&] {
+    Profile copy = Given(profile)->value;
     std::string lines;
-    for (const gangway::ProfileSection& section : gangway::SectionsOf(copy)) {
-      for (const gangway::Setting& setting : section.settings) {
-        if (setting.Get() == gangway::ProfileValue()) continue;
-        lines.append(gangway::DottedKey(section.path, setting.key)).append("\n");
+    for (const ProfileSection& section : SectionsOf(copy)) {
+      for (const Setting& setting : section.settings) {
+        if (setting.Get() == ProfileValue()) continue;
+        lines.append(DottedKey(section.path, setting.key)).append("\n");
       }
     }
     return NewText(lines);
@@ -166,5 +143,5 @@ char* gangway_profile_keys(const gangway_profile* profile) {
 }
 
 bool gangway_profile_unset(gangway_profile* profile, const char* key) {
-  return CallFromC<bool>([&] { return gangway::UnsetKey(profile, key); });
+  return CallFromC([&] { return UnsetKey(Given(profile)->value, Given(key)); });
 }

@@ -1,42 +1,19 @@
 #include <gangway/code_cache.h>
 
-#include <algorithm>
 #include <bit>
 #include <memory>
 #include <string>
 
 #include "cache_state.h"
 #include "errors.h"
-#include "platform.h"
 #include "slice_hook.h"
+#include "unwind_tables.h"
 
 namespace gangway {
 namespace {
 
 using jit_internal::Cache;
 using jit_internal::Key;
-
-bool IsSound(const UnwindEvent& event, size_t code_size) {
-  if (event.code_offset > code_size) return false;
-  switch (event.kind) {
-    case UnwindEvent::Kind::kFrameSize: return event.value >= 0 && event.value % 4 == 0;
-    case UnwindEvent::Kind::kSaved: return event.value < 0 && event.value % 4 == 0;
-    case UnwindEvent::Kind::kRestored:
-    case UnwindEvent::Kind::kReturnSigned: return true;
-  }
-  return false;
-}
-
-// DWARF can only toggle that state, and its opcode means something else on other processors.
-bool IsSigningSound(std::span<const UnwindEvent> events) {
-  int32_t next = 1;
-  for (const UnwindEvent& event : events) {
-    if (event.kind != UnwindEvent::Kind::kReturnSigned) continue;
-    if (event.value != next || !IsaOf(kHostTarget).signs_returns) return false;
-    next = 1 - next;
-  }
-  return true;
-}
 
 Status Check(const CodeDescription& description) {
   if (description.size == 0) return Error{"a function cannot be empty"};
@@ -45,19 +22,7 @@ Status Check(const CodeDescription& description) {
     return Error{"a function's alignment is a power of two up to 64, not " +
                  std::to_string(description.alignment)};
   }
-  auto is_sound = [&](const UnwindEvent& event) { return IsSound(event, description.size); };
-  if (!std::ranges::is_sorted(description.unwind, {}, &UnwindEvent::code_offset) ||
-      !std::ranges::all_of(description.unwind, is_sound)) {
-    return Error{
-        "unwind events must be in order and within the code, with sizes and offsets that are "
-        "multiples of 4, and with registers saved below the CFA"};
-  }
-  if (!IsSigningSound(description.unwind)) {
-    return Error{
-        "unwind events must sign the return address and make it plain in turn, and only where the "
-        "processor can"};
-  }
-  return {};
+  return CheckUnwindEvents(kHostTarget, description.size, description.unwind);
 }
 
 [[gnu::cold]] Error ForeignTargetError(Target target) {

@@ -1,4 +1,5 @@
-#include "stub_assembly.h"
+// Takes a call through its sides, its frame and its recipe to a stub.
+#include <gangway/generator.h>
 
 #include "downcall/recipe.h"
 #include "profile/call_needs.h"
@@ -8,6 +9,11 @@ namespace gangway {
 namespace {
 
 using Fault = MacroAssembler::Fault;
+
+struct StubOptions {
+  uint64_t bound_method = 0;
+  bool records_phases = false;
+};
 
 // A branch starts short, and the stub is assembled again if one does not reach.
 template <typename Emit>
@@ -53,10 +59,9 @@ Result<CodeBlob*> AssembleDowncall(Workbench& bench, const StubContext& context,
   return AssembleBorrowing(*bench.masm, context, sides, PlanStub, emit);
 }
 
-}  // namespace
-
-Status AssembleStub(const StubContext& context, const Shape& call, StubOptions options,
+Status AssembleStub(const StubContext& context, const Shape& shape, StubOptions options,
                     const Generator::BlobUser& use) {
+  const Shape call = context.Describe(shape);
   if (Status needs = CheckStubNeeds(context, call); !needs) return needs;
   CallSides sides = LayOutStub(context, call);
   sides.runtime.bound_method = options.bound_method;
@@ -67,6 +72,38 @@ Status AssembleStub(const StubContext& context, const Shape& call, StubOptions o
   if (!blob) return blob.error();
   use(**blob);
   return {};
+}
+
+Result<CodeBlob> CopyOfStub(const StubContext& context, const Shape& shape,
+                            StubOptions options = {}) {
+  CodeBlob copy;
+  const Status made =
+      AssembleStub(context, shape, options, [&](const CodeBlob& blob) { copy = blob; });
+  if (!made) return made.error();
+  return copy;
+}
+
+}  // namespace
+
+Result<CodeBlob> Generator::Stub(const Shape& shape) const { return CopyOfStub(*context_, shape); }
+
+Status Generator::LendStub(const Shape& shape, const BlobUser& use) const {
+  return AssembleStub(*context_, shape, {}, use);
+}
+
+Result<CodeBlob> Generator::StubWithPhases(const Shape& shape) const {
+  return CopyOfStub(*context_, shape, {.records_phases = true});
+}
+
+Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method) const {
+  if (!context_->registers) {
+    return context_->Lacks("passes each stub its method: use the `registers` entry to bind one");
+  }
+  if (shape.is_upcall()) return Error{"an upcall has no method to bind: its callback has data"};
+  if (method == 0 || (PointerSize(target()) == 4 && method >> 32 != 0)) {
+    return Error{"a bound stub's method must be an address on the target, and not null"};
+  }
+  return CopyOfStub(*context_, shape, {.bound_method = method});
 }
 
 }  // namespace gangway

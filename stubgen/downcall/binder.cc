@@ -1,4 +1,5 @@
-#include "binder.h"
+// Of a shape, only the form, the kind and the receiver matter to a binder.
+#include <gangway/generator.h>
 
 #include "jni/jni_macro_assembler.h"
 #include "plan/call_sides.h"
@@ -73,7 +74,9 @@ void EmitBinder(MacroAssembler& masm, const StubContext& context, const Shape& c
 
 }  // namespace
 
-Result<CodeBlob> AssembleBinder(const StubContext& context, const Shape& call) {
+Result<CodeBlob> Generator::Binder(const Shape& shape) const {
+  const StubContext& context = *context_;
+  const Shape call = context.Describe(shape);
   if (call.is_upcall()) return Error{"an upcall has no native to bind"};
   if (!context.Has(LayoutField::kResolve)) {
     return context.Lacks("cannot bind lazily: give its method a `resolve` field");

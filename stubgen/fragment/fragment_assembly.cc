@@ -1,5 +1,5 @@
 // A fragment is the stub's recipe with no prologue, between its guards and their fallback.
-#include "fragment_assembly.h"
+#include <gangway/generator.h>
 
 #include "downcall/recipe.h"
 #include "plan/site_layout.h"
@@ -204,12 +204,16 @@ bool CanCallFromMethodsPlace(const StubContext& context, const Shape& call, cons
 
 }  // namespace
 
-Result<Fragment> AssembleFragment(const StubContext& context, const Shape& call,
-                                  const CallSite& site) {
+int32_t Generator::FragmentFrameSize(const Shape& shape) const {
+  return gangway::FragmentFrameSize(*context_, context_->Describe(shape));
+}
+
+Result<Fragment> Generator::Inline(const Shape& shape, const CallSite& site) const {
+  const StubContext& context = *context_;
+  const Shape call = context.Describe(shape);
   if (call.is_upcall()) return Error{"an upcall cannot be inlined: C calls it"};
   if (const Status needs = CheckFragmentNeeds(context, call, site); !needs) return needs.error();
-  const Result<RuntimeSide> given =
-      LayOutSite(context, call, site, FragmentFrameSize(context, call));
+  const Result<RuntimeSide> given = LayOutSite(context, call, site, FragmentFrameSize(shape));
   if (!given) return given.error();
   CallSides plain{call, *given, LayOutNative(context, call)};
   if (CanCallFromMethodsPlace(context, call, site)) plain.native.method = site.method.reg;

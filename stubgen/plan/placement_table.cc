@@ -1,4 +1,5 @@
-#include "placement_table.h"
+// A row for each value: where the stub's caller has it, and where its callee does.
+#include <gangway/generator.h>
 
 #include <utility>
 
@@ -84,8 +85,8 @@ class Table {
 
 }  // namespace
 
-std::string PlacementTable(const StubContext& context, const Shape& call) {
-  return Table(context, call).Print();
+Result<std::string> Generator::DescribePlacement(const Shape& shape) const {
+  return Table(*context_, context_->Describe(shape)).Print();
 }
 
 }  // namespace gangway

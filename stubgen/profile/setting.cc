@@ -183,13 +183,11 @@ class SettingSetter {
   }
 
   Result<std::vector<Register>> Registers() const {
-    constexpr std::string_view kSeparators = " ,";
     const Result<std::string> text = ListAsText();
     if (!text) return text.error();
     std::vector<Register> list;
-    for (size_t end = 0, at; (at = text->find_first_not_of(kSeparators, end)) != text->npos;) {
-      end = text->find_first_of(kSeparators, at);
-      const Result<Register> reg = ParseRegister(setting_.target, text->substr(at, end - at));
+    for (const std::string_view name : WordsOf(*text)) {
+      const Result<Register> reg = ParseRegister(setting_.target, name);
       if (!reg) return reg.error();
       list.push_back(*reg);
     }

@@ -216,10 +216,10 @@ static void test_register_conventions(void) {
 static void test_bad_arguments(void) {
   gangway_profile* profile = gangway_profile_new("host");
   CHECK_REFUSED(gangway_generator_new(profile, "mips"), "unknown target");
-  CHECK_REFUSED(gangway_generator_new(NULL, NULL), "profile is null");
-  CHECK_REFUSED(gangway_profile_set_text(profile, NULL, "c"), "key is null");
-  CHECK_REFUSED(gangway_profile_set_text(profile, "entry", NULL), "text is null");
-  CHECK_REFUSED(gangway_profile_set_number(NULL, "policy.hooks", 1), "profile is null");
+  CHECK_REFUSED(gangway_generator_new(NULL, NULL), "is null");
+  CHECK_REFUSED(gangway_profile_set_text(profile, NULL, "c"), "is null");
+  CHECK_REFUSED(gangway_profile_set_text(profile, "entry", NULL), "is null");
+  CHECK_REFUSED(gangway_profile_set_number(NULL, "policy.hooks", 1), "is null");
   CHECK_REFUSED(generate_line(NULL, "()V"), "is null");
   CHECK_REFUSED(generate_line(generator, "(Q)V"), "malformed");
   CHECK_REFUSED(generate_line(generator, "errno ()V"), "errno_address");

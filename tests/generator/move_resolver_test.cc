@@ -64,7 +64,10 @@ class Model {
 // Returns the number of steps.
 size_t ExpectResolved(Target target, const std::vector<Move>& moves, RegisterSet scratch) {
   std::string text;
-  for (const Move& move : moves) text += ToString(target, move) + "; ";
+  for (const Move& move : moves) {
+    text += ToString(target, move.to, move.width) + " <- " +
+            ToString(target, move.from, move.size) + "; ";
+  }
   std::vector<OrderedMove> steps;
   EXPECT_TRUE(MoveResolver(target).Resolve(moves, scratch, steps)) << text;
 
