@@ -81,8 +81,7 @@ void ArgumentMover::PassArguments() {
   masm_.BeginPhase("move arguments");
   KeepResultAddress();
   BlockMover blocks(masm_);
-  CopyBlocks(blocks);
-  if (call_.is_method() && native_.stack_size != 0) CreateStackHandles();
+  call_.is_method() ? CreateStackHandles() : CopyBlocks(blocks);
   if (frame_.pushes_parameters) PushParameters();
 
   moves_.clear();
@@ -164,7 +163,7 @@ RegisterSet ArgumentMover::AddParameterMoves() {
     const Value& to = native_.parameters[i];
     if (GoesByAddress(types[i])) continue;
     if (!types[i].is_reference() && IsInPlace(to, SourceOf(i))) {
-      in_place = in_place | Registers(to);
+      in_place = in_place | RegistersOf(masm_.target(), to.location(), to.front().size);
     } else if (!types[i].is_reference()) {
       AppendMoves(to, SourceOf(i), moves_);
       if (fills_registers) ExtendToRegister(types[i], word_, moves_.back());
@@ -193,6 +192,8 @@ void ArgumentMover::PushParameters() {
 
 // These go first, while their sources are whole.
 void ArgumentMover::CreateStackHandles() {
+  if (native_.stack_size == 0) return;
+  Keep(CallerRegisters());
   std::optional<JniMacroAssembler::Handle> waiting;
   ForEachReference([&](Location from, Location to, Location root) {
     if (to.is_register()) return;

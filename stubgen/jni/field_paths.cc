@@ -7,7 +7,8 @@ namespace gangway {
 
 JniMacroAssembler::Reach::Reach(JniMacroAssembler& jni, const FieldPath& path,
                                 std::optional<Register> through)
-    : jni_(jni), masm_(jni.masm_), through_(through), at_(Start(path)) {
+    : jni_(jni), masm_(jni.masm_), through_(through), at_(jni.thread_.Plus(path.first)) {
+  if (path.start != FieldPath::Start::kThread) at_ = StartBeyondThread(path);
   for (size_t i = 0; i < path.loads; ++i) {
     const Register pointer = Hold();
     masm_.Copy(Location::In(pointer), at_, masm_.word());
@@ -21,9 +22,8 @@ Register JniMacroAssembler::Reach::Hold() {
   return *through_;
 }
 
-Location JniMacroAssembler::Reach::Start(const FieldPath& path) {
+Location JniMacroAssembler::Reach::StartBeyondThread(const FieldPath& path) {
   switch (path.start) {
-    case FieldPath::Start::kThread: return jni_.thread_.Plus(path.first);
     case FieldPath::Start::kMethod:
       if (jni_.method_.is_register()) return Location::At(jni_.method_.reg, path.first);
       masm_.Copy(Location::In(Hold()), jni_.method_, masm_.word());
@@ -38,6 +38,7 @@ Location JniMacroAssembler::Reach::Start(const FieldPath& path) {
     case FieldPath::Start::kProgramCounter:
       masm_.LoadProgramCounter(Hold());
       return Location::At(Hold(), path.first);
+    case FieldPath::Start::kThread:
     case FieldPath::Start::kNone: break;
   }
   masm_.Fail(MacroAssembler::Fault::kCannotEncode);

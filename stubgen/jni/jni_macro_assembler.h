@@ -32,7 +32,7 @@ class JniMacroAssembler {
    private:
     friend JniMacroAssembler;
     Register Hold();
-    Location Start(const FieldPath& path);
+    Location StartBeyondThread(const FieldPath& path);
 
     JniMacroAssembler& jni_;
     MacroAssembler& masm_;

@@ -26,31 +26,33 @@ bool ResultNeedsSlot(const StubContext& context, const CallSides& sides) {
   return !from.is_address() && !CanAccessExactly(sides.call.result(), from, context.target());
 }
 
-ResultRoute RouteOfResult(const StubContext& context, const CallSides& sides) {
+void RouteResult(const StubContext& context, const CallSides& sides, ResultRoute& route) {
   const CType& type = sides.call.result();
-  ResultRoute route{.native = sides.native.result,
-                    .convention = sides.native.convention,
-                    .callers = sides.runtime.result,
-                    .is_to_c = sides.runtime.is_c,
-                    .widens = sides.runtime.widens_result};
   if (GoesByAddress(type)) {
     route.block_size = static_cast<int32_t>(type.SizeOn(context.target()));
   } else {
     route.scalar = type;
   }
+  route.native = sides.native.result;
+  route.convention = sides.native.convention;
+  route.callers = sides.runtime.result;
   if (route.callers.is_address()) route.address = route.callers.location();
-  return route;
+  route.is_to_c = sides.runtime.is_c;
+  route.widens = sides.runtime.widens_result;
 }
 
 CallFrame StartFrame(const StubContext& context, const CallSides& sides) {
-  const bool heavy = IsHeavy(context, sides.call);
-  return {.modifiers = sides.call.modifiers(),
-          .calls_before = heavy || context.GuardsClass(sides.call) ||
-                          (context.policy().hooks && !sides.call.is_critical()),
-          .parks_result = heavy || ResultNeedsSlot(context, sides),
-          .thread_base = sides.runtime.thread_base,
-          .popped_size = sides.runtime.popped_size,
-          .result = RouteOfResult(context, sides)};
+  const Shape& call = sides.call;
+  const bool heavy = IsHeavy(context, call);
+  CallFrame frame;
+  frame.modifiers = call.modifiers();
+  frame.calls_before =
+      heavy || context.GuardsClass(call) || (context.policy().hooks && !call.is_critical());
+  frame.parks_result = heavy || ResultNeedsSlot(context, sides);
+  frame.thread_base = sides.runtime.thread_base;
+  frame.popped_size = sides.runtime.popped_size;
+  RouteResult(context, sides, frame.result);
+  return frame;
 }
 
 RegisterSet ThreadRegister(const StubContext& context, const CallSides& sides) {
@@ -67,6 +69,7 @@ BlockNeeds BlockNeedsOf(const StubContext& context, const CallSides& sides) {
   const Target target = context.target();
   const std::span<const CType> parameters = sides.call.parameters();
   BlockNeeds needs;
+  if (sides.call.is_method()) return needs;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (!GoesByAddress(parameters[i])) continue;
     const CType& type = parameters[i];

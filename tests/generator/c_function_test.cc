@@ -77,7 +77,7 @@ TEST(CSignatures, LimitsHoldExactly) {
   EXPECT_TRUE(Shape::Parse("c (" + Times("u8,", kMaxCParameters - 1) + "u8)"));
   EXPECT_FALSE(Shape::Parse("c (" + Times("u8,", kMaxCParameters) + "u8)"));
   EXPECT_EQ(Refusal(Shape::Parse("c ({u8[262144]}, u8)")),
-            "the call passes more than 262144 bytes");
+            "column 3: the call passes more than 262144 bytes");
 }
 
 // Each level doubles the work of any walk, though the type stays one byte.

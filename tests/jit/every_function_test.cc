@@ -324,7 +324,7 @@ TEST(CxxApi, Generators) {
     const Generator generator = HostGenerator("host-jit");
     Use(generator.profile(), generator.target(), *generator.BoundStub(shape, 4096),
         *generator.StubWithPhases(shape), *generator.Binder(shape),
-        *generator.DescribePlacement(shape));
+        *generator.DescribePlacement(shape), generator.LendStub(shape, [](const CodeBlob&) {}));
   });
 }
 
