@@ -20,14 +20,6 @@ Status CheckOutputPath(std::string_view path) {
   return {};
 }
 
-OutputFile TextFile(const std::string& path, const std::function<void(TextWriter&)>& write) {
-  return {path, [write](int fd) {
-            TextWriter out(fd);
-            write(out);
-            return out.Finish();
-          }};
-}
-
 class GenCommand final : public Subcommand {
  public:
   void Declare(Options& options) override {
@@ -68,13 +60,9 @@ class GenCommand final : public Subcommand {
     if (!depfile_.empty()) {
       const Result<std::string> rule = DepfileText(object_, inputs);
       if (!rule) return rule.error();
-      files.push_back(TextFile(depfile_, [text = *rule](TextWriter& out) { out << text; }));
+      files.push_back({depfile_, [text = *rule](int fd) { return WriteBytes(fd, text); }});
     }
-    if (!header_.empty()) {
-      files.push_back(TextFile(header_, [&](TextWriter& out) {
-        WriteHeader(set, [&](std::string_view text) { out << text; });
-      }));
-    }
+    if (!header_.empty()) files.push_back({header_, [&](int fd) { return WriteHeader(set, fd); }});
     // Last, so that an object that is up to date means that the others are.
     files.push_back({object_, [&](int fd) {
                        ObjectModel object = StubObject(set, link_names);

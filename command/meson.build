@@ -5,7 +5,6 @@ generator_command_sources = files(
   'files/depfile.cc',
   'files/descriptors.cc',
   'files/output_files.cc',
-  'files/text_writer.cc',
   'gen_command.cc',
   'list_command.cc',
   'profile_command.cc',

@@ -9,7 +9,7 @@
 
 #include <gangway/result.h>
 
-#include "files/text_writer.h"
+#include "write_bytes.h"
 
 namespace CLI {
 class App;

@@ -5,7 +5,7 @@ subdir('object')
 subdir('header')
 
 # What `gen` and `show` write. stubs/ has what an object and its header must agree on.
-output_include = include_directories('header', 'listing', 'object', 'stubs')
+output_include = include_directories('.', 'header', 'listing', 'object', 'stubs')
 output_sources = object_sources + header_sources + files(
   'listing/disassembler.cc',
   'listing/listing.cc',

@@ -99,16 +99,16 @@ foreach component, package : packages
     folders += '..' / layer / 'include'
   endforeach
   archive_names = []
+  archive_flags = []
+  # A user's shared library exports nothing from the archives, not even the templates in them.
+  hidden = []
   foreach archive : package['archives']
     archive_names += archive.name()
+    archive_flags += '-l' + archive.name()
+    hidden += 'lib' + archive.name() + '.a'
   endforeach
   needs_vixl = 'gangway-arch' in archive_names
-
-  # A user's shared library exports nothing from the archives, not even the templates in them.
-  hidden = needs_vixl ? ['libvixl.a'] : []
-  foreach name : archive_names
-    hidden += 'lib' + name + '.a'
-  endforeach
+  hidden = (needs_vixl ? ['libvixl.a'] : []) + hidden
   # One option for each, as mold 1.10 takes all memory if one has a list.
   hiding_flags = host_machine.system() == 'linux' ? ['-Wl,--exclude-libs=' + ',--exclude-libs='.join(hidden)] : []
   link_flags = hiding_flags + package['system'] + (needs_vixl ? vixl_flags : []) + cxx_flags
@@ -125,10 +125,6 @@ foreach component, package : packages
     ),
   )
 
-  archive_flags = []
-  foreach name : archive_names
-    archive_flags += '-l' + name
-  endforeach
   include_flags = []
   foreach folder : system_includes
     include_flags += '-I' + folder

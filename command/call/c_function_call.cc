@@ -5,7 +5,6 @@
 #include <vector>
 
 #include <gangway/code_cache.h>
-#include <gangway/host_target.h>
 #include <gangway/trace.h>
 
 #include "call_values.h"
@@ -40,19 +39,6 @@ class BlankRecord {
  private:
   alignas(void*) std::byte bytes_[4096] = {};  // No profile has a larger offset.
 };
-
-Result<Generator> PointersGenerator() {
-  Profile profile = *BundledProfile("host");
-  profile.entry = Entry::kPointers;
-  return Generator::CreateForHost(profile);
-}
-
-Result<Code> CompileCStub(const Generator& generator, const Shape& shape) {
-  // With names for gdb, since a function that crashes is a common reason to be here.
-  Result<CodeCache> cache = CodeCache::Create({.gdb = true});
-  if (!cache) return cache.error();
-  return cache->Stub(generator, shape);
-}
 
 // Returns the errno that the stub has captured.
 int RunCStub(const Code& stub, const Layout& layout, void* native, std::deque<CValue>& arguments,
@@ -92,21 +78,25 @@ Result<std::deque<CValue>> ParseCArguments(const Method& function,
 Status CallCFunction(const Method& function, std::deque<CValue>& arguments,
                      std::span<const std::string> libraries, TextWriter& out) {
   const Shape shape = *Shape::Of(function);
-  const Result<Generator> generator = PointersGenerator();
+  Profile profile = *BundledProfile("host");
+  profile.entry = Entry::kPointers;
+  const Result<Generator> generator = Generator::CreateForHost(profile);
   if (!generator) return generator.error();
-  const Result<Code> stub = CompileCStub(*generator, shape);
+  // With names for gdb, since a function that crashes is a common reason to be here.
+  Result<CodeCache> cache = CodeCache::Create({.gdb = true});
+  const Result<Code> stub = cache ? cache->Stub(*generator, shape) : cache.error();
   if (!stub) return stub.error();
   const Result<void*> native = FindFunction(function.name, libraries);
   if (!native) return native.error();
 
-  CValue result(shape.signature().result);
+  CValue result(shape.result());
   int error = 0;
   {
     const ScopedTrace slice(function.name);
     error = RunCStub(*stub, generator->layout(), *native, arguments, result);
   }
   std::fflush(stdout);  // What the function has printed comes before its result.
-  if (!shape.signature().result.is_void()) out << result.Text() << "\n";
+  if (!shape.result().is_void()) out << result.Text() << "\n";
   if (function.modifiers.captures_errno) PrintErrno(error);
   return {};
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "c_values.h"
-#include "files/text_writer.h"
+#include "write_bytes.h"
 
 namespace gangway {
 

@@ -1,42 +1,16 @@
 #include "c_values.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <cstring>
 #include <utility>
 
 #include <gangway/host_target.h>
 
 #include "call_values.h"
-#include "number_text.h"
+#include "text.h"
 
 namespace gangway {
 namespace {
-
-// Calls `use` with a zero of the scalar's type in this program.
-auto WithHostType(CScalar scalar, const auto& use) {
-  switch (scalar) {  // NOLINTBEGIN(bugprone-branch-clone): which types are equal varies.
-    case CScalar::kBool: return use(false);
-    case CScalar::kI8: return use(int8_t{});
-    case CScalar::kU8: return use(uint8_t{});
-    case CScalar::kI16: return use(int16_t{});
-    case CScalar::kU16: return use(uint16_t{});
-    case CScalar::kI32: return use(int32_t{});
-    case CScalar::kU32: return use(uint32_t{});
-    case CScalar::kI64: return use(int64_t{});
-    case CScalar::kU64: return use(uint64_t{});
-    case CScalar::kF32: return use(0.0F);
-    case CScalar::kF64: return use(0.0);
-    case CScalar::kIsize: return use(intptr_t{});
-    case CScalar::kUsize: return use(uintptr_t{});
-    case CScalar::kLong: return use(0L);
-    case CScalar::kUlong: return use(0UL);
-    case CScalar::kLongDouble: return use(0.0L);
-    case CScalar::kPtr:
-    case CScalar::kReference: break;
-  }  // NOLINTEND(bugprone-branch-clone)
-  return use(static_cast<void*>(nullptr));
-}
 
 // The members that an aggregate's text has, with their offsets.
 class WrittenMembers {
@@ -86,35 +60,19 @@ class CValueReader {
     return !has_braces || Take('}') ? Status() : Expected("'}'");
   }
 
+  // The bytes at `to` are zero.
   Status Store(CScalar scalar, std::string_view word, std::byte* to) {
-    return WithHostType(scalar, [&]<typename T>(T /*zero*/) -> Status {
-      const Result<T> value = Parse<T>(word, "of the type " + std::string(Name(scalar)));
-      if (!value) return value.error();
-      std::memcpy(to, &*value, sizeof(T));
-      return {};
-    });
-  }
-
-  template <typename T>
-  Result<T> Parse(std::string_view word, const std::string& type) {
-    if constexpr (std::is_pointer_v<T>) {
-      return ParsePointer(word);
-    } else if constexpr (std::is_same_v<T, bool>) {
-      return ParseBoolean(word);
-    } else if constexpr (std::is_integral_v<T>) {
-      return ParseInteger<T>(word, type);
-    } else {
-      return ParseReal<T>(word, type);
+    if (scalar != CScalar::kPtr) {
+      return ReadScalar(scalar, word, "of the type " + std::string(Name(scalar)), to);
     }
-  }
-
-  // A string's bytes always have a zero after them.
-  Result<void*> ParsePointer(std::string_view word) {
-    if (word == "null") return nullptr;
+    if (word == "null") return {};
     Result<std::string> bytes =
         word.starts_with('@') ? ReadArgumentFile(std::string(word.substr(1))) : std::string(word);
     if (!bytes) return bytes.error();
-    return pointees_.emplace_back(*std::move(bytes)).data();
+    // A string's bytes always have a zero after them.
+    const void* const pointer = pointees_.emplace_back(*std::move(bytes)).data();
+    std::memcpy(to, static_cast<const void*>(&pointer), sizeof pointer);
+    return {};
   }
 
   std::string_view Here() {
@@ -145,25 +103,8 @@ class CValueReader {
   std::deque<std::string>& pointees_;
 };
 
-std::string CScalarText(CScalar scalar, const std::byte* from) {
-  return WithHostType(scalar, [&]<typename T>(T value) -> std::string {
-    if constexpr (std::is_same_v<T, bool>) {
-      return *from != std::byte{0} ? "true" : "false";
-    } else {
-      std::memcpy(&value, from, sizeof(T));
-      if constexpr (std::is_pointer_v<T>) {
-        return value ? fmt::format("{}", value) : "null";
-      } else if constexpr (std::is_integral_v<T>) {
-        return std::to_string(value);
-      } else {
-        return RealText(value);
-      }
-    }
-  });
-}
-
 std::string CValueText(const CType& type, const std::byte* from) {
-  if (!type.is_aggregate()) return CScalarText(type.scalar(), from);
+  if (!type.is_aggregate()) return ScalarText(type.scalar(), from);
   const WrittenMembers members(type);
   std::string text = "{";
   for (size_t i = 0; i < members.count(); ++i) {

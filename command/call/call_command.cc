@@ -149,7 +149,6 @@ class CallCommand final : public Subcommand {
   // Empty if none is given.
   std::string FirstOptionForJni() const {
     const std::pair<const char*, bool> options[] = {{"--classpath", !class_path_.empty()},
-
                                                     {"--let", !lets_.empty()},
                                                     {"--checked", is_checked_},
                                                     {"--move-objects", moves_objects_},

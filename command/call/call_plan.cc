@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "number_text.h"
+#include "call_values.h"
 #include "text.h"
 
 namespace gangway {

@@ -10,7 +10,6 @@
 #include "errors.h"
 #include "files/output_files.h"
 #include "find_native.h"
-#include "number_text.h"
 #include "text.h"
 #include "value_syntax.h"
 #include "value_text.h"
@@ -35,12 +34,6 @@ void PrintTime(const Method& method, Clock::duration total, uint64_t count) {
   const std::chrono::duration<double, std::nano> time = total;
   PrintMessage(fmt::format("{}: {:.1f} ns a call, the mean of {}", OneLine(method.name),
                            time.count() / static_cast<double>(count), count));
-}
-
-Status Save(const std::string& path, const std::string& bytes,
-            std::span<const std::string> inputs) {
-  const OutputFile file = {path, [&](int fd) { return (TextWriter(fd) << bytes).Finish(); }};
-  return WriteFiles({&file, 1}, inputs);
 }
 
 }  // namespace
@@ -228,7 +221,8 @@ Status CallSequence::Output(const Call& call, const PlannedOutput& output, TextW
     return {};
   }
   out.Flush();
-  return Save(output.path, *text, inputs);
+  const OutputFile file = {output.path, [&](int fd) { return WriteBytes(fd, *text); }};
+  return WriteFiles({&file, 1}, inputs);
 }
 
 }  // namespace gangway

@@ -11,9 +11,9 @@
 #include <gangway/host/jit.h>
 
 #include "call_plan.h"
-#include "files/text_writer.h"
 #include "objects.h"
 #include "value_reader.h"
+#include "write_bytes.h"
 
 namespace gangway {
 

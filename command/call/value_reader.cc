@@ -1,5 +1,6 @@
 #include "value_reader.h"
 
+#include <fmt/format.h>
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 
 #include "call_values.h"
 #include "errors.h"
-#include "number_text.h"
 #include "text.h"
 #include "value_syntax.h"
 #include "value_text.h"
@@ -35,25 +35,20 @@ bool TakePrefix(std::string_view& word, std::string_view prefix) {
   return true;
 }
 
-template <typename Member, typename T>
-Result<jvalue> AsJvalue(Member jvalue::*member, const Result<T>& parsed) {
-  if (!parsed) return parsed.error();
+Result<jvalue> AsJvalue(const Result<jobject>& object) {
+  if (!object) return object.error();
   jvalue value = {.j = 0};
-  value.*member = *parsed;
+  value.l = *object;
   return value;
 }
 
 Result<jvalue> ReadPrimitive(std::string_view word, Type type) {
-  switch (type) {
-    case Type::kBoolean: return AsJvalue(&jvalue::z, ParseBoolean(word));
-    case Type::kByte: return AsJvalue(&jvalue::b, ParseInteger<int8_t>(word, "a byte"));
-    case Type::kChar: return AsJvalue(&jvalue::c, ParseInteger<uint16_t>(word, "a char"));
-    case Type::kShort: return AsJvalue(&jvalue::s, ParseInteger<int16_t>(word, "a short"));
-    case Type::kInt: return AsJvalue(&jvalue::i, ParseInteger<int32_t>(word, "an int"));
-    case Type::kLong: return AsJvalue(&jvalue::j, ParseInteger<int64_t>(word, "a long"));
-    case Type::kFloat: return AsJvalue(&jvalue::f, ParseReal<float>(word, "a float"));
-    default: return AsJvalue(&jvalue::d, ParseReal<double>(word, "a double"));
-  }
+  const std::string name =
+      (type == Type::kInt ? "an " : "a ") + JavaTypeOf(std::string{static_cast<char>(type)});
+  jvalue value = {.j = 0};
+  if (Status read = ReadScalar(CTypeOf(type).scalar(), word, name, &value); !read)
+    return read.error();
+  return value;
 }
 
 Error NotAValue(std::string_view word, std::string_view type) {
@@ -157,7 +152,7 @@ Result<jvalue> ValueReader::Convert(const Datum& datum, std::string_view word,
 Result<jvalue> ValueReader::ReadArgument(std::string_view word, std::string_view type) {
   const bool is_text = IsTextType(type) || (type == kObjectType && !word.starts_with('@'));
   if (!is_text || word == "null" || IsReference(word)) return Read(word, type);
-  return AsJvalue(&jvalue::l, ReadText(word));
+  return AsJvalue(ReadText(word));
 }
 
 Result<jvalue> ValueReader::Read(std::string_view word, std::string_view type) {
@@ -167,7 +162,7 @@ Result<jvalue> ValueReader::Read(std::string_view word, std::string_view type) {
   }
   if (!type.empty() && TypeOf(type) != Type::kReference) return ReadPrimitive(word, TypeOf(type));
   if (word == "null") return jvalue{.j = 0};
-  const Result<jvalue> value = AsJvalue(&jvalue::l, ReadObject(word, type));
+  const Result<jvalue> value = AsJvalue(ReadObject(word, type));
   return value ? Convert({Type::kReference, *value}, word, type) : value;
 }
 

@@ -2,27 +2,13 @@
 
 #include <cstring>
 
-#include "number_text.h"
+#include "call_values.h"
 #include "text.h"
 
 namespace gangway {
 namespace {
 
 constexpr int kArrayDepth = 3;  // An array may hold itself.
-
-std::string ScalarText(const host::Runtime& runtime, Type type, host::Value value) {
-  switch (type) {
-    case Type::kBoolean: return value.z != 0 ? "true" : "false";
-    case Type::kByte: return std::to_string(value.b);
-    case Type::kChar: return std::to_string(value.c);
-    case Type::kShort: return std::to_string(value.s);
-    case Type::kInt: return std::to_string(value.i);
-    case Type::kFloat: return RealText(value.f);
-    case Type::kDouble: return RealText(value.d);
-    case Type::kReference: return runtime.Text(value.l);
-    default: return std::to_string(value.j);
-  }
-}
 
 std::string ElementsText(std::span<const std::byte> bytes, size_t element_size, auto text_of) {
   std::string text = "[";
@@ -37,9 +23,10 @@ std::string ElementsText(std::span<const std::byte> bytes, size_t element_size, 
 // Arrays show their elements to that depth.
 std::string ValueText(const host::Runtime& runtime, Type type, host::Value value, int depth) {
   const host::Heap& heap = runtime.heap();
-  if (type != Type::kReference || !value.l || depth == 0) return ScalarText(runtime, type, value);
+  if (type != Type::kReference) return ScalarText(CTypeOf(type).scalar(), &value);
+  if (!value.l || depth == 0) return runtime.Text(value.l);
   const host::Class& array = heap.ClassOf(value.l);
-  if (!array.name.starts_with('[')) return ScalarText(runtime, type, value);
+  if (!array.name.starts_with('[')) return runtime.Text(value.l);
   return ElementsText({heap.Data(value.l), size_t{array.element_size} * heap.Length(value.l)},
                       array.element_size, [&](host::Value element) {
                         return ValueText(runtime, array.element_type, element, depth - 1);

@@ -17,7 +17,7 @@
 #include "descriptors.h"
 #include "errors.h"
 #include "text.h"
-#include "text_writer.h"
+#include "write_bytes.h"
 
 namespace gangway {
 namespace {

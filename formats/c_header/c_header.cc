@@ -9,7 +9,6 @@
 
 #include "clang_types.h"
 #include "errors.h"
-#include "library_files.h"
 #include "method_rules.h"
 #include "parsed_header.h"
 #include "platform.h"
@@ -82,7 +81,6 @@ class DeclarationReader {
   }
 
   HeaderContents Read(bool owns_all) && {
-    const LibraryFiles library(main_path_);
     for (const CXCursor cursor : header_.Declarations()) {
       const bool is_function = cursor.kind == CXCursor_FunctionDecl;
       if (!is_function && cursor.kind != CXCursor_TypedefDecl) continue;
@@ -95,8 +93,7 @@ class DeclarationReader {
       function.file = file.path;
       function.line = at.line;
       const bool is_system = clang_.Location_isInSystemHeader(location) != 0;
-      function.is_own =
-          owns_all || file.path == main_path_ || library.Owns(file.path, is_system, file.is_direct);
+      function.is_own = owns_all || IsOfLibrary(file, is_system);
       Add(std::move(function));
     }
     RefuseRivals();
@@ -106,8 +103,25 @@ class DeclarationReader {
  private:
   struct SourceFile {
     std::string path;
-    bool is_direct = false;
+    bool is_direct = false;  // The main header includes it itself.
   };
+
+  // Tells the headers of the main one's library from those of the libraries that it uses.
+  // `is_system` says that clang found it in the system's folders, and not beside its includer or by
+  // -I.
+  bool IsOfLibrary(const SourceFile& file, bool is_system) const {
+    if (file.path == main_path_) return true;
+    const std::filesystem::path path = file.path;
+    // glibc keeps parts of a header there, as all the functions of <math.h>.
+    if (file.is_direct && path.parent_path().filename() == "bits") return true;
+    const std::filesystem::path main = main_path_;
+    const std::filesystem::path below = path.lexically_relative(main.parent_path());
+    if (below.empty() || *below.begin() == "..") return false;
+    // Other libraries share a folder such as /usr/include.
+    const std::string folder = main.parent_path().filename().string();
+    const bool is_shared = folder == "include" || folder.find("-linux-") != folder.npos;
+    return !is_shared || !is_system || *below.begin() == main.stem();
+  }
 
   // Of a typedef of a function or of a pointer to one. Otherwise it is invalid.
   CXType FunctionBehind(CXCursor name) const {

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "scalars.h"
+
 namespace gangway {
 namespace {
 
@@ -43,14 +45,6 @@ std::optional<CScalar> BasicScalar(CXTypeKind kind) {
     case CXType_Pointer: return CScalar::kPtr;
     default: return std::nullopt;
   }
-}
-
-// Of the integers that a portable typedef can stand for.
-std::optional<bool> IsSignedWord(CScalar scalar) {
-  using enum CScalar;
-  if (scalar == kI32 || scalar == kI64 || scalar == kLong || scalar == kIsize) return true;
-  if (scalar == kU32 || scalar == kU64 || scalar == kUlong || scalar == kUsize) return false;
-  return std::nullopt;
 }
 
 Result<CType> WithinLimits(Result<CType> type) {
@@ -105,7 +99,7 @@ class TypeTranslator {
          name = clang_.getTypeDeclaration(clang_.getTypedefDeclUnderlyingType(name))) {
       const std::string spelling = clang_.Take(clang_.getCursorSpelling(name));
       for (const auto& [known, scalar] : kPortableTypedefs) {
-        if (spelling == known && IsSignedWord(scalar) == IsSignedWord(basic) &&
+        if (spelling == known && RowOf(scalar).of_class == RowOf(basic).of_class &&
             CType(scalar).SizeOn(target_) == CType(basic).SizeOn(target_)) {
           return scalar;
         }

@@ -22,13 +22,7 @@ c_headers = get_option('libclang').require(
 c_header_include = include_directories('.')
 c_header_sources = files('no_libclang.cc')
 if c_headers.allowed()
-  c_header_sources = files(
-    'c_header.cc',
-    'clang_types.cc',
-    'libclang.cc',
-    'library_files.cc',
-    'parsed_header.cc',
-  )
+  c_header_sources = files('c_header.cc', 'clang_types.cc', 'libclang.cc', 'parsed_header.cc')
 endif
 
 # That libclang is the build machine's, so a command for another machine goes without.

@@ -66,13 +66,6 @@ constexpr std::string_view kUpcallOpening = R"(
 extern const gangway_upcall_table {prefix}_upcalls;
 )";
 
-// Null for bool, which the header defines.
-const char* ScalarSpelling(CScalar scalar, Target target) {
-  // mingw's own long double is not the target's.
-  const bool is_coff = PlatformOf(target).object_format == ObjectFormat::kCoff;
-  return RowOf(is_coff && scalar == CScalar::kLongDouble ? CScalar::kF64 : scalar).c_name;
-}
-
 bool HasAggregate(const CSignature& signature) {
   return signature.result.is_aggregate() ||
          std::ranges::any_of(signature.arguments, &CType::is_aggregate);
@@ -93,7 +86,7 @@ std::string CDeclarations::Opening() const {
     text += "  const void* as_const_ptr;\n  uint64_t bits;\n  uint32_t halves[2];\n";
     text += fmt::format("}} {}_c_value;\n", set_.prefix);
   }
-  if (set_.upcalls.empty()) return text;
+  if (!set_.trampoline) return text;
 
   return text + fmt::format(kUpcallOpening, prefix(), fmt::arg("callback", kCallbackText),
                             fmt::arg("table", kUpcallTableText),
@@ -102,9 +95,11 @@ std::string CDeclarations::Opening() const {
 
 std::string CDeclarations::NameOf(const CType& type) const {
   if (type.is_void()) return "void";
-  const char* const spelling =
-      type.is_aggregate() ? nullptr : ScalarSpelling(type.scalar(), set_.generator.target());
-  return spelling ? spelling : set_.Symbol(TypeWords(type));
+  // mingw's own long double is not the target's.
+  const bool is_coff = PlatformOf(set_.generator.target()).object_format == ObjectFormat::kCoff;
+  if (is_coff && type == CScalar::kLongDouble) return "double";
+  const bool is_defined_here = type.is_aggregate() || type == CScalar::kBool;
+  return is_defined_here ? set_.Symbol(TypeWords(type)) : RowOf(type.scalar()).c_name;
 }
 
 // Inner aggregates are defined first, as a pragma would pack them too. They are numbered, as their
@@ -153,18 +148,6 @@ HeaderOperand CDeclarations::OperandOf(const CType& type) const {
   return {NameOf(type), "as_" + std::string(Name(type.scalar()))};
 }
 
-StubPrototype CDeclarations::PrototypeOf(const CSignature& signature,
-                                         const std::string& symbol) const {
-  StubPrototype stub = {symbol, set_.Symbol("attributes"), set_.Symbol("c_value"),
-                        OperandOf(signature.result)};
-  for (const CType& type : signature.arguments) {
-    // Any pointer to data converts to this one.
-    stub.arguments.push_back(type == CScalar::kPtr ? HeaderOperand{"const void*", "as_const_ptr"}
-                                                   : OperandOf(type));
-  }
-  return stub;
-}
-
 std::string CDeclarations::PassingMacro(const CSignature& signature,
                                         const std::string& name) const {
   if (entry_ == Entry::kRegisters || !HasAggregate(signature)) return "";
@@ -184,35 +167,25 @@ std::string CDeclarations::PassingMacro(const CSignature& signature,
              : fmt::format("#define {}({}) {})\n", macro, parameters, call);
 }
 
-// Each has a comma before it.
-std::string CDeclarations::ParameterList(const CSignature& signature) const {
-  std::string text;
-  for (const CType& type : signature.arguments) text += ", " + NameOf(type);
-  return text;
-}
-
-std::string CDeclarations::HandlerType(const CSignature& signature, const std::string& name) const {
-  auto declare = [&](const std::string& result, const std::string& rest) {
+std::string CDeclarations::Upcall(const CSignature& signature, const std::string& name) const {
+  const std::string result = NameOf(signature.result);
+  std::string parameters;  // Each has a comma before it.
+  for (const CType& type : signature.arguments) parameters += ", " + NameOf(type);
+  std::string text = fmt::format(
+      "{0}_attributes {1} {0}_upcall_{2}({3});\n"
+      "extern {0}_hidden gangway_callback {0}_callback_{2};\n",
+      set_.prefix, result, name, parameters.empty() ? "void" : parameters.substr(2));
+  auto handler = [&](const std::string& returns, const std::string& rest) {
     return fmt::format("typedef {0}_convention {1} {0}_handler_{2}(void*, void*{3});\n",
-                       set_.prefix, result, name, rest);
+                       set_.prefix, returns, name, rest);
   };
   switch (entry_) {
-    case Entry::kC: return declare(NameOf(signature.result), ParameterList(signature));
-    case Entry::kArray: return declare("uint64_t", ", const " + set_.Symbol("c_value*"));
-    case Entry::kPointers: return declare("void", ", void*, void* const*");
+    case Entry::kC: return text + handler(result, parameters);
+    case Entry::kArray: return text + handler("uint64_t", ", const " + set_.Symbol("c_value*"));
+    case Entry::kPointers: return text + handler("void", ", void*, void* const*");
     case Entry::kRegisters: break;
   }
-  return "";
-}
-
-std::string CDeclarations::Upcall(const CSignature& signature, const std::string& name) const {
-  const std::string parameters =
-      signature.arguments.empty() ? "void" : ParameterList(signature).substr(2);
-  return fmt::format(
-             "{0}_attributes {1} {0}_upcall_{2}({3});\n"
-             "extern {0}_hidden gangway_callback {0}_callback_{2};\n",
-             set_.prefix, NameOf(signature.result), name, parameters) +
-         HandlerType(signature, name);
+  return text;
 }
 
 }  // namespace gangway

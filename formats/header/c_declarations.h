@@ -19,7 +19,7 @@ class CDeclarations {
   // Defines the aggregates of a signature that no earlier call has defined.
   std::string NewTypes(const CSignature& signature);
 
-  StubPrototype PrototypeOf(const CSignature& signature, const std::string& symbol) const;
+  HeaderOperand OperandOf(const CType& type) const;
 
   // For a function with aggregates, a macro that takes and gives the library's own types. `name` is
   // from HeaderNames.
@@ -31,9 +31,6 @@ class CDeclarations {
  private:
   std::string NameOf(const CType& type) const;
   std::string Definition(const CType& aggregate, const std::string& name);
-  HeaderOperand OperandOf(const CType& type) const;
-  std::string ParameterList(const CSignature& signature) const;
-  std::string HandlerType(const CSignature& signature, const std::string& name) const;
 
   const StubSet& set_;
   Entry entry_;

@@ -13,6 +13,9 @@
 #include "method_names.h"
 #include "plan/call_sides.h"
 #include "platform.h"
+#include "scalars.h"
+#include "text.h"
+#include "write_bytes.h"
 
 namespace gangway {
 namespace {
@@ -94,21 +97,12 @@ std::string CommentText(std::string_view text) {
   return safe;
 }
 
-struct TextSink {
-  const std::function<void(std::string_view)>& write;
-
-  const TextSink& operator<<(std::string_view text) const {
-    write(text);
-    return *this;
-  }
-};
-
 class HeaderWriter {
  public:
-  HeaderWriter(const StubSet& set, TextSink out)
-      : set_(set), out_(out), c_(set), entry_(set.generator.profile().entry) {}
+  HeaderWriter(const StubSet& set, int fd)
+      : set_(set), out_(fd), c_(set), entry_(set.generator.profile().entry) {}
 
-  void Write() {
+  Status Write() {
     WriteOpening();
     out_ << (entry_ == Entry::kRegisters
                  ? "\n/* These take the profile's registers, so C can only take their addresses. "
@@ -118,26 +112,19 @@ class HeaderWriter {
     for (const StubSet::NamedShape& shape : set_.shapes) WriteShape(shape);
     const std::vector<std::string> names = HeaderNames(set_.methods);
     for (size_t i = 0; i < names.size(); ++i) WriteMethod(i, names[i]);
-    out_ << kClosing;
+    return (out_ << kClosing).Finish();
   }
 
  private:
-  std::string_view SpellingOf(Type type) const {
-    switch (type) {
-      case Type::kVoid: return "void";
-      case Type::kBoolean: return "uint8_t";
-      case Type::kByte: return "int8_t";
-      case Type::kChar: return "uint16_t";
-      case Type::kShort: return "int16_t";
-      case Type::kInt: return "int32_t";
-      case Type::kLong: return "int64_t";
-      case Type::kFloat: return "float";
-      case Type::kDouble: return "double";
-      case Type::kReference: break;
-    }
+  // An argument or the result of a method, as a jvalue has it.
+  HeaderOperand JavaOperand(const CType& type) const {
+    if (type.is_void()) return {};
+    const ScalarRow& row = RowOf(type.scalar());
     const Generator& generator = set_.generator;
-    const bool is_narrow = generator.layout().reference_size < PointerSize(generator.target());
-    return is_narrow ? "uint32_t" : "void*";
+    const bool is_narrow =
+        type.is_reference() && generator.layout().reference_size < PointerSize(generator.target());
+    const char* const spelling = type == CScalar::kBool ? "uint8_t" : row.c_name;
+    return {is_narrow ? "uint32_t" : spelling, LowerCase({&row.letter, 1})};
   }
 
   void WriteOpening() {
@@ -154,34 +141,30 @@ class HeaderWriter {
     out_ << fmt::format(kAttributes, prefix(), fmt::arg("convention", convention));
     if (entry_ == Entry::kArray || entry_ == Entry::kPointers) {
       out_ << fmt::format(kValueUnion, prefix(),
-                          fmt::arg("reference", SpellingOf(Type::kReference)));
+                          fmt::arg("reference", JavaOperand(CScalar::kReference).type));
     }
     if (std::ranges::any_of(set_.methods,
                             [](const Method& m) { return m.form() != Form::kMethod; }))
       out_ << c_.Opening();
   }
 
-  HeaderOperand OperandOf(Type type) const {
-    const auto letter = static_cast<char>(static_cast<char>(type) - 'A' + 'a');
-    return {std::string(SpellingOf(type)), {letter}};
-  }
-
-  StubPrototype PrototypeOf(const Shape& shape, const std::string& symbol) const {
-    StubPrototype stub = {symbol, set_.Symbol("attributes"), set_.Symbol("value"),
-                          OperandOf(JavaType(shape.result()))};
-    for (const CType& type : shape.arguments()) stub.arguments.push_back(OperandOf(JavaType(type)));
-    return stub;
-  }
-
   void WriteShape(const StubSet::NamedShape& named) {
     const Shape shape = *Shape::Of(set_.methods[named.first_method]);
-    const std::string symbol = set_.Symbol(named.name);
-    if (!shape.is_method()) out_ << c_.NewTypes(shape.signature());
+    out_ << c_.NewTypes(shape.signature());
     if (shape.is_upcall()) return;  // Only its trampolines enter an upcall's stub.
-    StubPrototype stub =
-        shape.is_method() ? PrototypeOf(shape, symbol) : c_.PrototypeOf(shape.signature(), symbol);
+    const auto operand = [&](const CType& type) {
+      return shape.is_method() ? JavaOperand(type) : c_.OperandOf(type);
+    };
+    StubPrototype stub = {set_.Symbol(named.name),
+                          set_.Symbol(shape.is_method() ? "value" : "c_value"),
+                          operand(shape.result())};
+    const HeaderOperand any_pointer = {"const void*",
+                                       "as_const_ptr"};  // All to data convert to it.
+    for (const CType& type : shape.arguments()) {
+      stub.arguments.push_back(type == CScalar::kPtr ? any_pointer : operand(type));
+    }
     if (entry_ == Entry::kArray) PlaceInArray(shape, stub);
-    out_ << StubDeclaration(stub, entry_);
+    out_ << set_.Symbol("attributes ") << StubDeclaration(stub, entry_);
   }
 
   // From the layout that the stub was made with, so that the two cannot disagree.
@@ -212,15 +195,13 @@ class HeaderWriter {
   }
 
   const StubSet& set_;
-  TextSink out_;
+  TextWriter out_;
   CDeclarations c_;
   Entry entry_;
 };
 
 }  // namespace
 
-void WriteHeader(const StubSet& set, const std::function<void(std::string_view)>& write) {
-  HeaderWriter(set, {write}).Write();
-}
+Status WriteHeader(const StubSet& set, int fd) { return HeaderWriter(set, fd).Write(); }
 
 }  // namespace gangway

@@ -85,14 +85,13 @@ std::string PointersDeclaration(const StubPrototype& stub) {
 }  // namespace
 
 std::string StubDeclaration(const StubPrototype& stub, Entry entry) {
-  const std::string attributes = stub.attributes + " ";
   switch (entry) {
-    case Entry::kC: return attributes + DirectDeclaration(stub);
-    case Entry::kArray: return attributes + ArrayDeclaration(stub);
-    case Entry::kPointers: return attributes + PointersDeclaration(stub);
+    case Entry::kC: return DirectDeclaration(stub);
+    case Entry::kArray: return ArrayDeclaration(stub);
+    case Entry::kPointers: return PointersDeclaration(stub);
     case Entry::kRegisters: break;
   }
-  return attributes + "void " + stub.symbol + "(void);\n";
+  return "void " + stub.symbol + "(void);\n";
 }
 
 }  // namespace gangway

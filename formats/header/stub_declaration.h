@@ -22,7 +22,6 @@ struct HeaderOperand {
 
 struct StubPrototype {
   std::string symbol;
-  std::string attributes;
   std::string value_union;  // Of 8 bytes, with the members `bits` and `halves`.
   HeaderOperand result;
   std::vector<HeaderOperand> arguments;  // After the thread and the method.

@@ -80,13 +80,8 @@ class ByteReader {
   }
 
   uint32_t Little(size_t size) {
-    uint32_t value = 0;
-    int shift = 0;
-    for (const char byte : Take(size)) {
-      value |= uint32_t{static_cast<uint8_t>(byte)} << shift;
-      shift += 8;
-    }
-    return value;
+    const std::string_view bytes = Take(size);
+    return static_cast<uint32_t>(NumberAt(bytes, 0, bytes.size()));
   }
 
   uint32_t Uleb128() {

@@ -103,12 +103,6 @@ Result<ByteSource> InMemory(Result<std::string> bytes) {
   return ByteSource::Of(*std::move(bytes));
 }
 
-Result<std::string> ReadStream(Result<InputFile> file, uint64_t limit) {
-  std::string bytes;
-  if (Status read = file ? file->ReadRest(limit, bytes) : file.error(); !read) return read.error();
-  return bytes;
-}
-
 }  // namespace
 
 std::string InputName(const std::string& path) { return path == "-" ? "<stdin>" : path; }
@@ -134,7 +128,7 @@ Status InputWalker::Walk(const std::string& path) {
     return WalkFile(options_.open(path), {path});
   }
   Result<InputFile> stream = path == "-" ? InputFile::StandardInput() : InputFile::Open(path);
-  return WalkFile(InMemory(ReadStream(std::move(stream), options_.limits.entry_size)),
+  return WalkFile(InMemory(stream ? stream->ReadRest(options_.limits.entry_size) : stream.error()),
                   {InputName(path)});
 }
 

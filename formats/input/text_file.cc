@@ -60,22 +60,18 @@ Result<std::string> InputFile::ReadAt(uint64_t offset, size_t size) const {
   return bytes;
 }
 
-Status InputFile::ReadUpTo(uint64_t size, std::string& bytes) {
-  char buffer[1 << 16];
-  while (bytes.size() < size && !std::feof(file_.get())) {
-    const size_t wanted = std::min<uint64_t>(sizeof buffer, size - bytes.size());
-    const size_t count = std::fread(buffer, 1, wanted, file_.get());
-    if (std::ferror(file_.get())) return ErrnoError("cannot read it", errno);
-    bytes.append(buffer, count);
-  }
-  return {};
-}
-
-Status InputFile::ReadRest(uint64_t limit, std::string& bytes) {
+Result<std::string> InputFile::ReadRest(uint64_t limit) {
   if (const uint64_t size = regular_size().value_or(0); size <= limit) {
+    std::string bytes;
     bytes.reserve(size);
-    if (Status status = ReadUpTo(limit, bytes); !status) return status;
-    if (bytes.size() <= limit && std::fgetc(file_.get()) == EOF) return {};
+    char buffer[1 << 16];
+    while (bytes.size() < limit && !std::feof(file_.get())) {
+      const size_t wanted = std::min<uint64_t>(sizeof buffer, limit - bytes.size());
+      const size_t count = std::fread(buffer, 1, wanted, file_.get());
+      if (std::ferror(file_.get())) return ErrnoError("cannot read it", errno);
+      bytes.append(buffer, count);
+    }
+    if (std::fgetc(file_.get()) == EOF) return bytes;
   }
   return Error{"it is larger than the limit of " + SizeText(limit)};
 }

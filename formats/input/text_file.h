@@ -24,10 +24,8 @@ class InputFile {
   // At most `size` bytes of a regular file. It leaves the position alone.
   Result<std::string> ReadAt(uint64_t offset, size_t size) const;
 
-  // Appends to `bytes` until it has `size` of them or the file ends.
-  Status ReadUpTo(uint64_t size, std::string& bytes);
-  // Appends the rest, unless that makes more than `limit` bytes.
-  Status ReadRest(uint64_t limit, std::string& bytes);
+  // The rest, unless that is more than `limit` bytes.
+  Result<std::string> ReadRest(uint64_t limit);
 
  private:
   using Closer = int (*)(FILE*);

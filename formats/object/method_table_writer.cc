@@ -30,128 +30,76 @@ std::string SecondSymbol(const Method& method) {
 
 int64_t Count(const auto& container) { return static_cast<int64_t>(container.size()); }
 
-class TableWriter {
- public:
-  using SymbolId = ObjectModel::SymbolId;
-
-  TableWriter(const StubSet& set, ObjectModel& object) : set_(set), object_(object) {}
-
-  void WriteMethods();
-  void WriteStubs(std::span<const SymbolId> functions);
-  void WriteNatives(std::span<const std::string> natives);
-  MethodTableSymbols WriteTable();
-
- private:
-  uint32_t AddString(std::string_view text);
-  SymbolId AddLocal(std::string_view name, RecordWriter& records);
-  std::optional<SymbolId> AddToTable(std::string_view name, RecordWriter& records);
-
-  const StubSet& set_;
-  ObjectModel& object_;
-  RecordWriter strings_{object_.target()};
-  RecordWriter methods_{object_.target()};
-  RecordWriter stubs_{object_.target()};
-  RecordWriter natives_{object_.target()};
-  RecordWriter table_{object_.target()};
-};
-
-uint32_t TableWriter::AddString(std::string_view text) {
-  std::vector<uint8_t>& bytes = strings_.bytes();
+uint32_t AddString(std::string_view text, RecordWriter& strings) {
+  std::vector<uint8_t>& bytes = strings.bytes();
   const uint32_t offset = bytes.size();
   bytes.insert(bytes.end(), text.begin(), text.end());
   bytes.push_back(0);
   return offset;
 }
 
-ObjectModel::SymbolId TableWriter::AddLocal(std::string_view name, RecordWriter& records) {
-  return object_.AddSection(set_.Symbol(name), ObjectModel::Scope::kLocal, records.Take());
-}
-
-// Gives the table a pointer to the records, or null if there are none.
-std::optional<ObjectModel::SymbolId> TableWriter::AddToTable(std::string_view name,
-                                                             RecordWriter& records) {
-  if (records.bytes().empty()) {
-    table_.AddNull();
-    return std::nullopt;
-  }
-  const SymbolId symbol = AddLocal(name, records);
-  table_.AddPointer(symbol);
-  return symbol;
-}
-
-void TableWriter::WriteMethods() {
-  IndexTable offsets(2 * set_.methods.size());
-  const std::vector<uint8_t>& strings = strings_.bytes();
+RecordWriter MethodRecords(const StubSet& set, RecordWriter& strings) {
+  IndexTable offsets(2 * set.methods.size());
+  const std::vector<uint8_t>& bytes = strings.bytes();
   auto shared_string = [&](std::string_view text) {
-    const uint32_t offset = offsets.FindOrAdd(text, strings.size(), [&](uint32_t at) {
-      return text == reinterpret_cast<const char*>(&strings[at]);
+    const uint32_t offset = offsets.FindOrAdd(text, bytes.size(), [&](uint32_t at) {
+      return text == reinterpret_cast<const char*>(&bytes[at]);
     });
-    return offset == strings.size() ? AddString(text) : offset;
+    return offset == bytes.size() ? AddString(text, strings) : offset;
   };
-  methods_.bytes().reserve(set_.methods.size() * sizeof(gangway_method));
-  for (size_t i = 0; i < set_.methods.size(); ++i) {
-    const Method& method = set_.methods[i];
-    methods_.Add32({shared_string(method.class_name), AddString(method.name),
-                    shared_string(method.descriptor), AddString(FirstSymbol(method)),
-                    AddString(SecondSymbol(method)), set_.StubOf(i)});
-    methods_.AddNumber(static_cast<uint16_t>(method.modifiers.kind), 2);
-    methods_.AddNumber(Flags(method.modifiers), 2);
+  RecordWriter records(set.generator.target());
+  records.bytes().reserve(set.methods.size() * sizeof(gangway_method));
+  for (size_t i = 0; i < set.methods.size(); ++i) {
+    const Method& method = set.methods[i];
+    records.Add32({shared_string(method.class_name), AddString(method.name, strings),
+                   shared_string(method.descriptor), AddString(FirstSymbol(method), strings),
+                   AddString(SecondSymbol(method), strings), set.StubOf(i)});
+    records.AddNumber(static_cast<uint16_t>(method.modifiers.kind), 2);
+    records.AddNumber(Flags(method.modifiers), 2);
   }
+  return records;
 }
 
-void TableWriter::WriteStubs(std::span<const SymbolId> functions) {
-  RecordWriter calls(object_.target());
-  for (const StubSet::Stub& stub : set_.stubs) {
-    for (const Safepoint& safepoint : set_.functions[stub.code].blob.safepoints) {
+RecordWriter StubRecords(const StubSet& set, std::span<const ObjectModel::SymbolId> functions,
+                         ObjectModel& object) {
+  RecordWriter calls(object.target());
+  for (const StubSet::Stub& stub : set.stubs) {
+    for (const Safepoint& safepoint : set.functions[stub.code].blob.safepoints) {
       calls.Add32({safepoint.return_offset, static_cast<uint8_t>(safepoint.result)});
     }
   }
-  const SymbolId safepoints = AddLocal("safepoints", calls);
+  const ObjectModel::SymbolId safepoints =
+      object.AddSection(set.Symbol("safepoints"), ObjectModel::Scope::kLocal, calls.Take());
 
+  RecordWriter records(object.target());
   size_t safepoint_offset = 0;
-  for (const StubSet::Stub& stub : set_.stubs) {
-    const CodeBlob& blob = set_.functions[stub.code].blob;
-    stubs_.AddPointer(functions[stub.code]);
-    stub.binder ? stubs_.AddPointer(functions[*stub.binder]) : stubs_.AddNull();
-    blob.safepoints.empty() ? stubs_.AddNull() : stubs_.AddPointer(safepoints, safepoint_offset);
+  for (const StubSet::Stub& stub : set.stubs) {
+    const CodeBlob& blob = set.functions[stub.code].blob;
+    records.AddPointer(functions[stub.code]);
+    stub.binder ? records.AddPointer(functions[*stub.binder]) : records.AddNull();
+    blob.safepoints.empty() ? records.AddNull() : records.AddPointer(safepoints, safepoint_offset);
     safepoint_offset += blob.safepoints.size() * sizeof(gangway_safepoint);
     const FrameMap& frame = blob.frame;
-    stubs_.Add32({Count(blob.safepoints), Count(blob.code), frame.root_count, frame.result_offset,
-                  frame.caller_offset, frame.return_offset, frame.spilled_registers,
-                  frame.spill_offset});
+    records.Add32({Count(blob.safepoints), Count(blob.code), frame.root_count, frame.result_offset,
+                   frame.caller_offset, frame.return_offset, frame.spilled_registers,
+                   frame.spill_offset});
   }
+  return records;
 }
 
-void TableWriter::WriteNatives(std::span<const std::string> natives) {
-  SymbolId symbol = {};
+RecordWriter NativePointers(std::span<const std::string> natives, ObjectModel& object) {
+  RecordWriter pointers(object.target());
+  ObjectModel::SymbolId symbol = {};
   for (size_t i = 0; i < natives.size(); ++i) {
     if (natives[i].empty()) {
-      natives_.AddNull();
+      pointers.AddNull();
       continue;
     }
     // The calls of a variadic function are side by side.
-    if (i == 0 || natives[i] != natives[i - 1]) symbol = object_.AddImport(natives[i]);
-    natives_.AddPointer(symbol);
+    if (i == 0 || natives[i] != natives[i - 1]) symbol = object.AddImport(natives[i]);
+    pointers.AddPointer(symbol);
   }
-}
-
-MethodTableSymbols TableWriter::WriteTable() {
-  const Profile& profile = set_.generator.profile();
-  const Layout& layout = set_.generator.layout();
-  const uint32_t profile_name = AddString(profile.name);
-  table_.Add32({GANGWAY_TABLE_MAGIC, GANGWAY_TABLE_VERSION});
-  table_.AddNumber(static_cast<uint8_t>(object_.target()), 1);
-  table_.AddNumber(static_cast<uint8_t>(profile.entry), 1);
-  table_.AddNumber(static_cast<uint8_t>(profile.policy.transition), 1);
-  table_.AddNumber(layout.reference_size, 1);
-  table_.Add32({Fingerprint(layout, profile.policy), profile_name, Count(set_.methods),
-                Count(set_.stubs), Count(strings_.bytes())});
-  AddToTable("strings", strings_);
-  const std::optional<SymbolId> rows = AddToTable("methods", methods_);
-  AddToTable("stubs", stubs_);
-  AddToTable("natives", natives_);
-  return {object_.AddSection(set_.Symbol("table"), ObjectModel::Scope::kExported, table_.Take()),
-          rows};
+  return pointers;
 }
 
 }  // namespace
@@ -159,11 +107,36 @@ MethodTableSymbols TableWriter::WriteTable() {
 MethodTableSymbols AddMethodTable(const StubSet& set,
                                   std::span<const ObjectModel::SymbolId> functions,
                                   std::span<const std::string> natives, ObjectModel& object) {
-  TableWriter writer(set, object);
-  writer.WriteMethods();
-  writer.WriteStubs(functions);
-  writer.WriteNatives(natives);
-  return writer.WriteTable();
+  using enum ObjectModel::Scope;
+  const Profile& profile = set.generator.profile();
+  const Layout& layout = set.generator.layout();
+  RecordWriter strings(object.target());
+  RecordWriter methods = MethodRecords(set, strings);
+  RecordWriter stubs = StubRecords(set, functions, object);
+  RecordWriter pointers = NativePointers(natives, object);
+  const uint32_t profile_name = AddString(profile.name, strings);
+
+  RecordWriter table(object.target());
+  table.Add32({GANGWAY_TABLE_MAGIC, GANGWAY_TABLE_VERSION});
+  table.AddNumber(static_cast<uint8_t>(object.target()), 1);
+  table.AddNumber(static_cast<uint8_t>(profile.entry), 1);
+  table.AddNumber(static_cast<uint8_t>(profile.policy.transition), 1);
+  table.AddNumber(layout.reference_size, 1);
+  table.Add32({Fingerprint(layout, profile.policy), profile_name, Count(set.methods),
+               Count(set.stubs), Count(strings.bytes())});
+  // The pointer is null if there are no records.
+  auto point_to = [&](std::string_view name, RecordWriter& records) {
+    std::optional<ObjectModel::SymbolId> symbol;
+    if (!records.bytes().empty())
+      symbol = object.AddSection(set.Symbol(name), kLocal, records.Take());
+    symbol ? table.AddPointer(*symbol) : table.AddNull();
+    return symbol;
+  };
+  point_to("strings", strings);
+  const std::optional<ObjectModel::SymbolId> rows = point_to("methods", methods);
+  point_to("stubs", stubs);
+  point_to("natives", pointers);
+  return {object.AddSection(set.Symbol("table"), kExported, table.Take()), rows};
 }
 
 }  // namespace gangway

@@ -1,8 +1,5 @@
 // What an object file holds, in the terms of no format. A format's writer chooses the names of the
 // sections, the numbers of the relocations and the encoding of the unwind rules.
-//
-// It is all in this header, so that the code cache can describe code to a debugger with it and link
-// nothing of formats/.
 #pragma once
 
 #include <cstdint>
@@ -49,7 +46,6 @@ class ObjectModel {
     const CodeBlob* function = nullptr;  // Its bytes and unwind rules, or null for data.
     std::vector<uint8_t> data;
     std::vector<Relocation> relocations;
-    std::optional<uint64_t> address;   // Of code that is in memory already.
     std::optional<uint32_t> literals;  // Where a function's instructions end, if data follows.
     bool is_writable = false;
 
@@ -71,19 +67,6 @@ class ObjectModel {
   SymbolId AddSection(std::string name, Scope scope, Section section) {
     section.symbol = Add({std::move(name), scope, static_cast<uint32_t>(sections_.size())});
     return sections_.emplace_back(std::move(section)).symbol;
-  }
-
-  SymbolId AddFunction(std::string name, Scope scope, const CodeBlob& blob, uint32_t alignment,
-                       std::optional<uint64_t> address = std::nullopt) {
-    return AddSection(std::move(name), scope,
-                      {.alignment = alignment, .function = &blob, .address = address});
-  }
-
-  SymbolId AddConstant(std::string name, Scope scope, std::vector<uint8_t> bytes,
-                       uint32_t alignment, std::vector<Relocation> relocations = {}) {
-    return AddSection(
-        std::move(name), scope,
-        {.alignment = alignment, .data = std::move(bytes), .relocations = std::move(relocations)});
   }
 
   // Another name for a section, with the same scope.

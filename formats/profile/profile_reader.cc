@@ -208,11 +208,8 @@ Result<Profile> LoadProfile(const std::string& name_or_path) {
                      names + "or the path of a TOML file",
                  file.error().code};
   }
-  std::string bytes;
-  if (Status status = file->ReadRest(kLargestFile, bytes); !status) {
-    return ErrorIn(OneLine(name_or_path), status.error());
-  }
-  return ParseProfile(bytes, name_or_path);
+  const Result<std::string> bytes = file->ReadRest(kLargestFile);
+  return bytes ? ParseProfile(*bytes, name_or_path) : ErrorIn(OneLine(name_or_path), bytes.error());
 }
 
 }  // namespace gangway

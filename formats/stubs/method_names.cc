@@ -21,7 +21,8 @@ bool HasOverloadBeside(std::span<const Method> methods, size_t index) {
   return is_overload(index - 1) || is_overload(index + 1);
 }
 
-void AppendReadable(std::string_view text, std::string& out) {
+std::string Readable(std::string_view text) {
+  std::string out;
   for (const unsigned char c : text) {
     if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9')) {
       out += static_cast<char>(c);
@@ -31,6 +32,7 @@ void AppendReadable(std::string_view text, std::string& out) {
       out += fmt::format("x{:02x}", c);
     }
   }
+  return out;
 }
 
 // `__i32_f64` for the call `(ptr, ..., i32, f64) -> i32`.
@@ -44,16 +46,9 @@ std::string VariadicSuffix(const Method& function) {
 }
 
 std::string ReadableName(const Method& method, bool is_overload) {
-  if (method.form() != Form::kMethod) {
-    std::string name;
-    AppendReadable(method.name, name);
-    return is_overload ? name + VariadicSuffix(method) : name;
-  }
-  std::string name;
-  AppendReadable(method.class_name, name);
-  name += '_';
-  AppendReadable(method.name, name);
-  if (is_overload) name += JniOverloadSuffix(method.descriptor);
+  const bool is_c = method.form() != Form::kMethod;
+  std::string name = Readable(is_c ? method.name : method.class_name + '_' + method.name);
+  if (is_overload) name += is_c ? VariadicSuffix(method) : JniOverloadSuffix(method.descriptor);
   return name;
 }
 

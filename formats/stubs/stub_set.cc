@@ -6,7 +6,6 @@
 
 #include "errors.h"
 #include "index_table.h"
-#include "method_names.h"
 #include "text.h"
 
 namespace gangway {
@@ -27,6 +26,9 @@ class StubSetBuilder {
     std::string name = "stub_" + Name(*shape);
     const uint32_t index = shapes_.FindOrAdd(
         name, set_.shapes.size(), [&](uint32_t i) { return set_.shapes[i].name == name; });
+    if (shape->is_upcall() && !set_.trampoline) {
+      set_.trampoline = MakeRelativeTrampoline(set_.generator.target());
+    }
     if (index == set_.shapes.size()) {
       const Result<uint32_t> stub = AddStub(*shape, name);
       if (!stub) return stub.error();
@@ -77,16 +79,6 @@ class StubSetBuilder {
   int binder_count_ = 0;
 };
 
-void AddUpcalls(StubSet& set) {
-  auto is_upcall = [](const Method& method) { return method.modifiers.is_upcall; };
-  if (std::ranges::none_of(set.methods, is_upcall)) return;
-  set.trampoline = MakeRelativeTrampoline(set.generator.target());
-  std::vector<std::string> names = HeaderNames(set.methods);
-  for (uint32_t i = 0; i < names.size(); ++i) {
-    if (is_upcall(set.methods[i])) set.upcalls.push_back({std::move(names[i]), i});
-  }
-}
-
 }  // namespace
 
 Status CheckPrefix(std::string_view prefix) {
@@ -118,7 +110,6 @@ Result<StubSet> GenerateStubs(const Generator& generator, std::span<const Method
       return ErrorIn(Quoted(ToString(method)), status.error());
     }
   }
-  AddUpcalls(set);
   return set;
 }
 

@@ -34,11 +34,6 @@ struct StubSet {
     uint32_t first_method = 0;
   };
 
-  struct Upcall {
-    std::string name;  // As in the header.
-    uint32_t method = 0;
-  };
-
   Generator generator;
   std::string prefix;
   std::span<const Method> methods;
@@ -46,8 +41,7 @@ struct StubSet {
   std::deque<NamedShape> shapes;
   std::vector<Stub> stubs;
   std::deque<Function> functions;
-  std::vector<Upcall> upcalls;
-  RelativeTrampoline trampoline;  // Each upcall gets a copy.
+  std::optional<RelativeTrampoline> trampoline;  // If there are upcalls. Each gets a copy.
 
   std::string Symbol(std::string_view name) const { return prefix + "_" + std::string(name); }
   uint32_t StubOf(size_t method) const { return shapes[shape_of_method[method]].stub; }

@@ -16,12 +16,18 @@ int main(int /*argc*/, char** argv) {
   const gangway::CodeBlob stub = *generator->Stub(*gangway::Shape::Of("()I", critical));
 
   ObjectModel object(target);
-  const auto text = object.AddConstant("text", kLocal, {'a', 'b', 'c', 0}, 1);
-  const auto function = object.AddFunction("local_stub", kLocal, stub, 16);
-  object.AddAlias("other_name", object.AddConstant("distance", kHidden, {0, 0, 0, 0}, 4,
-                                                   {{0, kRelative32, text, /*addend=*/1}}));
+  const auto text = object.AddSection("text", kLocal, {.data = {'a', 'b', 'c', 0}});
+  const auto function =
+      object.AddSection("local_stub", kLocal, {.alignment = 16, .function = &stub});
+  const auto distance = object.AddSection("distance", kHidden,
+                                          {.alignment = 4,
+                                           .data = {0, 0, 0, 0},
+                                           .relocations = {{0, kRelative32, text, /*addend=*/1}}});
+  object.AddAlias("other_name", distance);
   const uint32_t word = PointerSize(target);
-  object.AddConstant("stub", kExported, std::vector<uint8_t>(word), word,
-                     {{0, kPointer, function}});
+  object.AddSection("stub", kExported,
+                    {.alignment = word,
+                     .data = std::vector<uint8_t>(word),
+                     .relocations = {{0, kPointer, function}}});
   return WriteObject(object, STDOUT_FILENO) ? 0 : 1;
 }

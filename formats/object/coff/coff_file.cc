@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "align.h"
 #include "little_endian.h"
 
 namespace gangway {
@@ -147,7 +148,7 @@ CoffFile::Place CoffFile::AddSection(Section section) {
   constexpr uint8_t kTrap = 0xcc;
   Place place = starts_[same - sections_.begin()];
   same->alignment = std::max(same->alignment, section.alignment);
-  same->bytes.resize((same->bytes.size() + section.alignment - 1) & -size_t{section.alignment},
+  same->bytes.resize(AlignUp(same->bytes.size(), section.alignment),
                      section.content == Content::kCode ? kTrap : 0);
   place.offset = static_cast<uint32_t>(same->bytes.size());
   same->bytes.insert(same->bytes.end(), section.bytes.begin(), section.bytes.end());

@@ -1,13 +1,12 @@
 // Turns the neutral model into COFF's sections, symbols and relocations. Nothing is exported: on
 // Windows that is for the linker's own list to say.
-#include "coff_writer.h"
-
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "coff_file.h"
 #include "little_endian.h"
+#include "object_file.h"
 #include "windows_unwind.h"
 #include "write_bytes.h"
 

@@ -95,12 +95,9 @@ class ExidxWriter final : public ElfUnwindWriter {
 }  // namespace
 
 std::unique_ptr<ElfUnwindWriter> ElfUnwindWriter::For(ElfFile& file) {
-  switch (PlatformOf(file.target()).unwind_format) {
-    case UnwindFormat::kDwarf: return std::make_unique<EhFrameWriter>(file);
-    case UnwindFormat::kEhabi: return std::make_unique<ExidxWriter>(file);
-    case UnwindFormat::kWindows: break;  // No ELF platform has it.
-  }
-  __builtin_unreachable();
+  const bool is_ehabi = PlatformOf(file.target()).unwind_format == UnwindFormat::kEhabi;
+  if (is_ehabi) return std::make_unique<ExidxWriter>(file);
+  return std::make_unique<EhFrameWriter>(file);
 }
 
 }  // namespace gangway

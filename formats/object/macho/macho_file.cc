@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "align.h"
 #include "little_endian.h"
 #include "write_bytes.h"
 
@@ -59,10 +60,6 @@ constexpr std::array<SectionKind, 6> kSectionKinds = {{
 constexpr std::array<uint8_t, 4> kSymbolTypes = {0x0e, 0x1f, 0x0f, 0x01};
 constexpr uint16_t kNoDeadStrip = 0x20;
 
-constexpr uint64_t Aligned(uint64_t offset, uint64_t alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
-}
-
 void AppendNumbers(std::vector<uint8_t>& out, size_t size, std::initializer_list<uint64_t> values) {
   for (const uint64_t value : values) AppendLittleEndian(out, value, size);
 }
@@ -82,8 +79,7 @@ class MachOFile::Layout {
     for (size_t i = 0; i < kSectionCount; ++i) {
       const Section& section = file.sections_[i];
       if (section.bytes.empty()) continue;
-      placed_[i] = {++section_count_, macho::Aligned(data_size_, section.alignment),
-                    relocation_count_};
+      placed_[i] = {++section_count_, AlignUp(data_size_, section.alignment), relocation_count_};
       data_size_ = placed_[i].address + section.bytes.size();
       relocation_count_ += section.relocations.size();
     }
@@ -110,7 +106,7 @@ class MachOFile::Layout {
 
   // All that follows the sections' bytes.
   std::vector<uint8_t> Tail() const {
-    std::vector<uint8_t> out(macho::Aligned(data_size_, 8) - data_size_);
+    std::vector<uint8_t> out(AlignUp(data_size_, 8) - data_size_);
     const size_t size = file_size() - data_offset() - data_size_;
     out.reserve(size);
     for (const Section& section : file_.sections_) {
@@ -153,13 +149,13 @@ class MachOFile::Layout {
            macho::kSymbolTable.size + macho::kSymbolGroups.size;
   }
   uint64_t relocation_offset(uint64_t index) const {
-    return data_offset() + macho::Aligned(data_size_, 8) + index * macho::kRelocationSize;
+    return data_offset() + AlignUp(data_size_, 8) + index * macho::kRelocationSize;
   }
   uint64_t symbols_offset() const { return relocation_offset(relocation_count_); }
   uint64_t names_offset() const {
     return symbols_offset() + uint64_t{macho::kSymbolSize} * order_.size();
   }
-  uint64_t names_size() const { return macho::Aligned(names_size_, 8); }
+  uint64_t names_size() const { return AlignUp(names_size_, 8); }
 
   void AppendSegment(std::vector<uint8_t>& out) const {
     using namespace macho;
@@ -237,7 +233,7 @@ MachOFile::Position MachOFile::Append(SectionId section, std::span<const uint8_t
                                       uint32_t alignment) {
   Section& to = sections_[static_cast<size_t>(section)];
   to.alignment = std::max(to.alignment, alignment);
-  const size_t offset = macho::Aligned(to.bytes.size(), alignment);
+  const size_t offset = AlignUp(to.bytes.size(), alignment);
   // With no byte of its own, it would share its address and so its subsection with the next.
   to.bytes.resize(offset + std::max<size_t>(bytes.size(), 1));
   std::ranges::copy(bytes, &to.bytes[offset]);
@@ -250,15 +246,11 @@ MachOFile::SymbolId MachOFile::AddSymbol(std::string name, Visibility visibility
   return static_cast<SymbolId>(symbols_.size() - 1);
 }
 
-void MachOFile::Relocate(Position field, int size, SymbolId symbol, int64_t addend) {
+void MachOFile::SetPointer(Position field, SymbolId symbol, int64_t addend, int size) {
   Section& section = sections_[static_cast<size_t>(field.section)];
   StoreLittleEndian(&section.bytes[field.offset], addend, size);
   section.relocations.push_back(
       {static_cast<uint32_t>(field.offset), symbol, static_cast<uint8_t>(size), false});
-}
-
-void MachOFile::SetPointer(Position field, SymbolId symbol, int64_t addend) {
-  Relocate(field, 8, symbol, addend);
 }
 
 // arm64 has no relocation that is relative to a field of data, only the difference of two symbols.
@@ -267,7 +259,7 @@ void MachOFile::SetDistance(Position field, int size, SymbolId symbol, int64_t a
   sections_[static_cast<size_t>(field.section)].relocations.push_back(
       {static_cast<uint32_t>(field.offset), anchor, static_cast<uint8_t>(size), true});
   const uint64_t past_anchor = field.offset - symbols_[static_cast<size_t>(anchor)].at.offset;
-  Relocate(field, size, symbol, addend - static_cast<int64_t>(past_anchor));
+  SetPointer(field, symbol, addend - static_cast<int64_t>(past_anchor), size);
 }
 
 Status MachOFile::Write(int fd) && {

@@ -37,9 +37,9 @@ class MachOFile {
   // The name is as the linker sees it. An undefined symbol has no position.
   SymbolId AddSymbol(std::string name, Visibility visibility, Position at, bool is_kept = false);
 
-  // Makes the 8 bytes at `field` a symbol's address plus `addend`.
-  void SetPointer(Position field, SymbolId symbol, int64_t addend = 0);
-  // Makes `size` bytes there that, minus their own address. `anchor` lies in the same subsection.
+  // Makes `size` bytes at `field` a symbol's address plus `addend`.
+  void SetPointer(Position field, SymbolId symbol, int64_t addend = 0, int size = 8);
+  // Makes them that, minus their own address. `anchor` lies in the same subsection.
   void SetDistance(Position field, int size, SymbolId symbol, int64_t addend, SymbolId anchor);
 
   Status Write(int fd) &&;
@@ -68,8 +68,6 @@ class MachOFile {
   };
 
   static constexpr size_t kSectionCount = static_cast<size_t>(SectionId::kEhFrame) + 1;
-
-  void Relocate(Position field, int size, SymbolId symbol, int64_t addend);
 
   std::array<Section, kSectionCount> sections_;
   std::vector<Symbol> symbols_;

@@ -1,6 +1,4 @@
 // Turns the neutral model into Mach-O's subsections, symbols, relocations and unwind tables.
-#include "macho_writer.h"
-
 #include <array>
 #include <string>
 #include <utility>
@@ -8,6 +6,7 @@
 
 #include "little_endian.h"
 #include "macho_file.h"
+#include "object_file.h"
 #include "unwind_tables.h"
 
 namespace gangway {
@@ -67,13 +66,10 @@ class MachOWriter {
   void AddRelocations(const Section& section) {
     const MachOFile::Position start = starts_[object_.symbol(section.symbol).section];
     for (const auto& [offset, kind, symbol, addend] : section.relocations) {
-      switch (kind) {
-        case ObjectModel::Relocation::Kind::kPointer:
-          file_.SetPointer(start.Plus(offset), InFile(symbol), addend);
-          break;
-        case ObjectModel::Relocation::Kind::kRelative32:
-          file_.SetDistance(start.Plus(offset), 4, InFile(symbol), addend, InFile(section.symbol));
-          break;
+      if (kind == ObjectModel::Relocation::Kind::kPointer) {
+        file_.SetPointer(start.Plus(offset), InFile(symbol), addend);
+      } else {
+        file_.SetDistance(start.Plus(offset), 4, InFile(symbol), addend, InFile(section.symbol));
       }
     }
   }
