@@ -20,9 +20,9 @@ Status CheckOutputPath(std::string_view path) {
   return {};
 }
 
-class GenCommand final : public Subcommand {
+class GenCommand {
  public:
-  void Declare(Options& options) override {
+  void Declare(Options& options) {
     options.Describe("Write an object file of stubs, and its header", InputOptions::kHelp);
     options.Add({"-o,--output", "FILE", "The object: ELF, COFF or Mach-O, by the target", true,
                  CheckOutputPath},
@@ -38,7 +38,7 @@ class GenCommand final : public Subcommand {
     inputs_.Declare(options);
   }
 
-  Status Run(TextWriter& /*out*/) override {
+  Status Run(TextWriter& /*out*/) {
     const Result<Generator> generator = generator_.Create();
     if (!generator) return generator.error();
     Result<NativeMethods> natives = inputs_.Read(generator_.target());
@@ -83,6 +83,10 @@ class GenCommand final : public Subcommand {
 
 }  // namespace
 
-std::unique_ptr<Subcommand> MakeGen() { return std::make_unique<GenCommand>(); }
+Action DeclareGen(Options& options) {
+  const auto command = std::make_shared<GenCommand>();
+  command->Declare(options);
+  return std::bind_front(&GenCommand::Run, command);
+}
 
 }  // namespace gangway

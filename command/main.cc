@@ -18,19 +18,14 @@ namespace {
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
 
-struct NamedSubcommand {
-  const char* name;
-  std::unique_ptr<Subcommand> (*make)();
-};
-
-constexpr NamedSubcommand kSubcommands[] = {
-    {"list", MakeList},       {"gen", MakeGen}, {"show", MakeShow},
+constexpr std::pair<const char*, Action (*)(Options&)> kSubcommands[] = {
+    {"list", DeclareList},       {"gen", DeclareGen}, {"show", DeclareShow},
 #ifdef GANGWAY_HAS_CALL
-    {"call", MakeCall},
+    {"call", DeclareCall},
 #endif
-    {"profile", MakeProfile},
+    {"profile", DeclareProfile},
 #ifndef GANGWAY_GENERATOR_ONLY  // A cross build's own generator has nothing from runtime/.
-    {"trace", MakeTrace},
+    {"trace", DeclareTrace},
 #endif
 };
 
@@ -114,11 +109,11 @@ int Main(int argc, char** argv) {
   app.get_formatter()->column_width(32);
   app.get_formatter()->label("REQUIRED", "(required)");
   app.require_subcommand(1);
-  std::map<const CLI::App*, std::unique_ptr<Subcommand>> subcommands;
-  for (const auto& [name, make] : kSubcommands) {
+  std::map<const CLI::App*, Action> actions;
+  for (const auto& [name, declare] : kSubcommands) {
     CLI::App* parser = app.add_subcommand(name);
     Options options(*parser);
-    (subcommands[parser] = make())->Declare(options);
+    actions[parser] = declare(options);
   }
   app.footer(kFooter);
 
@@ -132,11 +127,8 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return ReportBadUsage(app, error);
   }
-  try {
-    return ExitStatus(subcommands[app.get_subcommands().front()]->Run(out), out);
-  } catch (const std::bad_alloc&) {
-    return ExitStatus(OutOfMemoryError(), out);
-  }
+  const Action& action = actions[app.get_subcommands().front()];
+  return ExitStatus(ErrorIfNoMemory([&] { return action(out); }), out);
 }
 
 }  // namespace

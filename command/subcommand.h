@@ -48,24 +48,19 @@ class Options {
   CLI::App& app_;
 };
 
-class Subcommand {
- public:
-  virtual ~Subcommand() = default;
-
-  virtual void Declare(Options& options) = 0;
-  // `out` is standard output. An error is printed, and makes the exit status 1.
-  virtual Status Run(TextWriter& out) = 0;
-};
+// What a subcommand does once its options have their values, which it owns. `out` is standard
+// output. An error is printed, and makes the exit status 1.
+using Action = std::function<Status(TextWriter& out)>;
 
 // A line on standard error.
 void PrintMessage(std::string_view message);
 
 // Each has a file of its own, and a line in main.cc.
-std::unique_ptr<Subcommand> MakeList();
-std::unique_ptr<Subcommand> MakeGen();
-std::unique_ptr<Subcommand> MakeShow();
-std::unique_ptr<Subcommand> MakeCall();
-std::unique_ptr<Subcommand> MakeProfile();
-std::unique_ptr<Subcommand> MakeTrace();
+Action DeclareList(Options& options);
+Action DeclareGen(Options& options);
+Action DeclareShow(Options& options);
+Action DeclareCall(Options& options);
+Action DeclareProfile(Options& options);
+Action DeclareTrace(Options& options);
 
 }  // namespace gangway

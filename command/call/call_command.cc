@@ -105,9 +105,9 @@ class Misuses {
   std::set<std::string> seen_;
 };
 
-class CallCommand final : public Subcommand {
+class CallCommand {
  public:
-  void Declare(Options& options) override {
+  void Declare(Options& options) {
     options.Describe("Call JNI natives, with no JVM, or one C function, and print the results",
                      kDetails);
     options.Add({"--lib", "LIB.so", "A library; may be repeated", true, CheckNotEmpty}, libraries_);
@@ -125,7 +125,7 @@ class CallCommand final : public Subcommand {
     options.Add({"--trace", "FILE", "Write a Perfetto trace", false, CheckNotEmpty}, trace_);
   }
 
-  Status Run(TextWriter& out) override {
+  Status Run(TextWriter& out) {
     const Result<std::vector<PlannedCall>> plan = PlanCalls(call_options_);
     if (!plan) return plan.error();
     std::ranges::transform(libraries_, libraries_.begin(), LibraryPath);
@@ -241,6 +241,10 @@ class CallCommand final : public Subcommand {
 
 }  // namespace
 
-std::unique_ptr<Subcommand> MakeCall() { return std::make_unique<CallCommand>(); }
+Action DeclareCall(Options& options) {
+  const auto command = std::make_shared<CallCommand>();
+  command->Declare(options);
+  return std::bind_front(&CallCommand::Run, command);
+}
 
 }  // namespace gangway
