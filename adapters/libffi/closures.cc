@@ -59,16 +59,6 @@ void RunClosure(void* /*thread*/, void* data, void* result, void** arguments) {
   closure->fun(closure->cif, result, arguments, closure->user_data);
 }
 
-ffi_status PrepareClosure(ffi_closure* closure, ffi_cif* cif, decltype(ffi_closure::fun) function,
-                          void* user_data, void* code) {
-  const ffi_status status = AimClosure(closure, code, cif, RunClosure);
-  if (status != FFI_OK) return status;
-  closure->cif = cif;
-  closure->fun = function;
-  closure->user_data = user_data;
-  return FFI_OK;
-}
-
 }  // namespace
 
 ffi_status AimClosure(void* closure, void* code, const ffi_cif* cif,
@@ -119,10 +109,12 @@ void ffi_closure_free(void* closure) {
 ffi_status ffi_prep_closure_loc(ffi_closure* closure, ffi_cif* cif,
                                 void (*fun)(ffi_cif*, void*, void**, void*), void* user_data,
                                 void* codeloc) {
-  return gangway::ffi::PrepareClosure(closure, cif, fun, user_data, codeloc);
+  return gangway::ffi::PrepareClosure(closure, cif, fun, user_data, codeloc,
+                                      gangway::ffi::RunClosure);
 }
 
 ffi_status ffi_prep_closure(ffi_closure* closure, ffi_cif* cif,
                             void (*fun)(ffi_cif*, void*, void**, void*), void* user_data) {
-  return gangway::ffi::PrepareClosure(closure, cif, fun, user_data, closure);
+  return gangway::ffi::PrepareClosure(closure, cif, fun, user_data, closure,
+                                      gangway::ffi::RunClosure);
 }

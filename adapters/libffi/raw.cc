@@ -91,12 +91,7 @@ using RawFunction = void(ffi_cif*, void*, ffi_raw*, void*);
 template <Packing kPacking, typename Closure>
 ffi_status PrepareRawClosure(Closure* closure, ffi_cif* cif, RawFunction* function, void* user_data,
                              void* code) {
-  const ffi_status status = AimClosure(closure, code, cif, RunRawClosure<Closure, kPacking>);
-  if (status != FFI_OK) return status;
-  closure->cif = cif;
-  closure->fun = function;
-  closure->user_data = user_data;
-  return FFI_OK;
+  return PrepareClosure(closure, cif, function, user_data, code, RunRawClosure<Closure, kPacking>);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "class_file.h"
-#include "reflection.h"
 
 namespace gangway::hotspot {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "class_info.h"
-#include "jvmti_support.h"
+#include "reflection.h"
 
 namespace gangway::hotspot {
 

@@ -1,7 +1,5 @@
 #include "java_half.h"
 
-#include <vector>
-
 #include "java_text.h"
 
 namespace gangway::hotspot {

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "code_pages.h"
-#include "jvmti_support.h"
 #include "linked_method.h"
+#include "reflection.h"
 
 namespace gangway::hotspot {
 

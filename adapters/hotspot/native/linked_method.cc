@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "java_half.h"
-#include "jvmti_support.h"
 #include "native_lookup.h"
 #include "reflection.h"
 #include "report.h"

@@ -1,9 +1,16 @@
 #include "reflection.h"
 
 #include "class_info.h"
-#include "jvmti_support.h"
+#include "java_text.h"
 
 namespace gangway::hotspot {
+namespace {
+
+std::string TextOf(const JvmtiBuffer<char>& text) {
+  return text.get() ? DecodeModifiedUtf8(text.get()).value_or("") : "";
+}
+
+}  // namespace
 
 std::vector<jclass> LoadedClasses(jvmtiEnv* jvmti) {
   jint count = 0;
@@ -27,7 +34,7 @@ jobject LoaderOf(jvmtiEnv* jvmti, jclass type) {
 std::string NameOf(jvmtiEnv* jvmti, jclass type) {
   JvmtiBuffer<char> signature(jvmti);
   jvmti->GetClassSignature(type, signature.out(), nullptr);
-  const std::string text = Utf8Of(signature);
+  const std::string text = TextOf(signature);
   return text.starts_with('L') ? text.substr(1, text.size() - 2) : "";
 }
 
@@ -51,8 +58,8 @@ Method Describe(jvmtiEnv* jvmti, jclass holder, jmethodID id) {
   jvmti->GetMethodName(id, name.out(), descriptor.out(), nullptr);
   jvmti->GetMethodModifiers(id, &flags);
   return {NameOf(jvmti, holder),
-          Utf8Of(name),
-          Utf8Of(descriptor),
+          TextOf(name),
+          TextOf(descriptor),
           {.is_static = (flags & kAccessStatic) != 0,
            .is_synchronized = (flags & kAccessSynchronized) != 0}};
 }
