@@ -7,9 +7,19 @@
 
 #include "errors.h"
 #include "platform.h"
-#include "unwind_rules.h"
+#include "unwind_tables.h"
 
 namespace gangway::jit_internal {
+
+Result<std::vector<uint8_t>> EncodeUnwindRules(size_t code_size,
+                                               std::span<const UnwindEvent> events) {
+  if (events.empty()) return std::vector<uint8_t>();
+#if defined(_WIN32) || defined(__ARM_EABI__)
+  return UnwindTable(kHostTarget, code_size, events, 0);
+#else
+  return EhFrameTable(kHostTarget, code_size, events, 0);  // The other encoders are not linked.
+#endif
+}
 
 Result<Cache*> Cache::Create(const CodeCacheOptions& options) {
   if (!ForkGuard::CanGuard()) return OutOfMemoryError();

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include <gangway/cached_callback.h>
 #include <gangway/code_cache.h>
@@ -16,6 +17,10 @@
 #include "stub_table.h"
 
 namespace gangway::jit_internal {
+
+// One function's events as os::CodeRange takes them. With no events there are no rules.
+Result<std::vector<uint8_t>> EncodeUnwindRules(size_t code_size,
+                                               std::span<const UnwindEvent> events);
 
 // What installs code may throw std::bad_alloc, and then leaves nothing half done. What frees code
 // needs no memory. Under the lock no code of the user's runs, and the thread cannot be cancelled.

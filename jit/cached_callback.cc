@@ -17,7 +17,6 @@
 #include "convention.h"
 #include "errors.h"
 #include "trampolines.h"
-#include "unwind_rules.h"
 
 namespace gangway {
 namespace jit_internal {

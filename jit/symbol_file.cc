@@ -1,6 +1,6 @@
 #include "symbol_file.h"
 
-#include <elf.h>
+#include <link.h>
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 #include <gangway/host_target.h>
 
@@ -18,23 +17,18 @@
 namespace gangway::jit_internal {
 namespace {
 
-constexpr bool kIsElf64 = sizeof(void*) == 8;
-using FileHeader = std::conditional_t<kIsElf64, Elf64_Ehdr, Elf32_Ehdr>;
-using SectionHeader = std::conditional_t<kIsElf64, Elf64_Shdr, Elf32_Shdr>;
-using SymbolEntry = std::conditional_t<kIsElf64, Elf64_Sym, Elf32_Sym>;
-
 enum SectionIndex : uint8_t { kNull, kText, kEhFrame, kSymbols, kStrings, kSectionCount };
 
-FileHeader HeaderOfFile(const ElfNumbers& elf, size_t sections_offset) {
-  return {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, kIsElf64 ? ELFCLASS64 : ELFCLASS32,
-                      ELFDATA2LSB, EV_CURRENT},
+ElfW(Ehdr) HeaderOfFile(const ElfNumbers& elf, size_t sections_offset) {
+  return {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+                      sizeof(void*) == 8 ? ELFCLASS64 : ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
           .e_type = ET_EXEC,
           .e_machine = elf.machine,
           .e_version = EV_CURRENT,
           .e_shoff = sections_offset,
           .e_flags = elf.flags,
-          .e_ehsize = sizeof(FileHeader),
-          .e_shentsize = sizeof(SectionHeader),
+          .e_ehsize = sizeof(ElfW(Ehdr)),
+          .e_shentsize = sizeof(ElfW(Shdr)),
           .e_shnum = kSectionCount,
           .e_shstrndx = kStrings};
 }
@@ -62,7 +56,7 @@ struct FileParts {
     return offset;
   }
 
-  std::vector<uint8_t> bytes = std::vector<uint8_t>(sizeof(FileHeader));
+  std::vector<uint8_t> bytes = std::vector<uint8_t>(sizeof(ElfW(Ehdr)));
   std::string strings = std::string(1, '\0');
 };
 
@@ -75,7 +69,7 @@ std::vector<uint8_t> WriteSymbolFile(std::string_view name, std::span<const uint
   const size_t size = code.size();
   FileParts file;
 
-  std::array<SymbolEntry, 2> symbols{};
+  std::array<ElfW(Sym), 2> symbols{};
   symbols[1].st_name = file.Intern(name);
   symbols[1].st_info = ELF32_ST_INFO(STB_GLOBAL, STT_FUNC);
   symbols[1].st_shndx = kText;
@@ -83,7 +77,7 @@ std::vector<uint8_t> WriteSymbolFile(std::string_view name, std::span<const uint
   symbols[1].st_size = size;
 
   const std::vector<uint8_t> eh_frame = EhFrameAtCode(size, unwind);
-  std::array<SectionHeader, kSectionCount> sections{};
+  std::array<ElfW(Shdr), kSectionCount> sections{};
   sections[kText] = {file.Intern(".text"), SHT_NOBITS, SHF_ALLOC | SHF_EXECINSTR, address, 0, size};
   sections[kEhFrame] = {.sh_name = file.Intern(".eh_frame"),
                         .sh_type = SHT_PROGBITS,
@@ -96,12 +90,12 @@ std::vector<uint8_t> WriteSymbolFile(std::string_view name, std::span<const uint
                         .sh_size = sizeof(symbols),
                         .sh_link = kStrings,
                         .sh_info = 1,
-                        .sh_entsize = sizeof(SymbolEntry)};
+                        .sh_entsize = sizeof(ElfW(Sym))};
   sections[kStrings] = {.sh_name = file.Intern(".strtab"),
                         .sh_type = SHT_STRTAB,
                         .sh_offset = file.Append(file.strings),
                         .sh_size = file.strings.size()};
-  const FileHeader header = HeaderOfFile(platform.elf, file.Append(sections));
+  const ElfW(Ehdr) header = HeaderOfFile(platform.elf, file.Append(sections));
   std::memcpy(file.bytes.data(), &header, sizeof(header));
   return std::move(file.bytes);
 }
