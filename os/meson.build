@@ -23,7 +23,6 @@ linux_sources = files(
   'linux/process_barrier.cc',
   'linux/profiler_log.cc',
   'linux/scheduler_counts.cc',
-  'linux/system_error.cc',
   'linux/this_process.cc',
   'linux/thread_farewell.cc',
   'linux/thread_locals.cc',
@@ -33,7 +32,6 @@ linux_sources = files(
 windows_sources = files(
   'windows/absent.cc',
   'windows/background_thread.cc',
-  'windows/code_memory.cc',
   'windows/code_range.cc',
   'windows/event_count.cc',
   'windows/lazy_pages.cc',

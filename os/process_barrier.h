@@ -3,7 +3,7 @@
 
 namespace gangway::os {
 
-// Each returns false, with the cause in LastErrorText, if the system refuses.
+// Each returns false, with the cause in errno, if the system refuses.
 bool PrepareProcessBarrier();  // Before the first barrier. It holds for the child of a fork too.
 bool ProcessBarrier();
 

@@ -1,6 +1,4 @@
 // The trace points: each finds the calling thread's buffer and adds to it.
-#include "thread_recorder.h"
-
 #include <bit>
 #include <memory>
 #include <string>
@@ -59,7 +57,7 @@ ThreadState* OwnState() {
 
 // Without memory for a buffer, the event that needed it is counted as lost.
 [[gnu::noinline]] ThreadBuffer* JoinTrace() {
-  const ErrnoKeeper errno_keeper;
+  const os::ErrnoKeeper errno_keeper;
   CurrentSession current = GetCurrentSession();
   if (current.state == 0) return nullptr;
   if (cache.state == current.state) return cache.buffer;
@@ -120,7 +118,7 @@ using trace_internal::RecordKind;
 
 void SetTraceThreadName(std::string_view name) {
   using namespace trace_internal;
-  const ErrnoKeeper errno_keeper;
+  const os::ErrnoKeeper errno_keeper;
   name = Clipped(name);
   ThreadState* thread = OwnState();
   if (thread == nullptr || !IfMemoryAllows([&] { thread->name = name; })) return CountLoss();

@@ -158,11 +158,9 @@ Status StartAsEnvironmentSays(std::string_view path) {
 
 template <typename Start>
 Status StartAlone(Start start) {
-  Status status = OutOfMemoryError();
-  if (!AddProcessHooks()) return status;
+  if (!AddProcessHooks()) return OutOfMemoryError();
   const std::lock_guard lock(control.starting);
-  IfMemoryAllows([&] { status = start(); });
-  return status;
+  return ErrorIfNoMemory(start);
 }
 
 }  // namespace

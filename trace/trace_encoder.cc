@@ -53,10 +53,6 @@ void TraceEncoder::AddFrame(const FrameRecord& frame) {
   }
 }
 
-void TraceEncoder::AddLoss(std::string_view thread_name, uint64_t count) {
-  out_.AddLoss(thread_name, count);
-}
-
 void TraceEncoder::Flush() {
   for (auto& [thread_id, track] : tracks_) track.Flush();
   out_.Flush();

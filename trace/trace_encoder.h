@@ -25,7 +25,7 @@ class TraceEncoder {
   void EndTrack(ThreadTrack& track, uint64_t time);
 
   void AddFrame(const FrameRecord& frame);
-  void AddLoss(std::string_view thread_name, uint64_t count);
+  void AddLoss(std::string_view thread_name, uint64_t count) { out_.AddLoss(thread_name, count); }
 
   // Each hands all that has been added to the sink.
   void Flush();

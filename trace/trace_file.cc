@@ -39,9 +39,7 @@ void TraceFile::GiveUp() { Note(kStalled); }
 
 Status TraceFile::status() const {
   if (failure_ == 0) return {};
-  Error error = OutOfMemoryError();
-  IfMemoryAllows([&] { error = DescribeFailure(path_, failure_); });
-  return error;
+  return ErrorIfNoMemory([&]() -> Status { return DescribeFailure(path_, failure_); });
 }
 
 void TraceFile::Note(int failure) {

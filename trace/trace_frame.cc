@@ -12,13 +12,12 @@
 #include "gangway/trace.h"
 #include "scheduler_counts.h"
 #include "thread_buffer.h"
-#include "thread_recorder.h"
 #include "thread_usage.h"
+#include "trace_session.h"
 
 namespace gangway {
 
 using trace_internal::Clipped;
-using trace_internal::ErrnoKeeper;
 using trace_internal::Excess;
 using trace_internal::ReadThreadUsage;
 
@@ -43,7 +42,7 @@ using trace_internal::ThreadRecord;
 template <typename Work>
 void AddToFrame(OpenFrame*& frame, Work work) {
   if (frame == nullptr) return;
-  const ErrnoKeeper errno_keeper;
+  const os::ErrnoKeeper errno_keeper;
   const uint64_t entered = TraceNow();
   if (IfMemoryAllows([&] { work(entered); })) {
     frame->record.excused += TraceNow() - entered;
@@ -77,7 +76,7 @@ void TraceFrame::Open(std::string_view name, std::chrono::nanoseconds budget) {
   constexpr std::chrono::nanoseconds kLongestBudget = std::chrono::hours(24);
   const uint32_t state = trace_internal::state.load(std::memory_order_relaxed);
   if (state == 0) return;
-  const ErrnoKeeper errno_keeper;
+  const os::ErrnoKeeper errno_keeper;
   if (!IfMemoryAllows([&] { frame_ = new OpenFrame{state, {std::string(Clipped(name))}}; })) {
     return trace_internal::CountLoss();
   }
@@ -99,7 +98,7 @@ void TraceFrame::Arrive(const TraceArrival& arrival) {
 }
 
 void TraceFrame::Close() {
-  const ErrnoKeeper errno_keeper;
+  const os::ErrnoKeeper errno_keeper;
   const std::unique_ptr<OpenFrame> frame(std::exchange(frame_, nullptr));
   trace_internal::FrameRecord& record = frame->record;
   record.duration = TraceNow() - record.start;

@@ -39,9 +39,8 @@ Status TraceSession::Start() {
   const auto run = [](void* session) { static_cast<TraceSession*>(session)->RunWriter(); };
   const int failure = writer_.Start("gangway-trace", run, this);
   if (failure == 0) return {};
-  Error error = OutOfMemoryError();
-  IfMemoryAllows([&] { error = ErrnoError("cannot start the trace's writer", failure); });
-  return error;
+  return ErrorIfNoMemory(
+      [&]() -> Status { return ErrnoError("cannot start the trace's writer", failure); });
 }
 
 Status TraceSession::Flush() {

@@ -124,24 +124,18 @@ struct EhabiIndex {
   }
 };
 
-template <typename Index>
+#ifdef __ARM_EABI__
+using Index = EhabiIndex;
+#else
+using Index = DwarfIndex;
+#endif
+
+size_t IndexSize(size_t code_size) {
+  return Index::kHeadSize + code_size / CodeRange::kGranule * sizeof(Index::Entry);
+}
+
 class IndexedRange final : public CodeRange {
  public:
-  static Result<std::unique_ptr<CodeRange>> Create(size_t code_size, size_t data_size,
-                                                   const void* near_address) {
-    const size_t index_offset = data_size + code_size;
-    Result<LoadedRange> loaded =
-        LoadedRange::Load({.size = index_offset + WholePages(IndexSize(code_size)),
-                           .index_offset = index_offset + Index::kSearchedFrom,
-                           .index_size = IndexSize(code_size) - Index::kSearchedFrom,
-                           .near_address = near_address});
-    if (!loaded) return loaded.error();
-    auto range = std::make_unique<IndexedRange>(*std::move(loaded), code_size, data_size);
-    if (const Status backed = range->CommitIndex(kGranule); !backed) return backed.error();
-    Index::WriteHead(range->index_.data(), code_size / kGranule);
-    return std::unique_ptr<CodeRange>(std::move(range));
-  }
-
   IndexedRange(LoadedRange loaded, size_t code_size, size_t data_size)
       : loaded_(std::move(loaded)),
         data_(loaded_.bytes().first(data_size)),
@@ -183,20 +177,14 @@ class IndexedRange final : public CodeRange {
   }
 
  private:
-  using Entry = typename Index::Entry;
-
   void ResetEntries(size_t offset, size_t size) {
     for (size_t at = offset; at < offset + size; at += kGranule) {
       Index::Set(index_.data(), {&EntryFor(at), 1}, &code_[at], nullptr);
     }
   }
 
-  static size_t IndexSize(size_t code_size) {
-    return Index::kHeadSize + code_size / kGranule * sizeof(Entry);
-  }
-
-  Entry& EntryFor(size_t offset) const {
-    return *reinterpret_cast<Entry*>(index_.data() + IndexSize(offset));
+  Index::Entry& EntryFor(size_t offset) const {
+    return *reinterpret_cast<Index::Entry*>(index_.data() + IndexSize(offset));
   }
 
   const LoadedRange loaded_;
@@ -210,12 +198,19 @@ class IndexedRange final : public CodeRange {
 
 Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t data_size,
                                                       const void* near_address) {
-#ifdef __ARM_EABI__
-  using Range = IndexedRange<EhabiIndex>;
-#else
-  using Range = IndexedRange<DwarfIndex>;
-#endif
-  return Range::Create(WholePages(code_size), WholePages(data_size), near_address);
+  code_size = WholePages(code_size);
+  data_size = WholePages(data_size);
+  const size_t index_offset = data_size + code_size;
+  Result<LoadedRange> loaded =
+      LoadedRange::Load({.size = index_offset + WholePages(IndexSize(code_size)),
+                         .index_offset = index_offset + Index::kSearchedFrom,
+                         .index_size = IndexSize(code_size) - Index::kSearchedFrom,
+                         .near_address = near_address});
+  if (!loaded) return loaded.error();
+  auto range = std::make_unique<IndexedRange>(*std::move(loaded), code_size, data_size);
+  if (const Status backed = range->CommitIndex(kGranule); !backed) return backed.error();
+  Index::WriteHead(range->data() + index_offset, code_size / kGranule);
+  return std::unique_ptr<CodeRange>(std::move(range));
 }
 
 }  // namespace gangway::os

@@ -3,8 +3,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
+
+#include "errno_keeper.h"
 
 namespace gangway::os {
 namespace {
@@ -23,15 +24,14 @@ struct FutexTimeout {
 
 void EventCount::Announce() {
   ++count_;
-  const int saved = errno;
+  const ErrnoKeeper errno_keeper;
   syscall(SYS_futex, &count_, kPrivateFutexWake, INT_MAX);
-  errno = saved;
 }
 
 // A signal restarts the wait with what is left of it, so a profiler's timer cannot make it endless.
 bool EventCount::Sleep(uint32_t seen, std::chrono::milliseconds limit) {
   using Clock = std::chrono::steady_clock;
-  const int saved = errno;
+  const ErrnoKeeper errno_keeper;
   const Clock::time_point end = Clock::now() + limit;
   for (std::chrono::nanoseconds left = limit; left.count() > 0 && count_.load() == seen;
        left = end - Clock::now()) {
@@ -39,7 +39,6 @@ bool EventCount::Sleep(uint32_t seen, std::chrono::milliseconds limit) {
                                   static_cast<long>(left.count() % 1'000'000'000)};
     syscall(SYS_futex, &count_, kPrivateFutexWait, seen, &timeout);
   }
-  errno = saved;
   return count_.load() != seen;
 }
 

@@ -8,6 +8,7 @@
 
 #include <gangway/host_target.h>
 
+#include "align.h"
 #include "linux/eh_frame.h"
 #include "platform.h"
 
@@ -18,8 +19,6 @@ enum class DumpRecord : uint32_t { kCodeLoad = 0, kUnwindingInfo = 4 };
 
 constexpr size_t kDumpAlignment = 8;
 constexpr size_t kDumpIndexSize = sizeof(EhFrameHeader) + sizeof(EhFrameEntry);
-
-size_t DumpAligned(size_t size) { return (size + kDumpAlignment - 1) & ~(kDumpAlignment - 1); }
 
 template <typename... Fields>
 std::string Packed(const Fields&... fields) {
@@ -43,17 +42,17 @@ std::string AsDumpRecord(DumpRecord kind, const std::string& body) {
 // .eh_frame follows the code at the next multiple of 8, and .eh_frame_hdr follows that.
 std::string UnwindingInfo(size_t code_size, std::span<const uint8_t> frames) {
   std::vector<uint8_t> eh_frame(frames.begin(), frames.end());
-  const auto to_code = -static_cast<int32_t>(DumpAligned(code_size));
+  const auto to_code = -static_cast<int32_t>(AlignUp(code_size, kDumpAlignment));
   const auto fde = static_cast<int32_t>(AimFde(eh_frame, to_code));
   const auto to_frames = -static_cast<int32_t>(eh_frame.size());
   const EhFrameHeader header = {.eh_frame = to_frames - int32_t{offsetof(EhFrameHeader, eh_frame)},
                                 .count = 1};
   const uint64_t size = eh_frame.size() + kDumpIndexSize;
-  const uint64_t mapped_size = DumpAligned(code_size) - code_size + size;
+  const uint64_t mapped_size = AlignUp(code_size, kDumpAlignment) - code_size + size;
   std::string body = Packed(size, uint64_t{kDumpIndexSize}, mapped_size);
   body.append(eh_frame.begin(), eh_frame.end());
   body += Packed(header, EhFrameEntry{.function = to_frames + to_code, .fde = to_frames + fde});
-  body.resize(DumpAligned(body.size()));
+  body.resize(AlignUp(body.size(), kDumpAlignment));
   return AsDumpRecord(DumpRecord::kUnwindingInfo, body);
 }
 

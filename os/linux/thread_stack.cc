@@ -2,17 +2,16 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <utility>
 
+#include "linux/mapping.h"
+
 namespace gangway::os {
 namespace {
 
-constexpr size_t kSignalStackSize = 64 << 10;
-
-size_t StackGuardSize() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+constexpr size_t kSignalStackSize = 64 << 10;  // A guard page lies below it.
 
 }  // namespace
 
@@ -35,10 +34,10 @@ std::span<const std::byte> ActiveSignalStack() {
 void SignalStack::Install() {
   stack_t stack{};
   if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_DISABLE)) return;
-  void* mapping = mmap(nullptr, StackGuardSize() + kSignalStackSize, PROT_NONE,
+  void* mapping = mmap(nullptr, PageSize() + kSignalStackSize, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
   if (mapping == MAP_FAILED) return;
-  memory_ = static_cast<std::byte*>(mapping) + StackGuardSize();
+  memory_ = static_cast<std::byte*>(mapping) + PageSize();
   stack = {.ss_sp = memory_, .ss_flags = 0, .ss_size = kSignalStackSize};
   if (mprotect(memory_, kSignalStackSize, PROT_READ | PROT_WRITE) == 0) {
     sigaltstack(&stack, nullptr);
@@ -53,7 +52,7 @@ void SignalStack::Remove() {
     stack.ss_flags = SS_DISABLE;
     if (sigaltstack(&stack, nullptr) != 0) return;  // A handler is running on it.
   }
-  munmap(memory - StackGuardSize(), StackGuardSize() + kSignalStackSize);
+  munmap(memory - PageSize(), PageSize() + kSignalStackSize);
 }
 
 }  // namespace gangway::os

@@ -7,7 +7,10 @@
 #include <cstring>
 #include <utility>
 
-#include "windows/viewed_range.h"
+#include <gangway/host_target.h>
+
+#include "code_memory.h"
+#include "platform.h"
 #include "windows/win32.h"
 
 namespace gangway::os {
@@ -15,9 +18,7 @@ namespace {
 
 constexpr size_t kAllocationUnit = size_t{64} << 10;
 
-constexpr size_t WholeUnits(size_t size) {
-  return (size + kAllocationUnit - 1) & ~(kAllocationUnit - 1);
-}
+constexpr size_t WholeUnits(size_t size) { return AlignUp(size, kAllocationUnit); }
 
 struct ReleasePages {
   void operator()(void* pages) const { VirtualFree(pages, 0, MEM_RELEASE); }
@@ -69,7 +70,9 @@ std::span<RUNTIME_FUNCTION> EntriesOf(uint8_t* rules) {
   return {reinterpret_cast<RUNTIME_FUNCTION*>(rules + sizeof(count)), count};
 }
 
-class CallbackRange final : public ViewedRange {
+// A view cannot be mapped into reserved addresses. So the range maps the code's section itself,
+// executable in its place and writable elsewhere, and leaves its pages for SectionMemory to commit.
+class CallbackRange final : public CodeRange {
  public:
   CallbackRange(size_t code_size, size_t data_size)
       : code_size_(code_size), data_size_(data_size) {}
@@ -95,7 +98,7 @@ class CallbackRange final : public ViewedRange {
   }
 
   std::span<uint8_t> code() const override { return {executable_.get(), code_size_}; }
-  uint8_t* writable_code() const override { return writable_.get(); }
+  uint8_t* writable_code() const { return writable_.get(); }
   uint8_t* data() const override { return data_.get(); }
 
   Status CommitIndex(size_t code_size) override {
@@ -186,6 +189,45 @@ class CallbackRange final : public ViewedRange {
   bool is_registered_ = false;
 };
 
+class SectionMemory final : public CodeMemory {
+ public:
+  explicit SectionMemory(const CallbackRange& range)
+      : executable_(range.code().data()), writable_(range.writable_code()) {}
+
+  Status Commit(size_t size) override {
+    if (!VirtualAlloc(writable_, size, MEM_COMMIT, PAGE_READWRITE)) return RefusedForCode("memory");
+    if (!VirtualAlloc(executable_, size, MEM_COMMIT, PAGE_EXECUTE_READ)) {
+      return RefusedForCode("executable memory");
+    }
+    committed_ = std::max(committed_, size);
+    return {};
+  }
+
+  size_t backed_bytes() const override { return committed_; }  // A section's pages stay committed.
+
+  Status Write(size_t offset, std::span<const uint8_t> bytes) override {
+    std::ranges::copy(bytes, writable_ + offset);
+    FlushInstructionCache(GetCurrentProcess(), executable_ + offset, bytes.size());
+    // This interrupts the cores that run the process, which serialises them.
+    if (std::exchange(has_retired_code_, false)) FlushProcessWriteBuffers();
+    return {};
+  }
+
+  void FillWithTraps(size_t offset, size_t size) override {
+    std::fill_n(writable_ + offset, size, IsaOf(kHostTarget).trap_byte);
+  }
+
+  void Retire(size_t /*offset*/, size_t /*size*/) override { has_retired_code_ = true; }
+  void Discard(size_t offset, size_t size) override { DropPages(writable_ + offset, size); }
+  void PrepareForFork() override {}
+
+ private:
+  uint8_t* const executable_;
+  uint8_t* const writable_;
+  size_t committed_ = 0;
+  bool has_retired_code_ = false;
+};
+
 }  // namespace
 
 Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t data_size,
@@ -193,6 +235,14 @@ Result<std::unique_ptr<CodeRange>> CodeRange::Reserve(size_t code_size, size_t d
   auto range = std::make_unique<CallbackRange>(code_size, WholeUnits(data_size));
   if (const Status mapped = range->Map(neighbour); !mapped) return mapped.error();
   return std::unique_ptr<CodeRange>(std::move(range));
+}
+
+Result<std::unique_ptr<CodeMemory>> CodeMemory::Create(const CodeRange& range, Options options) {
+  if (options.takes_breakpoints) {
+    return Error{"the code cache's `gdb` option needs Linux", ErrorCode::kUnsupported};
+  }
+  return std::unique_ptr<CodeMemory>(
+      std::make_unique<SectionMemory>(static_cast<const CallbackRange&>(range)));
 }
 
 }  // namespace gangway::os

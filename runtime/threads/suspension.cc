@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <chrono>
 
+#include "errors.h"
 #include "host_runtime.h"
 #include "host_thread.h"
 #include "process_barrier.h"
-#include "system_error.h"
 #include "text.h"
 #include "thread_list.h"
 
@@ -19,7 +19,7 @@ bool IsAwaited(const HostThread* thread) { return thread->suspension.awaited; }
 Status PrepareTransition(Transition transition) {
   if (transition > Transition::kCas) return Error{"the transition is membarrier, fence or cas"};
   if (transition != Transition::kMembarrier || os::PrepareProcessBarrier()) return {};
-  return Error{"this system refuses membarrier (" + os::LastErrorText() +
+  return Error{"this system refuses membarrier (" + ErrnoError(errno).message +
                    "): set Options::transition to Transition::kFence, and generate stubs with "
                    "`gangway gen --profile host --transition fence`",
                ErrorCode::kUnsupported};
@@ -76,7 +76,7 @@ void ThreadList::EndTurn() {
 // With the other transitions, stubs have barriers of their own.
 void ThreadList::Barrier() const {
   if (runtime_.options.transition == Transition::kMembarrier && !os::ProcessBarrier()) {
-    Fatal("membarrier worked at start-up, and now fails: " + os::LastErrorText());
+    Fatal("membarrier worked at start-up, and now fails: " + ErrnoError(errno).message);
   }
 }
 

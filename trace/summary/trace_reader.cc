@@ -7,10 +7,10 @@
 #include <optional>
 #include <protozero/pbf_message.hpp>
 #include <string_view>
-#include <system_error>
 #include <unordered_map>
 #include <utility>
 
+#include "errors.h"
 #include "perfetto_fields.h"
 #include "text.h"
 
@@ -288,11 +288,6 @@ Ending ReadPackets(std::FILE* file, Digester& digester) {
   return lacks_its_end ? Ending::kCutOff : stream.ending();
 }
 
-Error CannotRead(const std::string& path) {
-  const std::string cause = std::generic_category().message(errno);
-  return {"cannot read " + Quoted(path) + ": " + cause};
-}
-
 struct FileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
@@ -300,11 +295,12 @@ struct FileCloser {
 }  // namespace
 
 Result<TraceDigest> ReadTrace(const std::string& path) {
+  const std::string cannot_read = "cannot read " + Quoted(path);
   const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rbe"));
-  if (file == nullptr) return CannotRead(path);
+  if (file == nullptr) return ErrnoError(cannot_read, errno);
   Digester digester;
   const Ending ending = ReadPackets(file.get(), digester);
-  if (std::ferror(file.get()) != 0) return CannotRead(path);
+  if (std::ferror(file.get()) != 0) return ErrnoError(cannot_read, errno);
   if (!digester.version()) {
     return Error{Quoted(path) + " is not a Gangway trace" +
                  (ending == Ending::kCutOff ? ", or is cut off before its first event" : "")};

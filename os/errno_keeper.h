@@ -2,9 +2,10 @@
 
 #include <cerrno>
 
-namespace gangway::trace_internal {
+namespace gangway::os {
 
-// A trace point may stand between a native and the code that reads its errno.
+// Puts errno back as it was. A trace point, for one, may stand between a native and the code that
+// reads its errno.
 class ErrnoKeeper {
  public:
   ErrnoKeeper() = default;
@@ -16,4 +17,4 @@ class ErrnoKeeper {
   const int saved_ = errno;
 };
 
-}  // namespace gangway::trace_internal
+}  // namespace gangway::os
