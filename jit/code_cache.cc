@@ -1,5 +1,6 @@
 #include <gangway/code_cache.h>
 
+#include <algorithm>
 #include <bit>
 #include <memory>
 #include <string>
@@ -22,7 +23,9 @@ Status Check(const CodeDescription& description) {
     return Error{"a function's alignment is a power of two up to 64, not " +
                  std::to_string(description.alignment)};
   }
-  return CheckUnwindEvents(kHostTarget, description.size, description.unwind);
+  // A size past the reach of unwind tables is past the cache's limit too, which is its real fault.
+  const size_t size = std::min<size_t>(description.size, INT32_MAX);
+  return CheckUnwindEvents(kHostTarget, size, description.unwind);
 }
 
 [[gnu::cold]] Error ForeignTargetError(Target target) {
