@@ -2,7 +2,6 @@
 
 #include <cerrno>
 #include <charconv>
-#include <cstdarg>
 #include <cstring>
 #include <functional>
 
@@ -75,79 +74,21 @@ std::string Logged(HostThread& thread, const LoggedValue& value) {
   }
 }
 
-LoggedValue LoggedArgument(Type type, const jvalue& value) {
-  switch (type) {
-    case Type::kBoolean: return LoggedValue::Of(value.z);
-    case Type::kByte: return LoggedValue::Of(value.b);
-    case Type::kChar: return LoggedValue::Of(value.c);
-    case Type::kShort: return LoggedValue::Of(value.s);
-    case Type::kInt: return LoggedValue::Of(value.i);
-    case Type::kLong: return LoggedValue::Of(value.j);
-    case Type::kFloat: return LoggedValue::Of(value.f);
-    case Type::kDouble: return LoggedValue::Of(value.d);
-    default: return LoggedValue::Of(value.l);
-  }
-}
-
-void AddArguments(LoggedCall& call, jmethodID id, const jvalue* array) {
-  if (!id) return;
-  for (const CType& parameter : reinterpret_cast<HostMethod*>(id)->call_shape.parameters()) {
-    const Type type = JavaType(parameter);
-    call.Add(LoggedArgument(type, *array++));
-  }
-}
-
-// C promotes the small integers to int, and float to double.
-void AddArguments(LoggedCall& call, jmethodID id, va_list original) {
-  if (!id) return;
-  va_list list;
-  va_copy(list, original);
-  for (const CType& parameter : reinterpret_cast<HostMethod*>(id)->call_shape.parameters()) {
-    const Type type = JavaType(parameter);
-    switch (type) {
-      case Type::kLong: call.Add(LoggedValue::Of(va_arg(list, jlong))); break;
-      case Type::kFloat:
-        call.Add(LoggedValue::Of(static_cast<float>(va_arg(list, jdouble))));
-        break;
-      case Type::kDouble: call.Add(LoggedValue::Of(va_arg(list, jdouble))); break;
-      case Type::kReference: call.Add(LoggedValue::Of(va_arg(list, jobject))); break;
-      default: call.Add(LoggedArgument(type, {.i = va_arg(list, jint)}));
-    }
-  }
-  va_end(list);
-}
-
-// Logs a call of a method, with the method's own arguments, and passes it to the plain table.
-// `Subject` is what comes between the JNIEnv and the method.
-template <typename R, typename... Subject>
-struct LoggedUpcalls {
-  template <typename Arguments>
-  [[gnu::noinline]] static R Run(const char* name,
-                                 R (*function)(JNIEnv*, Subject..., jmethodID, Arguments),
-                                 JNIEnv* env, Subject... subject, jmethodID id,
-                                 std::type_identity_t<Arguments> arguments) {
-    LoggedCall call(HostThread::From(env), name,
-                    {LoggedValue::Of(subject)..., LoggedValue::Of(id)});
-    AddArguments(call, id, arguments);
-    return call.Run([&] { return function(env, subject..., id, arguments); });
-  }
-
-  template <JniName kName, auto kSlot, typename Arguments>
-  static R Forward(JNIEnv* env, Subject... subject, jmethodID id, Arguments arguments) {
-    return Run<Arguments>(kName.text, JniFunctions().attached.*kSlot, env, subject..., id,
-                          arguments);
-  }
-
-  template <JniName kName, auto kListSlot>
-  static R WithDots(JNIEnv* env, Subject... subject, jmethodID id, ...) {
-    va_list list;
-    va_start(list, id);
-    const ScopeExit end([&] { va_end(list); });
-    return Forward<kName, kListSlot>(env, subject..., id, list);
-  }
-};
-
 }  // namespace
+
+LoggedValue LoggedValue::Of(Type type, const jvalue& value) {
+  switch (type) {
+    case Type::kBoolean: return Of(value.z);
+    case Type::kByte: return Of(value.b);
+    case Type::kChar: return Of(value.c);
+    case Type::kShort: return Of(value.s);
+    case Type::kInt: return Of(value.i);
+    case Type::kLong: return Of(value.j);
+    case Type::kFloat: return Of(value.f);
+    case Type::kDouble: return Of(value.d);
+    default: return Of(value.l);
+  }
+}
 
 // Another thread's JNIEnv is left alone, for checked mode to report.
 LoggedCall::LoggedCall(HostThread& thread, const char* function,
@@ -186,23 +127,6 @@ void LoggedCall::End(const LoggedValue* result) {
     IfMemoryAllows([&] { thread_.host().options.on_jni_call(line_); });
   }
   errno = saved_errno;
-}
-
-#define GANGWAY_LOGGED_FORMS(name, ...)                                               \
-  table.name = LoggedUpcalls<__VA_ARGS__>::WithDots<#name, &JniTable::name##V>;       \
-  table.name##V = LoggedUpcalls<__VA_ARGS__>::Forward<#name "V", &JniTable::name##V>; \
-  table.name##A = LoggedUpcalls<__VA_ARGS__>::Forward<#name "A", &JniTable::name##A>
-
-#define GANGWAY_LOGGED_CALLS(Name, T, type)                               \
-  GANGWAY_LOGGED_FORMS(Call##Name##Method, T, jobject);                   \
-  GANGWAY_LOGGED_FORMS(CallNonvirtual##Name##Method, T, jobject, jclass); \
-  GANGWAY_LOGGED_FORMS(CallStatic##Name##Method, T, jclass)
-
-void AddLoggedCalls(JniTable& table) {
-  GANGWAY_EACH_PRIMITIVE(GANGWAY_LOGGED_CALLS);
-  GANGWAY_LOGGED_CALLS(Object, jobject, Type::kReference);
-  GANGWAY_LOGGED_CALLS(Void, void, Type::kVoid);
-  GANGWAY_LOGGED_FORMS(NewObject, jobject, jclass);
 }
 
 }  // namespace gangway::host

@@ -8,6 +8,8 @@
 #include <string>
 #include <type_traits>
 
+#include <gangway/method.h>
+
 namespace gangway::host {
 
 class HostThread;
@@ -26,6 +28,7 @@ struct LoggedValue {
     kAddress
   };
 
+  static LoggedValue Of(Type type, const jvalue& value);
   template <typename T>
   static LoggedValue Of(T value) {
     if constexpr (std::is_pointer_v<T>) {

@@ -134,17 +134,44 @@ Value Perform(JNIEnv* env, const Upcall& call) {
   return thread.RaiseIfNoMemory([&] { return PerformRunnable(thread, call); });
 }
 
+struct OwnedList {
+  ~OwnedList() { va_end(list); }
+  va_list list;
+};
+
+// The method's own arguments. The call's list is left unread.
+void LogArguments(LoggedCall& logged, const Upcall& call) {
+  if (!call.id) return;
+  auto add_all = [&](const jvalue* array, va_list* list) {
+    for (const CType& parameter : reinterpret_cast<HostMethod*>(call.id)->call_shape.parameters()) {
+      const Type type = JavaType(parameter);
+      logged.Add(LoggedValue::Of(type, list ? NextArgument(type, list) : *array++));
+    }
+  };
+  if (!call.list) return add_all(call.array, nullptr);
+  OwnedList copy;
+  va_copy(copy.list, *call.list);
+  add_all(nullptr, &copy.list);
+}
+
 // `Subject` is what comes between the JNIEnv and the method: an object, a class, or both.
-template <JniName kName, typename R, Dispatch kDispatch, typename... Subject>
+// `kLoggedAs` is empty in the plain table.
+template <JniName kName, JniName kLoggedAs, typename R, Dispatch kDispatch, typename... Subject>
 struct Calls {
   static R Run(JNIEnv* env, Subject... subject, jmethodID id, const jvalue* array, va_list* list) {
     const std::array<jobject, sizeof...(Subject)> handles = {subject...};
-    constexpr bool kHasReceiver = kDispatch <= Dispatch::kNonvirtual;
-    return As<R>(Perform(
-        env,
-        {kName.text, kDispatch, std::is_same_v<R, jobject>, kHasReceiver ? handles[0] : nullptr,
-         kDispatch == Dispatch::kVirtual ? nullptr : static_cast<jclass>(handles.back()), id, array,
-         list}));
+    jobject receiver = kDispatch <= Dispatch::kNonvirtual ? handles[0] : nullptr;
+    jclass type = kDispatch == Dispatch::kVirtual ? nullptr : static_cast<jclass>(handles.back());
+    constexpr bool kIsObject = std::is_same_v<R, jobject>;
+    const Upcall call = {kName.text, kDispatch, kIsObject, receiver, type, id, array, list};
+    if constexpr (kLoggedAs.text[0] == '\0') {
+      return As<R>(Perform(env, call));
+    } else {
+      LoggedCall logged(HostThread::From(env), kLoggedAs.text,
+                        {LoggedValue::Of(subject)..., LoggedValue::Of(id)});
+      LogArguments(logged, call);
+      return logged.Run([&] { return As<R>(Perform(env, call)); });
+    }
   }
 
   static R WithArray(JNIEnv* env, Subject... subject, jmethodID id, const jvalue* array) {
@@ -162,19 +189,18 @@ struct Calls {
     va_start(own.list, id);
     return Run(env, subject..., id, nullptr, &own.list);
   }
-
-  struct OwnedList {
-    ~OwnedList() { va_end(list); }
-    va_list list;
-  };
 };
 
 }  // namespace
 
-#define GANGWAY_CALL_FORMS(name, ...)                             \
-  GANGWAY_JNI_SLOT(name, Calls<#name, __VA_ARGS__>::WithDots);    \
-  GANGWAY_JNI_SLOT(name##V, Calls<#name, __VA_ARGS__>::WithList); \
-  GANGWAY_JNI_SLOT(name##A, Calls<#name, __VA_ARGS__>::WithArray)
+#define GANGWAY_CALL_FORM(name, slot, form, ...)               \
+  GANGWAY_JNI_SLOT(slot, Calls<#name, "", __VA_ARGS__>::form); \
+  tables.inspected.slot = Calls<#name, #slot, __VA_ARGS__>::form
+
+#define GANGWAY_CALL_FORMS(name, ...)                      \
+  GANGWAY_CALL_FORM(name, name, WithDots, __VA_ARGS__);    \
+  GANGWAY_CALL_FORM(name, name##V, WithList, __VA_ARGS__); \
+  GANGWAY_CALL_FORM(name, name##A, WithArray, __VA_ARGS__)
 
 #define GANGWAY_CALL_FUNCTIONS(Name, T, type)                                                  \
   GANGWAY_CALL_FORMS(Call##Name##Method, T, Dispatch::kVirtual, jobject);                      \

@@ -38,7 +38,6 @@ JniTables MakeJniTables() {
   AddMemberFunctions(tables);
   AddReferenceFunctions(tables);
   AddStringFunctions(tables);
-  AddLoggedCalls(tables.inspected);
   GANGWAY_JNI(IsVirtualThread);
   GANGWAY_JNI(GetVersion);
   GANGWAY_JNI(GetJavaVM);

@@ -34,7 +34,6 @@ void AddFieldFunctions(JniTables& tables);
 void AddMemberFunctions(JniTables& tables);
 void AddReferenceFunctions(JniTables& tables);
 void AddStringFunctions(JniTables& tables);
-void AddLoggedCalls(JniTable& table);  // After AddMemberFunctions.
 
 void CallReservedSlot();
 
