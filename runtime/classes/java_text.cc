@@ -1,7 +1,6 @@
 #include "java_text.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <cstring>
 #include <optional>
 
@@ -104,23 +103,19 @@ std::u16string ToUtf16(std::string_view text) {
   return units;
 }
 
+uint32_t TakeCharacter(std::u16string_view& chars) {
+  const uint32_t unit = chars.front();
+  const bool is_pair =
+      (unit & 0xfc00) == 0xd800 && chars.size() > 1 && (chars[1] & 0xfc00) == 0xdc00;
+  const uint32_t character = is_pair ? 0x10000 + ((unit & 0x3ff) << 10 | (chars[1] & 0x3ff)) : unit;
+  chars.remove_prefix(is_pair ? 2 : 1);
+  return character;
+}
+
 std::string ToUtf8(std::u16string_view text) {
   std::string out;
   out.reserve(text.size());
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char32_t unit = text[i];
-    if ((unit & 0xfc00) == 0xd800 && i + 1 < text.size() && (text[i + 1] & 0xfc00) == 0xdc00) {
-      AppendCodePoint(0x10000 + ((unit & 0x3ff) << 10 | (text[++i] & 0x3ff)), out);
-    } else {
-      AppendCodePoint(unit, out);
-    }
-  }
-  return out;
-}
-
-std::string ToModifiedUtf8(std::u16string_view text) {
-  std::string out(ModifiedUtf8Length(text), 0);
-  WriteModifiedUtf8(text, out);
+  while (!text.empty()) AppendCodePoint(TakeCharacter(text), out);
   return out;
 }
 

@@ -1,6 +1,7 @@
 // Java's text: UTF-16 that may hold lone surrogates, and the two UTF-8 forms that carry it.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,11 +11,13 @@ namespace gangway::host {
 // Takes standard and modified UTF-8 alike, as libraries pass both. Any other byte becomes U+FFFD.
 std::u16string ToUtf16(std::string_view text);
 
+// From the front of text that is not empty. A surrogate with no partner is returned as it is.
+uint32_t TakeCharacter(std::u16string_view& chars);
+
 // A lone surrogate keeps its three-byte form, as in gangway::Method.
 std::string ToUtf8(std::u16string_view text);
 
 // Zero takes two bytes, and each half of a surrogate pair three.
-std::string ToModifiedUtf8(std::u16string_view text);
 size_t ModifiedUtf8Length(std::u16string_view text);
 void WriteModifiedUtf8(std::u16string_view text, std::span<char> out);  // Of just that length.
 

@@ -15,16 +15,7 @@ namespace {
 struct Boxed {
   bool is_float() const { return type == Type::kFloat || type == Type::kDouble; }
   double AsDouble() const { return type == Type::kFloat ? value.f : value.d; }
-  int64_t AsLong() const {
-    switch (type) {
-      case Type::kBoolean: return value.z;
-      case Type::kByte: return value.b;
-      case Type::kChar: return value.c;
-      case Type::kShort: return value.s;
-      case Type::kInt: return value.i;
-      default: return value.j;
-    }
-  }
+  int64_t AsLong() const { return Normalized(type, value).j; }
 
   // Every NaN counts as the same.
   uint64_t CanonicalBits() const {

@@ -141,14 +141,7 @@ Value TransferOne(CoreCall& c) {
 }
 
 Value TransferMany(CoreCall& c) {
-  std::span<std::byte> array = c.Elements(c.arguments[1].l, ElementOf(c));
-  if (c.arguments.size() == 4) {
-    const size_t size = SizeOf(ElementOf(c));
-    c.CheckRange(c.arguments[2].i, c.arguments[3].i, static_cast<int64_t>(array.size() / size),
-                 kOutsideBuffer);
-    array = array.subspan(c.arguments[2].i * size, c.arguments[3].i * size);
-  }
-  Transfer(c, array, std::nullopt);
+  Transfer(c, c.ChosenElements(ElementOf(c), kOutsideBuffer), std::nullopt);
   return c.arguments[0];
 }
 
@@ -256,12 +249,10 @@ constexpr CoreClass kBufferClasses[] = {
     {"java/nio/Buffer", "", kBufferMembers, CoreClass::kAbstract, Type::kVoid, true},
     {"java/nio/ByteBuffer", "java/nio/Buffer", kByteBufferMembers, CoreClass::kAbstract,
      Type::kByte, true},
-    {"java/nio/MappedByteBuffer",
-     "java/nio/ByteBuffer",
-     {},
-     CoreClass::kAbstract,
-     Type::kVoid,
-     true},
+    {.name = "java/nio/MappedByteBuffer",
+     .parents = "java/nio/ByteBuffer",
+     .form = CoreClass::kAbstract,
+     .is_needed = true},
     {.name = "java/nio/DirectByteBuffer",
      .parents = "java/nio/MappedByteBuffer sun/nio/ch/DirectBuffer",
      .members = kDirectBufferMembers,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "classes/java_text.h"
 #include "text.h"
 
 namespace gangway::host {
@@ -30,16 +31,6 @@ constexpr CharsetName kCharsetNames[] = {
 
 bool IsSurrogate(uint32_t unit) { return unit >= 0xd800 && unit < 0xe000; }
 bool IsUtf16(Charset charset) { return charset >= Charset::kUtf16; }
-
-// A surrogate with no partner is returned as it is.
-uint32_t TakeCharacter(std::u16string_view& chars) {
-  const uint32_t unit = chars.front();
-  const bool is_pair =
-      (unit & 0xfc00) == 0xd800 && chars.size() > 1 && (chars[1] & 0xfc00) == 0xdc00;
-  const uint32_t character = is_pair ? 0x10000 + ((unit & 0x3ff) << 10 | (chars[1] & 0x3ff)) : unit;
-  chars.remove_prefix(is_pair ? 2 : 1);
-  return character;
-}
 
 void AppendCharacter(uint32_t character, std::u16string& out) {
   if (character < 0x10000) {

@@ -52,6 +52,14 @@ std::span<std::byte> CoreCall::Elements(Object* array, Type element) {
   return {heap.Data(array), size_t{type.element_size} * heap.Length(array)};
 }
 
+std::span<std::byte> CoreCall::ChosenElements(Type element, std::string_view error_class) {
+  const std::span<std::byte> all = Elements(arguments[1].l, element);
+  if (arguments.size() < 4) return all;
+  const size_t size = SizeOf(element);
+  CheckRange(arguments[2].i, arguments[3].i, static_cast<int64_t>(all.size() / size), error_class);
+  return all.subspan(arguments[2].i * size, arguments[3].i * size);
+}
+
 const Class& CoreCall::Find(std::string_view class_name) {
   const Result<const Class*> type = host.classes.Find(Qualified(class_name));
   if (!type) Throw("NoClassDefFoundError", type.error().message);

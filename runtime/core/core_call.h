@@ -50,6 +50,8 @@ class CoreCall {
   std::string Text(Object* string);
   const Class& ClassIn(Object* mirror);
   std::span<std::byte> Elements(Object* array, Type element);
+  // The first parameter's elements: all of them, or those that the next two choose.
+  std::span<std::byte> ChosenElements(Type element, std::string_view error_class);
 
   const Class& Find(std::string_view class_name);
   const Class& ClassOfDescriptor(std::string_view descriptor);

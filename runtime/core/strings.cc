@@ -26,16 +26,6 @@ Charset CharsetArgument(CoreCall& c) {
                     "java/io/UnsupportedEncodingException");
 }
 
-// The first parameter's elements: all of them, or those that the next two choose.
-std::span<const std::byte> ChosenElements(CoreCall& c, Type element) {
-  const std::span<const std::byte> all = c.Elements(c.arguments[1].l, element);
-  if (c.arguments.size() < 4) return all;
-  const size_t size = SizeOf(element);
-  c.CheckRange(c.arguments[2].i, c.arguments[3].i, static_cast<int64_t>(all.size() / size),
-               kOutsideString);
-  return all.subspan(c.arguments[2].i * size, c.arguments[3].i * size);
-}
-
 // A string has its length from birth, so a constructor replaces its receiver.
 Value Become(CoreCall& c, const std::u16string& chars) {
   const Value made = c.String(chars);
@@ -45,12 +35,12 @@ Value Become(CoreCall& c, const std::u16string& chars) {
 
 Value StringOfBytes(CoreCall& c) {
   const Charset charset = CharsetArgument(c);
-  const std::span<const std::byte> bytes = ChosenElements(c, Type::kByte);
+  const std::span<const std::byte> bytes = c.ChosenElements(Type::kByte, kOutsideString);
   return Become(c, Decode(charset, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
 }
 
 Value StringOfChars(CoreCall& c) {
-  const std::span<const std::byte> bytes = ChosenElements(c, Type::kChar);
+  const std::span<const std::byte> bytes = c.ChosenElements(Type::kChar, kOutsideString);
   return Become(c, {reinterpret_cast<const char16_t*>(bytes.data()), bytes.size() / 2});
 }
 

@@ -58,12 +58,8 @@ constexpr CoreMember kThrowableMembers[] = {
 };
 
 constexpr CoreClass Thrown(std::string_view name, std::string_view parent) {
-  return {name,
-          parent,
-          std::span(kThrowableMembers).first(4),
-          CoreClass::kConcrete,
-          Type::kVoid,
-          /*is_needed=*/true};
+  constexpr auto kConstructors = std::span(kThrowableMembers).first(4);
+  return {.name = name, .parents = parent, .members = kConstructors, .is_needed = true};
 }
 
 constexpr CoreClass kThrowableClasses[] = {

@@ -99,9 +99,7 @@ class CopyingHeap final : public DefaultHeap {
     } else {
       next_collection_ = uint64_t{space_.bytes_in_use()} + options_.collect_after;
       ++attempts_;
-      const os::NoCancellation no_cancellation;
-      IfMemoryAllows(
-          [&] { thread.host().options.on_warning("cannot collect: " + pause.error().message); });
+      IfMemoryAllows([&] { thread.host().Warn("cannot collect: " + pause.error().message); });
     }
     return Take(thread, size);
   }

@@ -17,17 +17,6 @@ bool MayRunWithException(std::string_view function) {
                              [&](std::string_view p) { return function.starts_with(p); });
 }
 
-// The walk is of the caller's own frames, whose methods no collector writes.
-bool Report(HostRuntime& runtime, std::string_view user, const std::string& fault) {
-  HostThread* caller = HostThread::Current();
-  const MethodRecord* method = caller ? caller->InnermostMethod() : nullptr;
-  const std::string where = method   ? "in " + ToString(method->method())
-                            : caller ? "on thread " + Quoted(caller->name())
-                                     : "on a thread that is not attached";
-  runtime.options.on_misuse("JNI misuse " + where + ": " + std::string(user) + " " + fault);
-  return false;
-}
-
 const char* DescribeStale(HandleTag tag) {
   switch (tag) {
     case HandleTag::kGlobal: return "a global reference that was deleted, or is another runtime's";
@@ -40,15 +29,23 @@ const char* DescribeStale(HandleTag tag) {
 
 }  // namespace
 
+// The walk is of the caller's own frames, whose methods no collector writes.
 bool ReportMisuse(HostThread& thread, std::string_view function, const std::string& fault) {
-  return Report(thread.host(), function, fault);
+  HostThread* caller = HostThread::Current();
+  const MethodRecord* method = caller ? caller->InnermostMethod() : nullptr;
+  const std::string where = method   ? "in " + ToString(method->method())
+                            : caller ? "on thread " + Quoted(caller->name())
+                                     : "on a thread that is not attached";
+  thread.host().options.on_misuse("JNI misuse " + where + ": " + std::string(function) + " " +
+                                  fault);
+  return false;
 }
 
 bool CheckThread(HostThread& owner, std::string_view function) {
   if (&owner == HostThread::Current()) return true;
   // There is no thread on which to raise an OutOfMemoryError, and this message needs no memory.
   if (!IfMemoryAllows([&] {
-        Report(owner.host(), function, "was given the JNIEnv of thread " + Quoted(owner.name()));
+        ReportMisuse(owner, function, "was given the JNIEnv of thread " + Quoted(owner.name()));
       })) {
     owner.host().options.on_misuse("JNI misuse");
   }
@@ -57,14 +54,14 @@ bool CheckThread(HostThread& owner, std::string_view function) {
 
 bool CheckHandle(HostThread& thread, std::string_view user, jobject handle) {
   return !handle || thread.IsLive(handle) ||
-         Report(thread.host(), user, std::string("uses ") + DescribeStale(TagOf(handle)));
+         ReportMisuse(thread, user, std::string("uses ") + DescribeStale(TagOf(handle)));
 }
 
 bool CheckCall(HostThread& thread, std::string_view function,
                std::initializer_list<jobject> handles) {
   if (thread.exception() && !MayRunWithException(function)) {
-    return Report(
-        thread.host(), function,
+    return ReportMisuse(
+        thread, function,
         "was called with an exception pending: " + thread.host().Describe(thread.exception()));
   }
   if (function == "GetObjectRefType") return true;  // It is how a native asks about a bad one.

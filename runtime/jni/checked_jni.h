@@ -9,7 +9,7 @@
 
 namespace gangway::host {
 
-// "JNI misuse in METHOD: `function` `fault`". The thread is the caller's.
+// "JNI misuse in METHOD: `function` `fault`". The method is the caller's, whichever `thread` is.
 bool ReportMisuse(HostThread& thread, std::string_view function, const std::string& fault);
 
 // Before `owner` is touched in any other way.

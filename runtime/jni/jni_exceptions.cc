@@ -11,12 +11,10 @@ namespace gangway::host {
 namespace {
 
 jint Throw(HostThread& thread, jthrowable handle) {
-  Object* object = RequireObject(thread, handle);
+  Object* object = RequireThat(thread, handle, "java/lang/Throwable", [&](const Class& type) {
+    return type.IsSubtypeOf(*thread.host().core.throwable);
+  });
   if (!object) return JNI_ERR;
-  if (!thread.heap().ClassOf(object).IsSubtypeOf(*thread.host().core.throwable)) {
-    RaiseWrongType(thread, object, "java/lang/Throwable");
-    return JNI_ERR;
-  }
   thread.SetException(object);
   return JNI_OK;
 }

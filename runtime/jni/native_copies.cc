@@ -5,7 +5,6 @@
 #include <cstring>
 #include <mutex>
 #include <new>
-#include <optional>
 #include <string>
 
 #include "checked_jni.h"
@@ -108,7 +107,8 @@ std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator) {
   return header->data();
 }
 
-bool CheckCopy(HostThread& thread, std::string_view function, const void* copy) {
+bool CheckCopy(HostThread& thread, std::string_view function, const void* copy,
+               std::optional<size_t> size) {
   if (!copy || !thread.guards_copies()) return true;
   CopyHeader& header = CopyHeader::Of(copy);
   if (reinterpret_cast<uintptr_t>(copy) % alignof(CopyHeader) != 0 ||
@@ -118,14 +118,8 @@ bool CheckCopy(HostThread& thread, std::string_view function, const void* copy) 
                         "that was overwritten far before its start");
   }
   ReportDamage(thread, function, FindDamage(header), header.size);
-  return true;
-}
-
-bool CheckCopy(HostThread& thread, std::string_view function, const void* copy, size_t size) {
-  if (!copy || !thread.guards_copies()) return true;
-  return CheckCopy(thread, function, copy) &&
-         (CopyHeader::Of(copy).size == size ||
-          ReportMisuse(thread, function, "was given the elements of another array"));
+  return !size || header.size == *size ||
+         ReportMisuse(thread, function, "was given the elements of another array");
 }
 
 void FreeCopy(HostThread& thread, const void* copy) {

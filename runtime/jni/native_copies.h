@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -27,8 +28,8 @@ std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator = 0);
 
 // Reports a guard that was written to, or memory that is no copy, as a misuse of `function`.
 // Returns whether it may still be used and freed. Null passes.
-bool CheckCopy(HostThread& thread, std::string_view function, const void* copy);
-bool CheckCopy(HostThread& thread, std::string_view function, const void* copy, size_t size);
+bool CheckCopy(HostThread& thread, std::string_view function, const void* copy,
+               std::optional<size_t> size = {});
 
 void FreeCopy(HostThread& thread, const void* copy);
 

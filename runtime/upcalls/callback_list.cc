@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "host_runtime.h"
-#include "no_cancellation.h"
 #include "thread_locals.h"
 #include "threads/host_thread.h"
 
@@ -33,9 +32,7 @@ HostThread* AttachForCallback(HostRuntime& runtime) {
     return *thread;
   }
   if (!runtime.threads.is_closed()) {
-    const os::NoCancellation no_cancellation;
-    IfMemoryAllows(
-        [&] { runtime.options.on_warning("a callback returns zero: " + thread.error().message); });
+    IfMemoryAllows([&] { runtime.Warn("a callback returns zero: " + thread.error().message); });
   }
   return nullptr;
 }
