@@ -63,7 +63,6 @@ host_sources = files(
   'jni/native_copies.cc',
   'linking/binder.cc',
   'linking/c_call.cc',
-  'linking/c_functions.cc',
   'linking/libraries.cc',
   'linking/linker.cc',
   'linking/tables.cc',

@@ -1,5 +1,4 @@
-#include "bytecode.h"
-
+// What stands in for the code that the runtime cannot run.
 #include <algorithm>
 #include <string>
 
@@ -74,13 +73,6 @@ Value StandInForBytecode(HostThread& thread, HostMethod& method, std::span<Value
       name + " has no body: this runtime runs no bytecode, so " +
           (remedy.empty() ? "give it one with DefineMethod, or set Options::bytecode" : remedy));
   return {};
-}
-
-void WarnOfUnsetField(HostThread& thread, Field& field) {
-  if (!field.awaits_bytecode.exchange(false)) return;
-  thread.host().Warn("static " + field.owner->name + "." + field.selector->name +
-                     " is set by bytecode, so it reads as " +
-                     (field.type == Type::kReference ? "null" : "zero"));
 }
 
 }  // namespace gangway::host

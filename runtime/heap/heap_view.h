@@ -41,11 +41,6 @@ class HeapView {
     std::byte* const memory = space_ ? Bump(buffer, Header::SizeFor(type, length)) : nullptr;
     return memory ? space_->MakeObject(memory, type, length) : nullptr;
   }
-  Object* Allocate(Thread& thread, const Class& type, int32_t length) const {
-    return heap_.Allocate(thread, type, length);
-  }
-  Status Collect(Thread& thread) const { return heap_.Collect(thread); }
-  bool MayBeObject(const void* address) const { return heap_.MayBeObject(address); }
   void Pin(Object* object) const { heap_.Pin(object); }
   void Unpin(Object* object) const { heap_.Unpin(object); }
   Object* LoadReference(Object* holder, size_t offset) const {

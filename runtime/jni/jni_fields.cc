@@ -2,7 +2,6 @@
 #include <atomic>
 #include <string>
 
-#include "classes/bytecode.h"
 #include "jni_entry.h"
 
 namespace gangway::host {
@@ -23,6 +22,14 @@ Object* RequireHolder(HostThread& thread, jobject handle, const Field* field) {
   Object* object = field ? RequireObject(thread, handle) : nullptr;
   if (!object || thread.heap().ClassOf(object).IsSubtypeOf(*field->owner)) return object;
   return RaiseWrongType(thread, object, field->owner->name);
+}
+
+// For a static field that only its class's initialiser would have set. It warns once.
+[[gnu::cold]] void WarnOfUnsetField(HostThread& thread, Field& field) {
+  if (!field.awaits_bytecode.exchange(false)) return;
+  thread.host().Warn("static " + field.owner->name + "." + field.selector->name +
+                     " is set by bytecode, so it reads as " +
+                     (field.type == Type::kReference ? "null" : "zero"));
 }
 
 enum class Access : uint8_t { kRead, kWrite };

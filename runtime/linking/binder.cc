@@ -3,9 +3,10 @@
 #include <optional>
 #include <string>
 
+#include <gangway/host_target.h>
 #include <gangway/trace.h>
 
-#include "c_functions.h"
+#include "classifier.h"
 #include "host_runtime.h"
 #include "library.h"
 #include "linker.h"
@@ -13,6 +14,28 @@
 
 namespace gangway::host {
 namespace {
+
+// C++ returns it as C does a large structure, through a hidden pointer, but stores nothing there.
+struct NothingInMemory {
+  NothingInMemory() {}   // NOLINT(modernize-use-equals-default): that could write zeros.
+  ~NothingInMemory() {}  // NOLINT(modernize-use-equals-default): that would allow registers.
+};
+
+template <typename T>
+T ReturnZero() {
+  return T();
+}
+
+// Stands in for a function with this result that is missing, or that an entry hook has refused.
+// It need only leave the stacks as the real one would, since an exception is pending.
+gangway_code ZeroFunction(const CType& result) {
+  if (result == CScalar::kF32) return reinterpret_cast<gangway_code>(ReturnZero<float>);
+  if (result == CScalar::kF64) return reinterpret_cast<gangway_code>(ReturnZero<double>);
+  const gangway::Value place = Classifier(AbiOf(kHostTarget).c, sizeof(void*)).PlaceResult(result);
+  if (place.is_address()) return reinterpret_cast<gangway_code>(ReturnZero<NothingInMemory>);
+  if (place.location().is_x87()) return reinterpret_cast<gangway_code>(ReturnZero<long double>);
+  return reinterpret_cast<gangway_code>(ReturnZero<uint64_t>);
+}
 
 gangway_code FindNative(Libraries& libraries, const Method& method) {
   if (method.form() != Form::kMethod) {

@@ -11,9 +11,9 @@
 
 #include <gangway/host_target.h>
 
-#include "c_functions.h"
 #include "classifier.h"
 #include "threads/host_thread.h"
+#include "threads/stub_calls.h"
 
 namespace gangway::host {
 namespace {

@@ -6,7 +6,6 @@
 
 #include <gangway/host/upcalls.h>
 
-#include "classes/bytecode.h"
 #include "host_runtime.h"
 #include "host_thread.h"
 #include "stub_calls.h"
@@ -20,8 +19,6 @@ class HeldMonitor {
       : thread_(thread),
         root_(thread, object),
         held_(object && thread.EnterMonitor(&root_.slot())) {}
-  HeldMonitor(const HeldMonitor&) = delete;
-  HeldMonitor& operator=(const HeldMonitor&) = delete;
   ~HeldMonitor() {
     if (thread_.IsInsideStub()) [[unlikely]] {
       thread_.RetractUnwoundStub();
@@ -48,8 +45,6 @@ class StubCall {
     monitor_.emplace(thread, modifiers.is_static ? method.declaring_class_ : arguments[0].l);
     entries_before_ = Monitors::EntriesOf(thread, monitor_->get());
   }
-  StubCall(const StubCall&) = delete;
-  StubCall& operator=(const StubCall&) = delete;
   ~StubCall() {
     if (thread_.IsInsideStub()) [[unlikely]] {
       Recover();
@@ -164,7 +159,7 @@ Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
   } else {
     result = RunUnprepared(method, arguments);
   }
-  return exception_ ? Value{} : NormalizedResult(method, result);
+  return exception_ ? Value{} : Normalized(method.call_shape.result(), result);
 }
 
 // A managed method's own std::bad_alloc becomes an OutOfMemoryError too.

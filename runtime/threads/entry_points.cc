@@ -18,8 +18,6 @@ class HookScope {
   explicit HookScope(HostThread& thread) : thread_(thread), frame_(thread, nullptr) {
     thread.in_hook = true;
   }
-  HookScope(const HookScope&) = delete;
-  HookScope& operator=(const HookScope&) = delete;
   ~HookScope() { thread_.in_hook = false; }
 
   template <typename Hook, typename... Result>

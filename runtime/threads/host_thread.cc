@@ -31,7 +31,7 @@ void HostThread::Stop() {
   if (flags_[kPollFlag] & kSuspendBit) runtime_.threads.Park(*this);
   if (collect_bit_ != 0 && may_suspend() && !std::exchange(is_collecting_, true)) {
     const os::NoCancellation no_cancellation;  // The caller may be a destructor.
-    const Status collected = heap_.Collect(*this);
+    const Status collected = runtime_.heap().Collect(*this);
     if (!collected && collected.error().code != ErrorCode::kOutOfMemory) {
       Fatal(collected.error().message);
     }
@@ -75,7 +75,7 @@ Object* HostThread::Allocate(const Class& type, int32_t length) {
   Poll();
   Object* object = heap_.AllocateIn(buffer, type, length);
   if (object) return object;
-  IfMemoryAllows([&] { object = heap_.Allocate(*this, type, length); });
+  IfMemoryAllows([&] { object = runtime_.heap().Allocate(*this, type, length); });
   if (!object) RaiseOutOfMemory();
   return object;
 }
@@ -94,7 +94,6 @@ Runtime& Thread::runtime() const { return HostThread::From(*this).host(); }
 const std::string& Thread::name() const { return HostThread::From(*this).thread_name; }
 bool Thread::is_daemon() const { return HostThread::From(*this).daemon; }
 std::span<const std::byte> Thread::stack() const { return HostThread::From(*this).stack_bounds; }
-void*& Thread::user_data() { return HostThread::From(*this).embedder_data; }
 uint64_t Thread::frames_visited() const { return HostThread::From(*this).visited_frames; }
 bool Thread::may_suspend() const { return HostThread::From(*this).no_suspend_depth == 0; }
 AllocationBuffer& Thread::allocation_buffer() { return HostThread::From(*this).buffer; }

@@ -224,7 +224,6 @@ class HostThread : public Thread {
   bool may_hold_unknown_monitors = false;
   bool is_detaching = false;
   HostThread** callback_slot = nullptr;  // Where upcall stubs find this thread, once one has asked.
-  void* embedder_data = nullptr;
   uint64_t visited_frames = 0;
   int no_suspend_depth = 0;
   bool in_hook = false;
@@ -320,6 +319,9 @@ class ScopedNoSuspend {
 
 // A value with the bits beyond its type extended or cleared, and a boolean made 0 or 1.
 Value Normalized(Type type, Value value);
+
+// In bytecode.cc, for a method with no body. The arguments are roots.
+Value StandInForBytecode(HostThread& thread, HostMethod& method, std::span<Value> arguments);
 
 // Calls a stub that has the `c` entry.
 Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> arguments);

@@ -7,7 +7,7 @@
 #include <gangway/host_target.h>
 
 #include "host_thread.h"
-#include "linking/c_functions.h"
+#include "scalars.h"
 
 namespace gangway::host {
 namespace {
@@ -68,11 +68,17 @@ Value ResultAt(const HostMethod& method, void* bytes) {
   } else {
     std::memcpy(&result.bits, bytes, method.call_shape.result().SizeOn(kHostTarget));
   }
-  return NormalizedResult(method, result);
+  return Normalized(method.call_shape.result(), result);
 }
 
-Value NormalizedResult(const HostMethod& method, Value result) {
-  return Normalized(method.call_shape.result(), result);
+Value Normalized(const CType& type, Value value) {
+  if (type.is_void()) return {};
+  if (GoesByAddress(type)) return value;
+  if (type.scalar() == CScalar::kBool) return {value.z != 0 ? 1U : 0U};
+  const size_t unused = 64 - 8 * type.SizeOn(kHostTarget);
+  const uint64_t high = value.bits << unused;
+  if (IsSigned(type)) return {.j = static_cast<int64_t>(high) >> unused};
+  return {high >> unused};
 }
 
 }  // namespace gangway::host

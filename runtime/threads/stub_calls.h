@@ -17,6 +17,9 @@ Value CallStub(Thread& thread, HostMethod& method, std::span<Value> arguments);
 
 // The result that lies at `bytes`, or for a C type that goes by address, that address.
 Value ResultAt(const HostMethod& method, void* bytes);
-Value NormalizedResult(const HostMethod& method, Value result);
+
+// A scalar with the bits beyond its type extended or cleared, and a bool made 0 or 1. Any other
+// type's Value is an address, and stays as it is.
+Value Normalized(const CType& type, Value value);
 
 }  // namespace gangway::host

@@ -62,7 +62,6 @@ class alignas(128) Thread {
   bool is_runnable() const { return state_.load(std::memory_order_relaxed) == 0; }
   std::span<const std::byte> stack() const;
   int saved_errno() const { return saved_errno_; }  // From the last method that captures errno.
-  void*& user_data();
 
   // Safepoint: stops here if a pause or a checkpoint is waiting.
   void Poll() {
