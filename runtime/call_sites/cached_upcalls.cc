@@ -2,7 +2,6 @@
 #include <gangway/host/jit.h>
 
 #include <algorithm>
-#include <string>
 
 #include <gangway/cached_callback.h>
 

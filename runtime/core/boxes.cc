@@ -1,6 +1,4 @@
 // The classes that hold one primitive.
-#include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>

@@ -1,5 +1,4 @@
 // Reflected methods, constructors and fields. Each holds its JNI ID.
-#include <algorithm>
 
 #include "classes/java_text.h"
 #include "core_call.h"

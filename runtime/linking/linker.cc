@@ -1,7 +1,5 @@
 #include "linker.h"
 
-#include <algorithm>
-
 #include <gangway/trace.h>
 
 #include "host_runtime.h"

@@ -1,5 +1,4 @@
 // The functions that stubs call. abi/include/gangway/layout.h gives their contracts.
-#include <utility>
 
 #include <gangway/host/upcalls.h>
 #include <gangway/trace.h>

@@ -189,7 +189,7 @@ void HostThread::VisitStubRoots(MethodRecord** stub_frame, const RootVisitor& vi
   const bool shows_all = collect_bit_ != 0 && this == Current();
   for (int i = 0; i < method->root_count; ++i) {
     Object* const before = LoadFromStubFrame(RootOf(stub_frame, i));
-    if (!before || !(shows_all || runtime_.heap().MayBeObject(before))) continue;
+    if (!before || !(shows_all || runtime_.options.heap->MayBeObject(before))) continue;
     Object* after = before;
     visit(after);
     if (after != before) ReplaceInStubFrame(RootOf(stub_frame, i), before, after);

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include "classes/java_text.h"
 #include "host_layout.h"
@@ -75,7 +74,7 @@ Object* HostThread::Allocate(const Class& type, int32_t length) {
   Poll();
   Object* object = heap_.AllocateIn(buffer, type, length);
   if (object) return object;
-  IfMemoryAllows([&] { object = runtime_.heap().Allocate(*this, type, length); });
+  IfMemoryAllows([&] { object = runtime_.options.heap->Allocate(*this, type, length); });
   if (!object) RaiseOutOfMemory();
   return object;
 }

@@ -1,5 +1,4 @@
 // Stopping one thread, or all of them, until a Pause is destroyed.
-#include <algorithm>
 
 #include "host_runtime.h"
 #include "host_thread.h"
