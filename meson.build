@@ -25,7 +25,7 @@ if host_machine.system() != 'windows'
 endif
 
 # A JIT links the generator, so that is optimised for size. The few files that make every stub are
-# optimised for speed, and those of one layer as one file. Together that saves a fifth of the size.
+# optimised for speed, and those of one layer as one file.
 small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
 quick_options = ['unity=on', 'unity_size=100']
 quick_args = cpp.get_supported_arguments(
@@ -53,8 +53,8 @@ elif native_backend == 'arm' and gangway_target != 'arm'
 endif
 is_windows = host_machine.system() == 'windows'
 
-# Each layer is a library that sees only the headers of the layers it depends on. Its
-# include/gangway folder is installed, and its other headers are private to the project.
+# Each layer is a library that sees only the headers of the layers it depends on, and so do its users.
+# packaging/ installs its include/gangway folder, and its other headers are private to the project.
 subdir('base')
 subdir('abi')
 subdir('assembler')

@@ -1,7 +1,5 @@
 // "Resolving Native Method Names", in chapter 2 of the JNI specification.
-#include "jni_names.h"
-
-#include <gangway/method.h>
+#include "descriptor.h"
 
 #include "text.h"
 

@@ -8,7 +8,6 @@
 #include <utf8cpp/utf8/core.h>
 
 #include "errors.h"
-#include "java_text.h"
 #include "text.h"
 
 namespace gangway {

@@ -1,4 +1,5 @@
 abi_include = include_directories('include', '.')
+abi_sees = {'include_directories': abi_include, 'dependencies': base_dep}
 abi_quick_sources = files(
   'classifier.cc',
   'descriptor.cc',
@@ -28,18 +29,15 @@ abi_quick_lib = static_library(
   'gangway-abi-quick',
   abi_quick_sources,
   cpp_args: inlining_args + quick_args,
-  include_directories: abi_include,
-  dependencies: base_dep,
+  kwargs: abi_sees,
   override_options: quick_options,
 )
 abi_lib = static_library(
   'gangway-abi',
   abi_sources,
   link_whole: abi_quick_lib,
-  include_directories: abi_include,
-  dependencies: base_dep,
+  kwargs: abi_sees,
   override_options: small_options,
   install: true,
 )
-abi_dep = declare_dependency(link_with: abi_lib, include_directories: abi_include, dependencies: base_dep)
-install_subdir('include/gangway', install_dir: get_option('includedir'))
+abi_dep = declare_dependency(link_with: abi_lib, kwargs: abi_sees)

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 #include <gangway/target.h>
 
 namespace gangway {

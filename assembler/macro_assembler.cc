@@ -2,7 +2,6 @@
 #include "macro_assembler.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace gangway {
 

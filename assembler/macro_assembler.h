@@ -58,8 +58,7 @@ class MacroAssembler {
    public:
     explicit Scratch(MacroAssembler& masm, std::optional<Register> wanted = std::nullopt);
     ~Scratch() { masm_.scratch_ = masm_.scratch_ | held_; }
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
+    Scratch(Scratch&&) = delete;
 
     operator Register() const { return reg_; }
     Location location() const { return Location::In(reg_); }

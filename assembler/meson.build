@@ -1,4 +1,5 @@
 assembler_include = include_directories('include', '.')
+assembler_sees = {'include_directories': assembler_include, 'dependencies': abi_dep}
 assembler_quick_sources = files(
   'copies.cc',
   'dwarf.cc',
@@ -16,22 +17,15 @@ assembler_quick_lib = static_library(
   'gangway-assembler-quick',
   assembler_quick_sources,
   cpp_args: inlining_args + quick_args,
-  include_directories: assembler_include,
-  dependencies: abi_dep,
+  kwargs: assembler_sees,
   override_options: quick_options,
 )
 assembler_lib = static_library(
   'gangway-assembler',
   assembler_sources,
   link_whole: assembler_quick_lib,
-  include_directories: assembler_include,
-  dependencies: abi_dep,
+  kwargs: assembler_sees,
   override_options: small_options,
   install: true,
 )
-assembler_dep = declare_dependency(
-  link_with: assembler_lib,
-  include_directories: assembler_include,
-  dependencies: abi_dep,
-)
-install_subdir('include/gangway', install_dir: get_option('includedir'))
+assembler_dep = declare_dependency(link_with: assembler_lib, kwargs: assembler_sees)

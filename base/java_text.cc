@@ -1,9 +1,7 @@
-#include "java_text.h"
+#include "text.h"
 
 #include <algorithm>
 #include <charconv>
-
-#include "text.h"
 
 namespace gangway {
 namespace {

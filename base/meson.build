@@ -2,7 +2,7 @@
 cpp.has_header('utf8cpp/utf8.h', required: true)
 
 base_include = include_directories('include', '.')
-base_sources = files('java_text.cc', 'slice_hook.cc', 'text.cc')
+base_sources = files('java_text.cc', 'text.cc')
 base_lib = static_library(
   'gangway-base',
   base_sources,
@@ -11,4 +11,3 @@ base_lib = static_library(
   install: true,
 )
 base_dep = declare_dependency(link_with: base_lib, include_directories: base_include)
-install_subdir('include/gangway', install_dir: get_option('includedir'))

@@ -16,6 +16,6 @@ struct SliceHook {
 };
 
 // Null unless a trace is running.
-extern constinit std::atomic<const SliceHook*> slice_hook;
+inline constinit std::atomic<const SliceHook*> slice_hook = nullptr;
 
 }  // namespace gangway

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <gangway/result.h>
+
 namespace gangway {
 
 // ASCII letters only.
@@ -43,5 +45,14 @@ constexpr bool IsListPunctuation(char c) {
   return c == '#' || c == '(' || c == ')' || c == ':' || c == ',' || c == '"' || c == '\'' ||
          c == '`' || c == '*' || c == '?' || c == '@';
 }
+
+// Java's strings are UTF-16 and may hold a surrogate with no partner, so the strict converters of
+// Unicode libraries do not fit them. These functions give the UTF-8 that Method describes.
+
+// The encoding of class and dex files (JVM specification, 4.4.7).
+std::optional<std::string> DecodeModifiedUtf8(std::string_view bytes);
+
+// Replaces each \uXXXX.
+Result<std::string> DecodeEscapes(std::string_view text);
 
 }  // namespace gangway

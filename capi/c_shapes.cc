@@ -1,5 +1,4 @@
 // Shapes and C types, which C gives and gets as text.
-#include <algorithm>
 #include <string>
 
 #include "c_objects.h"

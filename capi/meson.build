@@ -36,21 +36,16 @@ c_profile_file_lib = static_library(
 
 c_no_cache_source = files('c_no_cache.cc')
 c_api_requires = jit_dep.found() ? jit_dep : stubgen_dep
+c_api_sees = {'include_directories': c_api_include, 'dependencies': c_api_requires}
 c_api_lib = static_library(
   'gangway-c',
   jit_dep.found() ? 'c_cache.cc' : c_no_cache_source,
   link_whole: [c_generator_lib, c_profile_file_lib],
-  include_directories: c_api_include,
-  dependencies: c_api_requires,
+  kwargs: c_api_sees,
   override_options: small_options,
   install: true,
 )
-c_api_dep = declare_dependency(
-  link_with: c_api_lib,
-  include_directories: c_api_include,
-  dependencies: c_api_requires,
-)
-install_subdir('include/gangway', install_dir: get_option('includedir'))
+c_api_dep = declare_dependency(link_with: c_api_lib, kwargs: c_api_sees)
 
 # No archive has its name, so `-l` never picks it in the place of one. Fork hooks and installed code
 # point into it, so it cannot be unloaded.

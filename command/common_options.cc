@@ -5,7 +5,6 @@
 #include <array>
 #include <cerrno>
 
-#include "errors.h"
 #include "files/descriptors.h"
 #include "profile_file.h"
 #include "text.h"

@@ -1,5 +1,4 @@
 #include "common_options.h"
-#include "files/depfile.h"
 #include "files/output_files.h"
 #include "header_file.h"
 #include "method_names.h"

@@ -7,8 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include <gangway/result.h>
-
 #include "write_bytes.h"
 
 namespace CLI {

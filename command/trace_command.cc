@@ -1,5 +1,5 @@
 #include "subcommand.h"
-#include "trace_summary.h"
+#include "trace_reader.h"
 
 namespace gangway {
 

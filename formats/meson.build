@@ -18,14 +18,10 @@ output_requires = [stubgen_dep]
 foreach name : output_packages
   output_requires += dependency(name, required: get_option('command'), disabler: true, include_type: 'system')
 endforeach
+output_sees = {'include_directories': output_include, 'dependencies': output_requires}
 output_lib = static_library(
   'gangway-output',
   output_sources,
-  include_directories: output_include,
-  dependencies: output_requires,
+  kwargs: output_sees,
 )
-output_dep = declare_dependency(
-  link_with: output_lib,
-  include_directories: output_include,
-  dependencies: output_requires,
-)
+output_dep = declare_dependency(link_with: output_lib, kwargs: output_sees)

@@ -1,9 +1,7 @@
 #include "cache_state.h"
 
 #include <algorithm>
-#include <memory>
 #include <utility>
-#include <vector>
 
 #include "errors.h"
 #include "platform.h"

@@ -10,7 +10,6 @@
 #include <array>
 #include <atomic>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "cache_state.h"

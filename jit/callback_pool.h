@@ -30,8 +30,7 @@ class CallbackPool {
   };
 
   CallbackPool() = default;
-  CallbackPool(const CallbackPool&) = delete;
-  CallbackPool& operator=(const CallbackPool&) = delete;
+  CallbackPool(CallbackPool&&) = delete;
 
   size_t free_count() const { return free_count_; }
 

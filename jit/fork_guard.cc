@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "fork_hooks.h"
-#include "static_mutex.h"
+#include "this_process.h"
+#include "waiting.h"
 
 namespace gangway::jit_internal {
 namespace {

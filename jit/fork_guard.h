@@ -14,8 +14,7 @@ class ForkGuard {
   static bool CanGuard();
 
   ForkGuard(std::mutex& mutex, CodeSpace& space, StubTable& table);
-  ForkGuard(const ForkGuard&) = delete;
-  ForkGuard& operator=(const ForkGuard&) = delete;
+  ForkGuard(ForkGuard&&) = delete;
   ~ForkGuard();
 
  private:

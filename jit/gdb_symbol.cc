@@ -3,8 +3,6 @@
 #include <mutex>
 #include <utility>
 
-#include "symbol_file.h"
-
 namespace gangway::jit_internal {
 
 struct GdbDescriptor {

@@ -22,13 +22,18 @@ class GdbSymbol {
  public:
   GdbSymbol(std::string_view name, std::span<const uint8_t> code,
             std::span<const UnwindEvent> unwind);
-  GdbSymbol(const GdbSymbol&) = delete;
-  GdbSymbol& operator=(const GdbSymbol&) = delete;
+  GdbSymbol(GdbSymbol&&) = delete;
   ~GdbSymbol();
 
  private:
   const std::vector<uint8_t> object_;
   GdbEntry entry_;
 };
+
+// An ELF file that tells a debugger the name and the unwind rules of one function, which is
+// in memory already. The cache links no ELF library, so it has this small writer of its own.
+[[gnu::cold]] std::vector<uint8_t> WriteSymbolFile(std::string_view name,
+                                                   std::span<const uint8_t> code,
+                                                   std::span<const UnwindEvent> unwind);
 
 }  // namespace gangway::jit_internal

@@ -4,7 +4,7 @@ if host_machine.system() not in ['linux', 'windows']
 endif
 
 jit_include = include_directories('include')
-jit_dependencies = [stubgen_dep, os_dep, threads_dep]
+jit_sees = {'include_directories': jit_include, 'dependencies': [stubgen_dep, os_dep, threads_dep]}
 jit_sources = files(
   'cache_state.cc',
   'cached_callback.cc',
@@ -21,13 +21,7 @@ jit_lib = static_library(
   'gangway-jit',
   jit_sources,
   cpp_args: inlining_args + quick_args,
-  include_directories: jit_include,
-  dependencies: jit_dependencies,
+  kwargs: jit_sees,
   install: true,
 )
-jit_dep = declare_dependency(
-  link_with: jit_lib,
-  include_directories: jit_include,
-  dependencies: jit_dependencies,
-)
-install_subdir('include/gangway', install_dir: get_option('includedir'))
+jit_dep = declare_dependency(link_with: jit_lib, kwargs: jit_sees)

@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::jit_internal {
 

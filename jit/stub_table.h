@@ -17,8 +17,7 @@ class StubTable {
   class NoSearches {
    public:
     explicit NoSearches(StubTable& table);
-    NoSearches(const NoSearches&) = delete;
-    NoSearches& operator=(const NoSearches&) = delete;
+    NoSearches(NoSearches&&) = delete;
     ~NoSearches();
 
    private:

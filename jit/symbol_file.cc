@@ -1,13 +1,11 @@
-#include "symbol_file.h"
+#include "gdb_symbol.h"
 
 #include <link.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <span>
 #include <string>
-#include <string_view>
 
 #include <gangway/host_target.h>
 

@@ -7,8 +7,6 @@
 #include <memory>
 #include <span>
 
-#include <gangway/result.h>
-
 #include "code_range.h"
 
 namespace gangway::os {

@@ -1,7 +1,9 @@
 // Shared libraries, through the system's loader.
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 
 #include <gangway/result.h>
 
@@ -15,5 +17,16 @@ void CloseLibrary(void* library);
 // Null if there is none. The second looks in the program and the libraries that it was linked with.
 void* FindSymbol(void* library, const char* name);
 void* FindProcessSymbol(const char* name);
+
+struct ExportedFunction {
+  std::string_view name;
+  void (*address)();
+};
+
+// Gives the loader a library called `name` that has no code, and exports these functions of the
+// process at `version`. Every library that is opened later can use them, whether or not it names
+// this one. It is never unloaded. This fails if a library of that name is loaded already.
+Status LoadMadeLibrary(std::string_view name, std::string_view version,
+                       std::span<const ExportedFunction> functions);
 
 }  // namespace gangway::os

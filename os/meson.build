@@ -6,54 +6,42 @@ linux_sources = files(
   'linux/brief_file.cc',
   'linux/code_memory.cc',
   'linux/code_range.cc',
-  'linux/condition.cc',
   'linux/empty_object.cc',
-  'linux/event_count.cc',
+  'linux/waiting.cc',
   'linux/exits.cc',
-  'linux/fork_hooks.cc',
   'linux/instruction_cache.cc',
   'linux/jit_dump.cc',
-  'linux/lazy_pages.cc',
   'linux/library.cc',
   'linux/loaded_range.cc',
   'linux/made_library.cc',
-  'linux/mapped_file.cc',
-  'linux/no_cancellation.cc',
+  'linux/pages.cc',
   'linux/private_file.cc',
-  'linux/process_barrier.cc',
   'linux/profiler_log.cc',
   'linux/scheduler_counts.cc',
   'linux/this_process.cc',
   'linux/thread_farewell.cc',
-  'linux/thread_locals.cc',
-  'linux/thread_stack.cc',
+  'linux/this_thread.cc',
 )
 # Only what tracing and the code cache need, as the host runtime is for Linux.
 windows_sources = files(
   'windows/absent.cc',
   'windows/background_thread.cc',
   'windows/code_range.cc',
-  'windows/event_count.cc',
-  'windows/lazy_pages.cc',
+  'windows/waiting.cc',
+  'windows/pages.cc',
   'windows/private_file.cc',
-  'windows/static_mutex.cc',
   'windows/this_process.cc',
   'windows/thread_farewell.cc',
 )
 os_sources = is_windows ? windows_sources : linux_sources
 os_library_dep = is_windows ? cpp.find_library('synchronization') : dependency('dl')
-os_dependencies = [abi_dep, threads_dep, os_library_dep]
+os_sees = {'include_directories': os_include, 'dependencies': [abi_dep, threads_dep, os_library_dep]}
 
 os_lib = static_library(
   'gangway-os',
   os_sources,
-  include_directories: os_include,
-  dependencies: os_dependencies,
+  kwargs: os_sees,
   override_options: small_options,  # Its time is the system's, and every JIT links it.
   install: true,
 )
-os_dep = declare_dependency(
-  link_with: os_lib,
-  include_directories: os_include,
-  dependencies: os_dependencies,
-)
+os_dep = declare_dependency(link_with: os_lib, kwargs: os_sees)

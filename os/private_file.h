@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "background_thread.h"
-#include "event_count.h"
+#include "waiting.h"
 
 namespace gangway::os {
 
@@ -21,8 +21,7 @@ class PrivateFile {
   static constexpr int kLost = -2;   // The program closed the descriptor.
 
   PrivateFile() = default;
-  PrivateFile(const PrivateFile&) = delete;
-  PrivateFile& operator=(const PrivateFile&) = delete;
+  PrivateFile(PrivateFile&&) = delete;
   ~PrivateFile() { Close(); }
 
   // Creates or empties the file. A name for an open stream, such as /dev/stdout, is appended to. A

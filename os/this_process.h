@@ -1,4 +1,4 @@
-// What the system knows of the calling process and thread. Nothing here allocates.
+// The calling process: what the system knows of it, its forks and its barriers.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 
 namespace gangway::os {
 
+// None of these six allocates.
 int32_t ProcessId();
 std::string_view ProcessName();
 
@@ -18,5 +19,20 @@ uint64_t TimeSinceBoot();
 
 // Empty if it is not set, or if the program has more privileges than whoever set it.
 std::string_view TrustedVariable(const char* name);
+
+struct ForkHooks {
+  void (*before)() = nullptr;  // Those that were added last run first.
+  void (*in_parent)() = nullptr;
+  void (*in_child)() = nullptr;
+};
+
+// They stay for the life of the process. False if there is no memory for them.
+bool AddForkHooks(const ForkHooks& hooks);
+
+// A memory barrier that one thread makes every running thread of the process pass.
+
+// Each returns false, with the cause in errno, if the system refuses.
+bool PrepareProcessBarrier();  // Before the first barrier. It holds for the child of a fork too.
+bool ProcessBarrier();
 
 }  // namespace gangway::os

@@ -93,10 +93,15 @@ is_libcxx = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <version>') != '
 cxx_flags = [is_libcxx ? '-lc++' : '-lstdc++', '-lm']
 
 cmake_imports = []
+installed_layers = []
 foreach component, package : packages
   folders = []
   foreach layer : package['headers']
     folders += '..' / layer / 'include'
+    if layer not in installed_layers
+      installed_layers += layer
+      install_subdir(folders[-1] / 'gangway', install_dir: get_option('includedir'))
+    endif
   endforeach
   archive_names = []
   archive_flags = []

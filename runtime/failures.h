@@ -20,8 +20,7 @@ template <typename Function>
 class ScopeExit {
  public:
   explicit ScopeExit(Function function) : function_(std::move(function)) {}
-  ScopeExit(const ScopeExit&) = delete;
-  ScopeExit& operator=(const ScopeExit&) = delete;
+  ScopeExit(ScopeExit&&) = delete;
   ~ScopeExit() { function_(); }
 
  private:

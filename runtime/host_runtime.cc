@@ -4,11 +4,8 @@
 #include <cstdlib>
 #include <exception>
 
-#include <gangway/trace.h>
-
 #include "classes/java_text.h"
-#include "no_cancellation.h"
-#include "process/fork.h"
+#include "this_thread.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {

@@ -104,7 +104,6 @@ host_dep = declare_dependency(
   include_directories: host_include,
   dependencies: host_dependencies,
 )
-install_subdir('include/gangway', install_dir: get_option('includedir'))
 
 subdir('call_sites')
 subdir('class_path')

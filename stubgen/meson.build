@@ -1,4 +1,5 @@
 stubgen_include = include_directories('include', '.')
+stubgen_sees = {'include_directories': stubgen_include, 'dependencies': arch_dep}
 stubgen_quick_sources = files(
   'downcall/argument_mover.cc',
   'downcall/frame_assembler.cc',
@@ -40,22 +41,15 @@ stubgen_quick_lib = static_library(
   'gangway-stubgen-quick',
   stubgen_quick_sources,
   cpp_args: inlining_args + quick_args,
-  include_directories: stubgen_include,
-  dependencies: arch_dep,
+  kwargs: stubgen_sees,
   override_options: quick_options,
 )
 stubgen_lib = static_library(
   'gangway-stubgen',
   stubgen_sources,
   link_whole: stubgen_quick_lib,
-  include_directories: stubgen_include,
-  dependencies: arch_dep,
+  kwargs: stubgen_sees,
   override_options: small_options,
   install: true,
 )
-stubgen_dep = declare_dependency(
-  link_with: stubgen_lib,
-  include_directories: stubgen_include,
-  dependencies: arch_dep,
-)
-install_subdir('include/gangway', install_dir: get_option('includedir'))
+stubgen_dep = declare_dependency(link_with: stubgen_lib, kwargs: stubgen_sees)

@@ -74,9 +74,7 @@ Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& pr
                                                                Target target,
                                                                AssemblerFactory backend) {
   const std::string name(Name(target));
-  if (!backend) {
-    return Error{"this build has no backend for " + name, ErrorCode::kUnsupported};
-  }
+  if (!backend) return Error{"this build has no backend for " + name, ErrorCode::kUnsupported};
   if (const std::optional<ProfileFault> fault = FindFault(profile)) {
     return ProfileError(profile, ": " + fault->key + ": " + fault->message);
   }

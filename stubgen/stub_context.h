@@ -3,9 +3,9 @@
 #include <atomic>
 #include <memory>
 
+#include <gangway/method.h>
 #include <gangway/profile.h>
 
-#include <gangway/method.h>
 #include "backends.h"
 #include "convention.h"
 
@@ -35,8 +35,7 @@ struct StubContext {
 
   StubContext(Profile checked, Target for_target, AssemblerFactory with_backend);
   // `entry` points into `profile`.
-  StubContext(const StubContext&) = delete;
-  StubContext& operator=(const StubContext&) = delete;
+  StubContext(StubContext&&) = delete;
 
   // Under a profile that asks for nothing around a call, every C function is critical.
   Shape Describe(const Shape& shape) const;

@@ -2,8 +2,6 @@
 
 #include <protozero/pbf_builder.hpp>
 
-#include "perfetto_fields.h"
-
 namespace gangway::trace_internal {
 namespace {
 

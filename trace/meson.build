@@ -3,6 +3,7 @@ cpp.has_header('protozero/pbf_builder.hpp', required: true)
 cpp.has_header('utf8cpp/utf8.h', required: true)
 
 trace_include = include_directories('include')
+trace_sees = {'include_directories': trace_include, 'dependencies': os_dep}
 trace_sources = files(
   'frame_record.cc',
   'frame_timeline.cc',
@@ -20,16 +21,10 @@ trace_sources = files(
 trace_lib = static_library(
   'gangway-trace',
   trace_sources,
-  include_directories: trace_include,
-  dependencies: os_dep,
+  kwargs: trace_sees,
   install: true,
 )
-trace_dep = declare_dependency(
-  link_with: trace_lib,
-  include_directories: trace_include,
-  dependencies: os_dep,
-)
-install_subdir('include/gangway', install_dir: get_option('includedir'))
+trace_dep = declare_dependency(link_with: trace_lib, kwargs: trace_sees)
 
 # Private: only the command, the tests and the benchmark read traces.
 trace_summary_include = include_directories('.', 'summary')

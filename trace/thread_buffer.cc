@@ -1,6 +1,5 @@
 #include "thread_buffer.h"
 
-#include <algorithm>
 #include <new>
 #include <utility>
 

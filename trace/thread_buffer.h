@@ -16,7 +16,7 @@
 
 #include "frame_record.h"
 #include "gangway/trace.h"
-#include "lazy_pages.h"
+#include "pages.h"
 
 namespace gangway::trace_internal {
 

@@ -4,12 +4,11 @@
 #include <string>
 #include <utility>
 
-#include "errno_keeper.h"
 #include "errors.h"
 #include "gangway/trace.h"
 #include "this_process.h"
+#include "this_thread.h"
 #include "thread_buffer.h"
-#include "thread_farewell.h"
 #include "trace_session.h"
 
 namespace gangway {

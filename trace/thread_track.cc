@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "errors.h"
-#include "perfetto_fields.h"
 
 namespace gangway::trace_internal {
 namespace {

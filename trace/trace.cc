@@ -1,23 +1,19 @@
 // Starts and stops the process's trace.
 #include "gangway/trace.h"
 
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
-#include <new>
 #include <utility>
 
 #include "errors.h"
-#include "event_count.h"
-#include "fork_hooks.h"
-#include "no_cancellation.h"
 #include "slice_hook.h"
-#include "static_mutex.h"
 #include "text.h"
 #include "this_process.h"
+#include "this_thread.h"
 #include "trace_session.h"
+#include "waiting.h"
 
 namespace gangway {
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "errors.h"
-#include "perfetto_fields.h"
 
 namespace gangway::trace_internal {
 namespace {

@@ -16,8 +16,7 @@ namespace gangway::trace_internal {
 class TraceEncoder {
  public:
   TraceEncoder(int32_t pid, std::string_view process_name, uint64_t time, PacketWriter::Sink sink);
-  TraceEncoder(const TraceEncoder&) = delete;
-  TraceEncoder& operator=(const TraceEncoder&) = delete;
+  TraceEncoder(TraceEncoder&&) = delete;
 
   // Makes one if the thread has none. Null if there is no memory for it.
   ThreadTrack* TrackOf(int32_t thread_id);

@@ -6,11 +6,11 @@
 #include <unordered_map>
 #include <utility>
 
-#include "errno_keeper.h"
 #include "errors.h"
 #include "frame_record.h"
 #include "gangway/trace.h"
 #include "scheduler_counts.h"
+#include "this_thread.h"
 #include "thread_buffer.h"
 #include "thread_usage.h"
 #include "trace_session.h"

@@ -12,11 +12,11 @@
 #include <string_view>
 
 #include "background_thread.h"
-#include "event_count.h"
 #include "gangway/trace.h"
 #include "thread_buffer.h"
 #include "trace_encoder.h"
 #include "trace_file.h"
+#include "waiting.h"
 
 namespace gangway::trace_internal {
 

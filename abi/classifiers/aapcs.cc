@@ -1,4 +1,4 @@
-// "CType Passing" and "Result Return" in the Procedure Call Standards for 32-bit and 64-bit
+// "Parameter Passing" and "Result Return" in the Procedure Call Standards for 32-bit and 64-bit
 // Arm, and Apple's "Writing ARM64 code for Apple platforms".
 #include "c_type_node.h"
 #include "classifier.h"

@@ -1,4 +1,4 @@
-// The i386 System V psABI, "CType Passing and Returning Values".
+// The i386 System V psABI, "Parameter Passing and Returning Values".
 #include "classifier.h"
 
 namespace gangway {

@@ -1,4 +1,4 @@
-// The x86-64 System V psABI, section 3.2.3, "CType Passing".
+// The x86-64 System V psABI, section 3.2.3, "Parameter Passing".
 #include "c_type_node.h"
 #include "classifier.h"
 

@@ -1,4 +1,4 @@
-// Microsoft's "x64 calling convention": "CType passing" and "Return values".
+// Microsoft's "x64 calling convention": "Parameter passing" and "Return values".
 #include <bit>
 
 #include "classifier.h"

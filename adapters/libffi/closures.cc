@@ -11,9 +11,9 @@
 
 #include <gangway/cached_callback.h>
 
-#include "fork_hooks.h"
 #include "instruction_cache.h"
 #include "machine.h"
+#include "this_process.h"
 
 namespace gangway::ffi {
 namespace {

@@ -1,13 +1,12 @@
 // libffi has no unions, bit fields or packing. Clients describe those as a structure with its size
 // already set, whose members do not add up to that. Such a type is served if its registers are the
 // same wherever the members lie.
-#include "lowering.h"
+#include "types.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "machine.h"
-#include "types.h"
 
 namespace gangway::ffi {
 namespace {

@@ -7,7 +7,6 @@
 #include <memory>
 #include <vector>
 
-#include "lowering.h"
 #include "machine.h"
 #include "types.h"
 

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include <gangway/c_function.h>
@@ -74,5 +75,9 @@ class Summary {
   Sink sink_;
   size_t member_count_ = 0;
 };
+
+// A signature that the machine's default convention passes as the cif's own passes the cif's types,
+// or nothing if they do not say enough. A Summary must have accepted them.
+std::optional<CSignature> Lower(const ffi_cif& cif);
 
 }  // namespace gangway::ffi

@@ -8,7 +8,6 @@
 #include <gangway/trace.h>
 
 #include "call_values.h"
-#include "errors.h"
 #include "library.h"
 #include "text.h"
 

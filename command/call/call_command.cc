@@ -11,7 +11,6 @@
 #include "c_function_call.h"
 #include "call_plan.h"
 #include "call_sequence.h"
-#include "find_native.h"
 #include "method_list.h"
 #include "native_failures.h"
 #include "subcommand.h"

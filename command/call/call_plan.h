@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <gangway/host/class_path.h>
+
 #include "subcommand.h"
 
 namespace gangway {
@@ -35,5 +37,12 @@ Result<std::vector<PlannedCall>> PlanCalls(const std::vector<OrderedValue>& valu
 std::pair<std::string, std::string> SplitAtEquals(std::string_view text);
 
 Status CheckName(std::string_view name);
+
+// Otherwise it is a line of a list.
+bool MayBeShortName(std::string_view text);
+
+// The native that a line of a list gives, or the only one of that short name. A native that is
+// called with the wrong arguments crashes, so a class that the path has must declare it.
+Result<Method> FindNative(host::ClassPath& path, const std::string& text);
 
 }  // namespace gangway

@@ -7,12 +7,9 @@
 #include <cstdio>
 
 #include "call_values.h"
-#include "errors.h"
 #include "files/output_files.h"
-#include "find_native.h"
 #include "text.h"
 #include "value_syntax.h"
-#include "value_text.h"
 
 namespace gangway {
 namespace {

@@ -21,8 +21,7 @@ namespace gangway {
 class OwnJniCalls {
  public:
   explicit OwnJniCalls(bool are_own = true) : before_(std::exchange(are_own_, are_own)) {}
-  OwnJniCalls(const OwnJniCalls&) = delete;
-  OwnJniCalls& operator=(const OwnJniCalls&) = delete;
+  OwnJniCalls(OwnJniCalls&&) = delete;
   ~OwnJniCalls() { are_own_ = before_; }
 
   static bool AreUnderWay() { return are_own_; }

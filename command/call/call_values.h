@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 
 namespace gangway {
 

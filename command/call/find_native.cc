@@ -1,9 +1,5 @@
-#include "find_native.h"
+#include "call_plan.h"
 
-#include <optional>
-#include <vector>
-
-#include "errors.h"
 #include "method_list.h"
 #include "text.h"
 

@@ -1,6 +1,5 @@
 #include "objects.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "text.h"

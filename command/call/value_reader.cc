@@ -11,7 +11,6 @@
 #include "errors.h"
 #include "text.h"
 #include "value_syntax.h"
-#include "value_text.h"
 
 namespace gangway {
 namespace {

@@ -1,4 +1,4 @@
-#include "value_text.h"
+#include "objects.h"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "depfile.h"
+#include "output_files.h"
 
 #include <filesystem>
 

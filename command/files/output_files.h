@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include <gangway/result.h>
 
@@ -18,5 +19,8 @@ struct OutputFile {
 // one. Symbolic links are followed. A device, a pipe or a descriptor such as /dev/stdout is written
 // to, not replaced. Refuses to write one file twice, or over one of `inputs`.
 Status WriteFiles(std::span<const OutputFile> files, std::span<const std::string> inputs);
+
+// A rule in the syntax that Make and Ninja share.
+Result<std::string> DepfileText(std::string_view target, std::span<const std::string> inputs);
 
 }  // namespace gangway

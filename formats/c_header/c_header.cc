@@ -7,9 +7,8 @@
 #include <string_view>
 #include <utility>
 
-#include "clang_types.h"
 #include "errors.h"
-#include "method_rules.h"
+#include "method_list.h"
 #include "parsed_header.h"
 #include "platform.h"
 #include "text.h"

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include <gangway/result.h>
-
 #include "header_input.h"
 #include "triple.h"
 

@@ -1,12 +1,10 @@
-#include "clang_types.h"
+#include "parsed_header.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "scalars.h"
 

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <gangway/result.h>
+#include <gangway/c_function.h>
+#include <gangway/target.h>
 
 #include "libclang.h"
 
@@ -45,5 +46,9 @@ class ParsedHeader {
   std::unique_ptr<void, void (*)(CXIndex)> index_;
   std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)> unit_;
 };
+
+// The signature of a function type. Every size, alignment and offset is checked against clang's.
+// An error's message names what cannot be expressed: "a bit-field".
+Result<CSignature> SignatureOf(const Libclang& clang, CXType function, Target target);
 
 }  // namespace gangway

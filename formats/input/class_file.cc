@@ -1,7 +1,7 @@
 #include "class_file.h"
 
 #include "byte_reader.h"
-#include "java_text.h"
+#include "text.h"
 
 namespace gangway {
 namespace {

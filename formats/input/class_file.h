@@ -3,8 +3,6 @@
 
 #include <string_view>
 
-#include <gangway/result.h>
-
 #include "class_info.h"
 
 namespace gangway {

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 
 namespace gangway {
 

@@ -9,8 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <gangway/result.h>
-
 #include "byte_source.h"
 #include "class_info.h"
 #include "zip_archive.h"
@@ -48,5 +46,13 @@ Result<StorePointer> SingleClassStore(std::string_view bytes, std::string place)
 // The first only finds. The second only visits, and stands for one file that was met in a folder.
 StorePointer FolderStore(std::string folder, FileOpener open);
 StorePointer ClassFileStore(std::string path, FileOpener open);
+
+// What a jar's manifest says of where classes are, by the JAR File Specification.
+struct JarManifest {
+  static JarManifest Parse(std::string_view text);
+
+  bool is_multi_release = false;
+  std::vector<std::string> class_path;  // Paths from the jar's folder. A folder's ends in a slash.
+};
 
 }  // namespace gangway

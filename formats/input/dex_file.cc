@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "byte_reader.h"
-#include "java_text.h"
 #include "text.h"
 
 namespace gangway {

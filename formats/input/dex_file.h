@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include <gangway/result.h>
-
 #include "class_info.h"
 
 namespace gangway {

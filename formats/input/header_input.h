@@ -8,7 +8,6 @@
 #include <vector>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 
 namespace gangway {
 

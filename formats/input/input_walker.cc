@@ -7,7 +7,6 @@
 #include "class_file.h"
 #include "dex_file.h"
 #include "errors.h"
-#include "jar_manifest.h"
 #include "text.h"
 #include "text_file.h"
 

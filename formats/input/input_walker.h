@@ -9,8 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <gangway/result.h>
-
 #include "byte_source.h"
 #include "class_stores.h"
 #include "input_limits.h"

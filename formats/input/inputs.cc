@@ -1,13 +1,11 @@
 #include "inputs.h"
 
-#include <set>
 #include <utility>
 
 #include "errors.h"
 #include "input_walker.h"
 #include "method_list.h"
 #include "method_merger.h"
-#include "method_rules.h"
 #include "method_selector.h"
 #include "text.h"
 

@@ -1,4 +1,4 @@
-#include "jar_manifest.h"
+#include "class_stores.h"
 
 #include <charconv>
 #include <cstdint>

@@ -2,7 +2,6 @@
 
 #include "errors.h"
 #include "list_line.h"
-#include "method_rules.h"
 #include "text.h"
 #include "text_file.h"
 

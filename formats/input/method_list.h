@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 
 namespace gangway {
 
@@ -17,5 +16,14 @@ Result<Method> ParseMethodLine(std::string_view line);
 // and comes back as `file_name:line: cause`.
 Status ParseMethodList(std::string_view bytes, std::string_view file_name,
                        const std::function<Status(Method, uint32_t line)>& visit);
+
+// What a method or a C function must be for `gen` to take it.
+
+// Refuses names that no class can declare (JVM specification, 4.2), that are no C function's
+// symbol, or that no method table can hold.
+Status CheckNames(const Method& method);
+
+// That, and what Shape would refuse.
+Status CheckMethod(const Method& method);
 
 }  // namespace gangway

@@ -1,8 +1,7 @@
-#include "method_rules.h"
+#include "method_list.h"
 
 #include <algorithm>
 #include <string>
-#include <string_view>
 
 #include "text.h"
 

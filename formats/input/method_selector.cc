@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "java_text.h"
-#include "method_rules.h"
+#include "method_list.h"
 #include "text.h"
 
 namespace gangway {

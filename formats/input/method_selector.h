@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 
 #include "inputs.h"
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <iterator>
-#include <optional>
 
 #include <utf8cpp/utf8/checked.h>
 

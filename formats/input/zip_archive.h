@@ -9,8 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <gangway/result.h>
-
 #include "byte_source.h"
 
 namespace gangway {

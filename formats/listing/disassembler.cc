@@ -1,4 +1,4 @@
-#include "disassembler.h"
+#include "listing.h"
 
 #include <capstone.h>
 #include <fmt/core.h>

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <map>
-#include <vector>
 
 #include "convention.h"
-#include "disassembler.h"
 #include "platform.h"
 
 namespace gangway {

@@ -1,4 +1,4 @@
-#include "method_table_writer.h"
+#include "stub_object.h"
 
 #include <vector>
 

@@ -1,8 +1,6 @@
 // Writes a relocatable object. `fd` is an empty regular file.
 #pragma once
 
-#include <gangway/result.h>
-
 #include "object_model.h"
 #include "platform.h"
 

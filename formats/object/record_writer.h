@@ -1,15 +1,25 @@
 // Lays out C records for a target, which need not be the machine that runs this.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <utility>
 #include <vector>
 
-#include "little_endian.h"
 #include "object_model.h"
 
 namespace gangway {
+
+// Stores numbers as every target does, whatever the machine that runs the generator.
+inline void StoreLittleEndian(uint8_t* at, uint64_t value, size_t size = 4) {
+  for (size_t i = 0; i < size; ++i) at[i] = static_cast<uint8_t>(value >> (8 * i));
+}
+
+inline void AppendLittleEndian(std::vector<uint8_t>& bytes, uint64_t value, size_t size = 4) {
+  bytes.resize(bytes.size() + size);
+  StoreLittleEndian(&bytes[bytes.size() - size], value, size);
+}
 
 // It adds no padding.
 class RecordWriter {

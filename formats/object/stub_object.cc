@@ -5,7 +5,6 @@
 #include <gangway/upcall_table.h>
 
 #include "method_names.h"
-#include "method_table_writer.h"
 #include "platform.h"
 #include "record_writer.h"
 

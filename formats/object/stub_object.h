@@ -1,6 +1,7 @@
 // What the object of `gangway gen` holds: the stubs, the method table, and any upcalls.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -12,5 +13,16 @@ namespace gangway {
 // `natives` is empty, or has for each method the symbol that the linker is to bind it to. The set
 // must outlive the result.
 ObjectModel StubObject(const StubSet& set, std::span<const std::string> natives);
+
+struct MethodTableSymbols {
+  ObjectModel::SymbolId table;
+  std::optional<ObjectModel::SymbolId> rows;  // If there is a method.
+};
+
+// Adds the records of <gangway/method_table.h>.
+// `functions` has a symbol for each of the set's, and `natives` is as for StubObject.
+MethodTableSymbols AddMethodTable(const StubSet& set,
+                                  std::span<const ObjectModel::SymbolId> functions,
+                                  std::span<const std::string> natives, ObjectModel& object);
 
 }  // namespace gangway

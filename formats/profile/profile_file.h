@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include <gangway/profile.h>
-#include <gangway/result.h>
 
 namespace gangway {
 

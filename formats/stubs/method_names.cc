@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <tuple>
 
+#include "descriptor.h"
 #include "index_table.h"
-#include "jni_names.h"
 #include "text.h"
 
 namespace gangway {

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 
@@ -20,8 +20,7 @@ class BriefFile {
     const Plugs plugs;
     descriptor_ = AboveStreams(open());
   }
-  BriefFile(const BriefFile&) = delete;
-  BriefFile& operator=(const BriefFile&) = delete;
+  BriefFile(BriefFile&&) = delete;
   ~BriefFile();
 
   explicit operator bool() const { return descriptor_ >= 0; }
@@ -36,8 +35,7 @@ class BriefFile {
   class Plugs {
    public:
     Plugs();
-    Plugs(const Plugs&) = delete;
-    Plugs& operator=(const Plugs&) = delete;
+    Plugs(Plugs&&) = delete;
     ~Plugs();
 
    private:

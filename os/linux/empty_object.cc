@@ -3,7 +3,6 @@
 
 #include <gangway/host_target.h>
 
-#include "linux/mapping.h"
 #include "platform.h"
 
 namespace gangway::os {

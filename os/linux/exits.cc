@@ -1,14 +1,12 @@
-#include "exits.h"
+#include "this_thread.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <cstdlib>
 
 #include "errors.h"
-#include "thread_stack.h"
 
 namespace gangway::os {
 namespace {

@@ -4,9 +4,8 @@
 #include <elf.h>
 
 #include <cstring>
-#include <string_view>
 
-#include "mapped_file.h"
+#include "pages.h"
 #include "text.h"
 
 namespace gangway::os {

@@ -13,11 +13,10 @@
 #include <string>
 #include <thread>
 
-#include "fork_hooks.h"
 #include "linux/brief_file.h"
 #include "linux/empty_object.h"
-#include "linux/mapping.h"
-#include "no_cancellation.h"
+#include "this_process.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 namespace {
@@ -29,8 +28,7 @@ class InLoader {
     const std::lock_guard lock(gate_);
     ++count_;
   }
-  InLoader(const InLoader&) = delete;
-  InLoader& operator=(const InLoader&) = delete;
+  InLoader(InLoader&&) = delete;
   ~InLoader() { --count_; }
 
   // For a few instructions that a fork must not split.

@@ -6,8 +6,6 @@
 #include <span>
 #include <utility>
 
-#include <gangway/result.h>
-
 #include "linux/mapping.h"
 
 namespace gangway::os {

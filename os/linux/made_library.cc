@@ -1,15 +1,14 @@
 // By the System V ABI's chapter on dynamic linking, and the LSB's on symbol versions.
-#include "made_library.h"
+#include "library.h"
 
 #include <dlfcn.h>
 
 #include <cstring>
-#include <string>
 #include <vector>
 
 #include "linux/empty_object.h"
 #include "linux/loaded_range.h"
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 namespace {

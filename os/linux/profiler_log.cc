@@ -18,9 +18,9 @@
 #include "linux/brief_file.h"
 #include "linux/jit_dump.h"
 #include "linux/mapping.h"
-#include "no_cancellation.h"
 #include "platform.h"
 #include "text.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 namespace {

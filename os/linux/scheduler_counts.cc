@@ -11,7 +11,7 @@
 #include <span>
 #include <string_view>
 
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 namespace {

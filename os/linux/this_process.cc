@@ -1,5 +1,7 @@
 #include "this_process.h"
 
+#include <linux/membarrier.h>
+#include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -35,5 +37,21 @@ std::string_view TrustedVariable(const char* name) {
   const char* value = getauxval(AT_SECURE) == 0 ? std::getenv(name) : nullptr;
   return value != nullptr ? value : "";
 }
+
+bool AddForkHooks(const ForkHooks& hooks) {
+  return pthread_atfork(hooks.before, hooks.in_parent, hooks.in_child) == 0;
+}
+
+namespace {
+
+bool Membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
+
+}  // namespace
+
+bool PrepareProcessBarrier() {
+  return Membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED) && ProcessBarrier();
+}
+
+bool ProcessBarrier() { return Membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED); }
 
 }  // namespace gangway::os

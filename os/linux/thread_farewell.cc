@@ -1,10 +1,9 @@
-#include "thread_farewell.h"
+#include "this_thread.h"
 
 #include <pthread.h>
 
 #include <atomic>
 #include <climits>
-#include <cstdint>
 
 namespace gangway::os {
 namespace {

@@ -1,8 +1,8 @@
 // What Windows does not have: forks, cancellation, perf, and exact counts from its scheduler.
-#include "fork_hooks.h"
-#include "no_cancellation.h"
 #include "profiler_log.h"
 #include "scheduler_counts.h"
+#include "this_process.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 

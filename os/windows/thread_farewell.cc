@@ -1,6 +1,6 @@
 // The loader calls this module's TLS callbacks as each thread ends. A fibre-local slot would not
 // do: its callback runs when a fibre is deleted, on whichever thread does that.
-#include "thread_farewell.h"
+#include "this_thread.h"
 
 #include <atomic>
 

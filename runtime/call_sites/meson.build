@@ -19,4 +19,3 @@ host_jit_dep = declare_dependency(
   include_directories: host_jit_include,
   dependencies: [jit_dep, host_dep],
 )
-install_subdir('include/gangway', install_dir: get_option('includedir'))

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "errors.h"
-#include "mapped_file.h"
 #include "method_list.h"
+#include "pages.h"
 #include "text.h"
 
 namespace gangway::host {

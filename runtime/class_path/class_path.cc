@@ -7,7 +7,7 @@
 
 #include "class_index.h"
 #include "failures.h"
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::host {
 namespace {

@@ -17,4 +17,3 @@ class_path_dep = declare_dependency(
   include_directories: class_path_include,
   dependencies: host_jit_dep,
 )
-install_subdir('include/gangway', install_dir: get_option('includedir'))

@@ -6,8 +6,8 @@
 #include "core/core_class.h"
 #include "descriptor.h"
 #include "errors.h"
-#include "no_cancellation.h"
 #include "text.h"
+#include "this_thread.h"
 
 namespace gangway::host {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core_call.h"
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::host {
 namespace {

@@ -7,9 +7,9 @@
 #include "collection.h"
 #include "heap_view.h"
 #include "host_runtime.h"
-#include "no_cancellation.h"
 #include "process/fork.h"
 #include "space.h"
+#include "this_thread.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {

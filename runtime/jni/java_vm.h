@@ -2,7 +2,7 @@
 
 #include <jni.h>
 
-#include "condition.h"
+#include "waiting.h"
 
 namespace gangway::host {
 
@@ -15,8 +15,7 @@ class HostVm : public JavaVM {
   class Use {
    public:
     explicit Use(JavaVM* vm);
-    Use(const Use&) = delete;
-    Use& operator=(const Use&) = delete;
+    Use(Use&&) = delete;
     ~Use();
 
     HostRuntime* runtime() const { return runtime_; }  // Null if it has gone.

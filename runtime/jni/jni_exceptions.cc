@@ -5,7 +5,7 @@
 #include "classes/java_text.h"
 #include "core/core_call.h"
 #include "jni_entry.h"
-#include "no_cancellation.h"
+#include "this_thread.h"
 
 namespace gangway::host {
 namespace {

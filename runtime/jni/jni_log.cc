@@ -7,8 +7,8 @@
 
 #include "classes/java_text.h"
 #include "jni_entry.h"
-#include "no_cancellation.h"
 #include "text.h"
+#include "this_thread.h"
 
 namespace gangway::host {
 namespace {

@@ -5,10 +5,9 @@
 #include <cstdio>
 
 #include "host_runtime.h"
-#include "jvm_library.h"
-#include "no_cancellation.h"
+#include "invocation.h"
+#include "this_thread.h"
 #include "threads/host_thread.h"
-#include "vm_options.h"
 
 namespace gangway::host {
 namespace {

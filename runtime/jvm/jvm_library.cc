@@ -1,5 +1,5 @@
 // What libraries find in libjvm.so: the Invocation API, and what the JDK's own take from HotSpot.
-#include "jvm_library.h"
+#include "invocation.h"
 
 #include <algorithm>
 #include <chrono>
@@ -12,7 +12,6 @@
 
 #include "failures.h"
 #include "library.h"
-#include "made_library.h"
 #include "private_functions.h"
 #include "threads/host_thread.h"
 

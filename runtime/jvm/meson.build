@@ -18,4 +18,3 @@ jvm_dep = declare_dependency(
   include_directories: jvm_include,
   dependencies: class_path_dep,
 )
-install_subdir('include/gangway', install_dir: get_option('includedir'))

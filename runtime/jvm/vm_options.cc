@@ -1,4 +1,4 @@
-#include "vm_options.h"
+#include "invocation.h"
 
 #include <algorithm>
 #include <charconv>
@@ -7,8 +7,8 @@
 
 #include <gangway/host/class_path.h>
 
-#include "no_cancellation.h"
 #include "text.h"
+#include "this_thread.h"
 
 namespace gangway::host {
 namespace {

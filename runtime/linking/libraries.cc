@@ -9,8 +9,8 @@
 
 #include "host_runtime.h"
 #include "library.h"
-#include "no_cancellation.h"
 #include "text.h"
+#include "this_thread.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {

@@ -6,8 +6,8 @@
 
 #include <gangway/host/runtime.h>
 
-#include "condition.h"
 #include "process/fork.h"
+#include "waiting.h"
 
 namespace gangway::host {
 

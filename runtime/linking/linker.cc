@@ -3,7 +3,6 @@
 #include <gangway/trace.h>
 
 #include "host_runtime.h"
-#include "tables.h"
 #include "text.h"
 #include "threads/host_thread.h"
 #include "threads/stub_calls.h"

@@ -10,6 +10,9 @@
 #include <vector>
 
 #include <gangway/host/runtime.h>
+#include <gangway/layout.h>
+#include <gangway/method.h>
+#include <gangway/method_table.h>
 
 #include "classes/class_table.h"
 #include "process/fork.h"
@@ -85,5 +88,10 @@ class Linker {
 
 // In entry_points.cc: what a normal or fast native's binder does first. Returns whether to go on.
 bool EnterMethod(HostThread& thread, const HostMethod& method);
+
+// Whether a runtime with this transition can run the stubs of a generated object's table.
+Status CheckTable(const gangway_table& table, Transition transition);
+
+Result<Method> ReadMethod(const gangway_table& table, const gangway_method& row);
 
 }  // namespace gangway::host

@@ -1,9 +1,7 @@
-#include "tables.h"
+#include "linker.h"
 
 #include <algorithm>
-#include <string>
 
-#include <gangway/callback.h>
 #include <gangway/host_target.h>
 
 #include "host_layout.h"

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <utility>
 
-#include "fork_hooks.h"
 #include "host_runtime.h"
+#include "this_process.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {

@@ -1,9 +1,8 @@
 // The end of a runtime, in the course of the program or as the process exits.
 #include <optional>
 
-#include "exits.h"
 #include "host_runtime.h"
-#include "no_cancellation.h"
+#include "this_thread.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {

@@ -5,12 +5,11 @@
 
 #include <gangway/trace.h>
 
-#include "exits.h"
 #include "host_runtime.h"
 #include "host_thread.h"
 #include "jni/jni_tables.h"
-#include "no_cancellation.h"
 #include "text.h"
+#include "this_thread.h"
 
 namespace gangway::host {
 namespace {

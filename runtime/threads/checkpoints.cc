@@ -3,7 +3,7 @@
 
 #include "host_runtime.h"
 #include "host_thread.h"
-#include "no_cancellation.h"
+#include "this_thread.h"
 #include "thread_list.h"
 
 namespace gangway::host {

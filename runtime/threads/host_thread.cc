@@ -5,9 +5,7 @@
 #include <cerrno>
 
 #include "classes/java_text.h"
-#include "host_layout.h"
 #include "host_runtime.h"
-#include "no_cancellation.h"
 
 namespace gangway::host {
 namespace {

@@ -13,8 +13,8 @@
 #include "heap/heap_view.h"
 #include "heap/references.h"
 #include "host_layout.h"
+#include "this_thread.h"
 #include "thread_list.h"
-#include "thread_stack.h"
 
 namespace gangway::host {
 
@@ -294,8 +294,7 @@ class ScopedRunnable {
       : thread_(thread), was_native_(!thread.is_runnable()) {
     if (was_native_) thread.BecomeRunnable();
   }
-  ScopedRunnable(const ScopedRunnable&) = delete;
-  ScopedRunnable& operator=(const ScopedRunnable&) = delete;
+  ScopedRunnable(ScopedRunnable&&) = delete;
   ~ScopedRunnable() {
     if (was_native_) thread_.BecomeNative();
   }
@@ -309,8 +308,7 @@ class ScopedRunnable {
 class ScopedNoSuspend {
  public:
   explicit ScopedNoSuspend(HostThread& thread) : thread_(thread) { ++thread.no_suspend_depth; }
-  ScopedNoSuspend(const ScopedNoSuspend&) = delete;
-  ScopedNoSuspend& operator=(const ScopedNoSuspend&) = delete;
+  ScopedNoSuspend(ScopedNoSuspend&&) = delete;
   ~ScopedNoSuspend() { --thread_.no_suspend_depth; }
 
  private:

@@ -8,7 +8,7 @@
 
 #include <gangway/host/object.h>
 
-#include "condition.h"
+#include "waiting.h"
 
 namespace gangway::host {
 

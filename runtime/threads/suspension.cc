@@ -5,8 +5,8 @@
 #include "errors.h"
 #include "host_runtime.h"
 #include "host_thread.h"
-#include "process_barrier.h"
 #include "text.h"
+#include "this_process.h"
 #include "thread_list.h"
 
 namespace gangway::host {

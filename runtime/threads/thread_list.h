@@ -13,7 +13,7 @@
 #include <gangway/host/runtime.h>
 #include <gangway/trace.h>
 
-#include "condition.h"
+#include "waiting.h"
 
 namespace gangway::host {
 
@@ -55,8 +55,7 @@ class ThreadList {
    public:
     // It gives up, and tests false, if `is_needless` comes true while it waits.
     Turn(ThreadList& list, HostThread& self, const std::function<bool()>& is_needless = {});
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+    Turn(Turn&&) = delete;
     ~Turn();
 
     explicit operator bool() const { return is_taken_; }

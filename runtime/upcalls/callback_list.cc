@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "host_runtime.h"
-#include "thread_locals.h"
+#include "this_thread.h"
 #include "threads/host_thread.h"
 
 namespace gangway::host {

@@ -18,8 +18,7 @@ class HostRuntime;
 class CallbackLink {
  public:
   CallbackLink() = default;
-  CallbackLink(const CallbackLink&) = delete;
-  CallbackLink& operator=(const CallbackLink&) = delete;
+  CallbackLink(CallbackLink&&) = delete;
   ~CallbackLink();
 
   std::shared_ptr<const void> owner;  // Of the callback's data.

@@ -8,7 +8,7 @@
 
 #include "host_layout.h"
 #include "host_runtime.h"
-#include "linking/tables.h"
+#include "linking/linker.h"
 #include "text.h"
 #include "threads/host_thread.h"
 

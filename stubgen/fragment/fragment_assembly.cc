@@ -2,7 +2,7 @@
 #include <gangway/generator.h>
 
 #include "downcall/recipe.h"
-#include "plan/site_layout.h"
+#include "plan/call_sides.h"
 #include "profile/call_needs.h"
 
 namespace gangway {

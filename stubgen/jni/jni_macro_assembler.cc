@@ -123,9 +123,7 @@ void JniMacroAssembler::CreateHandles(const Handle& a, const Handle& b) {
   };
   masm_.Moves({{ReferenceMove(first.location(), a.reference),
                 ReferenceMove(second.location(), b.reference)}});
-  if (a.root != a.reference || b.root != b.reference) {
-    store(a.root, b.root, layout_.reference_size);
-  }
+  if (a.root != a.reference || b.root != b.reference) store(a.root, b.root, layout_.reference_size);
   MakeHandle(first, a.root);
   MakeHandle(second, b.root);
   store(a.to, b.to, word());

@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include <gangway/fragment.h>
+
 #include "placement.h"
 #include "stub_context.h"
 
@@ -52,5 +54,13 @@ RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call);
 // A scalar as the runtime holds it.
 Scalar RuntimeScalar(const StubContext& context, const CType& parameter);
 Location ThreadBase(const std::variant<Register, Segment>& thread);
+
+// Checks a JIT's call site, and turns it into the caller's side of a call.
+// Slots are rebased so that the CFA is the top of the fragment's `frame_size` bytes.
+Result<RuntimeSide> LayOutSite(const StubContext& context, const Shape& call, const CallSite& site,
+                               int32_t frame_size);
+
+// A constant, cut to its type and extended as the type says.
+Value ConstantOf(const StubContext& context, const CType& type, int64_t bits);
 
 }  // namespace gangway

@@ -1,4 +1,4 @@
-#include "site_layout.h"
+#include "call_sides.h"
 
 namespace gangway {
 namespace {

@@ -1,6 +1,5 @@
 #include "profile_check.h"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 

@@ -1,5 +1,4 @@
 // Reads and writes the value of a key.
-#include <algorithm>
 #include <limits>
 #include <utility>
 

@@ -12,7 +12,6 @@
 #include "descriptor.h"
 #include "dex_file.h"
 #include "method_list.h"
-#include "method_rules.h"
 #include "text.h"
 
 namespace gangway {

@@ -3,7 +3,6 @@
 #include "decoded_trace.h"
 #include "trace_encoder.h"
 #include "trace_reader.h"
-#include "trace_summary.h"
 
 namespace gangway {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-#include "thread_farewell.h"
+#include "this_thread.h"
 
 namespace gangway {
 namespace {

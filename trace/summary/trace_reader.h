@@ -61,4 +61,7 @@ struct TraceDigest {
 // does not start as a trace of Gangway's does.
 Result<TraceDigest> ReadTrace(const std::string& path);
 
+// What `gangway trace` prints. Text from the trace is made safe for a terminal.
+std::string Summarize(const TraceDigest& digest);
+
 }  // namespace gangway

@@ -1,4 +1,4 @@
-#include "trace_summary.h"
+#include "trace_reader.h"
 
 #include <utf8cpp/utf8.h>
 
@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <iterator>
 #include <string_view>
-#include <vector>
 
 namespace gangway {
 namespace {

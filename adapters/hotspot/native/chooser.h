@@ -5,7 +5,6 @@
 #include <vector>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 
 #include "class_info.h"
 #include "method_selector.h"

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <gangway/code_blob.h>
-#include <gangway/result.h>
 
 namespace gangway::hotspot {
 

@@ -1,6 +1,6 @@
 #include "java_half.h"
 
-#include "java_text.h"
+#include "text.h"
 
 namespace gangway::hotspot {
 namespace {

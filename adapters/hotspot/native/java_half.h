@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include <gangway/method.h>
-#include <gangway/result.h>
 
 #include "method_code.h"
 
@@ -18,8 +17,7 @@ namespace gangway::hotspot {
 class LocalFrame {
  public:
   explicit LocalFrame(JNIEnv* env) : env_(env), is_open_(env->PushLocalFrame(16) == JNI_OK) {}
-  LocalFrame(const LocalFrame&) = delete;
-  LocalFrame& operator=(const LocalFrame&) = delete;
+  LocalFrame(LocalFrame&&) = delete;
   ~LocalFrame() {
     if (is_open_) env_->PopLocalFrame(nullptr);
   }

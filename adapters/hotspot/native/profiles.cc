@@ -11,9 +11,7 @@ namespace {
 
 std::vector<Register> Named(std::initializer_list<std::string_view> names) {
   std::vector<Register> registers;
-  for (const std::string_view name : names) {
-    registers.push_back(*ParseRegister(kHostTarget, name));
-  }
+  for (const std::string_view name : names) registers.push_back(*ParseRegister(kHostTarget, name));
   return registers;
 }
 

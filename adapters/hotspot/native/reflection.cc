@@ -1,7 +1,7 @@
 #include "reflection.h"
 
 #include "class_info.h"
-#include "java_text.h"
+#include "text.h"
 
 namespace gangway::hotspot {
 namespace {

@@ -17,8 +17,7 @@ template <typename T>
 class JvmtiBuffer {
  public:
   explicit JvmtiBuffer(jvmtiEnv* jvmti) : jvmti_(jvmti) {}
-  JvmtiBuffer(const JvmtiBuffer&) = delete;
-  JvmtiBuffer& operator=(const JvmtiBuffer&) = delete;
+  JvmtiBuffer(JvmtiBuffer&&) = delete;
   ~JvmtiBuffer() { jvmti_->Deallocate(reinterpret_cast<unsigned char*>(data_)); }
 
   T** out() { return &data_; }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "align.h"
-#include "little_endian.h"
+#include "record_writer.h"
 
 namespace gangway {
 

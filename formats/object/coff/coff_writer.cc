@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "coff_file.h"
-#include "little_endian.h"
 #include "object_file.h"
+#include "record_writer.h"
 #include "windows_unwind.h"
 #include "write_bytes.h"
 

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "errors.h"
-#include "little_endian.h"
 #include "platform.h"
+#include "record_writer.h"
 
 namespace gangway {
 namespace {

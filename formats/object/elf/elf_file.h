@@ -8,7 +8,6 @@
 #include <string>
 #include <string_view>
 
-#include <gangway/result.h>
 #include <gangway/target.h>
 
 namespace gangway {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "little_endian.h"
 #include "platform.h"
+#include "record_writer.h"
 #include "unwind_tables.h"
 
 namespace gangway {

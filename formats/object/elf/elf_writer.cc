@@ -8,9 +8,9 @@
 
 #include "elf_file.h"
 #include "elf_unwind.h"
-#include "little_endian.h"
 #include "object_file.h"
 #include "platform.h"
+#include "record_writer.h"
 
 namespace gangway {
 namespace {

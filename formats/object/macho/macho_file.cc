@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "align.h"
-#include "little_endian.h"
+#include "record_writer.h"
 #include "write_bytes.h"
 
 namespace gangway {

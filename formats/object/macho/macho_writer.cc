@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "little_endian.h"
 #include "macho_file.h"
 #include "object_file.h"
+#include "record_writer.h"
 #include "unwind_tables.h"
 
 namespace gangway {

@@ -45,8 +45,7 @@ class ValueProfile {
   // Remembers the first of a series of equal objects, and keeps it alive while the profile lives.
   static std::shared_ptr<ValueProfile> CreateEqualityProfile(Equals equals, NewRoot new_root);
 
-  ValueProfile(const ValueProfile&) = delete;
-  ValueProfile& operator=(const ValueProfile&) = delete;
+  ValueProfile(ValueProfile&&) = delete;
   ~ValueProfile();
 
   void Record(uint64_t value) {

@@ -114,8 +114,7 @@ class ScopedTrace {
   [[nodiscard]] ScopedTrace(std::string_view name, F&& annotate) : ScopedTrace(name) {
     Annotate(annotate);
   }
-  ScopedTrace(const ScopedTrace&) = delete;
-  ScopedTrace& operator=(const ScopedTrace&) = delete;
+  ScopedTrace(ScopedTrace&&) = delete;
   ~ScopedTrace() {
     if (begun_) [[unlikely]] {
       trace_internal::End();
@@ -188,8 +187,7 @@ class TraceFrame {
       Open(name, budget);
     }
   }
-  TraceFrame(const TraceFrame&) = delete;
-  TraceFrame& operator=(const TraceFrame&) = delete;
+  TraceFrame(TraceFrame&&) = delete;
   ~TraceFrame() { End(); }
 
   explicit operator bool() const { return frame_ != nullptr; }

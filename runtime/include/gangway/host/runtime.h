@@ -132,8 +132,7 @@ class Runtime {
  public:
   static Result<std::unique_ptr<Runtime>> Create(Options options = {});
 
-  Runtime(const Runtime&) = delete;
-  Runtime& operator=(const Runtime&) = delete;
+  Runtime(Runtime&&) = delete;
 
   // Deleting a runtime shuts it down. Its memory stays if threads are still attached.
   void operator delete(Runtime* runtime, std::destroying_delete_t);

@@ -49,8 +49,7 @@ struct AllocationBuffer {
 // leave an OutOfMemoryError when any memory runs out.
 class alignas(128) Thread {
  public:
-  Thread(const Thread&) = delete;
-  Thread& operator=(const Thread&) = delete;
+  Thread(Thread&&) = delete;
 
   // The calling thread, or null if it is not attached. This group works in either state.
   static Thread* Current();
@@ -143,8 +142,7 @@ class alignas(128) Thread {
 class ScopedNative {
  public:
   explicit ScopedNative(Thread& thread);
-  ScopedNative(const ScopedNative&) = delete;
-  ScopedNative& operator=(const ScopedNative&) = delete;
+  ScopedNative(ScopedNative&&) = delete;
   ~ScopedNative();
 
  private:
@@ -156,8 +154,7 @@ class ScopedNative {
 class Rooted {
  public:
   Rooted(Thread& thread, Object* object);
-  Rooted(const Rooted&) = delete;
-  Rooted& operator=(const Rooted&) = delete;
+  Rooted(Rooted&&) = delete;
   ~Rooted();
 
   Object* get() const { return object_; }
@@ -177,8 +174,7 @@ class Rooted {
 class Frame {
  public:
   Frame(Thread& thread, const MethodRecord* method, std::span<Object*> roots = {});
-  Frame(const Frame&) = delete;
-  Frame& operator=(const Frame&) = delete;
+  Frame(Frame&&) = delete;
   ~Frame();
 
  private:

@@ -1,4 +1,4 @@
-#include "event_count.h"
+#include "waiting.h"
 
 #include "windows/win32.h"
 
@@ -16,6 +16,16 @@ bool EventCount::Sleep(uint32_t seen, std::chrono::milliseconds limit) {
     WaitOnAddress(&count_, &seen, sizeof(seen), static_cast<DWORD>(end - now));
   }
   return count_.load() != seen;
+}
+
+// An SRWLOCK is one pointer, which is null while it is free.
+static_assert(sizeof(SRWLOCK) == sizeof(StaticMutex));
+
+void StaticMutex::lock() { AcquireSRWLockExclusive(reinterpret_cast<SRWLOCK*>(&state_)); }
+void StaticMutex::unlock() { ReleaseSRWLockExclusive(reinterpret_cast<SRWLOCK*>(&state_)); }
+
+bool StaticMutex::try_lock() {
+  return TryAcquireSRWLockExclusive(reinterpret_cast<SRWLOCK*>(&state_)) != 0;
 }
 
 }  // namespace gangway::os

@@ -1,10 +1,12 @@
-#include "mapped_file.h"
+#include "pages.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "errors.h"
 #include "linux/brief_file.h"
@@ -46,6 +48,19 @@ Result<std::string> MappedFile::Copy(uint64_t offset, size_t count) const {
     done += sent;
   }
   return bytes;
+}
+
+LazyPages::LazyPages(size_t size) : size_(size) {
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages != MAP_FAILED) data_ = static_cast<char*>(pages);
+}
+
+void LazyPages::Discard() {
+  if (data_ != nullptr) madvise(data_, size_, MADV_DONTNEED);
+}
+
+void LazyPages::Free() {
+  if (data_ != nullptr) munmap(std::exchange(data_, nullptr), size_);
 }
 
 }  // namespace gangway::os

@@ -1,11 +1,13 @@
-#include "event_count.h"
+#include "waiting.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <climits>
+#include <memory>
 
-#include "errno_keeper.h"
+#include "this_thread.h"
 
 namespace gangway::os {
 namespace {
@@ -41,5 +43,27 @@ bool EventCount::Sleep(uint32_t seen, std::chrono::milliseconds limit) {
   }
   return count_.load() != seen;
 }
+
+void CancellationPoint() { pthread_testcancel(); }
+
+void Condition::Wait(Lock& lock) {
+  const NoCancellation no_cancellation;
+  variable_.wait(lock);
+}
+
+void Condition::WaitFor(Lock& lock, std::chrono::nanoseconds time) {
+  const NoCancellation no_cancellation;
+  variable_.wait_for(lock, time);
+}
+
+// Some C++ libraries declare their own wait noexcept, and some C libraries run no destructors.
+void Condition::WaitOrEnd(Lock& lock) {
+  pthread_cleanup_push([](void* held) { static_cast<Lock*>(held)->unlock(); }, &lock);
+  pthread_cond_wait(variable_.native_handle(), lock.mutex()->native_handle());
+  pthread_cleanup_pop(0);
+}
+
+// Destroying the old one would wait for them.
+void Condition::ForgetWaiters() { std::construct_at(&variable_); }
 
 }  // namespace gangway::os

@@ -1,4 +1,4 @@
-#include "lazy_pages.h"
+#include "pages.h"
 
 #include <utility>
 
