@@ -10,6 +10,7 @@
 #define CHECK_REFUSED(call, cause) CHECK(!(call) && strstr(gangway_error(), cause) != NULL)
 #define CHECK_CODE(call, code) CHECK(!(call) && gangway_error_code() == GANGWAY_ERROR_##code)
 
+/* NOLINTBEGIN(modernize-use-nullptr): a test in C++ shares this header of C. */
 static inline void check(bool holds, const char* condition, int line) {
   if (holds) return;
   fprintf(stderr, "line %d: %s\nthe last error: %s\n", line, condition, gangway_error());
@@ -51,5 +52,7 @@ static inline gangway_generator* new_host_generator(void) {
   gangway_profile_free(profile);
   return generator;
 }
+
+/* NOLINTEND(modernize-use-nullptr) */
 
 #endif
