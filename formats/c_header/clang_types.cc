@@ -8,6 +8,8 @@
 
 #include "scalars.h"
 
+#include <gangway/method.h>
+
 namespace gangway {
 namespace {
 
