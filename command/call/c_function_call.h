@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include <gangway/method.h>
+
 #include "c_values.h"
 #include "write_bytes.h"
 

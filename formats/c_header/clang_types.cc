@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include "scalars.h"
-
 #include <gangway/method.h>
+
+#include "scalars.h"
 
 namespace gangway {
 namespace {
