@@ -1,6 +1,7 @@
 // The code cache on Windows, with real callers, natives and threads.
 #include "windows_test.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdlib>
