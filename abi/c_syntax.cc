@@ -1,8 +1,10 @@
 // Reads and writes the text of C types and signatures.
 //
 //   signature = "(" [item {"," item}] ")" ["->" type]      item = type | "..."
-//   type      = scalar | ["union" | "packed"] "{" member {"," member} "}"
-//   member    = type {"[" count "]"}
+//   type      = scalar | "complex" scalar | "vector" scalar "[" count "]"
+//             | {attribute} ["union"] "{" [member {"," member}] "}"
+//   attribute = "packed" | "packed(" count ")" | "aligned(" count ")"
+//   member    = type {"[" count "]"} ["aligned(" count ")"] | ["unnamed"] scalar ":" count
 #include <charconv>
 #include <utility>
 
@@ -33,7 +35,7 @@ std::string UnknownType(std::string_view word) {
     if (typed == lower) return message.append(meant);
   }
   for (const ScalarRow& row : kCScalarRows) message.append(row.name).append(", ");
-  return message + "or members in braces";
+  return message + "complex, vector, or members in braces";
 }
 
 class CParser {
@@ -86,16 +88,49 @@ class CParser {
   CType ValueType() {
     CType type = Type(0);
     if (Here().starts_with('[')) Fail(rest_, "an array can only be a member: write ptr, or braces");
+    if (Here().starts_with(':')) Fail(rest_, "a bit-field can only be a member");
     if (Here().starts_with('*')) Fail(rest_, "every pointer is written ptr");
     return type;
   }
 
   CType Type(size_t nesting) {
     const std::string_view at = Here();
+    if (TakeWord("complex")) return Built(at, CType::Complex(Scalar()));
+    if (TakeWord("vector")) {
+      const CScalar element = Scalar();
+      Expect("[", "'['");
+      return Built(at, CType::Vector(element, CountBefore("]")));
+    }
+    CAttributes attributes;
+    bool is_union = false;
+    while (Attribute(attributes, is_union)) continue;
+    if (Here().size() == at.size() && !at.starts_with('{')) return Scalar();
+    if (attributes.alignment != 0 && !rest_.starts_with('{')) {
+      Fail(at, "a member's alignment comes after its type, as in 'i32 aligned(8)'");
+    }
+    return Built(at, (is_union ? CType::Union : CType::Struct)(Members(nesting), attributes));
+  }
+
+  // Each may stand once.
+  bool Attribute(CAttributes& attributes, bool& is_union) {
+    if (!is_union && TakeWord("union")) return is_union = true;
+    if (attributes.alignment == 0 && TakeWord("aligned")) {
+      attributes.alignment = Alignment();
+      return true;
+    }
+    const std::string_view at = Here();
+    if (!TakeWord("packed")) return false;
+    const bool has_count = Here().starts_with('(');
+    if (has_count ? std::exchange(attributes.pack, Alignment()) != 0
+                  : std::exchange(attributes.is_packed, true)) {
+      Fail(at, "'packed' stands twice");
+    }
+    return true;
+  }
+
+  CScalar Scalar() {
+    const std::string_view at = Here();
     const std::string_view word = TakeWord();
-    if (word == "union") return Built(at, CType::Union(Members(nesting)));
-    if (word == "packed") return Built(at, CType::Packed(Members(nesting)));
-    if (word.empty() && at.starts_with('{')) return Built(at, CType::Struct(Members(nesting)));
     const auto row = std::ranges::find(kCScalarRows, word, &ScalarRow::name);
     if (row != kCScalarRows.end()) return row->scalar;
     Fail(at, word.empty() ? "expected a type" + Found() : UnknownType(word));
@@ -106,6 +141,7 @@ class CParser {
   std::vector<CType> Members(size_t nesting) {
     std::vector<CType> members;
     Expect("{", "'{'");
+    if (Take("}")) return members;
     do {
       if (const auto excess = PastLimit({0, ++members_, nesting + 1})) Fail(Here(), *excess);
       if (!error_) members.push_back(Member(nesting + 1));
@@ -117,14 +153,30 @@ class CParser {
   // As in C, the first count is the outermost.
   CType Member(size_t nesting) {
     const std::string_view at = Here();
+    const bool is_unnamed = TakeWord("unnamed");
     CType type = Type(nesting);
-    std::vector<size_t> counts;
-    while (counts.size() <= kMaxCNesting && Take("[")) {
-      counts.push_back(Count());
-      Expect("]", "']'");
+    if (is_unnamed || Here().starts_with(':')) {
+      Expect(":", "':' and a width");
+      const CScalar integer = type.is_aggregate() ? CScalar::kPtr : type.scalar();
+      type = Built(at, CType::BitField(integer, Count(), !is_unnamed));
     }
+    std::vector<size_t> counts;
+    while (counts.size() <= kMaxCNesting && Take("[")) counts.push_back(CountBefore("]"));
     for (; !counts.empty(); counts.pop_back()) type = Built(at, CType::Array(type, counts.back()));
-    return type;
+    return TakeWord("aligned") ? Built(at, CType::Aligned(type, Alignment())) : type;
+  }
+
+  // In CAttributes, 0 would mean that there is none.
+  size_t Alignment() {
+    Expect("(", "'('");
+    const size_t bytes = CountBefore(")");
+    return bytes == 0 ? kMaxCAlignment + 1 : bytes;
+  }
+
+  size_t CountBefore(const char* bracket) {
+    const size_t count = Count();
+    Expect(bracket, Quoted(bracket).c_str());
+    return count;
   }
 
   size_t Count() {
@@ -156,6 +208,13 @@ class CParser {
     if (!Here().starts_with(token)) return false;
     rest_.remove_prefix(token.size());
     return true;
+  }
+
+  bool TakeWord(std::string_view wanted) {
+    const std::string_view before = Here();
+    if (TakeWord() == wanted) return true;
+    rest_ = before;
+    return false;
   }
 
   std::string_view TakeWord() {
@@ -192,26 +251,45 @@ class CParser {
   std::optional<Error> error_;
 };
 
+void AppendNumber(const char* before, size_t number, const char* after, std::string& text) {
+  text.append(before).append(std::to_string(number)).append(after);
+}
+
+void AppendType(const CType& type, std::string& text);
+
+void AppendRecord(const CType& type, std::string& text) {
+  const CAttributes attributes = type.attributes();
+  if (attributes.is_packed) text += "packed ";
+  if (attributes.pack != 0) AppendNumber("packed(", attributes.pack, ") ", text);
+  if (attributes.alignment != 0) AppendNumber("aligned(", attributes.alignment, ") ", text);
+  text += type.form() == CType::Form::kUnion ? "union {" : "{";
+  const char* separator = "";
+  for (const CType& member : type.members())
+    AppendType(member, text += std::exchange(separator, ", "));
+  text += '}';
+}
+
 void AppendType(const CType& type, std::string& text) {
+  if (type.is_unnamed() && type.bit_width() != 0) text += "unnamed ";
   if (!type.is_aggregate()) {
     text += type.is_void() ? "void" : Name(type.scalar());
   } else if (type.form() == CType::Form::kArray) {
     std::string counts;
     const CType* element = &type;
     for (; element->form() == CType::Form::kArray; element = element->members().data()) {
-      counts.append("[").append(std::to_string(element->count())).append("]");
+      AppendNumber("[", element->count(), "]", counts);
     }
     AppendType(*element, text);
     text += counts;
+  } else if (type.has_elements()) {
+    const bool is_vector = type.form() == CType::Form::kVector;
+    AppendType(type.members()[0], text += is_vector ? "vector " : "complex ");
+    if (is_vector) AppendNumber("[", type.count(), "]", text);
   } else {
-    if (type.form() != CType::Form::kStruct) {
-      text += type.form() == CType::Form::kUnion ? "union " : "packed ";
-    }
-    const char* separator = "{";
-    for (const CType& member : type.members())
-      AppendType(member, text += std::exchange(separator, ", "));
-    text += '}';
+    AppendRecord(type, text);
   }
+  if (type.is_bit_field()) AppendNumber(":", type.bit_width(), "", text);
+  if (type.given_alignment() != 0) AppendNumber(" aligned(", type.given_alignment(), ")", text);
 }
 
 }  // namespace

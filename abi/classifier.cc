@@ -15,7 +15,7 @@ Binding Whole(Location location, Scalar scalar) {
 }
 
 size_t RegistersFor(int float_size, Target target) {
-  return IsaOf(target).has_paired_floats ? float_size / 4 : 1;
+  return IsaOf(target).has_paired_floats ? std::max(float_size / 4, 1) : 1;
 }
 
 }  // namespace
@@ -79,12 +79,12 @@ void Classifier::BeginVariadic() {
   ExhaustCores();
   used_floats_ = ~uint64_t{0};
   slot_size_ = word();
-  stack_size_ = AlignUp(stack_size_, slot_size_);
+  stack_.size = AlignUp(stack_.size, slot_size_);
 }
 
 Value Classifier::PlaceResultAddress() {
   const std::optional<Register>& own = convention_.result_address;
-  if (convention_.result_address_use == ResultAddressUse::kReturnsAndPops) popped_size_ = word();
+  if (convention_.result_address_use == ResultAddressUse::kReturnsAndPops) stack_.popped = word();
   return Value::Address(own ? Location::In(*own) : PlacePointer(), word());
 }
 
@@ -139,14 +139,20 @@ Value Classifier::TakeFloats(int size, int count) {
   return value;
 }
 
+std::optional<Register> Classifier::TakeVector() {
+  if (next_vector_ == convention_.vector_arguments.size()) return std::nullopt;
+  return convention_.vector_arguments[next_vector_++];
+}
+
 Location Classifier::TakeStack(Scalar scalar) {
   return TakeStack(scalar.size, convention_.natural_stack_alignment ? scalar.size : 1);
 }
 
 Location Classifier::TakeStack(int size, int alignment) {
-  stack_size_ = AlignUp(stack_size_, alignment);
-  const Location slot = Location::Stack(convention_.stack_offset + stack_size_);
-  stack_size_ += AlignUp(size, slot_size_);
+  stack_.size = AlignUp(stack_.size, alignment);
+  stack_.alignment = std::max(stack_.alignment, alignment);
+  const Location slot = Location::Stack(convention_.stack_offset + stack_.size);
+  stack_.size += AlignUp(size, slot_size_);
   return slot;
 }
 

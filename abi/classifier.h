@@ -34,8 +34,9 @@ class Classifier {
   // The arguments from here on are those after the `...`.
   void BeginVariadic();
 
-  int32_t stack_size() const { return std::max(stack_size_, convention_.shadow_space); }
-  int32_t popped_size() const { return popped_size_; }  // What the callee takes off the stack.
+  StackArguments stack() const {
+    return {std::max(stack_.size, convention_.shadow_space), stack_.alignment, stack_.popped};
+  }
   int floats_used() const;
 
   // The rest is for the families' own rules.
@@ -54,6 +55,7 @@ class Classifier {
   // Neighbouring registers for `count` floats of `size` bytes. If there are none, the value is
   // empty, and no later float gets a register.
   Value TakeFloats(int size, int count);
+  std::optional<Register> TakeVector();
   Location TakeStack(int size, int alignment);
 
  private:
@@ -70,16 +72,20 @@ class Classifier {
   const int reference_size_;
   int32_t slot_size_;
   bool is_variadic_ = false;
+  uint8_t next_vector_ = 0;
   size_t next_core_ = 0;
   uint64_t used_floats_ = 0;  // By position in float_arguments.
-  int32_t stack_size_ = 0;
-  int32_t popped_size_ = 0;
+  StackArguments stack_;
 };
 
 struct AbiFamily {
   Value (*place_argument)(Classifier& classifier, const CType& type);
   Value (*place_result)(Classifier& classifier, const CType& type);
+  // False for a type that the target has, and for which this family gives no one rule.
+  bool (*passes)(const CType& type, Target target);
 };
+
+inline bool PassesAll(const CType& /*type*/, Target /*target*/) { return true; }
 
 Value PlaceResult(const Convention& convention, Scalar scalar);
 Value PlaceInMemory(Target target, Location location, Scalar scalar);

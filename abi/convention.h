@@ -4,12 +4,14 @@
 #include <optional>
 #include <span>
 
+#include <gangway/method.h>
+
 #include "location.h"
 #include "platform.h"
 
 namespace gangway {
 
-// How one family of ABIs passes aggregates and long doubles. Each is a file in classifiers/.
+// How one family of ABIs passes the types that go by address. Each is a file in classifiers/.
 struct AbiFamily;
 extern const AbiFamily kI386Family;
 extern const AbiFamily kSystemV64Family;
@@ -42,10 +44,12 @@ enum class VariadicArguments : uint8_t {
 
 struct Convention {
   Target target = kNoDefault;
+  CConvention name = kNoDefault;  // The default, if a list has no word for it.
   const AbiFamily* family = kNoDefault;
 
   std::span<const Register> core_arguments = kNoDefault;
   std::span<const Register> float_arguments = kNoDefault;
+  std::span<const Register> vector_arguments = kNoDefault;  // If floats take no registers.
   FloatArguments floats = kNoDefault;
   RegisterOrder order = kNoDefault;
   bool widens_integers = kNoDefault;  // See Binding::is_widened.
@@ -69,17 +73,35 @@ struct Convention {
   std::optional<Register> vector_count = NoDefault::Optional<Register>();
 };
 
+enum class BitFields : uint8_t {
+  kSystemV,
+  kArm,  // The same, but those with no name align their structure too.
+  kMicrosoft,
+};
+
 // The sizes and alignments that are not the same everywhere.
 struct DataModel {
   uint8_t doubleword_alignment = kNoDefault;
   uint8_t long_size = kNoDefault;
   uint8_t long_double_size = kNoDefault;
   uint8_t long_double_alignment = kNoDefault;
+  uint8_t most_vector_alignment = kNoDefault;
+  BitFields bit_fields = kNoDefault;
+  bool has_f16 = kNoDefault;
+  bool has_f128 = kNoDefault;
+};
+
+// A second convention that a function may ask for, and what such a function preserves.
+struct OtherConvention {
+  Convention c = kNoDefault;
+  RegisterSet callee_saved = kNoDefault;
+  int32_t saved_float_size = kNoDefault;
 };
 
 // A platform's C ABI, and the registers that stubs give a role in it.
 struct NativeAbi {
   Convention c = kNoDefault;
+  const OtherConvention* other = kNoDefault;  // Or null.
   DataModel data_model = kNoDefault;
   int32_t stack_alignment = kNoDefault;
   int32_t callers_alignment = kNoDefault;  // All that C code has in practice, as it calls.
@@ -100,6 +122,15 @@ struct NativeAbi {
   bool system_owns_segments = kNoDefault;     // Its thread block is behind gs, and it has no other.
   bool finds_epilogues_in_code = kNoDefault;  // Its unwinder does, by their instructions.
 
+  bool IsOther(CConvention name) const { return other && other->c.name == name; }
+  const Convention& Named(CConvention name) const { return IsOther(name) ? other->c : c; }
+  RegisterSet PreservedBy(CConvention name) const {
+    return IsOther(name) ? other->callee_saved : callee_saved;
+  }
+  // The usual caller-saved registers, and any more that such a function may change.
+  RegisterSet ChangedBy(CConvention name) const {
+    return caller_saved | (callee_saved - PreservedBy(name));
+  }
   const InstructionSet& isa() const { return IsaOf(c.target); }
   int32_t word() const { return PointerSize(c.target); }
   RegisterSet link_register() const { return link ? RegisterSet{*link} : RegisterSet(); }

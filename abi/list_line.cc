@@ -41,6 +41,14 @@ std::optional<Kind> KindOf(std::string_view word) {
   return std::nullopt;
 }
 
+std::optional<CConvention> ConventionNamed(std::string_view word) {
+  using enum CConvention;
+  for (const CConvention convention : {kMsAbi, kSysvAbi, kAapcs}) {
+    if (word == Name(convention)) return convention;
+  }
+  return std::nullopt;
+}
+
 std::string_view TakeWord(std::string_view& words) {
   words = Trim(words);
   const std::string_view word = words.substr(0, words.find(' '));
@@ -58,7 +66,8 @@ bool HasCWord(std::string_view words) {
 
 Error UnknownModifier(std::string_view typed, bool is_c) {
   const std::string remedy =
-      is_c ? "fast, critical or errno, then the name and its signature, " + std::string(kCExample)
+      is_c ? "fast, critical, errno, ms_abi, sysv_abi or aapcs, then the name and its signature, " +
+                 std::string(kCExample)
            : "static, synchronized, fast, critical or errno, then class.name and a descriptor, " +
                  std::string(kLineExample);
   return {"unknown modifier " + Quoted(typed) + ": use " + remedy};
@@ -77,6 +86,9 @@ Result<Modifiers> ParseModifiers(std::string_view words, bool is_c) {
       modifiers.is_synchronized = true;
     } else if (word == "errno") {
       modifiers.captures_errno = true;
+    } else if (const std::optional<CConvention> convention = ConventionNamed(word)) {
+      if (modifiers.convention != CConvention::kDefault) return Error{"a call has one convention"};
+      modifiers.convention = *convention;
     } else if (const std::optional<Kind> named = KindOf(word)) {
       if (kind && kind != named) {
         return Error{"a method cannot be both " + std::string(Name(*kind)) + " and " +

@@ -14,7 +14,7 @@ std::string ToString(Target target, const Location& location, int size) {
     case Location::Kind::kNone: break;
     case Location::Kind::kRegister:
       if (RegistersOf(target, location, size).size() == 1) return Name(target, location.reg);
-      return 'd' + std::to_string(location.reg.number() / 2);
+      return (size == 8 ? 'd' : 'q') + std::to_string(location.reg.number() / (size / 4));
     case Location::Kind::kStack: return Bracketed("stack", location.value);
     case Location::Kind::kMemory: return Bracketed(Name(target, location.reg), location.value);
     case Location::Kind::kFs: return "fs:";
@@ -22,7 +22,7 @@ std::string ToString(Target target, const Location& location, int size) {
     case Location::Kind::kIndirect:
       return Bracketed(ToString(target, location.pointer(), 0), location.beyond_pointer);
     case Location::Kind::kConstant: return '#' + std::to_string(location.value);
-    case Location::Kind::kX87: return "st0";
+    case Location::Kind::kX87: return "st" + std::to_string(location.value);
   }
   return "-";
 }

@@ -28,7 +28,7 @@ struct Location {
     kGs,        // Likewise.
     kIndirect,  // Memory whose address is itself in memory, or a constant: see Through.
     kConstant,  // `value` itself.
-    kX87,       // The top of the x87 stack. Reading pops it, and writing pushes.
+    kX87,       // `value` deep in the x87 stack. Reading pops it, and writing pushes.
   };
 
   constexpr Location() = default;
@@ -66,10 +66,11 @@ struct Location {
     return moved;
   }
 
-  // The low (0) or high (1) word of an 8-byte value in memory, a constant or an ARM d register.
-  constexpr Location Half(int half) const {
+  // The low (0) or high (1) half of `size` bytes in memory, a constant or an ARM d or q register.
+  constexpr Location Half(int half, int size = 8) const {
     if (is_constant()) return Constant(static_cast<int32_t>(value >> (32 * half)));
-    return is_register() ? In(Register::Float(reg.number() + half)) : Plus(4 * half);
+    return is_register() ? In(Register::Float(reg.number() + half * size / 8))
+                         : Plus(half * size / 2);
   }
 
   // It has no padding, so two words say all.
@@ -126,7 +127,8 @@ struct Binding {
   bool is_widened = false;
 };
 
-// Where one argument or result is: its bindings in the order of their offsets, and none for void.
+// Where one argument or result is: its bindings in the order of their offsets. Padding may have
+// none, and so has void, or a type of no size.
 class Value {
  public:
   Value() { std::construct_at(bindings_); }
@@ -171,10 +173,17 @@ class Value {
   uint8_t count_ = 0;
 };
 
+// The part of the stack that a call's arguments take.
+struct StackArguments {
+  int32_t size = 0;
+  int32_t alignment = 1;  // The most that any of them asks for.
+  int32_t popped = 0;     // What the callee takes off the stack.
+};
+
 // The registers that hold, or address, `size` bytes at `location`.
 inline RegisterSet RegistersOf(Target target, const Location& location, int size) {
-  if (location.is_float_register() && size == 8 && IsaOf(target).has_paired_floats) {
-    return {location.reg, location.Half(1).reg};
+  if (location.is_float_register() && size >= 8 && IsaOf(target).has_paired_floats) {
+    return RegisterSet::Range(location.reg, Register::Float(location.reg.number() + size / 4 - 1));
   }
   const bool has_register = location.is_register() || location.kind == Location::Kind::kMemory ||
                             location.pointer_kind == Location::Kind::kMemory;

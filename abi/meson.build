@@ -7,6 +7,9 @@ abi_quick_sources = files(
   'shape.cc',
 )
 abi_sources = files(
+  'c_layout.cc',
+  'c_shape.cc',
+  'c_support.cc',
   'c_syntax.cc',
   'c_type.cc',
   'classifiers/aapcs.cc',

@@ -16,6 +16,7 @@ std::string ModifierWords(Form form, const Modifiers& modifiers, char separator)
   if (modifiers.is_synchronized) add("synchronized");
   if (modifiers.kind != Kind::kNormal) add(Name(modifiers.kind));
   if (modifiers.captures_errno) add("errno");
+  if (modifiers.convention != CConvention::kDefault) add(Name(modifiers.convention));
   return words;
 }
 
@@ -47,6 +48,16 @@ std::string_view Name(Kind kind) {
     case Kind::kNormal: return "normal";
     case Kind::kFast: return "fast";
     case Kind::kCritical: return "critical";
+  }
+  return "unknown";
+}
+
+std::string_view Name(CConvention convention) {
+  switch (convention) {
+    case CConvention::kDefault: return "";
+    case CConvention::kMsAbi: return "ms_abi";
+    case CConvention::kSysvAbi: return "sysv_abi";
+    case CConvention::kAapcs: return "aapcs";
   }
   return "unknown";
 }

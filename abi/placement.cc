@@ -18,7 +18,7 @@ std::vector<FloatCopy> FloatCopiesOf(const Placement& placement) {
 }  // namespace
 
 Placement Placement::Of(const Shape& call, Target target) {
-  const Convention& usual = AbiOf(target).c;
+  const Convention& usual = AbiOf(target).Named(call.modifiers().convention);
   const Convention& convention =
       call.signature().fixed_count && usual.variadic ? *usual.variadic : usual;
   Classifier classifier(convention, PointerSize(target));
@@ -34,8 +34,7 @@ Placement Placement::Of(const Shape& call, Target target) {
     placement.parameters.push_back(classifier.Place(parameter));
     if (parameter.is_reference()) MakeHandle(placement.parameters.back());
   }
-  placement.stack_size = classifier.stack_size();
-  placement.popped_size = classifier.popped_size();
+  placement.stack = classifier.stack();
   if (call.signature().fixed_count && convention.vector_count)
     placement.vector_count = classifier.floats_used();
   if (call.signature().fixed_count &&

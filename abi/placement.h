@@ -24,8 +24,7 @@ struct Placement {
   Location env;
   Location object;  // The class or the receiver.
   std::vector<Value> parameters;
-  int32_t stack_size = 0;
-  int32_t popped_size = 0;
+  StackArguments stack;
   std::optional<int> vector_count;  // For a convention that tells it to a variadic function.
   std::vector<FloatCopy> float_copies;
 };

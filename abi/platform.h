@@ -45,8 +45,9 @@ struct InstructionSet {
   int word = kNoDefault;
   RegisterFile core = kNoDefault;
   RegisterFile floats = kNoDefault;
-  int float_register_size = kNoDefault;  // The most that an argument can fill.
-  bool has_paired_floats = kNoDefault;   // A double takes an even float register and the next.
+  int float_register_size = kNoDefault;   // The most that an argument can fill...
+  int vector_register_size = kNoDefault;  // ...and the most that a vector or an f128 can.
+  bool has_paired_floats = kNoDefault;    // A double takes an even float register and the next.
   bool has_segments = kNoDefault;
   bool stores_immediates = kNoDefault;  // A 32-bit constant can go straight to memory.
   bool pushes_arguments = kNoDefault;   // A push from memory beats a load and a store.

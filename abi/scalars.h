@@ -11,7 +11,7 @@ namespace gangway {
 struct ScalarRow {
   enum Class : uint8_t { kBoolean, kSigned, kUnsigned, kFloat, kAddress };
   // A number of bytes, or what the target's data model is asked.
-  enum Size : uint8_t { k1 = 1, k2 = 2, k4 = 4, k8 = 8, kWord, kLong, kLongDouble };
+  enum Size : uint8_t { k1 = 1, k2 = 2, k4 = 4, k8 = 8, k16 = 16, kWord, kLong, kLongDouble };
 
   constexpr bool is_integer() const { return of_class <= kUnsigned; }
 
@@ -42,6 +42,10 @@ inline constexpr auto kScalarRows = std::to_array<ScalarRow>({
     {CScalar::kLongDouble, "longdouble", "long double", 0, ScalarRow::kFloat,
      ScalarRow::kLongDouble},
     {CScalar::kPtr, "ptr", "void*", 0, ScalarRow::kAddress, ScalarRow::kWord},
+    {CScalar::kI128, "i128", nullptr, 0, ScalarRow::kSigned, ScalarRow::k16},
+    {CScalar::kU128, "u128", nullptr, 0, ScalarRow::kUnsigned, ScalarRow::k16},
+    {CScalar::kF16, "f16", nullptr, 0, ScalarRow::kFloat, ScalarRow::k2},
+    {CScalar::kF128, "f128", nullptr, 0, ScalarRow::kFloat, ScalarRow::k16},
     {CScalar::kReference, "reference", "void*", 'L', ScalarRow::kAddress, ScalarRow::kWord},
 });
 static_assert(kScalarRows.back().scalar == CScalar::kReference &&

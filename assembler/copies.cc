@@ -60,7 +60,11 @@ bool MacroAssembler::EmitPair(const OrderedMove& first, const OrderedMove& secon
 }
 
 void MacroAssembler::Emit(const Move& move) {
-  if (move.to.is_indirect() || move.from.is_indirect()) {
+  if (move.size == 2 && (move.to.is_float_register() || move.from.is_float_register())) {
+    EmitHalfFloat(move);
+  } else if (move.size == 16 && abi_.isa().has_paired_floats) {
+    for (const int half : {0, 1}) Emit(HalfOf(move, half));
+  } else if (move.to.is_indirect() || move.from.is_indirect()) {
     EmitIndirect(move);
   } else if (move.to.is_memory()) {
     Store(move);
@@ -69,6 +73,22 @@ void MacroAssembler::Emit(const Move& move) {
   } else {
     Transfer(move);
   }
+}
+
+// Few processors can load or store two bytes of a float register. RISC-V wants ones above them, and
+// no other minds.
+void MacroAssembler::EmitHalfFloat(const Move& move) {
+  if (move.to.is_register() && move.from.is_float_register()) {
+    return Transfer(Move::Copy(move.to, move.from, 4));
+  }
+  const Scratch bits(*this);
+  if (move.to.is_memory()) {
+    Transfer(Move::Copy(bits.location(), move.from, 4));
+    return Emit(Move::Copy(move.to, bits.location(), 2));
+  }
+  Emit(Move::ZeroExtend(bits.location(), move.from, 2, 4));
+  AddressOf(bits, Location::At(bits, -0x10000));
+  Transfer(Move::Copy(move.to, bits.location(), 4));
 }
 
 // A core register that is being loaded can hold the pointer first.

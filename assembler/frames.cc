@@ -72,6 +72,47 @@ void MacroAssembler::RegainPopped(int32_t bytes) {
   AdjustStack(bytes);
 }
 
+// Unwind events can only say that a frame has a fixed size. So arguments that ask for more than the
+// stack's alignment are moved down a step at a time, with a call for each place where they may
+// stop.
+void MacroAssembler::CallWithArguments(Location target, const StackArguments& arguments) {
+  const int32_t usual = frame_.size;
+  const int32_t step = abi_.stack_alignment;
+  const auto call = [&] {
+    Call(target);
+    RecordSafepoint(ResultState::kNone);
+    NoteStackGrowth(-arguments.popped);
+    AdjustStack(usual - frame_.size);
+  };
+  if (arguments.alignment <= step) return call();
+  const Label done = NewLabel();
+  for (int32_t tried = step; tried < arguments.alignment; tried += step) {
+    const Label lower = NewLabel();
+    JumpIfStackMisaligned(arguments.alignment, lower);
+    call();
+    Jump(done);
+    Bind(lower);
+    AdjustStack(step);
+    CopyBytes(Location::Stack(-frame_.size), Location::Stack(step - frame_.size), arguments.size);
+  }
+  call();
+  Bind(done);
+}
+
+void MacroAssembler::JumpIfStackMisaligned(int32_t alignment, Label label) {
+  const Scratch bottom(*this);
+  AddressOf(bottom, Location::Stack(-frame_.size));
+  JumpIfAnyBit(bottom.location(), 4, alignment - abi_.callers_alignment, label);
+}
+
+void MacroAssembler::AlignBlock(Location block, int32_t alignment) {
+  if (!block.is_indirect()) return;
+  const Scratch address(*this);
+  AddressOf(address, block.pointer().Plus(alignment));
+  ClearLowBits(address, alignment - 1);
+  Copy(block.pointer(), address.location(), word());
+}
+
 void MacroAssembler::PopFrame(bool then_return) {
   const int32_t below = frame_.size - pushed_size_;
   if (!linkage_.has_record) return Pop(below, pushed_method_, pushed_, then_return);
@@ -99,11 +140,12 @@ void MacroAssembler::RemoveFrameAndReturn(int32_t popped) {
   NoteUnreachable();
 }
 
-void MacroAssembler::AccessFloats(RegisterSet floats, Location slot, bool store) {
-  if (floats.empty()) return;
-  const int32_t size = abi_.saved_float_size;
+void MacroAssembler::AccessFloats(const FloatSlots& slots, bool store) {
+  if (slots.registers.empty()) return;
+  const int32_t size = slots.size_of_each;
+  Location slot = slots.first;
   moves_.clear();
-  for (const Register reg : floats) {
+  for (const Register reg : slots.registers) {
     const Location in = Location::In(reg);
     moves_.push_back(store ? Move::Copy(slot, in, size) : Move::Copy(in, slot, size));
     slot = slot.Plus(size);
@@ -111,17 +153,17 @@ void MacroAssembler::AccessFloats(RegisterSet floats, Location slot, bool store)
   Moves(moves_);
 }
 
-void MacroAssembler::SaveFloats(RegisterSet floats, Location first_slot) {
-  AccessFloats(floats, first_slot, true);
-  auto position = static_cast<int32_t>(Displacement(first_slot));
-  for (const Register reg : floats) {
-    NoteSaved(reg, std::exchange(position, position + abi_.saved_float_size));
+void MacroAssembler::SaveFloats(const FloatSlots& slots) {
+  AccessFloats(slots, true);
+  auto position = static_cast<int32_t>(Displacement(slots.first));
+  for (const Register reg : slots.registers) {
+    NoteSaved(reg, std::exchange(position, position + slots.size_of_each));
   }
 }
 
-void MacroAssembler::RestoreFloats(RegisterSet floats, Location first_slot) {
-  AccessFloats(floats, first_slot, false);
-  for (const Register reg : floats) NoteRestored(reg);
+void MacroAssembler::RestoreFloats(const FloatSlots& slots) {
+  AccessFloats(slots, false);
+  for (const Register reg : slots.registers) NoteRestored(reg);
 }
 
 }  // namespace gangway

@@ -48,6 +48,13 @@ struct Linkage {
   }
 };
 
+// Where a frame keeps float registers for its caller.
+struct FloatSlots {
+  RegisterSet registers;  // Where they come in pairs, the even one of each.
+  Location first;
+  int32_t size_of_each = 0;
+};
+
 class MacroAssembler {
  public:
   // Why assembling stopped. The first two are cured by trying again.
@@ -129,8 +136,13 @@ class MacroAssembler {
   void GrowFrameTo(int32_t size);
   // After a call whose callee took bytes off the stack.
   void RegainPopped(int32_t bytes);
-  void SaveFloats(RegisterSet floats, Location first_slot);
-  void RestoreFloats(RegisterSet floats, Location first_slot);
+  // Calls C with the frame's bottom as its stack arguments, and records the safepoint.
+  void CallWithArguments(Location target, const StackArguments& arguments);
+  void JumpIfStackMisaligned(int32_t alignment, Label label);
+  // Makes an indirect block point at the first multiple of `alignment` beyond its own pointer.
+  void AlignBlock(Location block, int32_t alignment);
+  void SaveFloats(const FloatSlots& slots);
+  void RestoreFloats(const FloatSlots& slots);
   void RemoveFrame();
   // `popped` bytes of the arguments leave the stack with the return address.
   void RemoveFrameAndReturn(int32_t popped = 0);
@@ -150,7 +162,7 @@ class MacroAssembler {
   virtual void AddressOf(Register to, Location address) = 0;
   // Replaces `reg` with the address, unless all of it is zero.
   virtual void AddressOfUnlessNull(Register reg, Location address) = 0;
-  virtual void ClearLowBits(Register reg, uint32_t mask) = 0;  // The mask is 1, 3 or 7.
+  virtual void ClearLowBits(Register reg, uint32_t mask) = 0;  // The mask is under 128.
   virtual void LoadAcquire(Register to, Location address) = 0;
   virtual void StoreRelease(Location address, uint32_t value) = 0;
   // A store that a LoadAcquire after it cannot pass.
@@ -236,10 +248,11 @@ class MacroAssembler {
   void CopyInLoop(Location to, Location from, int32_t size, int32_t stride);
   void LoadAddress(Register to, Location of);
   void AdoptFrame(const FrameState& frame);
-  void AccessFloats(RegisterSet floats, Location first_slot, bool store);
+  void AccessFloats(const FloatSlots& slots, bool store);
   void ResolveAndEmit(std::span<const Move> moves);
   bool EmitPair(const OrderedMove& first, const OrderedMove& second);
   void Emit(const Move& move);
+  void EmitHalfFloat(const Move& move);
   void EmitIndirect(Move move);
 
   const NativeAbi& abi_;

@@ -15,10 +15,6 @@ int Rank(const Move& move) {
   return move.to.is_memory() ? 0 : 2;
 }
 
-Move HalfOf(const Move& move, int half) {
-  return Move::Copy(move.to.Half(half), move.from.Half(half), 4);
-}
-
 Move MoveBetween(const Binding& to, const Binding& from) {
   const auto size = static_cast<uint8_t>(to.size);
   if (from.is_widened && size == 4 && (to.is_widened || to.location.is_register())) {

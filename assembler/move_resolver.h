@@ -25,6 +25,11 @@ struct Move {
   Extension extension = Extension::kNone;
 };
 
+// Of a plain copy of 8 or 16 bytes.
+inline Move HalfOf(const Move& move, int half) {
+  return Move::Copy(move.to.Half(half, move.size), move.from.Half(half, move.size), move.size / 2);
+}
+
 inline bool IsIdentity(const Move& move) {
   return move.to == move.from && move.extension == Extension::kNone;
 }

@@ -10,21 +10,30 @@ namespace {
 class TypeLayoutForC : public gangway_type_layout {
  public:
   TypeLayoutForC(const CType& type, Target target)
-      : gangway_type_layout(), offsets_(type.OffsetsOn(target)) {
-    for (const CType& member : type.members()) names_.push_back(ToString(member));
+      : gangway_type_layout(),
+        offsets_(type.OffsetsOn(target)),
+        bit_offsets_(type.BitOffsetsOn(target)) {
+    for (const CType& member : type.members()) {
+      names_.push_back(ToString(member));
+      bit_widths_.push_back(member.bit_width());
+    }
     for (const std::string& name : names_) pointers_.push_back(name.c_str());
     size = type.SizeOn(target);
     alignment = type.AlignmentOn(target);
     goes_by_address = GoesByAddress(type);
-    array_length = type.form() == CType::Form::kArray ? type.count() : 0;
+    array_length = type.has_elements() ? type.count() : 0;
     member_count = names_.size();
     member_offsets = offsets_.data();
     member_types = pointers_.data();
+    member_bit_offsets = bit_offsets_.data();
+    member_bit_widths = bit_widths_.data();
   }
   TypeLayoutForC(const TypeLayoutForC&) = delete;
 
  private:
   std::vector<size_t> offsets_;
+  std::vector<size_t> bit_offsets_;
+  std::vector<size_t> bit_widths_;
   std::vector<std::string> names_;
   std::vector<const char*> pointers_;
 };
@@ -73,7 +82,10 @@ char* gangway_shape_describe_placement(const gangway_generator* generator,
 const gangway_type_layout* gangway_type_layout_new(const gangway_generator* generator,
                                                    const char* type) {
   return CallFromC([&] {
-    return new TypeLayoutForC(*CType::Parse(Given(type)), Given(generator)->value.target());
+    const CType parsed = *CType::Parse(Given(type));
+    const Target target = Given(generator)->value.target();
+    if (const Status known = parsed.CheckOn(target); !known) Fail(known.error());
+    return new TypeLayoutForC(parsed, target);
   });
 }
 

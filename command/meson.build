@@ -19,6 +19,7 @@ if jvm_dep.found()
   command_requires += jvm_dep
   command_sources += files(
     'call/c_function_call.cc',
+    'call/c_scalars.cc',
     'call/c_values.cc',
     'call/call_command.cc',
     'call/call_plan.cc',

@@ -21,12 +21,13 @@ struct Key {
     uint64_t generator = 0;
     Modifiers modifiers;
     Form form = Form::kMethod;
+    bool has_vectors = false;
   };
 
   static Key OfStub(const Generator& generator, const Shape& shape) {
     return Of(generator, shape, shape.type_words(), shape.type_hash());
   }
-  // A binder keeps every argument register, whatever the signature.
+  // A binder keeps every argument register, so little of the signature matters to it.
   static Key OfBinder(const Generator& generator, const Shape& shape) {
     return Of(generator, shape, {}, 0);
   }
@@ -45,7 +46,9 @@ struct Key {
     const Modifiers& modifiers = shape.modifiers();
     hash ^= static_cast<uint32_t>(modifiers.kind) << 24 | uint32_t{modifiers.is_static} << 26;
     hash = (hash + generator.id()) * uint64_t{0x9e3779b97f4a7c15};
-    return {static_cast<uint32_t>(hash >> 32), {generator.id(), modifiers, shape.form()}, words};
+    return {static_cast<uint32_t>(hash >> 32),
+            {generator.id(), modifiers, shape.form(), shape.has_vectors()},
+            words};
   }
 };
 

@@ -14,9 +14,11 @@ const std::optional<Layout>& LayoutFor(const Profile& profile, Target target) {
 Convention EntryConvention(const NativeAbi& abi, const RegisterConvention* registers) {
   if (!registers) return abi.c;
   return {.target = abi.c.target,
+          .name = CConvention::kDefault,
           .family = &kByAddressFamily,
           .core_arguments = registers->core_arguments,
           .float_arguments = registers->float_arguments,
+          .vector_arguments = {},
           .floats = FloatArguments::kFloatRegisters,
           .order =
               registers->even_register_pairs ? RegisterOrder::kEvenPairs : RegisterOrder::kNextFree,

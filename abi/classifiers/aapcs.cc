@@ -6,25 +6,46 @@
 namespace gangway {
 namespace {
 
-// The size of every scalar in the type, if they are all floats of one size, and otherwise 0.
-size_t UniformFloatSize(const CType& type, Target target) {
-  if (!type.is_aggregate()) return IsFloat(type) ? type.SizeOn(target) : 0;
-  const size_t first = UniformFloatSize(type.members()[0], target);
-  for (const CType& member : type.members().subspan(1)) {
-    if (UniformFloatSize(member, target) != first) return 0;
+// The floats, or the vectors, of one size that a homogeneous aggregate is made of.
+struct Homogeneous {
+  // How many the type has, or -1 if it has anything else, or padding. Empty structures and
+  // bit-fields of no width do not count, but an array of no elements does.
+  int Count(const CType& type) {
+    if (type.is_bit_field()) return type.bit_width() == 0 ? 0 : -1;
+    const auto bytes = static_cast<int>(type.SizeOn(target));
+    const bool is_a_vector = type.form() == CType::Form::kVector;
+    if (IsFloat(type) || is_a_vector) {
+      if (size == 0) *this = {target, bytes, is_a_vector};
+      return size == bytes && is_vector == is_a_vector ? 1 : -1;
+    }
+    if (!type.is_aggregate() || (type.has_elements() && type.count() == 0)) return -1;
+    int count = 0;
+    for (const CType& member : type.members()) {
+      const int more = Count(member);
+      if (more < 0) return -1;
+      count = type.form() == CType::Form::kUnion ? std::max(count, more) : count + more;
+    }
+    if (type.has_elements()) count *= static_cast<int>(type.count());
+    return count * size == bytes ? count : -1;
   }
-  return first;
-}
+
+  Target target;
+  int size = 0;
+  bool is_vector = false;
+};
 
 // What both standards ask of a type.
 struct ArmType {
   ArmType(const Classifier& classifier, const CType& type)
       : size(static_cast<int>(type.SizeOn(classifier.target()))),
-        alignment(static_cast<int>(type.AlignmentOn(classifier.target()))),
         words(AlignUp(size, classifier.word()) / classifier.word()) {
+    const Extent extent = CTypeNode::ExtentOf(type, classifier.target());
+    const bool is_apple = classifier.convention().stack_slot_size == 1;
+    alignment = std::min<int>(is_apple ? extent.alignment : extent.natural_alignment,
+                              2 * classifier.word());
     if (classifier.convention().floats == FloatArguments::kCoreRegisters) return;
-    const auto each = static_cast<int>(UniformFloatSize(type, classifier.target()));
-    if (size <= 4 * each) float_size = each;
+    Homogeneous parts{classifier.target()};
+    if (const int count = parts.Count(type); count >= 1 && count <= 4) float_size = parts.size;
   }
 
   Value InFloats(Classifier& classifier) const {
@@ -33,7 +54,7 @@ struct ArmType {
   // Where the stack is packed, it lies as an array of its floats or else of words would.
   Value OnStack(Classifier& classifier) const {
     if (!classifier.packs_stack()) return Value::Block(classifier.TakeStack(size, alignment), size);
-    const int element = float_size != 0 ? float_size : classifier.word();
+    const int element = float_size != 0 ? float_size : std::max(alignment, classifier.word());
     return Value::Block(classifier.TakeStack(AlignUp(size, element), element), size);
   }
   // As much of it as there are registers for.
@@ -46,9 +67,10 @@ struct ArmType {
   }
 
   const int size;
-  const int alignment;
   const int words;
-  int float_size = 0;  // Of a float, or of each of the one to four in a homogeneous aggregate.
+  int alignment = 0;  // The standards count the members', but not one on the whole. Apple does.
+  int float_size =
+      0;  // Of a float or a vector, or of each of the one to four in a homogeneous aggregate.
 };
 
 // Once such an aggregate does not fit, no later float gets a register.
@@ -64,7 +86,7 @@ Value PlaceAapcs32Argument(Classifier& classifier, const CType& c_type) {
   if (type.alignment == 8) classifier.SkipOddCore();
   const int in_registers = 4 * classifier.cores_left();
   if (type.size <= in_registers) return type.InCores(classifier);
-  if (in_registers == 0 || classifier.stack_size() != 0) {
+  if (in_registers == 0 || classifier.stack().size != 0) {
     classifier.ExhaustCores();
     return type.OnStack(classifier);
   }
@@ -77,7 +99,8 @@ Value PlaceAapcs32Argument(Classifier& classifier, const CType& c_type) {
 
 Value PlaceAapcs32Result(Classifier& classifier, const CType& c_type) {
   const ArmType type(classifier, c_type);
-  if (c_type.is_aggregate() && type.float_size == 0 && type.size > 4) {
+  const bool is_composite = c_type.is_aggregate() && c_type.form() != CType::Form::kVector;
+  if (is_composite && type.float_size == 0 && type.size > 4) {
     return classifier.PlaceResultAddress();
   }
   Classifier first(classifier.convention(), classifier.word());
@@ -91,7 +114,8 @@ Value PlaceAapcs64Argument(Classifier& classifier, const CType& c_type) {
   const ArmType type(classifier, c_type);
   if (type.float_size != 0) return PlaceHomogeneous(classifier, type);
   if (GoesByCopy(type)) return Value::Address(classifier.PlacePointer(), classifier.word());
-  if (type.alignment == 16) classifier.SkipOddCore();
+  const bool has_even_pairs = classifier.convention().order == RegisterOrder::kEvenPairs;
+  if (type.alignment == 16 && has_even_pairs) classifier.SkipOddCore();
   if (type.words <= classifier.cores_left()) return type.InCores(classifier);
   classifier.ExhaustCores();
   return type.OnStack(classifier);
@@ -106,7 +130,7 @@ Value PlaceAapcs64Result(Classifier& classifier, const CType& c_type) {
 
 }  // namespace
 
-const AbiFamily kAapcs32Family = {PlaceAapcs32Argument, PlaceAapcs32Result};
-const AbiFamily kAapcs64Family = {PlaceAapcs64Argument, PlaceAapcs64Result};
+const AbiFamily kAapcs32Family = {PlaceAapcs32Argument, PlaceAapcs32Result, PassesAll};
+const AbiFamily kAapcs64Family = {PlaceAapcs64Argument, PlaceAapcs64Result, PassesAll};
 
 }  // namespace gangway

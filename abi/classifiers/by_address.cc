@@ -10,6 +10,6 @@ Value PlaceByAddress(Classifier& classifier, const CType& /*type*/) {
 
 }  // namespace
 
-const AbiFamily kByAddressFamily = {PlaceByAddress, PlaceByAddress};
+const AbiFamily kByAddressFamily = {PlaceByAddress, PlaceByAddress, PassesAll};
 
 }  // namespace gangway

@@ -16,19 +16,22 @@ struct FlatFields {
     bool is_float;
   };
 
-  // False if the type cannot go in float registers. A pointer does not count as an integer.
-  bool Add(const CType& type, size_t offset, Target target) {
-    if (type.form() == CType::Form::kUnion) return false;
+  // False if the type cannot go in float registers. A pointer does not count as an integer, and
+  // what has no bits does not count at all.
+  bool Add(const Member& at, Target target) {
+    const CType& type = at.type;
+    const auto size = static_cast<int>(at.SizeOn(target));
+    if (type.is_bit_field() ? type.bit_width() == 0 : size == 0) return true;
+    if (type.form() == CType::Form::kUnion || type.form() == CType::Form::kVector) return false;
     if (type.is_aggregate()) {
       bool fits = true;
       ForEachMember(type, target, [&](const Member& member) {
-        fits = fits && Add(member.type, offset + member.offset, target);
+        fits = fits && Add({member.type, at.bit_offset + member.bit_offset}, target);
       });
       return fits;
     }
-    const auto size = static_cast<int>(type.SizeOn(target));
-    if (count == 2 || type == CScalar::kPtr || size > PointerSize(target)) return false;
-    fields[count++] = {static_cast<int>(offset), size, IsFloat(type)};
+    if (count == 2 || type.scalar() == CScalar::kPtr || size > PointerSize(target)) return false;
+    fields[count++] = {static_cast<int>(at.offset()), size, IsFloat(type)};
     floats += IsFloat(type) ? 1 : 0;
     return true;
   }
@@ -41,7 +44,7 @@ struct FlatFields {
 // One float, two floats, or a float and an integer take a register each, if there is one for each.
 Value PlaceFlattened(Classifier& classifier, const CType& type) {
   FlatFields flat;
-  if (!flat.Add(type, 0, classifier.target()) || flat.floats == 0 ||
+  if (!flat.Add({type, 0}, classifier.target()) || flat.floats == 0 ||
       flat.floats > classifier.floats_left() ||
       flat.count - flat.floats > classifier.cores_left()) {
     return {};
@@ -76,24 +79,24 @@ bool GoesByReference(const Classifier& classifier, const CType& type) {
 
 Value PlaceRiscvArgument(Classifier& classifier, const CType& type) {
   const Target target = classifier.target();
+  const Value flattened = PlaceFlattened(classifier, type);
+  if (!flattened.empty() || type.SizeOn(target) == 0) return flattened;
   if (GoesByReference(classifier, type)) {
     return Value::Address(classifier.PlacePointer(), classifier.word());
   }
-  const Value flattened = PlaceFlattened(classifier, type);
-  if (!flattened.empty()) return flattened;
   return PlaceAsIntegers(classifier, static_cast<int>(type.SizeOn(target)),
                          static_cast<int>(type.AlignmentOn(target)));
 }
 
 // A result is where it would be as a first named argument.
 Value PlaceRiscvResult(Classifier& classifier, const CType& type) {
-  if (GoesByReference(classifier, type)) return classifier.PlaceResultAddress();
   Classifier first(classifier.convention(), classifier.word());
-  return PlaceRiscvArgument(first, type);
+  const Value value = PlaceRiscvArgument(first, type);
+  return value.is_address() ? classifier.PlaceResultAddress() : value;
 }
 
 }  // namespace
 
-const AbiFamily kRiscvFamily = {PlaceRiscvArgument, PlaceRiscvResult};
+const AbiFamily kRiscvFamily = {PlaceRiscvArgument, PlaceRiscvResult, PassesAll};
 
 }  // namespace gangway

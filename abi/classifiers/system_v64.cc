@@ -5,7 +5,7 @@
 namespace gangway {
 namespace {
 
-enum class Eightbyte : uint8_t { kNone, kInteger, kSse, kX87, kX87Up, kMemory };
+enum class Eightbyte : uint8_t { kNone, kInteger, kSse, kSseUp, kX87, kX87Up, kMemory };
 using Eightbytes = std::array<Eightbyte, 2>;
 
 constexpr Eightbytes kInMemory = {Eightbyte::kMemory, Eightbyte::kMemory};
@@ -16,34 +16,55 @@ Eightbyte Merge(Eightbyte a, Eightbyte b) {
   if (a == b || b == kNone) return a;
   if (a == kNone) return b;
   if (a == kMemory || b == kMemory) return kMemory;
-  return a == kInteger || b == kInteger ? kInteger : kMemory;
+  if (a == kInteger || b == kInteger) return kInteger;
+  return a >= kX87 || b >= kX87 ? kMemory : kSse;
 }
 
-// The classes that a type adds when it lies `offset` bytes into a value of at most 16.
-Eightbytes ClassesAt(const CType& type, size_t offset, Target target) {
+bool IsExtended(const CType& type, Target target) {
+  return type.scalar() == CScalar::kLongDouble && type.SizeOn(target) == 16;
+}
+
+// Of a scalar or a vector. A bit-field is an integer wherever it has a bit.
+Eightbytes LeafClasses(const Member& leaf, Target target) {
   using enum Eightbyte;
+  const CType& type = leaf.type;
+  const size_t offset = leaf.offset();
+  if (!type.is_bit_field() && offset % type.AlignmentOn(target) != 0) return kInMemory;  // Rule 1.
+  if (IsExtended(type, target)) return {kX87, kX87Up};
+  const bool is_sse = type.is_aggregate() || IsFloat(type);
+  const size_t size = leaf.SizeOn(target);
   Eightbytes classes = {kNone, kNone};
-  if (!type.is_aggregate()) {
-    if (offset % type.AlignmentOn(target) != 0) return kInMemory;  // Rule 1.
-    if (type.scalar() == CScalar::kLongDouble) return {kX87, kX87Up};
-    classes[offset / 8] = IsFloat(type) ? kSse : kInteger;
-    return classes;
+  if (type.is_bit_field() && type.bit_width() == 0) return classes;
+  classes[(offset + size - 1) / 8] = is_sse ? kSseUp : kInteger;
+  classes[offset / 8] = is_sse ? kSse : kInteger;
+  return classes;
+}
+
+// The classes that a member adds to a value of at most 16 bytes. Its offset is from the value's.
+Eightbytes ClassesAt(const Member& at, Target target) {
+  using enum Eightbyte;
+  if (!at.type.is_aggregate() || at.type.form() == CType::Form::kVector) {
+    return LeafClasses(at, target);
   }
-  ForEachMember(type, target, [&](const Member& member) {
-    const Eightbytes added = ClassesAt(member.type, offset + member.offset, target);
+  Eightbytes classes = {kNone, kNone};
+  ForEachMember(at.type, target, [&](const Member& member) {
+    const Eightbytes added = ClassesAt({member.type, at.bit_offset + member.bit_offset}, target);
     classes = {Merge(classes[0], added[0]), Merge(classes[1], added[1])};
   });
+  if (classes[1] == kSseUp && classes[0] != kSse) classes[1] = kSse;  // Rule 5.
   const bool has_stray_x87 = classes[1] == kX87Up && classes[0] != kX87;
   return classes[0] == kMemory || classes[1] == kMemory || has_stray_x87 ? kInMemory : classes;
 }
 
 Eightbytes ClassesOf(const CType& type, Target target) {
-  return type.SizeOn(target) > 16 ? kInMemory : ClassesAt(type, 0, target);
+  return type.SizeOn(target) > 16 ? kInMemory : ClassesAt({type, 0}, target);
 }
 
 Value TakeEightbytes(Classifier& classifier, const Eightbytes& classes, int size) {
+  if (classes[1] == Eightbyte::kSseUp) return classifier.TakeFloats(16, 1);
   Value value;
   for (int offset = 0; offset < size; offset += 8) {
+    if (classes[offset / 8] == Eightbyte::kNone) continue;
     const Location location = classes[offset / 8] == Eightbyte::kInteger
                                   ? Location::In(classifier.TakeCore())
                                   : classifier.TakeFloats(8, 1).location();
@@ -67,6 +88,9 @@ Value PlaceSystemVArgument(Classifier& classifier, const CType& type) {
 }
 
 Value PlaceSystemVResult(Classifier& classifier, const CType& type) {
+  if (type.form() == CType::Form::kComplex && IsExtended(type.members()[0], classifier.target())) {
+    return {Value::X87Extended().front(), {{Location::Kind::kX87, {}, 1}, 16, Value::kX87Size}};
+  }
   const Eightbytes classes = ClassesOf(type, classifier.target());
   if (classes[0] == Eightbyte::kMemory) return classifier.PlaceResultAddress();
   if (classes[0] == Eightbyte::kX87) return Value::X87Extended();
@@ -76,8 +100,15 @@ Value PlaceSystemVResult(Classifier& classifier, const CType& type) {
   return TakeEightbytes(registers, classes, static_cast<int>(type.SizeOn(classifier.target())));
 }
 
+// The psABI has no vector of one double, and compilers return one in different places.
+bool PassesOnSystemV(const CType& type, Target /*target*/) {
+  return !HasPart(type, [](const CType& part) {
+    return part.form() == CType::Form::kVector && part.count() == 1 && IsFloat(part.members()[0]);
+  });
+}
+
 }  // namespace
 
-const AbiFamily kSystemV64Family = {PlaceSystemVArgument, PlaceSystemVResult};
+const AbiFamily kSystemV64Family = {PlaceSystemVArgument, PlaceSystemVResult, PassesOnSystemV};
 
 }  // namespace gangway

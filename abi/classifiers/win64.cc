@@ -1,6 +1,7 @@
 // Microsoft's "x64 calling convention": "Parameter passing" and "Return values".
 #include <bit>
 
+#include "c_type_node.h"
 #include "classifier.h"
 
 namespace gangway {
@@ -21,13 +22,21 @@ Value PlaceWin64Argument(Classifier& classifier, const CType& type) {
   return value.is_in_memory() ? Value::Block(value.location(), scalar->size) : value;
 }
 
+// A vector of 16 bytes and a 128-bit integer, which go in by address, come back in a register.
 Value PlaceWin64Result(Classifier& classifier, const CType& type) {
-  const std::optional<Scalar> scalar = AsWin64Scalar(type, classifier.target());
+  std::optional<Scalar> scalar = AsWin64Scalar(type, classifier.target());
+  if (!scalar && (!type.is_aggregate() || type.form() == CType::Form::kVector)) scalar = {16, true};
   return scalar ? PlaceResult(classifier.convention(), *scalar) : classifier.PlaceResultAddress();
+}
+
+// Microsoft's compiler has no empty structure, and no float but those of 4 and 8 bytes.
+bool PassesOnWin64(const CType& type, Target target) {
+  const size_t size = type.SizeOn(target);
+  return IsFloat(type) ? size == 8 || size == 4 : size != 0;
 }
 
 }  // namespace
 
-const AbiFamily kWin64Family = {PlaceWin64Argument, PlaceWin64Result};
+const AbiFamily kWin64Family = {PlaceWin64Argument, PlaceWin64Result, PassesOnWin64};
 
 }  // namespace gangway

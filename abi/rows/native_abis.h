@@ -30,12 +30,14 @@ inline constexpr std::array kWin64Arguments = {kCx, kDx, R(8), R(9)};
 inline constexpr std::array kA0ToA7 = {R(10), R(11), R(12), R(13), R(14), R(15), R(16), R(17)};
 inline constexpr std::array kFa0ToFa7 = {F(10), F(11), F(12), F(13), F(14), F(15), F(16), F(17)};
 
-// The i386 System V psABI.
-inline constexpr NativeAbi kX86Abi = {
-    .c = {.target = Target::kX86,
+// The i386 System V psABI. A variadic function takes even its vectors on the stack.
+constexpr Convention I386(const Convention* variadic) {
+  return {.target = Target::kX86,
+          .name = CConvention::kDefault,
           .family = &kI386Family,
           .core_arguments = {},
           .float_arguments = {},
+          .vector_arguments = std::span(kFloat8).first(variadic ? 3 : 0),
           .floats = FloatArguments::kFloatRegisters,
           .order = RegisterOrder::kNextFree,
           .widens_integers = false,
@@ -49,10 +51,16 @@ inline constexpr NativeAbi kX86Abi = {
           .float_result_register = F(0),
           .result_address = {},
           .result_address_use = ResultAddressUse::kReturnsAndPops,
-          .variadic = nullptr,
+          .variadic = variadic,
           .variadic_arguments = VariadicArguments::kAsFixed,
-          .vector_count = {}},
-    .data_model = {4, 4, 12, 4},
+          .vector_count = {}};
+}
+inline constexpr Convention kX86Variadic = I386(nullptr);
+
+inline constexpr NativeAbi kX86Abi = {
+    .c = I386(&kX86Variadic),
+    .other = nullptr,
+    .data_model = {4, 4, 12, 4, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true},
     .stack_alignment = 16,
     .callers_alignment = 4,  // As the psABI first had it, and old and hand-written code still does.
     .push_alignment = 4,
@@ -72,34 +80,74 @@ inline constexpr NativeAbi kX86Abi = {
 };
 
 // The x86-64 System V psABI.
+constexpr OtherConvention SystemV64(Target target) {
+  return {.c = {.target = target,
+                .name = CConvention::kSysvAbi,
+                .family = &kSystemV64Family,
+                .core_arguments = kX86_64Arguments,
+                .float_arguments = kFloat8,
+                .vector_arguments = {},
+                .floats = FloatArguments::kFloatRegisters,
+                .order = RegisterOrder::kNextFree,
+                .widens_integers = false,
+                .stack_slot_size = 8,
+                .stack_offset = 0,
+                .shadow_space = 0,
+                .natural_stack_alignment = false,
+                .slot_for_each_argument = false,
+                .core_results = {kAx, kDx},
+                .float_result = FloatResult::kRegister,
+                .float_result_register = F(0),
+                .result_address = {},
+                .result_address_use = ResultAddressUse::kReturns,
+                .variadic = nullptr,
+                .variadic_arguments = VariadicArguments::kAsFixed,
+                .vector_count = kAx},
+          .callee_saved = RegisterSet{kBx, kBp} | Span(R(12), R(15)),
+          .saved_float_size = 8};
+}
+
+// Microsoft's "x64 calling convention".
+constexpr OtherConvention Win64(Target target) {
+  return {.c = {.target = target,
+                .name = CConvention::kMsAbi,
+                .family = &kWin64Family,
+                .core_arguments = kWin64Arguments,
+                .float_arguments = std::span(kFloat8).first(4),
+                .vector_arguments = {},
+                .floats = FloatArguments::kFloatRegisters,
+                .order = RegisterOrder::kByPosition,
+                .widens_integers = false,
+                .stack_slot_size = 8,
+                .stack_offset = 0,
+                .shadow_space = 32,
+                .natural_stack_alignment = false,
+                .slot_for_each_argument = true,
+                .core_results = {kAx, kDx},
+                .float_result = FloatResult::kRegister,
+                .float_result_register = F(0),
+                .result_address = {},
+                .result_address_use = ResultAddressUse::kReturns,
+                .variadic = nullptr,
+                .variadic_arguments = VariadicArguments::kFloatsInBoth,
+                .vector_count = {}},
+          .callee_saved = RegisterSet{kBx, kBp, kSi, kDi} | Span(R(12), R(15)) | Span(F(6), F(15)),
+          .saved_float_size = 16};
+}
+
+inline constexpr OtherConvention kMsAbiElsewhere = Win64(Target::kX86_64);
+inline constexpr OtherConvention kSysvAbiOnWindows = SystemV64(Target::kX86_64Windows);
+
 inline constexpr NativeAbi kX86_64Abi = {
-    .c = {.target = Target::kX86_64,
-          .family = &kSystemV64Family,
-          .core_arguments = kX86_64Arguments,
-          .float_arguments = kFloat8,
-          .floats = FloatArguments::kFloatRegisters,
-          .order = RegisterOrder::kNextFree,
-          .widens_integers = false,
-          .stack_slot_size = 8,
-          .stack_offset = 0,
-          .shadow_space = 0,
-          .natural_stack_alignment = false,
-          .slot_for_each_argument = false,
-          .core_results = {kAx, kDx},
-          .float_result = FloatResult::kRegister,
-          .float_result_register = F(0),
-          .result_address = {},
-          .result_address_use = ResultAddressUse::kReturns,
-          .variadic = nullptr,
-          .variadic_arguments = VariadicArguments::kAsFixed,
-          .vector_count = kAx},
-    .data_model = {8, 8, 16, 16},
+    .c = SystemV64(Target::kX86_64).c,
+    .other = &kMsAbiElsewhere,
+    .data_model = {8, 8, 16, 16, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 8,
     .caller_saved = Span(kAx, kDx) | Span(kSi, R(11)) | Span(F(0), F(15)),
-    .callee_saved = RegisterSet{kBx, kBp} | Span(R(12), R(15)),
-    .saved_float_size = 8,
+    .callee_saved = kSysvAbiOnWindows.callee_saved,
+    .saved_float_size = kSysvAbiOnWindows.saved_float_size,
     .reserved = {},
     .link = {},
     .frame_pointer = kBp,
@@ -112,36 +160,17 @@ inline constexpr NativeAbi kX86_64Abi = {
     .finds_epilogues_in_code = false,
 };
 
-// Microsoft's "x64 calling convention".
 inline constexpr NativeAbi kWin64Abi = {
-    .c = {.target = Target::kX86_64Windows,
-          .family = &kWin64Family,
-          .core_arguments = kWin64Arguments,
-          .float_arguments = std::span(kFloat8).first(4),
-          .floats = FloatArguments::kFloatRegisters,
-          .order = RegisterOrder::kByPosition,
-          .widens_integers = false,
-          .stack_slot_size = 8,
-          .stack_offset = 0,
-          .shadow_space = 32,
-          .natural_stack_alignment = false,
-          .slot_for_each_argument = true,
-          .core_results = {kAx, kDx},
-          .float_result = FloatResult::kRegister,
-          .float_result_register = F(0),
-          .result_address = {},
-          .result_address_use = ResultAddressUse::kReturns,
-          .variadic = nullptr,
-          .variadic_arguments = VariadicArguments::kFloatsInBoth,
-          .vector_count = {}},
+    .c = Win64(Target::kX86_64Windows).c,
+    .other = &kSysvAbiOnWindows,
     // The system's libraries take Microsoft's long double. mingw's passes as a 16-byte structure.
-    .data_model = {8, 4, 8, 8},
+    .data_model = {8, 4, 8, 8, 16, BitFields::kMicrosoft, /*has_f16=*/false, /*has_f128=*/false},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 8,
     .caller_saved = Span(kAx, kDx) | Span(R(8), R(11)) | Span(F(0), F(5)),
-    .callee_saved = RegisterSet{kBx, kBp, kSi, kDi} | Span(R(12), R(15)) | Span(F(6), F(15)),
-    .saved_float_size = 16,
+    .callee_saved = kMsAbiElsewhere.callee_saved,
+    .saved_float_size = kMsAbiElsewhere.saved_float_size,
     .reserved = {},
     .link = {},
     .frame_pointer = kBp,
@@ -155,12 +184,14 @@ inline constexpr NativeAbi kWin64Abi = {
 };
 
 // AAPCS32: the base standard if it is `soft`, and otherwise its VFP variant.
-constexpr NativeAbi Aapcs(Target target, bool soft, const Convention* variadic) {
+constexpr NativeAbi Aapcs(Target target, bool soft, const OtherConvention* other) {
   return {
       .c = {.target = target,
+            .name = soft ? CConvention::kAapcs : CConvention::kDefault,
             .family = &kAapcs32Family,
             .core_arguments = kCore4,
             .float_arguments = std::span(kFloat16).first(soft ? 0 : 16),
+            .vector_arguments = {},
             .floats = soft ? FloatArguments::kCoreRegisters : FloatArguments::kFloatRegisters,
             .order = RegisterOrder::kEvenPairs,
             .widens_integers = false,
@@ -174,10 +205,11 @@ constexpr NativeAbi Aapcs(Target target, bool soft, const Convention* variadic) 
             .float_result_register = F(0),
             .result_address = {},
             .result_address_use = ResultAddressUse::kForgets,
-            .variadic = variadic,
+            .variadic = other ? &other->c : nullptr,
             .variadic_arguments = VariadicArguments::kAsFixed,
             .vector_count = {}},
-      .data_model = {8, 4, 8, 8},
+      .other = other,
+      .data_model = {8, 4, 8, 8, 8, BitFields::kArm, /*has_f16=*/true, /*has_f128=*/false},
       .stack_alignment = 8,
       .callers_alignment = 8,
       .push_alignment = 4,
@@ -198,18 +230,23 @@ constexpr NativeAbi Aapcs(Target target, bool soft, const Convention* variadic) 
 }
 
 // A variadic function uses no VFP register, even for its fixed arguments and its result.
-inline constexpr Convention kArmVariadic = Aapcs(Target::kArm, /*soft=*/true, nullptr).c;
-inline constexpr NativeAbi kArmAbi = Aapcs(Target::kArm, /*soft=*/false, &kArmVariadic);
+inline constexpr OtherConvention kBaseAapcs = [] {
+  const NativeAbi base = Aapcs(Target::kArm, /*soft=*/true, nullptr);
+  return OtherConvention{base.c, base.callee_saved, base.saved_float_size};
+}();
+inline constexpr NativeAbi kArmAbi = Aapcs(Target::kArm, /*soft=*/false, &kBaseAapcs);
 inline constexpr NativeAbi kArmSoftFpAbi = Aapcs(Target::kArmSoftFp, /*soft=*/true, nullptr);
 
 // AAPCS64.
 inline constexpr NativeAbi kArm64Abi = {
     .c = {.target = Target::kArm64,
+          .name = CConvention::kDefault,
           .family = &kAapcs64Family,
           .core_arguments = kCore8,
           .float_arguments = kFloat8,
+          .vector_arguments = {},
           .floats = FloatArguments::kFloatRegisters,
-          .order = RegisterOrder::kNextFree,
+          .order = RegisterOrder::kEvenPairs,
           .widens_integers = false,
           .stack_slot_size = 8,
           .stack_offset = 0,
@@ -224,7 +261,8 @@ inline constexpr NativeAbi kArm64Abi = {
           .variadic = nullptr,
           .variadic_arguments = VariadicArguments::kAsFixed,
           .vector_count = {}},
-    .data_model = {8, 8, 16, 16},
+    .other = nullptr,
+    .data_model = {8, 8, 16, 16, 16, BitFields::kArm, /*has_f16=*/true, /*has_f128=*/true},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 16,
@@ -250,7 +288,8 @@ inline constexpr NativeAbi kAppleArm64Abi = [] {
   abi.c.stack_slot_size = 1;
   abi.c.natural_stack_alignment = true;
   abi.c.variadic_arguments = VariadicArguments::kOnStack;
-  abi.data_model = {8, 8, 8, 8};
+  abi.c.order = RegisterOrder::kNextFree;
+  abi.data_model = {8, 8, 8, 8, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/false};
   abi.needs_frame_records = true;
   return abi;
 }();
@@ -258,9 +297,11 @@ inline constexpr NativeAbi kAppleArm64Abi = [] {
 // RISC-V's lp64d.
 inline constexpr NativeAbi kRiscv64Abi = {
     .c = {.target = Target::kRiscv64,
+          .name = CConvention::kDefault,
           .family = &kRiscvFamily,
           .core_arguments = kA0ToA7,
           .float_arguments = kFa0ToFa7,
+          .vector_arguments = {},
           .floats = FloatArguments::kFloatThenCore,
           .order = RegisterOrder::kNextFree,
           .widens_integers = true,
@@ -277,7 +318,8 @@ inline constexpr NativeAbi kRiscv64Abi = {
           .variadic = nullptr,
           .variadic_arguments = VariadicArguments::kInCore,
           .vector_count = {}},
-    .data_model = {8, 8, 16, 16},
+    .other = nullptr,
+    .data_model = {8, 8, 16, 16, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 16,

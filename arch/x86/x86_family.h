@@ -245,7 +245,8 @@ class X86FamilyAssembler final : public MacroAssembler {
     const uint32_t start = offset();
     Encode(op, move);
     const std::span<const uint8_t> bytes = code().subspan(start);
-    if (fault() == Fault::kNone) memo_.Add(KeyOf(op, move), bytes);
+    // The key does not say whether 16 bytes are aligned.
+    if (fault() == Fault::kNone && move.size != 16) memo_.Add(KeyOf(op, move), bytes);
   }
 
   void Encode(Op op, const Move& move) {
@@ -294,7 +295,7 @@ class X86FamilyAssembler final : public MacroAssembler {
     } else if (move.size == 4) {
       x_.movss(Xmm(move.to.reg), from);
     } else if (move.size == 16) {
-      x_.movaps(Xmm(move.to.reg), from);
+      IsAligned(move.from) ? x_.movaps(Xmm(move.to.reg), from) : x_.movups(Xmm(move.to.reg), from);
     } else {
       x_.movsd(Xmm(move.to.reg), from);
     }
@@ -312,7 +313,7 @@ class X86FamilyAssembler final : public MacroAssembler {
     } else if (move.width == 4) {
       x_.movss(to, Xmm(move.from.reg));
     } else if (move.width == 16) {
-      x_.movaps(to, Xmm(move.from.reg));
+      IsAligned(move.to) ? x_.movaps(to, Xmm(move.from.reg)) : x_.movups(to, Xmm(move.from.reg));
     } else {
       x_.movsd(to, Xmm(move.from.reg));
     }
@@ -409,6 +410,8 @@ class X86FamilyAssembler final : public MacroAssembler {
   }
 
   bool IsStackPointer(Location at) const { return at.is_stack() && Displacement(at) == 0; }
+
+  static bool IsAligned(Location at) { return kIs64 && at.is_stack() && at.value % 16 == 0; }
 
   static Xbyak::Xmm Xmm(Register reg) { return Xbyak::Xmm(reg.number()); }
 

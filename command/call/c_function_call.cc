@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <gangway/code_cache.h>
+#include <gangway/host_target.h>
 #include <gangway/trace.h>
 
 #include "call_values.h"
@@ -61,7 +62,9 @@ int RunCStub(const Code& stub, const Layout& layout, void* native, std::deque<CV
 Result<std::deque<CValue>> ParseCArguments(const Method& function,
                                            std::span<const std::string> words) {
   if (function.modifiers.is_upcall) return Error{"an upcall is called by C, and not by `call`"};
-  const std::vector<CType> types = Shape::Of(function)->signature().arguments;
+  const Shape shape = *Shape::Of(function);
+  if (const Status known = shape.CheckOn(kHostTarget); !known) return known.error();
+  const std::span<const CType> types = shape.arguments();
   if (Status status = CheckArgumentCount(function, types.size(), words.size()); !status) {
     return status.error();
   }

@@ -1,36 +1,57 @@
 #include "c_values.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
 #include <gangway/host_target.h>
 
+#include "c_scalars.h"
+#include "c_type_node.h"
 #include "call_values.h"
 #include "text.h"
 
 namespace gangway {
 namespace {
 
-// The members that an aggregate's text has, with their offsets.
-class WrittenMembers {
- public:
-  explicit WrittenMembers(const CType& type)
-      : type_(type),
-        is_array_(type.form() == CType::Form::kArray),
-        offsets_(type.OffsetsOn(kHostTarget)) {}
+// The members that an aggregate's text has.
+std::vector<Member> WrittenMembers(const CType& type) {
+  std::vector<Member> members;
+  ForEachMember(type, kHostTarget, [&](const Member& member) {
+    const bool is_later_in_union = type.form() == CType::Form::kUnion && !members.empty();
+    if (!member.type.is_unnamed() && !is_later_in_union) members.push_back(member);
+  });
+  return members;
+}
 
-  size_t count() const { return type_.form() == CType::Form::kUnion ? 1 : type_.count(); }
-  const CType& type(size_t i) const { return type_.members()[is_array_ ? 0 : i]; }
-  size_t offset(size_t i) const {
-    return is_array_ ? i * type(0).SizeOn(kHostTarget) : offsets_[i];
+using ScalarBytes = std::array<std::byte, 16>;
+
+bool BitAt(const std::byte* bytes, size_t bit) {
+  return ((bytes[bit / 8] >> (bit % 8)) & std::byte{1}) != std::byte{};
+}
+void SetBit(std::byte* bytes, size_t bit) { bytes[bit / 8] |= std::byte{1} << (bit % 8); }
+
+// A bit-field, extended by its type.
+ScalarBytes LoadBits(const Member& field, const std::byte* record) {
+  const size_t width = field.type.bit_width();
+  ScalarBytes value{};
+  for (size_t i = 0; i < (IsSigned(field.type) ? 8 * field.type.SizeOn(kHostTarget) : width); ++i) {
+    if (BitAt(record, field.bit_offset + std::min(i, width - 1))) SetBit(value.data(), i);
   }
+  return value;
+}
 
- private:
-  const CType& type_;
-  bool is_array_;
-  std::vector<size_t> offsets_;
-};
+Status ReadBits(const Member& field, std::string_view word, std::byte* record) {
+  const std::string type = "of the type " + ToString(field.type);
+  ScalarBytes value{};
+  if (Status read = ReadCScalar(field.type.scalar(), word, type, value.data()); !read) return read;
+  for (size_t i = 0; i < field.type.bit_width(); ++i) {
+    if (BitAt(value.data(), i)) SetBit(record, field.bit_offset + i);
+  }
+  if (LoadBits(field, record) == value) return {};
+  return Error{Quoted(word) + " is not " + type + ": it needs more bits"};
+}
 
 class CValueReader {
  public:
@@ -48,22 +69,25 @@ class CValueReader {
   // As in C, the braces of an inner aggregate may be left out.
   Status ReadAggregate(const CType& type, std::byte* to) {
     const bool has_braces = Take('{');
-    const WrittenMembers members(type);
-    for (size_t i = 0; i < members.count(); ++i) {
-      if (i > 0 && !Take(',')) return Expected("',' and another member");
-      const CType& member = members.type(i);
-      std::byte* const at = to + members.offset(i);
-      Status status = member.is_aggregate() ? ReadAggregate(member, at)
-                                            : Store(member.scalar(), TakeScalar(), at);
-      if (!status) return status;
+    bool is_first = true;
+    for (const Member& member : WrittenMembers(type)) {
+      if (!std::exchange(is_first, false) && !Take(',')) return Expected("',' and another member");
+      if (Status status = ReadMember(member, to); !status) return status;
     }
     return !has_braces || Take('}') ? Status() : Expected("'}'");
+  }
+
+  Status ReadMember(const Member& member, std::byte* record) {
+    if (member.type.is_bit_field()) return ReadBits(member, TakeScalar(), record);
+    std::byte* const at = record + member.offset();
+    return member.type.is_aggregate() ? ReadAggregate(member.type, at)
+                                      : Store(member.type.scalar(), TakeScalar(), at);
   }
 
   // The bytes at `to` are zero.
   Status Store(CScalar scalar, std::string_view word, std::byte* to) {
     if (scalar != CScalar::kPtr) {
-      return ReadScalar(scalar, word, "of the type " + std::string(Name(scalar)), to);
+      return ReadCScalar(scalar, word, "of the type " + std::string(Name(scalar)), to);
     }
     if (word == "null") return {};
     Result<std::string> bytes =
@@ -104,11 +128,12 @@ class CValueReader {
 };
 
 std::string CValueText(const CType& type, const std::byte* from) {
-  if (!type.is_aggregate()) return ScalarText(type.scalar(), from);
-  const WrittenMembers members(type);
+  if (!type.is_aggregate()) return CScalarText(type.scalar(), from);
   std::string text = "{";
-  for (size_t i = 0; i < members.count(); ++i) {
-    text.append(i == 0 ? "" : ", ").append(CValueText(members.type(i), from + members.offset(i)));
+  for (const Member& member : WrittenMembers(type)) {
+    text += text.size() == 1 ? "" : ", ";
+    text += member.type.is_bit_field() ? CValueText(member.type, LoadBits(member, from).data())
+                                       : CValueText(member.type, from + member.offset());
   }
   return text + '}';
 }
@@ -116,7 +141,7 @@ std::string CValueText(const CType& type, const std::byte* from) {
 }  // namespace
 
 CValue::CValue(CType type)
-    : type_(std::move(type)), bytes_(type_.SizeOn(kHostTarget) / sizeof(std::max_align_t) + 1) {}
+    : type_(std::move(type)), bytes_(type_.SizeOn(kHostTarget) / sizeof(Aligned) + 1) {}
 
 Status CValue::Read(std::string_view text) {
   return CValueReader(text, pointees_).ReadWhole(type_, static_cast<std::byte*>(data()));

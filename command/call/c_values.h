@@ -26,8 +26,12 @@ class CValue {
   void* data() { return bytes_.data(); }
 
  private:
+  struct alignas(kMaxCAlignment) Aligned {
+    std::byte bytes[kMaxCAlignment];
+  };
+
   CType type_;
-  std::vector<std::max_align_t> bytes_;
+  std::vector<Aligned> bytes_;
   std::deque<std::string> pointees_;
 };
 

@@ -36,9 +36,7 @@ auto WithHostType(CScalar scalar, const auto& use) {
     case CScalar::kLong: return use(0L);
     case CScalar::kUlong: return use(0UL);
     case CScalar::kLongDouble: return use(0.0L);
-    case CScalar::kUsize:
-    case CScalar::kPtr:
-    case CScalar::kReference: break;
+    default: break;
   }  // NOLINTEND(bugprone-branch-clone)
   return use(uintptr_t{});
 }

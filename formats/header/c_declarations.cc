@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include <gangway/upcall_table.h>
 
+#include "c_type_node.h"
 #include "embedded_headers.h"
 #include "method_names.h"
 #include "platform.h"
@@ -18,7 +20,9 @@ namespace {
 constexpr std::string_view kCOpening = R"(
 #ifdef __GNUC__
 #define {prefix}_copy __builtin_memcpy
+#define {prefix}_extension __extension__
 #else
+#define {prefix}_extension
 static inline void* {prefix}_copy(void* to, const void* from, uintptr_t size) {{
   while (size--) ((unsigned char*)to)[size] = ((const unsigned char*)from)[size];
   return to;
@@ -28,6 +32,7 @@ static inline void* {prefix}_copy(void* to, const void* from, uintptr_t size) {{
 /* {prefix}_cast(Type, value) gives a value's bytes as another type, which must be as large. */
 #ifdef __cplusplus
 typedef bool {prefix}_bool;
+#define {prefix}_no_size char none[0];
 extern "C++" {{
 template <typename To, typename From>
 inline To {prefix}_cast_to(const From& from) {{
@@ -41,6 +46,7 @@ inline To {prefix}_cast_to(const From& from) {{
 #define {prefix}_cast_from(From, Type, ...) {prefix}_cast(Type, __VA_ARGS__)
 #else
 typedef _Bool {prefix}_bool;
+#define {prefix}_no_size
 #define {prefix}_either(From, Type, size) \
   union {{ From from; Type to; char the_types_differ_in_size[sizeof(Type) == size ? 1 : -1]; }}
 #define {prefix}_cast_from(From, Type, ...) \
@@ -65,6 +71,34 @@ constexpr std::string_view kUpcallOpening = R"(
 
 extern const gangway_upcall_table {prefix}_upcalls;
 )";
+
+std::string AttributeText(const std::string& attribute) {
+  return attribute.empty() ? "" : " __attribute__((" + attribute + "))";
+}
+
+// It changes nothing in C, and in C++ it would take a byte.
+bool IsNothing(const CType& member) {
+  return member.form() != CType::Form::kScalar && member.given_alignment() <= 1 &&
+         member.attributes().alignment <= 1 && !(member.has_elements() && member.count() == 0) &&
+         std::ranges::all_of(member.members(), IsNothing);
+}
+
+// Whether ISO C allows its own members, whatever those are made of.
+bool IsStandard(const CType& record) {
+  return !std::ranges::all_of(record.members(), IsNothing) &&
+         std::ranges::none_of(record.members(), [](const CType& member) {
+           return member.is_bit_field() || HasPart(member, [](const CType& part) {
+                    return part.has_elements() && part.count() == 0;
+                  });
+         });
+}
+
+// To stand before an upcall's type.
+std::string ConventionText(CConvention convention) {
+  if (convention == CConvention::kDefault) return "";
+  return AttributeText(convention == CConvention::kAapcs ? "__pcs__(\"aapcs\")"
+                                                         : fmt::format("__{}__", Name(convention)));
+}
 
 bool HasAggregate(const CSignature& signature) {
   return signature.result.is_aggregate() ||
@@ -97,40 +131,83 @@ std::string CDeclarations::NameOf(const CType& type) const {
   if (type.is_void()) return "void";
   // mingw's own long double is not the target's.
   const bool is_coff = PlatformOf(set_.generator.target()).object_format == ObjectFormat::kCoff;
-  if (is_coff && type == CScalar::kLongDouble) return "double";
-  const bool is_defined_here = type.is_aggregate() || type == CScalar::kBool;
-  return is_defined_here ? set_.Symbol(TypeWords(type)) : RowOf(type.scalar()).c_name;
+  if (type.is_aggregate()) return set_.Symbol(TypeWords(type));
+  if (is_coff && type.scalar() == CScalar::kLongDouble) return "double";
+  const ScalarRow& row = RowOf(type.scalar());
+  return row.c_name ? row.c_name : set_.Symbol(std::string(row.name));
 }
 
-// Inner aggregates are defined first, as a pragma would pack them too. They are numbered, as their
-// names would grow with the square of the depth.
-std::string CDeclarations::Definition(const CType& aggregate, const std::string& name) {
-  std::string inner_types;
-  std::string members;
-  size_t number = 0;
-  for (const CType& member : aggregate.members()) {
-    std::string counts;
-    const CType* element = &member;
-    for (; element->form() == CType::Form::kArray; element = element->members().data()) {
-      counts += fmt::format("[{}]", element->count());
-    }
-    const std::string type = element->is_aggregate()
-                                 ? set_.Symbol(fmt::format("inner_{}", inner_count_++))
-                                 : NameOf(*element);
-    if (element->is_aggregate()) inner_types += Definition(*element, type);
-    members += fmt::format(" {} m{}{};", type, number++, counts);
+// For a type that only GNU C has. Only on x86 is a long double not an f128.
+std::string CDeclarations::GnuDefinition(const CType& type, const std::string& name) {
+  const bool is_x86 = IsaOf(set_.generator.target()).has_segments;
+  const bool is_complex = type.form() == CType::Form::kComplex;
+  const CType& part = type.is_aggregate() ? type.members()[0] : type;
+  std::string spelling;
+  std::string attribute;
+  switch (part.scalar()) {
+    case CScalar::kI128: spelling = "__int128"; break;
+    case CScalar::kU128: spelling = "unsigned __int128"; break;
+    case CScalar::kF16: spelling = "_Float16"; break;
+    case CScalar::kF128:
+      spelling = is_x86 ? "float" : "long double";
+      if (is_x86) attribute = is_complex ? "__mode__(__TC__)" : "__mode__(__TF__)";
+      break;
+    default: spelling = NameOf(part);
   }
-  const char* const keyword = aggregate.form() == CType::Form::kUnion ? "union" : "struct";
-  const std::string text = fmt::format("typedef {} {{{} }} {};\n", keyword, members, name);
-  if (aggregate.form() != CType::Form::kPacked) return inner_types + text;
-  return inner_types + "#pragma pack(push, 1)\n" + text + "#pragma pack(pop)\n";
+  if (type.form() == CType::Form::kVector) {
+    attribute = fmt::format("__vector_size__({})", type.SizeOn(set_.generator.target()));
+  }
+  return fmt::format("__extension__ typedef {}{} {}{};\n", is_complex ? "_Complex " : "", spelling,
+                     name, AttributeText(attribute));
+}
+
+// Inner aggregates are numbered, as their names would grow with the square of the depth.
+std::string CDeclarations::Member(const CType& member, size_t number, std::string& inner_types) {
+  std::string suffix = member.is_bit_field() ? fmt::format(" : {}", member.bit_width()) : "";
+  const CType* element = &member;
+  for (; element->form() == CType::Form::kArray; element = element->members().data()) {
+    suffix += fmt::format("[{}]", element->count());
+  }
+  if (member.given_alignment() != 0) {
+    suffix += AttributeText(fmt::format("__packed__, __aligned__({})", member.given_alignment()));
+  }
+  const bool is_inner = GoesByAddress(*element) && element->scalar() != CScalar::kLongDouble;
+  const std::string type =
+      is_inner ? set_.Symbol(fmt::format("inner_{}", inner_count_++)) : NameOf(*element);
+  if (is_inner) inner_types += Definition(*element, type);
+  return fmt::format(" {} {}{};", type, member.is_unnamed() ? "" : fmt::format("m{}", number),
+                     suffix);
+}
+
+// Inner aggregates are defined first, as a pragma would pack them too. More compilers know the
+// pragma than the attribute, which differs only for a member that is given an alignment.
+std::string CDeclarations::Definition(const CType& type, const std::string& name) {
+  if (!type.is_aggregate() || type.has_elements()) return GnuDefinition(type, name);
+  std::string text;
+  std::string members;
+  for (size_t i = 0; i < type.count(); ++i) {
+    if (!IsNothing(type.members()[i])) members += Member(type.members()[i], i, text);
+  }
+  if (type.SizeOn(set_.generator.target()) == 0) members += " " + set_.Symbol("no_size");
+  auto [is_packed, pack, alignment] = type.attributes();
+  if (is_packed && pack == 0 && std::ranges::none_of(type.members(), &CType::given_alignment)) {
+    pack = std::exchange(is_packed, false) ? 1 : 0;
+  }
+  const std::string attributes =
+      AttributeText(is_packed ? "__packed__" : "") +
+      AttributeText(alignment != 0 ? fmt::format("__aligned__({})", alignment) : "");
+  if (pack != 0) text += fmt::format("#pragma pack(push, {})\n", pack);
+  text += fmt::format(
+      "{}typedef {}{} {{{} }} {};\n", IsStandard(type) ? "" : set_.Symbol("extension "),
+      type.form() == CType::Form::kUnion ? "union" : "struct", attributes, members, name);
+  return pack != 0 ? text + "#pragma pack(pop)\n" : text;
 }
 
 // C99 has no static assertion, but refuses an array of a negative size.
 std::string CDeclarations::NewTypes(const CSignature& signature) {
   std::string text;
   auto define = [&](const CType& type) {
-    if (!type.is_aggregate()) return;
+    if (!GoesByAddress(type) || type == CScalar::kLongDouble) return;
     const auto [name, is_new] = defined_.insert(NameOf(type));
     if (!is_new) return;
     text += Definition(type, *name);
@@ -167,14 +244,20 @@ std::string CDeclarations::PassingMacro(const CSignature& signature,
              : fmt::format("#define {}({}) {})\n", macro, parameters, call);
 }
 
-std::string CDeclarations::Upcall(const CSignature& signature, const std::string& name) const {
+std::string CDeclarations::Upcall(const Shape& shape, const std::string& name) const {
+  const CSignature& signature = shape.signature();
   const std::string result = NameOf(signature.result);
   std::string parameters;  // Each has a comma before it.
-  for (const CType& type : signature.arguments) parameters += ", " + NameOf(type);
+  std::string declared;
+  for (size_t i = 0; i <= signature.arguments.size(); ++i) {
+    if (i == signature.fixed_count) declared = parameters + ", ...";
+    if (i < signature.arguments.size()) parameters += ", " + NameOf(signature.arguments[i]);
+  }
+  if (!signature.fixed_count) declared = parameters.empty() ? ", void" : parameters;
   std::string text = fmt::format(
-      "{0}_attributes {1} {0}_upcall_{2}({3});\n"
+      "{0}_attributes{4} {1} {0}_upcall_{2}({3});\n"
       "extern {0}_hidden gangway_callback {0}_callback_{2};\n",
-      set_.prefix, result, name, parameters.empty() ? "void" : parameters.substr(2));
+      set_.prefix, result, name, declared.substr(2), ConventionText(shape.modifiers().convention));
   auto handler = [&](const std::string& returns, const std::string& rest) {
     return fmt::format("typedef {0}_convention {1} {0}_handler_{2}(void*, void*{3});\n",
                        set_.prefix, returns, name, rest);

@@ -16,7 +16,7 @@ class CDeclarations {
   // What all the rest relies on.
   std::string Opening() const;
 
-  // Defines the aggregates of a signature that no earlier call has defined.
+  // Defines the types of a signature that no earlier call has defined.
   std::string NewTypes(const CSignature& signature);
 
   HeaderOperand OperandOf(const CType& type) const;
@@ -26,11 +26,13 @@ class CDeclarations {
   std::string PassingMacro(const CSignature& signature, const std::string& name) const;
 
   // The function, its record, and the type of its handler.
-  std::string Upcall(const CSignature& signature, const std::string& name) const;
+  std::string Upcall(const Shape& shape, const std::string& name) const;
 
  private:
   std::string NameOf(const CType& type) const;
-  std::string Definition(const CType& aggregate, const std::string& name);
+  std::string Definition(const CType& type, const std::string& name);
+  std::string GnuDefinition(const CType& type, const std::string& name);
+  std::string Member(const CType& member, size_t number, std::string& inner_types);
 
   const StubSet& set_;
   Entry entry_;

@@ -184,7 +184,7 @@ class HeaderWriter {
     out_ << fmt::format("\n/* {} */\n#define {}_index_{} {}\n", CommentText(ToString(method)),
                         set_.prefix, name, index);
     if (method.modifiers.is_upcall) {
-      out_ << c_.Upcall(*CSignature::Parse(method.descriptor), name);
+      out_ << c_.Upcall(*Shape::Of(method), name);
       return;
     }
     out_ << fmt::format("#define {0}_{1}_{2} {0}_{3}{4}\n", set_.prefix,

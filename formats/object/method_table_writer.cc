@@ -15,7 +15,8 @@ uint16_t Flags(const Modifiers& modifiers) {
   return (modifiers.is_static ? GANGWAY_STATIC : 0) |
          (modifiers.is_synchronized ? GANGWAY_SYNCHRONIZED : 0) |
          (modifiers.captures_errno ? GANGWAY_CAPTURES_ERRNO : 0) |
-         (modifiers.is_upcall ? GANGWAY_UPCALL : 0);
+         (modifiers.is_upcall ? GANGWAY_UPCALL : 0) |
+         static_cast<int>(modifiers.convention) << GANGWAY_CONVENTION_SHIFT;
 }
 
 // The symbols that a runtime looks for, in order. An empty one is none.

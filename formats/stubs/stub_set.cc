@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "errors.h"
@@ -53,9 +54,10 @@ class StubSetBuilder {
     return index;
   }
 
-  // A binder keeps every argument register, so the signature does not matter to it.
+  // A binder keeps every argument register, so little of the signature matters to it.
   Result<std::optional<uint32_t>> AddBinder(const Shape& shape) {
-    std::optional<uint32_t>& binder = binders_[{shape.form(), shape.modifiers()}];
+    std::optional<uint32_t>& binder =
+        binders_[{shape.form(), shape.modifiers(), shape.has_vectors()}];
     if (binder || shape.modifiers().is_upcall ||
         !set_.generator.layout().Has(LayoutField::kResolve))
       return binder;
@@ -75,7 +77,7 @@ class StubSetBuilder {
   StubSet& set_;
   IndexTable shapes_;
   IndexTable code_;
-  std::map<std::pair<Form, Modifiers>, std::optional<uint32_t>> binders_;
+  std::map<std::tuple<Form, Modifiers, bool>, std::optional<uint32_t>> binders_;
   int binder_count_ = 0;
 };
 

@@ -103,7 +103,7 @@ CCallPlan PlanCCall(const Shape& shape) {
                             .is_wide = binding.size > 4 || sizeof(uintptr_t) == 8});
     }
   }
-  const size_t words = c.core_arguments.size() + classifier.stack_size() / sizeof(uintptr_t);
+  const size_t words = c.core_arguments.size() + classifier.stack().size / sizeof(uintptr_t);
   if (words > kMaxWords) return {};
   plan.has_few_words = words <= kFewWords;
   plan.has_float_registers = !c.float_arguments.empty();

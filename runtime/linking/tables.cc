@@ -57,7 +57,9 @@ Result<Method> ReadMethod(const gangway_table& table, const gangway_method& row)
                     .is_static = (row.flags & GANGWAY_STATIC) != 0,
                     .is_synchronized = (row.flags & GANGWAY_SYNCHRONIZED) != 0,
                     .captures_errno = (row.flags & GANGWAY_CAPTURES_ERRNO) != 0,
-                    .is_upcall = (row.flags & GANGWAY_UPCALL) != 0}};
+                    .is_upcall = (row.flags & GANGWAY_UPCALL) != 0,
+                    .convention = static_cast<CConvention>((row.flags & GANGWAY_CONVENTION_MASK) >>
+                                                           GANGWAY_CONVENTION_SHIFT)}};
   const Result<Shape> shape = Shape::Of(method);
   if (!shape) return shape.error();
   if (table.stubs[row.stub].root_count != static_cast<uint32_t>(shape->root_count())) {

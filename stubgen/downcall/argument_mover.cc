@@ -125,7 +125,7 @@ void ArgumentMover::CopyBlocks(BlockMover& blocks) {
   if (native_.result.is_address()) {
     const Value place = caller_.result.is_address() ? Value::Address(frame_.result.address, word_)
                                                     : Value::Block(frame_.ResultBytes(), 0);
-    blocks.Add({&call_.result(), place, frame_.Outgoing(native_.result), true});
+    blocks.AddPlaceForResult(place, frame_.Outgoing(native_.result));
   }
   Keep(CallerRegisters());
   blocks.CopyToMemory(slots_.staging);
@@ -192,7 +192,7 @@ void ArgumentMover::PushParameters() {
 
 // These go first, while their sources are whole.
 void ArgumentMover::CreateStackHandles() {
-  if (native_.stack_size == 0) return;
+  if (native_.stack.size == 0) return;
   Keep(CallerRegisters());
   std::optional<JniMacroAssembler::Handle> waiting;
   ForEachReference([&](Location from, Location to, Location root) {

@@ -1,4 +1,4 @@
-// Of a shape, only the form, the kind and the receiver matter to a binder.
+// Of a signature, a binder needs to know only whether it has vectors.
 #include <gangway/generator.h>
 
 #include "jni/jni_macro_assembler.h"
@@ -17,13 +17,20 @@ std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const Shape& call,
   auto save = [&](Register reg, int size) {
     saves.push_back(Move::Copy(slots.Take(size, size), Location::In(reg), size));
   };
-  for (const Register reg : abi.c.core_arguments) save(reg, abi.word());
-  for (const std::optional<Register>& hidden : {abi.c.result_address, abi.c.vector_count}) {
+  const Convention& c = abi.Named(call.modifiers().convention);
+  const InstructionSet& isa = abi.isa();
+  for (const Register reg : c.core_arguments) save(reg, abi.word());
+  for (const std::optional<Register>& hidden : {c.result_address, c.vector_count}) {
     if (hidden && !call.is_method()) save(*hidden, abi.word());
   }
-  for (const Register reg : abi.c.float_arguments) {
-    if (abi.isa().has_paired_floats && reg.number() % 2 != 0) continue;
-    save(reg, call.is_method() ? 8 : abi.isa().float_register_size);
+  const int size = call.has_vectors() ? isa.vector_register_size
+                   : call.is_method() ? 8
+                                      : isa.float_register_size;
+  for (const Register reg : c.float_arguments) {
+    if (!isa.has_paired_floats || reg.number() % 2 == 0) save(reg, size);
+  }
+  for (const Register reg : c.vector_arguments) {
+    if (call.has_vectors()) save(reg, size);
   }
   return saves;
 }
@@ -78,6 +85,7 @@ Result<CodeBlob> Generator::Binder(const Shape& shape) const {
   const StubContext& context = *context_;
   const Shape call = context.Describe(shape);
   if (call.is_upcall()) return Error{"an upcall has no native to bind"};
+  if (const Status known = call.CheckOn(target()); !known) return known.error();
   if (!context.Has(LayoutField::kResolve)) {
     return context.Lacks("cannot bind lazily: give its method a `resolve` field");
   }

@@ -30,6 +30,9 @@ class FrameAssembler {
 
   // The first argument is the thread, unless it is given. The others are in place already.
   void CallRuntime(LayoutField function, ResultState result, Location first_argument = {});
+  FloatSlots SavedFloats() const {
+    return {frame_.saved.floats, slots_.floats, context_.abi.saved_float_size};
+  }
   Location RuntimeArgument(int index) const;
 
   // A method's object is its receiver, or the class of a static one.

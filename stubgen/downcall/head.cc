@@ -29,8 +29,11 @@ void Head::BuildFrame() {
     jni_.PublishFrame();
   }
   masm_.BeginPhase("reserve frame");
-  masm_.GrowFrameTo(frame_.size - (frame_.pushes_parameters ? sides_.native.stack_size : 0));
-  masm_.SaveFloats(frame_.saved.floats, slots_.floats);
+  masm_.GrowFrameTo(frame_.size - (frame_.pushes_parameters ? sides_.native.stack.size : 0));
+  masm_.SaveFloats(SavedFloats());
+  if (!slots_.result.is_indirect()) return;
+  masm_.AlignBlock(slots_.result,
+                   static_cast<int32_t>(sides_.call.result().AlignmentOn(masm_.target())));
 }
 
 void Head::EmitCall(std::optional<Label> direct_call) {
@@ -159,15 +162,16 @@ void Head::CallNative(std::optional<Label> direct_call) {
   jni_.SetMethod(Location::In(sides_.native.method));
   masm_.BeginPhase(frame_.is_tail_call ? "tail call" : "native call");
   if (frame_.is_tail_call) return masm_.TailCall(Reach(jni_, LayoutField::kNative));
+  const StackArguments& stack = sides_.native.stack;
   if (direct_call) {
     masm_.Call(*direct_call);
+    masm_.RecordSafepoint(ResultState::kNone);
+    masm_.RegainPopped(stack.popped);
   } else if (!slots_.native.is_none()) {
-    masm_.Call(slots_.native);
+    masm_.CallWithArguments(slots_.native, stack);
   } else {
-    masm_.Call(Reach(jni_, LayoutField::kNative));
+    masm_.CallWithArguments(Reach(jni_, LayoutField::kNative), stack);
   }
-  masm_.RecordSafepoint(ResultState::kNone);
-  masm_.RegainPopped(sides_.native.popped_size);
 }
 
 void Head::CallBefore(LayoutField function) {

@@ -119,7 +119,7 @@ void Tail::ExitSteps() {
 void Tail::RemoveFrame() {
   masm_.BeginPhase("epilogue");
   ReturnBesideStoredResult();
-  masm_.RestoreFloats(frame_.saved.floats, slots_.floats);
+  masm_.RestoreFloats(SavedFloats());
   masm_.RemoveFrameAndReturn(frame_.popped_size);
 }
 

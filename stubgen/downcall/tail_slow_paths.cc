@@ -154,7 +154,7 @@ void Tail::JumpToExceptionExit() {
   ExitSteps();
   jni_.LoadField(exit, LayoutField::kExceptionExit, word_);
   Keep({exit});
-  masm_.RestoreFloats(frame_.saved.floats, slots_.floats);
+  masm_.RestoreFloats(SavedFloats());
   masm_.RemoveFrame();
   masm_.TailCall(Location::In(exit));
 }

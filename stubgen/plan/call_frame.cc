@@ -50,7 +50,7 @@ CallFrame StartFrame(const StubContext& context, const CallSides& sides) {
       heavy || context.GuardsClass(call) || (context.policy().hooks && !call.is_critical());
   frame.parks_result = heavy || ResultNeedsSlot(context, sides);
   frame.thread_base = sides.runtime.thread_base;
-  frame.popped_size = sides.runtime.popped_size;
+  frame.popped_size = sides.runtime.stack.popped;
   RouteResult(context, sides, frame.result);
   return frame;
 }
@@ -83,14 +83,16 @@ BlockNeeds BlockNeedsOf(const StubContext& context, const CallSides& sides) {
   return needs;
 }
 
-Location TakeResultSlot(const CallFrame& frame, FrameBuilder& builder) {
+Location TakeResultSlot(const CType& type, const CallFrame& frame, FrameBuilder& builder) {
   const ResultRoute& result = frame.result;
   // A fragment may need the slot for a guard, and its frame's size may not depend on that.
   const bool is_used = !result.is_void() && (!frame.is_critical() || frame.parks_result);
   if (!is_used && !frame.is_inline) return {};
   const bool skips_slot = result.native.is_address() && result.callers.is_in_memory();
-  return !result.block_size || skips_slot ? builder.Take(8, 8)
-                                          : builder.TakeBlock(*result.block_size);
+  if (!result.block_size || skips_slot) return builder.Take(8, 8);
+  const bool is_seen_by_native = result.native.is_address();
+  return builder.TakeBlock(std::max(*result.block_size, 1),
+                           is_seen_by_native ? type.AlignmentOn(result.convention->target) : 1);
 }
 
 void TakeRoots(const StubContext& context, const CallSides& sides, FrameBuilder& builder,
@@ -127,13 +129,13 @@ void TakeSlots(const StubContext& context, const CallSides& sides, int32_t used,
   FrameSlots& slots = frame.slots;
   slots.method = Location::Stack(-used);
   TakeRoots(context, sides, builder, frame);
-  slots.result = TakeResultSlot(frame, builder);
+  slots.result = TakeResultSlot(call.result(), frame, builder);
   if (!call.is_critical() && context.policy().local_frames == LocalFrames::kEager) {
     slots.cookie = builder.Take(4, 4);
   }
   if (context.PassesToken(call)) slots.token = builder.Take(word, word);
   if (context.policy().class_root && call.is_normal()) slots.native = builder.Take(word, word);
-  slots.floats = builder.TakeFloats(frame.saved.floats);
+  slots.floats = builder.TakeFloats(frame.saved.floats, context.abi.saved_float_size);
   if (frame.calls_before) {
     slots.arguments = builder.Take(
         SavedArgumentsSize(sides.native) + OverlappedArgumentsSize(context, call, sides.native), 8);
@@ -149,9 +151,9 @@ void TakeSlots(const StubContext& context, const CallSides& sides, int32_t used,
 // A method's fragment may fall back to its shared stub.
 void TakeFragmentSlots(const StubContext& context, const CallSides& sides, CallFrame& frame) {
   const int32_t fallback =
-      sides.call.is_method() ? LayOutCEntry(context, sides.call).stack_size : 0;
+      sides.call.is_method() ? LayOutCEntry(context, sides.call).stack.size : 0;
   frame.is_inline = true;
-  TakeSlots(context, sides, context.abi.word(), std::max(sides.native.stack_size, fallback), frame);
+  TakeSlots(context, sides, context.abi.word(), std::max(sides.native.stack.size, fallback), frame);
 }
 
 // The return path compares with zero twice and stores it once or twice. Where that would otherwise
@@ -191,7 +193,7 @@ bool ResultNeedsNoWork(const StubContext& context, const CallSides& sides) {
   // A widened result suits a caller that does not ask for one too.
   for (Binding& binding : result.bindings())
     binding.is_widened &= runtime.result.front().is_widened;
-  if (result != runtime.result || sides.native.popped_size != runtime.popped_size) return false;
+  if (result != runtime.result || sides.native.stack.popped != runtime.stack.popped) return false;
   if (result.empty() || GoesByAddress(sides.call.result())) return true;
   const Scalar scalar = RuntimeScalar(context, sides.call.result());
   return scalar.size == 8 || (scalar.size == 4 && (scalar.is_float || !runtime.widens_result));
@@ -201,8 +203,8 @@ bool ResultNeedsNoWork(const StubContext& context, const CallSides& sides) {
 // of scalars are ordered so that none overwrites another's source.
 bool ArgumentsNeedNoFrame(const StubContext& context, const CallSides& sides) {
   const BlockNeeds blocks = BlockNeedsOf(context, sides);
-  const int32_t room = context.registers || blocks.any ? 0 : sides.runtime.stack_size;
-  return sides.native.stack_size <= room && blocks.staging_size == 0;
+  const int32_t room = context.registers || blocks.any ? 0 : sides.runtime.stack.size;
+  return sides.native.stack.size <= room && blocks.staging_size == 0;
 }
 
 }  // namespace
@@ -211,8 +213,8 @@ bool ArgumentsNeedNoFrame(const StubContext& context, const CallSides& sides) {
 int32_t OverlappedArgumentsSize(const StubContext& context, const Shape& call,
                                 const Placement& native) {
   if (call.is_method()) return 0;
-  return std::min(native.stack_size, RuntimeArgumentsSize(context.abi)) -
-         context.abi.c.shadow_space;
+  const int32_t overwritten = std::min(native.stack.size, RuntimeArgumentsSize(context.abi));
+  return std::max(overwritten - native.convention->shadow_space, 0);
 }
 
 std::optional<CallFrame> PlanStub(const StubContext& context, const CallSides& sides,
@@ -220,7 +222,7 @@ std::optional<CallFrame> PlanStub(const StubContext& context, const CallSides& s
   const Shape& call = sides.call;
   const RegisterSet preserved = sides.runtime.preserved;
   const RegisterSet thread = ThreadRegister(context, sides);
-  RegisterSet changed = context.abi.caller_saved;
+  RegisterSet changed = context.abi.ChangedBy(call.modifiers().convention);
   if (!call.is_critical() || call.modifiers().captures_errno) changed = changed | thread;
   if (context.policy().spill_preserved && !call.is_critical()) changed = changed | preserved.core();
   const auto saved = SavedRegisters::Choose(context, preserved, changed, thread, borrowed);
@@ -232,18 +234,20 @@ std::optional<CallFrame> PlanStub(const StubContext& context, const CallSides& s
   frame.zero = ChooseZero(context, frame);
   const int words = frame.saved.core.size() + (call.is_critical() ? 0 : 1);
   TakeSlots(context, sides, context.linkage().PushedSize(context.abi, words),
-            sides.native.stack_size, frame);
+            sides.native.stack.size, frame);
   return frame;
 }
 
 std::optional<CallFrame> PlanFragment(const StubContext& context, const CallSides& sides,
                                       RegisterSet free, int borrowed) {
   const NativeAbi& abi = context.abi;
-  const RegisterSet choices = (free & abi.callee_saved).core() - ThreadRegister(context, sides);
+  const RegisterSet changed = abi.ChangedBy(sides.call.modifiers().convention);
+  const RegisterSet choices =
+      (free & abi.callee_saved).core() - changed - ThreadRegister(context, sides);
   const std::optional<RegisterSet> extra = Borrow(context, choices, borrowed);
   if (!extra) return std::nullopt;
   CallFrame frame = StartFrame(context, sides);
-  frame.saved.usable = abi.caller_saved | abi.link_register() | *extra;
+  frame.saved.usable = changed | abi.link_register() | *extra;
   frame.zero = ChooseZero(context, frame);
   TakeFragmentSlots(context, sides, frame);
   return frame;
@@ -253,8 +257,8 @@ std::optional<CallFrame> PlanTailCall(const StubContext& context, const CallSide
   const NativeAbi& abi = context.abi;
   const RegisterSet preserved = sides.runtime.preserved;
   if (!sides.call.is_critical() || sides.call.modifiers().captures_errno ||
-      !(preserved & abi.caller_saved).empty() || !ArgumentsNeedNoFrame(context, sides) ||
-      !ResultNeedsNoWork(context, sides)) {
+      !(preserved & abi.ChangedBy(sides.call.modifiers().convention)).empty() ||
+      !ArgumentsNeedNoFrame(context, sides) || !ResultNeedsNoWork(context, sides)) {
     return std::nullopt;
   }
   RegisterSet usable = (abi.caller_saved | abi.callee_saved) - preserved;

@@ -14,16 +14,15 @@ constexpr int kJvalueSize = 8;
 void PlaceArguments(const Shape& call, Classifier& classifier, RuntimeSide& side, RootHome roots) {
   side.arguments.reserve(call.arguments().size());
   for (const CType& argument : call.arguments()) {
-    const int32_t slot = classifier.stack_size();
+    const int32_t slot = classifier.stack().size;
     side.arguments.push_back(classifier.Place(argument));
     if (roots != RootHome::kCaller) continue;
     const Location passed = side.arguments.back().location();
     const Location home = Location::Stack(classifier.convention().stack_offset + slot);
-    const bool has_slot = classifier.stack_size() != slot;
+    const bool has_slot = classifier.stack().size != slot;
     side.homes.push_back(passed.is_stack() ? passed : has_slot ? home : Location());
   }
-  side.stack_size = classifier.stack_size();
-  side.popped_size = classifier.popped_size();
+  side.stack = classifier.stack();
 }
 
 RuntimeSide StartCSide(const StubContext& context, Classifier& classifier) {
@@ -37,7 +36,7 @@ RuntimeSide StartCSide(const StubContext& context, Classifier& classifier) {
 Location PlaceArray(const StubContext& context, Classifier& classifier, RuntimeSide& side) {
   side.array = classifier.PlacePointer();
   side.array_register = side.array.is_register() ? side.array.reg : context.abi.c.core_results[0];
-  side.stack_size = classifier.stack_size();
+  side.stack = classifier.stack();
   return Location::At(side.array_register, 0);
 }
 

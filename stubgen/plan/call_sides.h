@@ -27,8 +27,7 @@ struct RuntimeSide {
   Value result;
   bool is_c = false;  // Aggregates go by value, so their memory is padded and the callee's.
   bool widens_result = false;  // The result has 8 bytes whatever its type.
-  int32_t stack_size = 0;
-  int32_t popped_size = 0;
+  StackArguments stack;
   RegisterSet preserved;
 };
 

@@ -34,12 +34,15 @@ class FrameBuilder {
     used_ = AlignUp(used_ + size, alignment);
     return Location::Stack(-used_);
   }
-  Location TakeFloats(RegisterSet floats) {
-    return Take(floats.size() * abi_.saved_float_size, abi_.saved_float_size);
+  Location TakeFloats(RegisterSet floats, int32_t size_of_each) {
+    return Take(floats.size() * size_of_each, size_of_each);
   }
-  // Padded and aligned for any type.
-  Location TakeBlock(size_t size) {
-    return Take(AlignUp(static_cast<int32_t>(size), 8), abi_.stack_alignment);
+  // Padded. If the stack's alignment is not enough, it is indirect, and needs AlignBlock.
+  Location TakeBlock(size_t size, size_t alignment = 1) {
+    const int32_t padded = AlignUp(static_cast<int32_t>(size), 8);
+    const auto wanted = static_cast<int32_t>(alignment);
+    if (wanted <= abi_.stack_alignment) return Take(padded, abi_.stack_alignment);
+    return Location::Through(Take(padded + wanted, abi_.stack_alignment));
   }
   int32_t SizeWith(int32_t outgoing) const {
     return AlignUp(used_ + outgoing, abi_.stack_alignment);

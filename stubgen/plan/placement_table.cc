@@ -86,6 +86,7 @@ class Table {
 }  // namespace
 
 Result<std::string> Generator::DescribePlacement(const Shape& shape) const {
+  if (const Status known = shape.CheckOn(target()); !known) return known.error();
   return Table(*context_, context_->Describe(shape)).Print();
 }
 

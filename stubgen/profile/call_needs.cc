@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "placement.h"
+
 namespace gangway {
 namespace {
 
@@ -129,15 +131,41 @@ const char* FragmentLack(const StubContext& context, const Shape& call,
   return nullptr;
 }
 
+Status CheckOnTarget(const StubContext& context, const Shape& call,
+                     const std::variant<Register, Segment>* thread, bool is_inline) {
+  if (Status known = call.CheckOn(context.target()); !known) return known;
+  const NativeAbi& abi = context.abi;
+  const CConvention convention = call.modifiers().convention;
+  const Register* const pinned = thread ? std::get_if<Register>(thread) : nullptr;
+  if (pinned && (abi.ChangedBy(convention) - abi.caller_saved).Contains(*pinned)) {
+    return Error{std::string(Name(convention)) + " passes an argument in the thread's register, " +
+                     Name(context.target(), *pinned),
+                 ErrorCode::kUnsupported};
+  }
+  const bool has_fixed_stack = is_inline || (abi.finds_epilogues_in_code && !call.is_upcall());
+  if (has_fixed_stack &&
+      Placement::Of(call, context.target()).stack.alignment > abi.stack_alignment) {
+    return Error{std::string(is_inline ? "a fragment" : "a Windows stub") +
+                     " cannot align the stack to more than 16 bytes for an argument",
+                 ErrorCode::kUnsupported};
+  }
+  return {};
+}
+
 }  // namespace
 
 Status CheckStubNeeds(const StubContext& context, const Shape& call) {
+  if (!call.is_method()) {
+    const auto* const thread = context.registers ? &context.registers->thread : nullptr;
+    if (Status able = CheckOnTarget(context, call, thread, false); !able) return able;
+  }
   const char* const lack =
       call.is_upcall() ? UpcallLack(context, call) : DowncallLack(context, call);
   return lack ? context.Lacks(lack) : Status();
 }
 
 Status CheckFragmentNeeds(const StubContext& context, const Shape& call, const CallSite& site) {
+  if (Status able = CheckOnTarget(context, call, &site.thread, true); !able) return able;
   const char* lack = DowncallLack(context, call);
   if (!lack) lack = FragmentLack(context, call, site.specialization);
   return lack ? context.Lacks(lack) : Status();

@@ -10,7 +10,10 @@ namespace {
 bool ParksResult(const StubContext& context, const CallSides& sides) {
   const Value& from = sides.runtime.result;
   const Value& to = sides.native.result;
-  if (to.empty() || to.is_address()) return false;
+  if (to.empty()) return false;
+  // The `c` entry's handler follows the usual convention, and its caller may follow another.
+  if (to.is_address()) return !from.is_address();
+  if (GoesByAddress(sides.call.result()) && from != to) return true;
   const bool calls_after =
       context.policy().polls == Polls::kCall || context.policy().transition == Transition::kCas;
   // The x87 stack must be empty at any call, so no result waits there.
@@ -39,21 +42,25 @@ UpcallFrame LayOutUpcallFrame(const StubContext& context, const UpcallPlan& plan
   const bool is_returned_in_memory = sides.native.result.is_address();
   FrameBuilder slots(abi, context.linkage().PushedSize(abi, plan.saved.core.size()));
   UpcallFrame frame;
-  frame.floats = slots.TakeFloats(plan.saved.floats);
+  const int32_t float_size = abi.IsOther(sides.call.modifiers().convention)
+                                 ? std::max(abi.other->saved_float_size, abi.saved_float_size)
+                                 : abi.saved_float_size;
+  frame.floats = {plan.saved.floats, slots.TakeFloats(plan.saved.floats, float_size), float_size};
   if (has_thread) frame.arguments = slots.Take(SavedArgumentsSize(sides.native), 8);
   frame.callback = slots.Take(abi.word(), abi.word());
-  if (is_returned_in_memory) {
-    frame.result_address = slots.Take(abi.word(), abi.word());
-  } else {
+  if (is_returned_in_memory) frame.result_address = slots.Take(abi.word(), abi.word());
+  if (!is_returned_in_memory || plan.parks_result) {
     // Even for void: a handler that is written for libffi may store a word anyway.
+    const CType& type = sides.call.result();
     frame.result =
-        slots.TakeBlock(std::max<size_t>(sides.call.result().SizeOn(context.target()), 8));
+        slots.TakeBlock(std::max<size_t>(type.SizeOn(context.target()), 8),
+                        sides.runtime.result.is_address() ? type.AlignmentOn(context.target()) : 1);
   }
   frame.staging = slots.TakeBlock(StagingSize(context, plan));
   frame.array = slots.Take(ArraySize(context, sides), 8);
   if (has_thread) frame.link = slots.Take(2 * abi.word(), abi.word());
   frame.size = slots.SizeWith(
-      std::max(context.entry.stack_offset + sides.runtime.stack_size, RuntimeArgumentsSize(abi)));
+      std::max(context.entry.stack_offset + sides.runtime.stack.size, RuntimeArgumentsSize(abi)));
   return frame;
 }
 
@@ -78,9 +85,10 @@ std::optional<UpcallPlan> PlanUpcall(const StubContext& context, const CallSides
                                      int borrowed) {
   const NativeAbi& abi = context.abi;
   const RegisterSet thread = RegistersOf(context.target(), sides.runtime.thread_base, abi.word());
-  RegisterSet changed = abi.callee_saved - sides.runtime.preserved;
+  const RegisterSet callers = abi.PreservedBy(sides.call.modifiers().convention);
+  RegisterSet changed = callers - (sides.runtime.preserved & abi.callee_saved);
   if (!sides.call.is_critical()) changed = changed | thread;
-  const auto saved = SavedRegisters::Choose(context, abi.callee_saved, changed, thread, borrowed);
+  const auto saved = SavedRegisters::Choose(context, callers, changed, thread, borrowed);
   if (!saved) return std::nullopt;
   UpcallPlan plan{sides, ParksResult(context, sides), *saved};
   plan.frame = LayOutUpcallFrame(context, plan);

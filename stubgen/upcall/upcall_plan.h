@@ -10,7 +10,7 @@ namespace gangway {
 // From the top down, below the saved registers and above the handler's stack arguments.
 struct UpcallFrame {
   int32_t size = 0;
-  Location floats;
+  FloatSlots floats;
   Location arguments;  // The caller's registers, during a call to the runtime...
   Location callback;   // ...and the callback's record. Later, the handler's address.
   Location result_address;

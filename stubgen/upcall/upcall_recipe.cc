@@ -52,18 +52,17 @@ void UpcallRecipe::BuildFrame() {
   masm_.PushFrame(std::nullopt, plan_.saved.core);
   masm_.GrowFrameTo(plan_.frame.size);
   KeepArguments();
-  masm_.SaveFloats(plan_.saved.floats, plan_.frame.floats);
+  masm_.SaveFloats(plan_.frame.floats);
+  masm_.AlignBlock(plan_.frame.result,
+                   static_cast<int32_t>(sides_.call.result().AlignmentOn(masm_.target())));
   if (!sides_.native.result.is_address()) return;
   masm_.Copy(plan_.frame.result_address, sides_.native.result.location(), word_);
 }
 
 void UpcallRecipe::CheckAlignment() {
-  const auto doubtful_bits = context_.abi.stack_alignment - context_.abi.callers_alignment;
-  if (doubtful_bits == 0) return;
+  if (context_.abi.stack_alignment == context_.abi.callers_alignment) return;
   masm_.BeginPhase("alignment check");
-  const MacroAssembler::Scratch bottom(masm_);
-  masm_.AddressOf(bottom, Location::Stack(-plan_.frame.size));
-  masm_.JumpIfAnyBit(bottom.location(), 4, doubtful_bits, misaligned_);
+  masm_.JumpIfStackMisaligned(context_.abi.stack_alignment, misaligned_);
 }
 
 // The stub calls itself with the arguments one step lower, until that makes it aligned. Each frame
@@ -73,18 +72,16 @@ void UpcallRecipe::CallAgain() {
   const NativeAbi& abi = context_.abi;
   const Placement& c = sides_.native;
   const int32_t size =
-      plan_.frame.size + AlignUp(c.stack_size, abi.stack_alignment) + abi.callers_alignment;
+      plan_.frame.size + AlignUp(c.stack.size, abi.stack_alignment) + abi.callers_alignment;
   masm_.BeginPhase("slow path: misaligned stack");
   masm_.Bind(misaligned_);
   KeepArguments();
   masm_.GrowFrameTo(size);
-  masm_.CopyBytes(Location::Stack(-size), Location::Stack(0), c.stack_size);
-  masm_.Call(CallbackField(Field::kStub));
-  masm_.RecordSafepoint(ResultState::kNone);
-  masm_.RegainPopped(c.popped_size);
+  masm_.CopyBytes(Location::Stack(-size), Location::Stack(0), c.stack.size);
+  masm_.CallWithArguments(CallbackField(Field::kStub), {.popped = c.stack.popped});
   Keep(RegisterSet{abi.c.core_results[0], abi.c.core_results[1]});
-  masm_.RestoreFloats(plan_.saved.floats, plan_.frame.floats);
-  masm_.RemoveFrameAndReturn(c.popped_size);
+  masm_.RestoreFloats(plan_.frame.floats);
+  masm_.RemoveFrameAndReturn(c.stack.popped);
 }
 
 // A thread behind a segment is only looked up to see that it is attached.
@@ -180,8 +177,8 @@ void UpcallRecipe::Return() {
   Keep(RegistersOf(masm_.target(), sides_.native.result) |
        RegisterSet{context_.abi.c.core_results[0]});
   masm_.BeginPhase("epilogue");
-  masm_.RestoreFloats(plan_.saved.floats, plan_.frame.floats);
-  masm_.RemoveFrameAndReturn(sides_.native.popped_size);
+  masm_.RestoreFloats(plan_.frame.floats);
+  masm_.RemoveFrameAndReturn(sides_.native.stack.popped);
 }
 
 void UpcallRecipe::SlowVisit(const Visit& visit) {

@@ -44,7 +44,7 @@ void UpcallRecipe::CallHandler() {
     const Value place = sides_.native.result.is_address()
                             ? Value::Address(plan_.frame.result_address, word_)
                             : Value::Block(plan_.frame.result, 0);
-    blocks.Add({&sides_.call.result(), place, plan_.ForHandler(handler.result), true});
+    blocks.AddPlaceForResult(place, plan_.ForHandler(handler.result));
   }
   blocks.CopyToMemory(plan_.frame.staging);
   blocks.AppendRegisterMoves(moves_);
@@ -58,9 +58,7 @@ void UpcallRecipe::CallHandler() {
     masm_.CopyAddress(Outgoing(handler.array, plan_.frame.size), plan_.frame.array);
   }
   masm_.BeginPhase("handler call");
-  masm_.Call(function);
-  masm_.RecordSafepoint(ResultState::kNone);
-  masm_.RegainPopped(handler.popped_size);
+  masm_.CallWithArguments(function, handler.stack);
   if (plan_.parks_result) ParkResult();
   KeepResult();
 }
@@ -113,6 +111,9 @@ void UpcallRecipe::ParkResult() {
   moves_.clear();
   AppendBlockStores(plan_.frame.result, HandlersResult(), true, moves_);
   masm_.Moves(moves_);
+  if (!sides_.native.result.is_address()) return;
+  masm_.CopyBytes(Location::Through(plan_.frame.result_address), plan_.frame.result,
+                  static_cast<int32_t>(sides_.call.result().SizeOn(masm_.target())));
 }
 
 // C may rely on a small integer's being extended, which the handler need not have done.

@@ -12,15 +12,21 @@ namespace gangway {
 // One value's way from a caller's place to a callee's.
 struct BlockTransfer {
   // Whether the value must first be copied to the frame: the callee wants a copy, or its registers
-  // do not match the caller's, or loading them would read past the value's end.
+  // do not match the caller's, or loading them would read past the value's end, or it is given by
+  // its address and C's stack has it misaligned.
   bool NeedsStaging(Target target) const;
   int32_t StagingSize(Target target) const;
+  // Whether memory that holds it is padded to words.
+  bool is_padded() const { return is_from_c && !from.is_address(); }
 
-  const CType* type;
+  const CType* type;  // Null if it is only the place for a result.
   Value from;
   Value to;
-  bool is_from_c;  // Its memory is padded to words, and is the callee's to change.
+  bool is_from_c;  // Its memory is the callee's to change.
 };
+
+// What a move of its whole register takes.
+int PaddedSize(const Binding& binding);
 
 // Whether loads or stores of these registers can touch just the value's own bytes.
 bool CanAccessExactly(const CType& type, const Value& value, Target target);
@@ -31,7 +37,7 @@ class BlockMover {
   explicit BlockMover(MacroAssembler& masm) : masm_(masm) {}
 
   void Add(const BlockTransfer& transfer) { transfers_.push_back(transfer); }
-  std::span<BlockTransfer> transfers() { return transfers_; }
+  void AddPlaceForResult(const Value& place, const Value& to) { Add({nullptr, place, to, true}); }
 
   // First, while the caller's registers are whole.
   void CopyToMemory(Location staging);
@@ -40,6 +46,7 @@ class BlockMover {
   void PassFrameAddresses();
 
  private:
+  void Stage(BlockTransfer& transfer, Location room);
   void CopyPart(Location to, int offset, const BlockTransfer& transfer);
   void PassFrameAddress(const BlockTransfer& transfer);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "blocks.h"
+
 namespace gangway {
 namespace {
 
@@ -42,15 +44,15 @@ RegisterSet ArgumentRegisters(const Placement& native) {
 
 int32_t SavedArgumentsSize(const Placement& native) {
   int32_t size = 0;
-  ForEachArgumentRegister(native,
-                          [&](const Binding& binding) { size += std::max(binding.size, 8); });
+  ForEachArgumentRegister(
+      native, [&](const Binding& binding) { size += std::max(PaddedSize(binding), 8); });
   return size;
 }
 
 Location AppendArgumentSaves(const Placement& native, Location slot, std::vector<Move>& moves) {
   const int word = PointerSize(native.convention->target);
   ForEachArgumentRegister(native, [&](const Binding& binding) {
-    const int size = binding.location.reg.is_float() ? binding.size : word;
+    const int size = binding.location.reg.is_float() ? std::max(PaddedSize(binding), 4) : word;
     moves.push_back(Move::Copy(slot, binding.location, size));
     slot = slot.Plus(std::max(size, word));
   });

@@ -64,9 +64,9 @@ std::string TextOf(const Shape& call, const Placement& placement) {
   for (const auto& [core, original] : placement.float_copies) {
     text += "  " + Name(target, core) + " copies " + Name(target, original.location.reg) + '\n';
   }
-  if (placement.stack_size != 0) text += "  stack: " + std::to_string(placement.stack_size) + '\n';
-  if (placement.popped_size != 0) {
-    text += "  the callee pops: " + std::to_string(placement.popped_size) + '\n';
+  if (placement.stack.size != 0) text += "  stack: " + std::to_string(placement.stack.size) + '\n';
+  if (placement.stack.popped != 0) {
+    text += "  the callee pops: " + std::to_string(placement.stack.popped) + '\n';
   }
   return text;
 }

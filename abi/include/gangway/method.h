@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <gangway/c_function.h>
 #include <gangway/result.h>
@@ -42,12 +43,20 @@ enum class Kind : uint8_t {
 
 std::string_view Name(Kind kind);
 
+// A C function's convention, if it is not its target's usual one. x86-64 has the first two on every
+// system, and 32-bit ARM the last, which passes floats in core registers.
+enum class CConvention : uint8_t { kDefault, kMsAbi, kSysvAbi, kAapcs };
+
+// As a list spells it, and empty for the default.
+std::string_view Name(CConvention convention);
+
 struct Modifiers {
   Kind kind = Kind::kNormal;
   bool is_static = false;
   bool is_synchronized = false;
   bool captures_errno = false;  // Copy errno into the thread as soon as the native returns.
   bool is_upcall = false;       // C calls the runtime. Not for a method.
+  CConvention convention = CConvention::kDefault;
 
   friend auto operator<=>(const Modifiers&, const Modifiers&) = default;
 };
@@ -112,6 +121,10 @@ class Shape {
   bool passes_class() const { return passes_env() && !has_receiver(); }
   // The number of arguments that are references.
   int root_count() const;
+  // Whether any value has a vector or an f128 in it, which may fill a whole vector register.
+  bool has_vectors() const { return types_->has_vectors; }
+  // Fails if the target lacks a type or the convention, or has no one way to pass a value.
+  Status CheckOn(Target target) const;
 
   // The end of its name, which no other signature of its form has, and a hash of that.
   const std::string& type_words() const { return types_->words; }
@@ -124,12 +137,21 @@ class Shape {
  private:
   friend struct StubContext;
   struct Types {
+    Types(CSignature&& of, std::string&& named, uint32_t hashed, bool with_vectors)
+        : signature(std::move(of)),
+          words(std::move(named)),
+          hash(hashed),
+          has_vectors(with_vectors) {}
+
     CSignature signature;
     std::string words;
     uint32_t hash;
+    bool has_vectors;
   };
 
-  Shape(Form form, Modifiers modifiers, CSignature&& signature);
+  static bool HasVectors(const CSignature& signature);
+
+  Shape(Form form, Modifiers modifiers, CSignature&& signature, std::string&& words);
 
   std::shared_ptr<const Types> types_;
   Modifiers modifiers_;

@@ -16,6 +16,8 @@ typedef void (*gangway_code)(void);
 
 enum { GANGWAY_KIND_NORMAL = 0, GANGWAY_KIND_FAST = 1, GANGWAY_KIND_CRITICAL = 2 };
 enum { GANGWAY_STATIC = 1, GANGWAY_SYNCHRONIZED = 2, GANGWAY_CAPTURES_ERRNO = 4 };
+/* These bits of a C function's flags give its convention: 1 ms_abi, 2 sysv_abi, 3 aapcs. */
+enum { GANGWAY_CONVENTION_SHIFT = 4, GANGWAY_CONVENTION_MASK = 0x70 };
 enum {
   GANGWAY_RESULT_NONE = 0,
   GANGWAY_RESULT_PRIMITIVE = 1,

@@ -40,10 +40,12 @@ typedef struct gangway_type_layout {
   size_t size;
   size_t alignment;
   bool goes_by_address; /* In every entry but `c`, and in fragments. */
-  size_t array_length;  /* Of an array, whose one member is its element. Otherwise 0. */
+  size_t array_length;  /* Of an array, a vector or a complex, whose one member is its element. */
   size_t member_count;
   const size_t* member_offsets;
   const char* const* member_types;
+  const size_t* member_bit_offsets; /* From the lowest bit of the first byte. */
+  const size_t* member_bit_widths;  /* 0 unless it is a bit-field. */
 } gangway_type_layout;
 
 /* `type` is such as "{u8, union {i64, f32[2]}}". */

@@ -44,9 +44,13 @@ namespace upcall_internal {
 // Inside a catch block. The end of the thread goes on unwinding.
 void RaiseCaughtException(Thread& thread);
 
+// As GoesByAddress says of its CType.
 template <typename T>
-inline constexpr bool kGoesByAddress =
-    std::is_class_v<T> || std::is_union_v<T> || std::is_same_v<T, long double>;
+inline constexpr bool kGoesByAddress = [] {
+  if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) return sizeof(T) > 8;
+  return !std::is_void_v<T> && !std::is_pointer_v<T> && !std::is_same_v<T, float> &&
+         !std::is_same_v<T, double>;
+}();
 
 template <typename T>
 T Load(const void* from) {
