@@ -29,7 +29,6 @@ Eightbytes LeafClasses(const Member& leaf, Target target) {
   using enum Eightbyte;
   const CType& type = leaf.type;
   const size_t offset = leaf.offset();
-  if (!type.is_bit_field() && offset % type.AlignmentOn(target) != 0) return kInMemory;  // Rule 1.
   if (IsExtended(type, target)) return {kX87, kX87Up};
   const bool is_sse = type.is_aggregate() || IsFloat(type);
   const size_t size = leaf.SizeOn(target);
@@ -43,6 +42,8 @@ Eightbytes LeafClasses(const Member& leaf, Target target) {
 // The classes that a member adds to a value of at most 16 bytes. Its offset is from the value's.
 Eightbytes ClassesAt(const Member& at, Target target) {
   using enum Eightbyte;
+  const bool is_unaligned = at.offset() % at.type.AlignmentOn(target) != 0;
+  if (is_unaligned && !at.type.is_bit_field()) return kInMemory;  // Rule 1.
   if (!at.type.is_aggregate() || at.type.form() == CType::Form::kVector) {
     return LeafClasses(at, target);
   }

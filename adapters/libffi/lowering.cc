@@ -154,7 +154,7 @@ class Lowering {
     }
     MaybeType type = IfValid(CType::Struct(members));
     if (HasExtentOf(described, type) && type->OffsetsOn(kHostTarget) == offsets) return type;
-    type = IfValid(CType::Packed(members));
+    type = IfValid(CType::Struct(members, {.is_packed = true}));
     if (HasExtentOf(described, type)) return type;
     return WithUnknownOffsets(described, members, is_member);
   }

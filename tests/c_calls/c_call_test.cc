@@ -13,7 +13,7 @@ namespace gangway::test {
 namespace {
 
 struct CTrial {
-  CSignature signature;
+  CCall call;
   Kind kind;
   size_t generator;
 };
@@ -78,7 +78,7 @@ class CCalls : public testing::TestWithParam<Target> {
   CCalls() { tested_target = GetParam(); }
   ~CCalls() override { tested_target = kHostTarget; }
 
-  // Normal and critical, through each entry of `host`, and under `art-like`'s policies.
+  // Those that the target has. Normal and critical, through each entry of `host`, and under `art-like`'s policies.
   void Pitfalls(std::initializer_list<std::string> signatures) {
     Profile host = *BundledProfile("host");
     for (const Entry entry : {Entry::kC, Entry::kRegisters, Entry::kArray, Entry::kPointers}) {
@@ -90,9 +90,11 @@ class CCalls : public testing::TestWithParam<Target> {
     generators_.push_back(Must(Generator::Create(art, GetParam())));
     std::vector<CTrial> trials;
     for (const std::string& text : signatures) {
+      const Shape shape = Must(Shape::Parse("c " + text));
+      if (!shape.CheckOn(GetParam())) continue;
       for (size_t i = 0; i < 2 * generators_.size(); ++i) {
         trials.push_back(
-            {Must(CSignature::Parse(text)), i % 2 == 0 ? Kind::kNormal : Kind::kCritical, i / 2});
+            {{shape.signature(), shape.modifiers().convention}, i % 2 == 0 ? Kind::kNormal : Kind::kCritical, i / 2});
       }
     }
     Run(trials);
@@ -103,21 +105,24 @@ class CCalls : public testing::TestWithParam<Target> {
     std::vector<WantedFunctions> wanted;
     std::vector<size_t> functions;
     for (const CTrial& trial : trials) {
-      if (wanted.empty() || wanted.back().signature != trial.signature)
-        wanted.push_back({trial.signature, false});
+      if (wanted.empty() || wanted.back().call != trial.call)
+        wanted.push_back({trial.call, false});
       wanted.back().has_c_entry |= generators_[trial.generator].profile().entry == Entry::kC;
       functions.push_back(wanted.size() - 1);
     }
     std::vector<CLibrary> libraries;
     for (const Library& library : Library::Build(GetParam(), CSource(GetParam(), wanted)))
       libraries.push_back({library});
+    for (const auto& [library, exchange] : libraries) {
+      EXPECT_EQ(reinterpret_cast<int (*)()>(library.Find("misplaced_field"))(), 0) << library.compiler();
+    }
     int failures = 0;
-    for (size_t i = 0; i < trials.size() && failures < 12; ++i) {
+    for (size_t i = 0; i < trials.size() && failures < 150; ++i) {
       try {
         RunTrial(trials[i], functions[i], libraries);
       } catch (const std::runtime_error& error) {
         const Profile& profile = generators_[trials[i].generator].profile();
-        ADD_FAILURE() << ToString(trials[i].signature) << ", " << Name(trials[i].kind)
+        ADD_FAILURE() << Name(trials[i].call.convention) << ToString(trials[i].call.signature) << ", " << Name(trials[i].kind)
                       << ", profile " << profile.name << ", " << Name(profile.entry) << ", "
                       << doing_ << ": " << error.what();
         ++failures;
@@ -129,16 +134,27 @@ class CCalls : public testing::TestWithParam<Target> {
   std::vector<Generator> generators_;
 
  private:
-  // The upcall has the same parameters, but none is variadic.
-  void RunTrial(const CTrial& trial, size_t index, const std::vector<CLibrary>& libraries) {
+  // On Windows, a `sysv_abi` function may need the thread's register, or a realigned stack.
+  bool IsRefused(const CTrial& trial) const {
+    if (trial.call.convention != CConvention::kSysvAbi || !kIsWindows) return false;
+    const Shape shape = Must(Shape::Of(trial.call.signature, {.convention = CConvention::kSysvAbi}));
+    const Result<CodeBlob> stub = generators_[trial.generator].Stub(shape);
+    return !stub && stub.error().code == ErrorCode::kUnsupported;
+  }
+
+  void RunTrial(const CTrial& trial, size_t index, std::vector<CLibrary> libraries) {
+    const auto& [signature, convention] = trial.call;
+    const Judges judges = JudgesOf(trial.call);
+    std::erase_if(libraries, [&](const CLibrary& one) { return !judges.Has(one.library.compiler()); });
+    if (libraries.empty() || IsRefused(trial)) return;
     doing_ = "generating";
     const Generator& generator = generators_[trial.generator];
     const bool captures_errno = generator.layout().thread.saved_errno && random_.OneIn(5);
     const Shape down =
-        Must(Shape::Of(trial.signature, {.kind = trial.kind, .captures_errno = captures_errno}));
+        Must(Shape::Of(signature, {.kind = trial.kind, .captures_errno = captures_errno, .convention = convention}));
     const Shape up = Must(Shape::Of(
-        {trial.signature.result, trial.signature.arguments},
-        {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal, .is_upcall = true}));
+        signature,
+        {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal, .is_upcall = true, .convention = convention}));
     const InstalledCode stub = InstallWithRecords(generator, down);
     const Code binder = Install(generator, down, true);
     const Code upcall = Install(generator, up, false);
@@ -146,7 +162,7 @@ class CCalls : public testing::TestWithParam<Target> {
     Scenario drawn = Scenario::Draw(random_);
     (random_.OneIn(2) ? slow : drawn).thrower = Scenario::Thrower::kNative;
     for (const Scenario& scenario : {Scenario(), slow, drawn}) {
-      const CValues values = CValues::Draw(trial.signature, random_);
+      const CValues values = CValues::Draw(signature, random_);
       for (const CLibrary& library : libraries) {
         const std::string how = library.library.compiler() + ", " + scenario.ToString();
         doing_ = "stub, " + how;
@@ -178,7 +194,7 @@ TEST_P(CCalls, Differential) {
     for (int64_t i = 0; i < std::min(left, kBatch); ++i) {
       const size_t generator = random_.Below(random_.OneIn(4) ? 18 : generators_.size());
       trials.push_back(
-          {DrawSignature(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
+          {DrawCall(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
     }
     Run(trials);
   }
@@ -275,6 +291,54 @@ TEST_P(CCalls, OnlyAnAggregateOfAnIntegersSizeGoesByValue) {
 
 TEST_P(CCalls, AVariadicFloatIsWhereverTheCalleeLooks) {
   Pitfalls({"(f32, f64, ..., f64, longdouble, f64) -> f64", "(ptr, ..., f64, f64) -> {u8[3]}"});
+}
+
+TEST_P(CCalls, AllOfAVectorSurvivesABinderAndEverySlowPath) {
+  const std::string four = "vector f32[4], vector i64[2], {vector u8[16]}, vector f64[2]";
+  Pitfalls({'(' + four + ", " + four + ", " + four + ") -> vector f32[4]",
+            "(f32, vector f32[2], f32, {vector f32[4][2]}) -> {vector i32[4][4]}",
+            "(i32, ..., vector f32[4], i32, vector f32[4]) -> vector i16[8]", "(f128, i32, f128) -> f128"});
+}
+
+TEST_P(CCalls, ACopyOfAnOverAlignedAggregateIsAligned) {
+  Pitfalls({"(i32, aligned(128) {i64[9]}, i32, aligned(32) {u8[70]}) -> aligned(64) {u8}",
+            "(aligned(32) {f64[4]}, aligned(64) {vector f32[4][4]}) -> aligned(32) {f64[4]}",
+            "(aligned(16) {f32[4]}, ..., aligned(32) {i32}) -> aligned(16) {f32[4]}"});
+}
+
+TEST_P(CCalls, OnlyTheAlignmentOfMembersChoosesAnEvenRegister) {
+  Pitfalls({"(i32, packed aligned(8) {u64}, i32)", "(i32, aligned(16) {i64}, i32, {i64 aligned(16)})",
+            "(i32, {i32 aligned(8)}, i32) -> aligned(16) {f32}"});
+}
+
+TEST_P(CCalls, AWideIntegerIsNeverSplitOrMisaligned) {
+  const std::string five = "(i64, i64, i64, i64, i64, ";
+  Pitfalls({five + "i128, i64, u128) -> i128", five + "i64, i64, i128, i64)", "(i32, ..., i128, {u128})"});
+}
+
+TEST_P(CCalls, AComplexNumberIsNotAlwaysAStructureOfTwo) {
+  Pitfalls({"(complex f32) -> complex f32", "(complex f64, i32) -> complex f64",
+            "(complex longdouble) -> complex longdouble", "({complex f32}, {complex f32, f32}) -> {complex f64}",
+            "(complex f16, f16) -> complex f16", "(complex f128) -> complex f128"});
+}
+
+TEST_P(CCalls, HalvesGoWhereFloatsDo) {
+  Pitfalls({"(f16, i32, f16, {f16[3]}, {f16, i16}, {f16[4]}, {f16[4]}, f16, f16) -> f16", "(f16, ..., f16) -> {f16[3]}"});
+}
+
+TEST_P(CCalls, WhatHasNoBitsTakesNoRegister) {
+  Pitfalls({"(i32, {}, i32) -> {}", "({{}, f32}, {f32, u32:0, f32}, {f64, u8[0]}) -> {f32, {}, f32}"});
+}
+
+TEST_P(CCalls, BitFieldsFollowTheirTargetsRules) {
+  Pitfalls({"({u8, u32:0, u8}, {u8:3, unnamed u64:5, u16:9}, {f32, i32:20}) -> {u32:3, u32:0, i8:5}",
+            "(packed {u8:7, u32:31}, packed(2) {u8, u64:60}) -> packed(2) {u8, i64}"});
+}
+
+TEST_P(CCalls, AnotherConventionKeepsWhatEachSideExpects) {
+  const std::string other = IsThumb(kHostTarget) ? "aapcs" : kIsWindows ? "sysv_abi" : "ms_abi";
+  Pitfalls({other + "(i32, f64, {f32, f32}, {f64, f64}, i64, f32, i8, i8) -> {f64, f64}",
+            other + "(f64, ..., f64, i32) -> f64", other + "({f32[3]}, {f64}) -> {f64}"});
 }
 
 TEST_P(CCalls, LargeAggregatesAndManyArguments) {

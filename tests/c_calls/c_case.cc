@@ -6,6 +6,15 @@
 
 namespace gangway::test {
 
+namespace {
+
+bool ReturnsInMemoryOnX86(const CType& result) {
+  const bool is_small_complex = result.form() == CType::Form::kComplex && SizeOf(result) <= 8;
+  return result == CScalar::kF128 || (result.is_aggregate() && !is_small_complex && result.form() != CType::Form::kVector);
+}
+
+}  // namespace
+
 void EnterStub(Machine& machine, RegisterSet preserved, int popped,
                const std::function<Trap(Machine&)>& serve) {
   Machine expected = machine;
@@ -18,7 +27,7 @@ void EnterStub(Machine& machine, RegisterSet preserved, int popped,
   CheckPreserved(machine, expected, preserved);
 }
 
-void RunCaller(const CCase& call, uintptr_t caller, Random& random,
+void RunCaller(const CCase& call, uintptr_t caller, CConvention convention, Random& random,
                const std::function<Bytes(Machine&, int)>& enter) {
   Machine machine(random);
   machine.SetArgument(0, AddressOf(Trap::kStub));
@@ -27,19 +36,21 @@ void RunCaller(const CCase& call, uintptr_t caller, Random& random,
   const uintptr_t return_address = machine.PopReturnAddress();
   const Machine calling = machine;
   const CType& result = call.signature().result;
-  const bool is_popped = kHostTarget == Target::kX86 && result.is_aggregate();
+  const bool is_popped = kHostTarget == Target::kX86 && ReturnsInMemoryOnX86(result);
   const bool comes_back =
-      is_popped || ((kHostTarget == Target::kX86_64 || kIsWindows) && SizeOf(result) > 16);
-  const uintptr_t result_address = machine.Argument(0);
-  machine.Trash(CalleeSaved(), random);
+      is_popped || ((kHostTarget == Target::kX86_64 || kIsWindows) && SizeOf(result) > 16 &&
+                    ToString(result) != "complex longdouble");
+  const uintptr_t result_address = convention == CConvention::kMsAbi     ? machine.Get(Register::Core(1), 8)
+                                   : convention == CConvention::kSysvAbi ? machine.Get(Register::Core(7), 8)
+                                                                         : machine.Argument(0);
+  machine.is_microsoft_caller |= convention == CConvention::kMsAbi;
+  machine.Trash(CalleeSaved(convention), random);
   const Bytes expected = enter(machine, is_popped ? 4 : 0);
   Check(!IsNarrowInteger(result) || IsWidened(machine.Get(CoreResult(0), kWord)),
         "the result is widened");
   Check(!comes_back || machine.Get(CoreResult(0), kWord) == result_address,
         "the result's address comes back");
-  for (const Register reg : CalleeSaved()) {
-    machine.Set(reg, calling.Get(reg, Machine::WidthOf(reg)), Machine::WidthOf(reg));
-  }
+  machine.Restore(CalleeSaved(convention), calling);
   Check(machine.Run(return_address) == Trap::kReturn, "the caller returns");
   Check(machine.X87Depth() == 0, "the x87 stack is empty after the call");
   CheckValue(result, AddressOf(call.exchange().returned.data()), expected, kTheResult, 4);
@@ -48,7 +59,6 @@ void RunCaller(const CCase& call, uintptr_t caller, Random& random,
 void RunCompiled(const CCase& call, Machine& machine, uintptr_t function) {
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
   Check(machine.Run(function) == Trap::kReturn, "the callee returns");
-  machine.TrashShadowSpace();
   call.exchange().CheckReceived(call.signature(), call.values);
 }
 

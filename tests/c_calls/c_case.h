@@ -1,6 +1,7 @@
 // One C signature under one profile, and what its downcalls and upcalls share.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include <gangway/code_cache.h>
@@ -23,6 +24,11 @@ struct CCase {
     return compiled.library.Find(name + std::to_string(index));
   }
   const CSignature& signature() const { return shape.signature(); }
+  CConvention convention() const { return shape.modifiers().convention; }
+  // Those that only one of its convention and the usual one preserves.
+  RegisterSet DisputedRegisters() const {
+    return (CalleeSaved() | CalleeSaved(convention())) - (CalleeSaved() & CalleeSaved(convention()));
+  }
   const Profile& profile() const { return generator.profile(); }
   Bytes ResultOrZero(bool is_zero) const {
     return is_zero ? Bytes(values.result.size()) : values.result;
@@ -46,12 +52,19 @@ void CallCStub(const CCase& call, const InstalledCode& stub, const Code& binder,
 void CallCInline(const CCase& call, const Code& binder, Random& random);
 void CallBack(const CCase& call, const Code& stub, Random& random);
 
+// Whether an argument may need more of x86's stack than its usual alignment.
+inline bool MayRealignStack(const CSignature& signature) {
+  return !kHasLinkRegister && std::ranges::any_of(signature.arguments, [](const CType& type) {
+    return type.AlignmentOn(tested_target) > 16;
+  });
+}
+
 // Calls a stub from just before its call, by `serve`, which may change what the caller expects of
 // its registers. The stub must keep `preserved`, and pop `popped`.
 void EnterStub(Machine& machine, RegisterSet preserved, int popped,
                const std::function<Trap(Machine& expected)>& serve);
 // Runs a compiled caller. `enter` plays the function that it calls, and gives the result to expect.
-void RunCaller(const CCase& call, uintptr_t caller, Random& random,
+void RunCaller(const CCase& call, uintptr_t caller, CConvention convention, Random& random,
                const std::function<Bytes(Machine&, int popped)>& enter);
 // Runs a compiled native or handler, and checks what it received.
 void RunCompiled(const CCase& call, Machine& machine, uintptr_t function);

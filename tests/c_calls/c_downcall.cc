@@ -8,7 +8,7 @@ constexpr size_t kResultSlot = 255;
 
 void CallFromC(const CCase& call, const Code& stub, CDowncall& runtime, Random& random) {
   call.exchange().context = {MockThread::thread(), MockThread::method()};
-  RunCaller(call, call.Function("calls_stub"), random, [&](Machine& machine, int popped) {
+  RunCaller(call, call.Function("calls_stub"), CConvention::kDefault, random, [&](Machine& machine, int popped) {
     runtime.Enter(machine, stub, CalleeSaved(), popped);
     return runtime.ExpectedBytes();
   });
@@ -99,10 +99,15 @@ void CDowncall::CheckStoredResult(int least_size) const {
 }
 
 void CDowncall::RunNative(Machine& machine) {
-  Check(kHostTarget != Target::kX86_64 || !call_.signature().fixed_count ||
+  const bool is_system_v = call_.convention() == CConvention::kSysvAbi ||
+      (kHostTarget == Target::kX86_64 && call_.convention() != CConvention::kMsAbi);
+  Check(!is_system_v || !call_.signature().fixed_count ||
             machine.Get(Register::Core(0), 1) <= 8,
         "al counts the vector registers");
   RunCompiled(call_, machine, call_.Function("native"));
+  if (!is_system_v) machine.TrashShadowSpace();
+  Random noise(1);
+  machine.Trash(call_.DisputedRegisters() & CalleeSaved(), noise);
 }
 
 void CDowncall::CheckResultAt(uintptr_t address) {

@@ -1,6 +1,7 @@
 #include "c_source.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 namespace gangway::test {
@@ -14,67 +15,113 @@ typedef unsigned short u16; typedef int i32; typedef unsigned u32; typedef long 
 typedef unsigned long long u64; typedef float f32; typedef double f64; typedef void *ptr;
 typedef __PTRDIFF_TYPE__ isize; typedef __SIZE_TYPE__ usize; typedef unsigned long ulong;
 typedef long double longdouble;
-__attribute__((visibility("protected"), aligned(16)))
-struct { u8 sent[ROOM], received[ROOM], result[ROOM], returned[ROOM]; ptr context[2]; } exchange;
+#define i128 __int128
+#define u128 unsigned __int128
+#define f16 _Float16
+#if defined __x86_64__ || defined __i386__
+#define f128 float __attribute__((mode(TF)))
+#define complex_f128 _Complex float __attribute__((mode(TC)))
+#else
+#define f128 long double
+#define complex_f128 _Complex long double
+#endif
+#define complex_f16 _Complex _Float16
+#define complex_f32 _Complex float
+#define complex_f64 _Complex double
+#define complex_longdouble _Complex long double
+static __attribute__((noinline)) int first_bit(const volatile u8 *bytes) {
+  for (int bit = 0;; ++bit) if (bytes[bit / 8] >> bit % 8 & 1) return bit;
+}
+#define FIELD(type, m, bit) { static const type one = {.m = 1}; if (first_bit((u8 *)&one) != bit) return __LINE__; }
+__attribute__((visibility("protected"), aligned(128)))
+struct { u8 sent[ROOM], received[ROOM], result[ROOM], returned[ROOM]; ptr context[2]; usize misalignment; } exchange;
 #define AT(type, array, offset) (*(type *)(exchange.array + offset))
-#define SPOIL(value) (*(volatile u8 *)&value ^= 1)
+#define SPOIL(value) if (sizeof value) *(volatile u8 *)&value ^= 1
+#define SEE(value) { usize at = (usize)&value; __asm__("" : "+r"(at)); exchange.misalignment |= at % _Alignof(value); }
 #define IS(fact, number) _Static_assert(fact == number, #fact);
 )";
 
 class SourceWriter {
  public:
-  explicit SourceWriter(Target target) {
-    text_ = "#define ROOM " + std::to_string(CExchange::kRoom) + kPreamble + kUnboxMacro +
-            "#define PCS ";
-    text_ += target == Target::kArmSoftFp ? "__attribute__((pcs(\"aapcs\")))\n" : "\n";
-  }
+  explicit SourceWriter(Target target)
+      : usual_(target == Target::kArmSoftFp ? CConvention::kAapcs : CConvention::kDefault) {}
 
+  // The handler and the stub follow the usual convention, and are never variadic.
   void Add(const WantedFunctions& wanted, const std::string& index) {
-    const CSignature& signature = wanted.signature;
-    Callee("native" + index, signature, false, signature.fixed_count);
-    Caller("calls_back" + index, signature, false);
+    const auto& [signature, convention] = wanted.call;
+    Callee("native" + index, wanted.call, false);
+    Caller("calls_back" + index, wanted.call, false);
     if (!wanted.has_c_entry) return;
-    Callee("handler" + index, signature, true, std::nullopt);
-    Caller("calls_stub" + index, signature, true);
+    const CCall fixed = {{signature.result, signature.arguments}};
+    Callee("handler" + index, fixed, true);
+    Caller("calls_stub" + index, fixed, true);
   }
 
-  const std::string& text() const { return text_; }
+  std::string Text() const { return text_ + "int misplaced_field(void) {\n" + fields_ + "return 0; }\n"; }
 
  private:
-  // Defines the type first, if it is new.
-  std::string NameOf(const CType& type) {
-    if (!type.is_aggregate()) return ToString(type);
-    const auto [known, is_new] =
-        names_.try_emplace(ToString(type), 'T' + std::to_string(names_.size()));
-    if (is_new) Define(type, known->second);
-    return known->second;
+  std::string Attribute(CConvention convention) const {
+    if (convention == CConvention::kDefault) convention = usual_;
+    if (convention == CConvention::kDefault) return "";
+    const bool is_arm = convention == CConvention::kAapcs;
+    return "__attribute__((" + std::string(is_arm ? "pcs(\"aapcs\")" : Name(convention)) + ")) ";
   }
 
-  void Define(const CType& type, const std::string& name) {
+  // Defines the type first, if it is new.
+  std::string NameOf(const CType& type) {
+    if (type.is_void()) return "void";
+    const bool is_plain = !type.is_aggregate() && type.scalar() != CScalar::kF128;
+    if (is_plain) return std::string(Name(type.scalar()));
+    const auto [known, is_new] =
+        names_.try_emplace(ToString(type), 'T' + std::to_string(names_.size()));
+    if (!is_new) return known->second;
+    const std::string& name = known->second;
+    const std::string definition = Definition(type, name);
+    text_ += definition + " IS(sizeof(" + name + "), " + std::to_string(SizeOf(type)) +
+             ") IS(__alignof__(" + name + "), " + std::to_string(type.AlignmentOn(tested_target)) +
+             ") // " + known->first + '\n';
+    return name;
+  }
+
+  std::string Definition(const CType& type, const std::string& name) {
+    if (!type.is_aggregate()) return "typedef f128 " + name + ';';
+    if (!type.has_elements()) return Record(type, name);
+    const CType& element = type.members()[0];
+    if (type.form() == Form::kComplex) return "typedef complex_" + ToString(element) + ' ' + name + ';';
+    const std::string suffix =
+        type.form() == Form::kArray
+            ? '[' + std::to_string(type.count()) + ']'
+            : " __attribute__((vector_size(" + std::to_string(SizeOf(type)) + ")))";
+    return "typedef " + NameOf(element) + ' ' + name + suffix + ';';
+  }
+
+  std::string Record(const CType& type, const std::string& name) {
     std::string members;
-    std::string facts = "IS(sizeof(" + name + "), " + std::to_string(SizeOf(type)) +
-                        ") IS(_Alignof(" + name + "), " +
-                        std::to_string(type.AlignmentOn(tested_target)) + ')';
-    if (type.form() == Form::kArray) {
-      const std::string element = NameOf(type.members()[0]);
-      text_ += "typedef " + element + ' ' + name + '[' + std::to_string(type.count()) + "]; " +
-               facts + '\n';
-      return;
-    }
-    const std::vector<size_t> offsets = type.OffsetsOn(tested_target);
+    std::string facts;
+    const std::vector<size_t> offsets = type.BitOffsetsOn(tested_target);
     for (size_t i = 0; i < offsets.size(); ++i) {
-      const std::string member = 'm' + std::to_string(i);
-      members.append(NameOf(type.members()[i])).append(" ").append(member).append("; ");
-      facts.append(" IS(__builtin_offsetof(")
-          .append(name)
-          .append(", ")
-          .append(member)
-          .append("), ");
-      facts.append(std::to_string(offsets[i])).append(")");
+      const CType& member = type.members()[i];
+      const std::string field = member.is_unnamed() ? "" : 'm' + std::to_string(i);
+      members.append(NameOf(member)).append(" ").append(field).append(Suffix(member)).append("; ");
+      const std::string which = std::string(name).append(", ").append(field);
+      if (!member.is_bit_field()) {
+        facts += " IS(__builtin_offsetof(" + which + "), " + std::to_string(offsets[i] / 8) + ')';
+      } else if (!member.is_unnamed()) {
+        fields_ += "FIELD(" + which + ", " + std::to_string(offsets[i]) + ") // " + ToString(type) + '\n';
+      }
     }
-    text_ += type.form() == Form::kUnion ? "typedef union " : "typedef struct ";
-    if (type.form() == Form::kPacked) text_ += "__attribute__((packed)) ";
-    text_ += "{ " + members + "} " + name + "; " + facts + '\n';
+    const auto [is_packed, pack, alignment] = type.attributes();
+    std::string text = pack != 0 ? "_Pragma(\"pack(" + std::to_string(pack) + ")\") " : "";
+    text += type.form() == Form::kUnion ? "typedef union " : "typedef struct ";
+    if (is_packed) text += "__attribute__((packed)) ";
+    if (alignment != 0) text += "__attribute__((aligned(" + std::to_string(alignment) + "))) ";
+    return text + "{ " + members + "} " + name + "; _Pragma(\"pack()\")" + facts;
+  }
+
+  static std::string Suffix(const CType& member) {
+    if (member.is_bit_field()) return " : " + std::to_string(member.bit_width());
+    if (member.given_alignment() == 0) return "";
+    return " __attribute__((packed, aligned(" + std::to_string(member.given_alignment()) + ")))";
   }
 
   // A small integer is kept as an int, which shows whether it arrived extended.
@@ -84,8 +131,21 @@ class SourceWriter {
     return "AT(" + type + ", " + array + ", " + std::to_string(offset) + ')';
   }
 
-  void Callee(const std::string& name, const CSignature& signature, bool has_context,
-              std::optional<size_t> fixed_count) {
+  // Then the callee's parameter is the caller's own copy, and shows how that is aligned.
+  static bool IsInCallersMemory(const CType& type, CConvention convention) {
+    return kWord == 8 && convention == CConvention::kDefault && type.AlignmentOn(tested_target) > 16 && SizeOf(type) > 64;
+  }
+
+  // Outside Windows, gcc's va_arg does not know that Microsoft passes some types by address.
+  std::string NextVariadic(const CType& type, CConvention convention) {
+    const bool is_indirect = convention == CConvention::kMsAbi &&
+                             (SizeOf(type) > 8 || !std::has_single_bit<unsigned>(SizeOf(type)));
+    return (is_indirect ? "*" : "") + ("__builtin_va_arg(rest, " + Promoted(type)) + (is_indirect ? " *)" : ")");
+  }
+
+  void Callee(const std::string& name, const CCall& call, bool has_context) {
+    const CSignature& signature = call.signature;
+    const std::optional<size_t> fixed_count = signature.fixed_count;
     std::string parameters = has_context ? ", ptr t, ptr d" : "";
     std::string body = has_context ? "exchange.context[0] = t; exchange.context[1] = d; " : "";
     for (size_t i = 0, at = 0; i < signature.arguments.size();
@@ -97,43 +157,50 @@ class SourceWriter {
       body.append(At(is_widened ? "i64" : Promoted(type), "received", at));
       body.append(is_widened ? " = (i32)" : " = ");
       if (fixed_count && i >= *fixed_count) {
-        body.append("__builtin_va_arg(rest, ").append(Promoted(type)).append("); ");
+        body.append(NextVariadic(type, call.convention)).append("; ");
         continue;
       }
       parameters.append(", ").append(NameOf(type)).append(" ").append(argument);
       body.append(type == CScalar::kF32 ? "UNBOX(" + argument + ')' : argument).append("; ");
+      if (IsInCallersMemory(type, call.convention)) body.append("SEE(").append(argument).append(") ");
       if (type.is_aggregate()) body.append("SPOIL(").append(argument).append("); ");
       if (i + 1 != fixed_count) continue;
       parameters += ", ...";
-      body.append("__builtin_va_list rest; __builtin_va_start(rest, ")
-          .append(argument)
-          .append("); ");
+      const char* const kind = call.convention == CConvention::kMsAbi     ? "__builtin_ms_"
+                               : call.convention == CConvention::kSysvAbi ? "__builtin_sysv_"
+                                                                          : "__builtin_";
+      body.append(kind).append("va_list rest; ").append(kind).append("va_start(rest, ");
+      body.append(argument).append("); ");
     }
     const std::string result = NameOf(signature.result);
     if (!signature.result.is_void()) body += "return " + At(result, "result", 0) + ';';
-    text_ += "PCS " + result + ' ' + name + '(' +
+    text_ += Attribute(call.convention) + result + ' ' + name + '(' +
              (parameters.empty() ? "void" : parameters.substr(2)) + ") { " + body + " }\n";
   }
 
   // The empty asm keeps the call from becoming a jump.
-  void Caller(const std::string& name, const CSignature& signature, bool has_context) {
+  void Caller(const std::string& name, const CCall& call, bool has_context) {
+    const CSignature& signature = call.signature;
     std::string types = has_context ? ", ptr, ptr" : "";
     std::string arguments = has_context ? ", exchange.context[0], exchange.context[1]" : "";
     for (size_t i = 0, at = 0; i < signature.arguments.size();
          at += CExchange::Stride(SizeOf(signature.arguments[i++]))) {
       const std::string type = NameOf(signature.arguments[i]);
-      types.append(", ").append(type);
+      if (i < signature.fixed_count.value_or(i + 1)) types.append(", ").append(type);
+      if (i + 1 == signature.fixed_count) types += ", ...";
       arguments.append(", ").append(At(type, "sent", at));
     }
     const std::string result = NameOf(signature.result);
     const std::string kept =
         signature.result.is_void() ? "" : At(Promoted(signature.result), "returned", 0) + " = ";
-    text_ += "void " + name + '(' + result + " (PCS *f)(" +
+    text_ += "void " + name + '(' + result + " (" + Attribute(call.convention) + "*f)(" +
              (types.empty() ? "void" : types.substr(2)) + ")) { " + kept + "f(" +
              (arguments.empty() ? "" : arguments.substr(2)) + "); __asm__ volatile(\"\"); }\n";
   }
 
+  const CConvention usual_;
   std::string text_;
+  std::string fields_;
   std::map<std::string, std::string> names_;
 };
 
@@ -147,11 +214,13 @@ void CExchange::Send(const CValues& values) {
     used += Stride(argument.size());
   }
   std::ranges::copy(values.result, result.data());
+  misalignment = 0;
   std::memset(received.data(), 0xee, used);
   std::memset(returned.data(), 0xee, values.result.size() + 4);
 }
 
 void CExchange::CheckReceived(const CSignature& signature, const CValues& values) const {
+  Check(misalignment == 0, "a copy is aligned");
   for (size_t i = 0, at = 0; i < values.arguments.size();
        at += Stride(values.arguments[i++].size())) {
     CheckValue(signature.arguments[i], AddressOf(&received[at]), values.arguments[i], i, 4);
@@ -161,9 +230,15 @@ void CExchange::CheckReceived(const CSignature& signature, const CValues& values
 }
 
 std::string CSource(Target target, std::span<const WantedFunctions> wanted) {
-  SourceWriter writer(target);
-  for (size_t i = 0; i < wanted.size(); ++i) writer.Add(wanted[i], std::to_string(i));
-  return writer.text();
+  SourceWriter for_gcc(target);
+  SourceWriter for_clang(target);
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const Judges judges = JudgesOf(wanted[i].call);
+    if (judges.gcc) for_gcc.Add(wanted[i], std::to_string(i));
+    if (judges.clang) for_clang.Add(wanted[i], std::to_string(i));
+  }
+  return "#define ROOM " + std::to_string(CExchange::kRoom) + kPreamble + kUnboxMacro +
+         "#ifdef __clang__\n" + for_clang.Text() + "#else\n" + for_gcc.Text() + "#endif\n";
 }
 
 }  // namespace gangway::test

@@ -80,9 +80,9 @@ class CUpcall final : MockThread {
       Machine unused(random_);
       PinThread(unused, registers->thread, thread());
     }
-    RunCaller(call_, call_.Function("calls_back"), random_, [&](Machine& machine, int popped) {
+    RunCaller(call_, call_.Function("calls_back"), call_.convention(), random_, [&](Machine& machine, int popped) {
       machine.Set(kCallbackRegister, AddressOf(&callback_), kWord);
-      EnterStub(machine, CalleeSaved(), popped, [&](const Machine& caller) {
+      EnterStub(machine, CalleeSaved(call_.convention()), popped, [&](const Machine& caller) {
         return ServeCalls(machine, stub.entry(), [&](Trap trap, uintptr_t return_address) {
           if (trap != Trap::kNative)
             return ReturnFromC(machine, 1, RunEntryPoint(trap, machine), kWord, random_);
@@ -171,6 +171,8 @@ class CUpcall final : MockThread {
     switch (call_.profile().entry) {
       case Entry::kC:
         RunCompiled(call_, machine, call_.Function("handler"));
+        machine.TrashShadowSpace();
+        machine.Trash(call_.DisputedRegisters() - CalleeSaved(), random_);
         CheckContext(call_.exchange().context[0], call_.exchange().context[1]);
         break;
       case Entry::kRegisters: HandleRegisters(machine); break;
@@ -188,16 +190,24 @@ class CUpcall final : MockThread {
           "the handler gets the thread and the data");
   }
 
+  // An address may be the caller's own, which gcc aligns no further than the stack.
+  bool IsAligned(uintptr_t address, const CType& type) const {
+    const size_t most = call_.compiled.library.compiler() == "gcc" ? kStackAlignment : kMaxCAlignment;
+    return address % std::min(type.AlignmentOn(tested_target), most) == 0;
+  }
+
   // `bits` is the argument, or its address.
   void CheckArgument(size_t index, uint64_t bits, bool is_address) const {
     const CType& type = call_.signature().arguments[index];
     const auto address = is_address ? static_cast<uintptr_t>(bits) : AddressOf(&bits);
-    Check(!is_address || address % type.AlignmentOn(tested_target) == 0,
+    Check(!is_address || IsAligned(address, type),
           "an argument in memory is aligned");
     CheckValue(type, address, call_.values.arguments[index], index, is_address ? 0 : 4);
   }
 
   void StoreResult(uintptr_t address) const {
+    Check(IsAligned(address, call_.signature().result),
+          "the place for a result is aligned");
     std::ranges::copy(call_.values.result, reinterpret_cast<uint8_t*>(address));
   }
 

@@ -5,6 +5,8 @@ c_call_test = executable(
   'c_downcall.cc',
   'c_source.cc',
   'c_upcall.cc',
+  'disputes.cc',
+  'draw.cc',
   'inline_site.cc',
   'values.cc',
   is_windows ? [] : 'guard_page_test.cc', # tests/windows has its own.

@@ -1,6 +1,7 @@
-// Random C signatures, values of their types, and comparisons of those member by member.
+// Random values of C types, and comparisons of those member by member.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,13 +19,34 @@ inline Target tested_target = kHostTarget;
 inline int SizeOf(const CType& type) { return static_cast<int>(type.SizeOn(tested_target)); }
 inline bool IsFloat(const CType& type) { return type == CScalar::kF32 || type == CScalar::kF64; }
 inline bool IsNarrowInteger(const CType& type) {
-  return !type.is_void() && !type.is_aggregate() && type != CScalar::kF32 && SizeOf(type) <= 4;
+  return !type.is_void() && !GoesByAddress(type) && type != CScalar::kF32 && SizeOf(type) <= 4;
 }
 inline bool IsSmallInteger(const CType& type) {
-  return type.form() == CType::Form::kScalar && SizeOf(type) < 4;
+  return IsNarrowInteger(type) && SizeOf(type) < 4;
 }
 
-CSignature DrawSignature(Random& random);
+// Visits the type and all that it is made of, each with its offset in bits.
+void ForEachPart(const CType& type, const std::function<void(const CType&, size_t)>& visit,
+                 size_t bit_offset = 0);
+
+struct CCall {
+  CSignature signature;
+  CConvention convention = CConvention::kDefault;
+
+  friend bool operator==(const CCall&, const CCall&) = default;
+};
+
+// One that the tested target can make, and that at least one compiler can judge.
+CCall DrawCall(Random& random);
+
+// The compilers that make a call as its psABI says. disputes.cc lists where they do not.
+struct Judges {
+  bool Has(const std::string& compiler) const { return compiler == "gcc" ? gcc : clang; }
+
+  bool gcc = true;
+  bool clang = true;
+};
+Judges JudgesOf(const CCall& call);
 
 struct CValues {
   static CValues Draw(const CSignature& signature, Random& random);

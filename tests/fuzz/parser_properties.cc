@@ -12,6 +12,7 @@
 #include "descriptor.h"
 #include "dex_file.h"
 #include "method_list.h"
+#include "placement.h"
 #include "text.h"
 
 namespace gangway {
@@ -70,26 +71,32 @@ std::optional<std::string> Letters(std::string_view text) {
 bool IsLaidOutSoundly(const CType& type, Target target) {
   const size_t size = type.SizeOn(target);
   if (size > kMaxCBytes || size % type.AlignmentOn(target) != 0) return false;
-  const std::vector<size_t> offsets = type.OffsetsOn(target);
+  if (type.has_elements()) return IsLaidOutSoundly(type.members()[0], target);
+  const std::vector<size_t> offsets = type.BitOffsetsOn(target);
+  const bool is_packed = type.attributes().is_packed || type.attributes().pack != 0;
   size_t end = 0;
   for (size_t i = 0; i < offsets.size(); ++i) {
     const CType& member = type.members()[i];
     if (type.form() != CType::Form::kUnion && offsets[i] < end) return false;
-    if (type.form() != CType::Form::kPacked && offsets[i] % member.AlignmentOn(target) != 0)
-      return false;
-    end = offsets[i] + member.SizeOn(target);
-    if (end > size || !IsLaidOutSoundly(member, target)) return false;
+    const size_t given = member.given_alignment();
+    const size_t alignment = 8 * (given != 0 ? given : member.AlignmentOn(target));
+    if (!is_packed && !member.is_bit_field() && offsets[i] % alignment != 0) return false;
+    end = offsets[i] + (member.is_bit_field() ? member.bit_width() : 8 * member.SizeOn(target));
+    if (end > 8 * size || !IsLaidOutSoundly(member, target)) return false;
   }
   return true;
 }
 
-// Text in which only blanks and a written `-> void` can differ from the canonical form.
+// The characters of a text in order of their values, without what the canonical form may drop. It
+// may also reorder attributes.
 std::string Squeezed(std::string_view text) {
   std::string squeezed;
   while (!text.empty()) {
     if (const uint32_t c = TakeCodePoint(text); !IsBlank(c)) AppendCodePoint(c, squeezed);
   }
   if (squeezed.ends_with("->void")) squeezed.resize(squeezed.size() - 6);
+  for (size_t at = 0; (at = squeezed.find("unnamed")) != squeezed.npos;) squeezed.erase(at, 7);
+  std::ranges::sort(squeezed);
   return squeezed;
 }
 
@@ -157,13 +164,16 @@ Verdict CheckCSignature(std::string_view bytes) {
     return {true, "misread as " + text};
   }
   for (const Target target : kTargets) {
-    auto is_sound = [&](const CType& type) { return IsLaidOutSoundly(type, target); };
+    auto is_sound = [&](const CType& type) { return !type.CheckOn(target) || IsLaidOutSoundly(type, target); };
     if (!is_sound(signature->result) || !std::ranges::all_of(signature->arguments, is_sound)) {
       return {true, "laid out wrongly: " + text};
     }
   }
   const Result<Shape> shape = Shape::Of(*signature);
   if (!shape) return Refusal(shape.error().message);
+  for (const Target target : kTargets) {
+    if (shape->CheckOn(target)) Placement::Of(*shape, target);
+  }
   Verdict verdict{true};
   CheckReadsBack({"", "f", text}, verdict);
   return verdict;

@@ -35,7 +35,7 @@ TEST(CTypes, HaveEachTargetsLayout) {
 
 TEST(CTypes, AreTheSameBuiltOrParsed) {
   const CType row = *CType::Array(CScalar::kF32, 3);
-  const CType built = *CType::Union({*CType::Array(row, 2), *CType::Packed({CScalar::kPtr})});
+  const CType built = *CType::Union({*CType::Array(row, 2), *CType::Struct({CScalar::kPtr}, {.is_packed = true})});
   EXPECT_EQ(ToString(built), "union {f32[2][3], packed {ptr}}");
   EXPECT_TRUE(built == *CType::Parse(" union{ f32 [2]\t[3],packed{ptr} } "));
   EXPECT_FALSE(built == *CType::Parse("union {f32[3][2], packed {ptr}}"));

@@ -36,9 +36,9 @@ std::vector<Library> Library::Build(Target /*target*/, const std::string& source
     throw std::runtime_error("cannot write " + stem + ".c");
   }
   Execute(
-      {GCC, "-O0", "-mlong-double-64", "-Wno-attributes", "-c", stem + ".c", "-o", stem + ".o"});
+      {GCC, "-O0", "-mlong-double-64", "-w", "-Wno-psabi", "-c", stem + ".c", "-o", stem + ".o"});
   Link(stem + ".o", stem + "-gcc.dll");
-  Execute({CLANG, "--target=x86_64-pc-windows-msvc", "-O2", "-fno-strict-aliasing",
+  Execute({CLANG, "--target=x86_64-pc-windows-msvc", "-O2", "-w", "-fno-strict-aliasing",
            "-mno-stack-arg-probe", "-c", stem + ".c", "-o", stem + ".o"});
   Link(stem + ".o", stem + "-clang.dll");
   std::vector<Library> built = {{"gcc", stem + "-gcc.dll"}, {"clang", stem + "-clang.dll"}};

@@ -18,10 +18,10 @@ constexpr Register kLink = R(kHostTarget == Target::kArm64 ? 30 : kIsRiscv ? 1 :
 constexpr auto Range = RegisterSet::Range;
 
 // Room for the largest frames below, and for a JIT's slots above.
-alignas(16) std::array<uint8_t, 128 * 1024> guest_stack;
+alignas(128) std::array<uint8_t, 128 * 1024> guest_stack;
 
 bool IsQuad(Register reg) {
-  return (kHostTarget == Target::kArm64 || kIsWindows) && reg.is_float();
+  return !IsThumb(kHostTarget) && !kIsRiscv && reg.is_float();
 }
 
 bool IsBoxed(Register reg, int size) { return kIsRiscv && reg.is_float() && size == 4; }
@@ -62,13 +62,14 @@ RegisterSet CallerSaved() {
   }
 }
 
-RegisterSet CalleeSaved() {
-  if (kIsWindows) {
+RegisterSet CalleeSaved(CConvention convention) {
+  if (convention == CConvention::kMsAbi || (kIsWindows && convention != CConvention::kSysvAbi)) {
     return RegisterSet{R(3)} | Range(R(5), R(7)) | Range(R(12), R(15)) | Range(F(6), F(15));
   }
   switch (kHostTarget) {
     case Target::kX86: return RegisterSet{R(3)} | Range(R(5), R(7));
-    case Target::kX86_64: return RegisterSet{R(3), R(5)} | Range(R(12), R(15));
+    case Target::kX86_64:
+    case Target::kX86_64Windows: return RegisterSet{R(3), R(5)} | Range(R(12), R(15));
     case Target::kArm64: return Range(R(19), R(29)) | Range(F(8), F(15));
     case Target::kRiscv64:
       return Range(R(8), R(9)) | Range(R(18), R(27)) | Range(F(8), F(9)) | Range(F(18), F(27));
@@ -137,8 +138,15 @@ void Machine::Trash(RegisterSet registers, Random& random) {
   }
 }
 
+void Machine::Restore(RegisterSet registers, const Machine& from) {
+  for (const Register reg : registers) {
+    Set(reg, from.Get(reg, WidthOf(reg)), WidthOf(reg));
+    if (IsQuad(reg)) Poke(Storage(reg) + 8, Peek(from.Storage(reg) + 8, 8), 8);
+  }
+}
+
 uint64_t Machine::PreservedUpperHalf(Register reg) const {
-  return kIsWindows && reg.is_float() ? Peek(Storage(reg) + 8, 8) : 0;
+  return is_microsoft_caller && reg.is_float() ? Peek(Storage(reg) + 8, 8) : 0;
 }
 
 void Machine::PushReturnAddress(uintptr_t address) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <gangway/host_target.h>
+#include <gangway/method.h>
 #include <gangway/profile.h>
 #include <gangway/result.h>
 
@@ -78,7 +79,7 @@ T Must(Result<T> result) {
 }
 
 RegisterSet CallerSaved();
-RegisterSet CalleeSaved();
+RegisterSet CalleeSaved(CConvention convention = CConvention::kDefault);
 Register CoreResult(int index);
 // Whether a word holds an integer of up to 32 bits as C wants it: on RISC-V, sign-extended.
 inline bool IsWidened(uint64_t word) {
@@ -114,6 +115,7 @@ class Machine {
   void Set(Register reg, uint64_t value, int size);
   static int WidthOf(Register reg) { return reg.is_float() && !IsThumb(kHostTarget) ? 8 : kWord; }
   void Trash(RegisterSet registers, Random& random);
+  void Restore(RegisterSet registers, const Machine& from);
   // The upper half of a vector register, where functions preserve that too. Otherwise 0.
   uint64_t PreservedUpperHalf(Register reg) const;
 
@@ -128,6 +130,7 @@ class Machine {
   int X87Depth() const;
 
   uintptr_t sp;
+  bool is_microsoft_caller = kIsWindows;
 
  private:
   // As machine_switch.S pushes it.
@@ -139,7 +142,7 @@ class Machine {
     uint64_t floats[32];
     uintptr_t core[31];
 #else
-    uint64_t floats[kHostTarget == Target::kX86 ? 8 : kHostTarget == Target::kArm64 ? 64 : 16];
+    uint64_t floats[kHostTarget == Target::kX86_64 ? 32 : kHostTarget == Target::kArm64 ? 64 : 16];
 #ifdef __i386__
     uint32_t x87[27];
 #endif

@@ -37,9 +37,9 @@ FUNCTION EnterImage
   mov %rsp, host_stack(%rip)
   mov %rdi, %rsp
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-    movsd 8 * \n(%rsp), %xmm\n
+    movups 16 * \n(%rsp), %xmm\n
   .endr
-  add $128, %rsp
+  add $256, %rsp
   .irp r, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
     pop %\r
   .endr
@@ -55,9 +55,9 @@ leave_guest:
   .irp r, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rbp, rbx, rdx, rcx, rax
     push %\r
   .endr
-  sub $128, %rsp
+  sub $256, %rsp
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-    movsd %xmm\n, 8 * \n(%rsp)
+    movups %xmm\n, 16 * \n(%rsp)
   .endr
   mov %rsp, %rax
   mov host_stack(%rip), %rsp
@@ -78,10 +78,10 @@ FUNCTION EnterImage
   mov %esp, host_stack - 1b(%ecx)
   mov %eax, %esp
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movsd 8 * \n(%esp), %xmm\n
+    movups 16 * \n(%esp), %xmm\n
   .endr
-  frstor 64(%esp)
-  add $64 + 108, %esp
+  frstor 128(%esp)
+  add $128 + 108, %esp
   .irp r, eax, ecx, edx, ebx, ebp, ebp, esi, edi
     pop %\r
   .endr
@@ -97,10 +97,10 @@ leave_guest:
   .irp r, edi, esi, ebp, ebp, ebx, edx, ecx, eax
     push %\r
   .endr
-  sub $64 + 108, %esp
-  fnsave 64(%esp)
+  sub $128 + 108, %esp
+  fnsave 128(%esp)
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movsd %xmm\n, 8 * \n(%esp)
+    movups %xmm\n, 16 * \n(%esp)
   .endr
   mov %esp, %eax
   call 1f

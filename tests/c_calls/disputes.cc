@@ -1,0 +1,147 @@
+// Where gcc 12 or clang 16 leaves the psABI, or lacks a type. The other one judges such a call.
+#include <algorithm>
+
+#include "values.h"
+
+namespace gangway::test {
+namespace {
+
+using Form = CType::Form;
+using enum CScalar;
+
+// One argument, or the result.
+class Passed {
+ public:
+  Passed(const CType& type, const CCall& call, bool is_variadic)
+      : type_(type), call_(call), is_variadic_(is_variadic) {}
+
+  void Weigh(Judges& judges) const {
+    if (type_.is_void()) return;
+    // The `c` entry follows the usual convention.
+    if (kIsWindows) MicrosoftLayout(judges);
+    if (kIsWindows || call_.convention == CConvention::kMsAbi) Win64(judges);
+    if (tested_target == Target::kX86_64 || call_.convention == CConvention::kSysvAbi) SystemV(judges);
+    if (tested_target == Target::kX86) I386(judges);
+    if (kHasLinkRegister) kIsRiscv ? Riscv(judges) : Arm(judges);
+  }
+
+ private:
+  bool Any(auto holds) const { return AnyIn(type_, holds); }
+  static bool AnyIn(const CType& type, auto holds) {
+    return holds(type) || std::ranges::any_of(type.members(), [&](const CType& member) { return AnyIn(member, holds); });
+  }
+  bool AnyAt(auto holds) const {
+    bool found = false;
+    ForEachPart(type_, [&](const CType& part, size_t bit) { found = found || holds(part, bit); });
+    return found;
+  }
+  bool Has(CScalar scalar) const {
+    return Any([&](const CType& part) { return part.form() == Form::kScalar && part.scalar() == scalar; });
+  }
+  static bool IsHollowArray(const CType& part) { return part.has_elements() && SizeOf(part) == 0; }
+  static bool IsVector(const CType& part) { return part.form() == Form::kVector; }
+  static bool IsRecord(const CType& part) { return part.is_aggregate() && !part.has_elements(); }
+  static bool IsUnion(const CType& part) { return part.form() == Form::kUnion; }
+  static bool IsPadded(const CType& part) {
+    int used = 0;
+    ForEachPart(part, [&](const CType& leaf, size_t /*bit*/) {
+      if (!leaf.is_aggregate() && !leaf.is_bit_field()) used += SizeOf(leaf);
+    });
+    return used < SizeOf(part);
+  }
+  static size_t Alignment(const CType& part) { return part.AlignmentOn(tested_target); }
+
+  void MicrosoftLayout(Judges& judges) const {
+    // mingw's gcc lays bit-fields out as Microsoft does only in a plain structure.
+    if (Any([](const CType& part) {
+          const bool is_plain = part.form() == Form::kStruct && part.attributes() == CAttributes();
+          return !is_plain && std::ranges::any_of(part.members(), &CType::is_bit_field);
+        })) {
+      judges.gcc = false;
+    }
+  }
+
+  void Win64(Judges& judges) const {
+    // Microsoft passes an __m64 as an integer. clang does so only with a vector of one.
+    if (IsVector(type_) && SizeOf(type_) == 8 && type_.count() > 1) judges.clang = false;
+  }
+
+  void SystemV(Judges& judges) const {
+    // clang splits one between the last register and the stack, and aligns it to only 8 there.
+    if (Has(kI128) || Has(kU128)) judges.clang = false;
+    if (SizeOf(type_) > 16) return;
+    // It passes an f128 in memory if that is a member, and looks for a variadic one there.
+    if (Has(kF128) && (type_.is_aggregate() || is_variadic_)) judges.clang = false;
+    // gcc classifies only the first element of an array, even if it has none.
+    if (Any(HasMisalignedLaterElement) || Any(IsHollowArray)) judges.gcc = false;
+    // It sees no misalignment in an aggregate but that of a scalar, takes a bit-field of no width in
+    // a union for an integer, and lets a complex f16 spill into the next eightbyte.
+    if (AnyAt([](const CType& part, size_t bit) {
+          return (part.is_aggregate() && bit / 8 % Alignment(part) != 0) || IsUnionWithNoWidth(part) ||
+                 (part.form() == Form::kComplex && SizeOf(part) == 4 && bit % 64 != 0);
+        })) {
+      judges.gcc = false;
+    }
+    // Where one member of a union has a float and then padding, clang passes only that float of the
+    // eightbyte, and loses what the other members have there. It loses halves in more ways.
+    if (Any(IsUnionWithLoneFloat)) judges.clang = false;
+    if (Has(kF16) && (IsPadded(type_) || Any(IsUnion))) judges.clang = false;
+    // A bit-field with no name is an integer, which clang skips.
+    if (Any([](const CType& part) { return part.is_unnamed() && part.bit_width() > 0; })) judges.clang = false;
+  }
+
+  static bool HasMisalignedLaterElement(const CType& part) {
+    return part.form() == Form::kArray && part.count() > 1 && AnyIn(part, [&](const CType& leaf) {
+      return (!leaf.is_aggregate() || IsVector(leaf)) && SizeOf(part.members()[0]) % SizeOf(leaf) != 0;
+    });
+  }
+
+  static bool IsUnionWithLoneFloat(const CType& part) {
+    return IsUnion(part) && std::ranges::any_of(part.members(), [](const CType& member) {
+      return IsPadded(member) && AnyIn(member, [](const CType& leaf) { return leaf.scalar() == kF32; });
+    });
+  }
+
+  static bool IsUnionWithNoWidth(const CType& part) {
+    return IsUnion(part) && std::ranges::any_of(part.members(), [](const CType& member) {
+      return member.is_bit_field() && member.bit_width() == 0;
+    });
+  }
+
+  void I386(Judges& judges) const {
+    // clang aligns the stack only for a bare vector.
+    if (Alignment(type_) >= 16 && !IsVector(type_)) judges.clang = false;
+  }
+
+  void Arm(Judges& judges) const {
+    // Packing lowers the alignment of a homogeneous aggregate for the AAPCS, but not for clang.
+    const bool is_wide = !Any([](const CType& part) { return !part.is_aggregate() && SizeOf(part) != 2 * kWord; });
+    if (is_wide && Alignment(type_) < 2 * kWord && SizeOf(type_) <= 8 * kWord && tested_target != Target::kArm64Apple) judges.clang = false;
+    // On 32-bit ARM, clang makes no homogeneous aggregate of halves.
+    if (IsThumb(tested_target) && type_.is_aggregate() && Has(kF16)) judges.clang = false;
+  }
+
+  void Riscv(Judges& judges) const {
+    if (Has(kF16)) judges.gcc = false;  // It has none.
+    // gcc does not flatten a structure with an empty union or an array of no size.
+    if (Any(IsHollowArray) || Any([](const CType& part) { return part.form() == Form::kUnion && SizeOf(part) == 0; })) judges.gcc = false;
+  }
+
+  const CType& type_;
+  const CCall& call_;
+  const bool is_variadic_;
+};
+
+}  // namespace
+
+Judges JudgesOf(const CCall& call) {
+  Judges judges = {.gcc = tested_target != Target::kArm64Apple};
+  const CSignature& signature = call.signature;
+  Passed(signature.result, call, false).Weigh(judges);
+  for (size_t i = 0; i < signature.arguments.size(); ++i) {
+    Passed(signature.arguments[i], call, i >= signature.fixed_count.value_or(i + 1)).Weigh(judges);
+  }
+  return judges;
+}
+
+}  // namespace gangway::test
