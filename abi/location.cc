@@ -1,4 +1,5 @@
 #include "location.h"
+#include "text.h"
 
 namespace gangway {
 namespace {
@@ -22,7 +23,7 @@ std::string ToString(Target target, const Location& location, int size) {
     case Location::Kind::kIndirect:
       return Bracketed(ToString(target, location.pointer(), 0), location.beyond_pointer);
     case Location::Kind::kConstant: return '#' + std::to_string(location.value);
-    case Location::Kind::kX87: return "st" + std::to_string(location.value);
+    case Location::Kind::kX87: return Concat({"st", location.value});
   }
   return "-";
 }

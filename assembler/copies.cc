@@ -77,7 +77,7 @@ void MacroAssembler::Emit(const Move& move) {
 
 // Few processors can load or store two bytes of a float register. RISC-V wants ones above them, and
 // no other minds.
-void MacroAssembler::EmitHalfFloat(const Move& move) {
+[[gnu::cold]] void MacroAssembler::EmitHalfFloat(const Move& move) {
   if (move.to.is_register() && move.from.is_float_register()) {
     return Transfer(Move::Copy(move.to, move.from, 4));
   }
@@ -138,7 +138,8 @@ void MacroAssembler::CopyBytes(Location to, Location from, int32_t size) {
   }
 }
 
-void MacroAssembler::CopyInLoop(Location to, Location from, int32_t size, int32_t stride) {
+[[gnu::cold]] void MacroAssembler::CopyInLoop(Location to, Location from, int32_t size,
+                                              int32_t stride) {
   const Scratch writer(*this);
   std::optional<Scratch> reader;
   LoadAddress(writer, to);

@@ -27,7 +27,7 @@ void MacroAssembler::NoteSaved(Register reg, int32_t above_stack_pointer) {
   blob_.unwind.push_back({offset(), UnwindEvent::Kind::kSaved, reg, save_slots_[reg.index()]});
 }
 
-void MacroAssembler::NoteRestored(Register reg) {
+[[gnu::cold]] void MacroAssembler::NoteRestored(Register reg) {
   frame_.saved.Remove(reg);
   blob_.unwind.push_back({offset(), UnwindEvent::Kind::kRestored, reg});
 }
@@ -72,40 +72,39 @@ void MacroAssembler::RegainPopped(int32_t bytes) {
   AdjustStack(bytes);
 }
 
-// Unwind events can only say that a frame has a fixed size. So arguments that ask for more than the
-// stack's alignment are moved down a step at a time, with a call for each place where they may
-// stop.
 void MacroAssembler::CallWithArguments(Location target, const StackArguments& arguments) {
+  if (arguments.alignment > abi_.stack_alignment) return CallRealigned(target, arguments);
+  Call(target);
+  RecordSafepoint(ResultState::kNone);
+  RegainPopped(arguments.popped);
+}
+
+// Unwind events can only say that a frame has a fixed size. So the arguments are moved down a step
+// at a time, with a call for each place where they may stop.
+[[gnu::cold]] void MacroAssembler::CallRealigned(Location target, const StackArguments& arguments) {
   const int32_t usual = frame_.size;
   const int32_t step = abi_.stack_alignment;
-  const auto call = [&] {
-    Call(target);
-    RecordSafepoint(ResultState::kNone);
-    NoteStackGrowth(-arguments.popped);
-    AdjustStack(usual - frame_.size);
-  };
-  if (arguments.alignment <= step) return call();
   const Label done = NewLabel();
-  for (int32_t tried = step; tried < arguments.alignment; tried += step) {
+  for (int32_t left = arguments.alignment - step;; left -= step) {
     const Label lower = NewLabel();
-    JumpIfStackMisaligned(arguments.alignment, lower);
-    call();
+    if (left != 0) JumpIfStackMisaligned(arguments.alignment, lower);
+    CallWithArguments(target, {.popped = arguments.popped});
+    AdjustStack(usual - frame_.size);
+    if (left == 0) return Bind(done);
     Jump(done);
     Bind(lower);
     AdjustStack(step);
     CopyBytes(Location::Stack(-frame_.size), Location::Stack(step - frame_.size), arguments.size);
   }
-  call();
-  Bind(done);
 }
 
-void MacroAssembler::JumpIfStackMisaligned(int32_t alignment, Label label) {
+[[gnu::cold]] void MacroAssembler::JumpIfStackMisaligned(int32_t alignment, Label label) {
   const Scratch bottom(*this);
   AddressOf(bottom, Location::Stack(-frame_.size));
   JumpIfAnyBit(bottom.location(), 4, alignment - abi_.callers_alignment, label);
 }
 
-void MacroAssembler::AlignBlock(Location block, int32_t alignment) {
+[[gnu::cold]] void MacroAssembler::AlignBlock(Location block, int32_t alignment) {
   if (!block.is_indirect()) return;
   const Scratch address(*this);
   AddressOf(address, block.pointer().Plus(alignment));

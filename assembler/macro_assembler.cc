@@ -48,11 +48,11 @@ bool MacroAssembler::Finish() {
     if (!position && all_branches_long_) continue;
     if (position && PatchBranch(form, bytes + at, int64_t{*position} - at)) continue;
     long_branches_.resize(std::max(long_branches_.size(), branches_.size()));
-    if (!position || all_branches_long_ || long_branches_[i]) {
+    if (!position || all_branches_long_ || long_branches_[i] != 0) {
       fault_ = Fault::kCannotEncode;
       return false;
     }
-    long_branches_[i] = true;
+    long_branches_[i] = 1;
     fault_ = Fault::kBranchTooShort;
   }
   return fault_ == Fault::kNone;
@@ -79,7 +79,7 @@ void MacroAssembler::Fail(Fault fault) {
   if (fault_ == Fault::kNone) fault_ = fault;
 }
 
-void MacroAssembler::NotePhase(std::string_view name) {
+[[gnu::cold]] void MacroAssembler::NotePhase(std::string_view name) {
   std::vector<Phase>& phases = blob_.phases;
   const uint32_t here = offset();
   if (!phases.empty() && phases.back().code_offset == here) phases.pop_back();
@@ -108,7 +108,7 @@ void MacroAssembler::Bind(Label label) {
 
 bool MacroAssembler::NextBranchIsLong() const {
   const size_t next = branches_.size();
-  return all_branches_long_ || (next < long_branches_.size() && long_branches_[next]);
+  return all_branches_long_ || (next < long_branches_.size() && long_branches_[next] != 0);
 }
 
 void MacroAssembler::NoteBranch(BranchForm form, uint32_t at, Label label) {

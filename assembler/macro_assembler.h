@@ -244,6 +244,7 @@ class MacroAssembler {
   void NotePhase(std::string_view name);
   void ShareFrameWith(LabelState& label);
   void NoteSigned(bool is_signed);
+  void CallRealigned(Location target, const StackArguments& arguments);
   void PopFrame(bool then_return);
   void CopyInLoop(Location to, Location from, int32_t size, int32_t stride);
   void LoadAddress(Register to, Location of);
@@ -267,7 +268,7 @@ class MacroAssembler {
 
   std::vector<LabelState> labels_;
   std::vector<BranchSite> branches_;
-  std::vector<bool> long_branches_;
+  std::vector<uint8_t> long_branches_;
   bool all_branches_long_ = false;
   bool records_phases_ = false;
   bool reachable_ = true;

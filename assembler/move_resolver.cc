@@ -189,7 +189,7 @@ class MoveResolver::Run {
     return move.size > isa_.word && has_halves(move.from) && has_halves(move.to);
   }
 
-  bool Split(std::vector<Pending>::iterator one) {
+  [[gnu::cold]] bool Split(std::vector<Pending>::iterator one) {
     const Move move = one->move;
     *one = Track(HalfOf(move, 0));
     pending_.insert(one + 1, Track(HalfOf(move, 1)));
@@ -197,13 +197,13 @@ class MoveResolver::Run {
   }
 
   // An ARM d register can be part of two cycles at once. Its halves are each part of one.
-  bool SplitDouble() {
+  [[gnu::cold]] bool SplitDouble() {
     const auto one = std::ranges::find_if(pending_, [&](auto& p) { return CanSplit(p.move); });
     return one != pending_.end() && Split(one);
   }
 
   // Parks one source in a spare register. A cycle of core registers can use a float register too.
-  bool BreakCycle() {
+  [[gnu::cold]] bool BreakCycle() {
     const RegisterSet spare = Spare();
     for (Pending& reader : pending_) {
       const bool blocks = std::ranges::any_of(pending_, [&](const Pending& other) {

@@ -9,11 +9,13 @@
 
 #include <gangway/result.h>
 
+#include "text.h"
+
 namespace gangway {
 
 // "PLACE: the cause's message", with the cause's code.
 inline Error ErrorIn(std::string_view place, const Error& cause) {
-  return {std::string(place) + ": " + cause.message, cause.code};
+  return {Concat({place, ": ", cause.message}), cause.code};
 }
 
 // The system's words for `number`, which is a value of errno.

@@ -4,6 +4,8 @@
 #include <new>
 #include <string>
 
+#include "text.h"
+
 namespace gangway {
 namespace {
 
@@ -29,8 +31,8 @@ bool IsProfilingEnabled() { return Settle(true); }
 
 Status SetProfilingEnabled(bool enabled) {
   if (Settle(enabled) == enabled) return {};
-  return Error{std::string("profiling is already ") + (enabled ? "off" : "on") +
-                   ": set it once, before the first profile is created",
+  return Error{Concat({"profiling is already ", enabled ? "off" : "on",
+                       ": set it once, before the first profile is created"}),
                ErrorCode::kBadState};
 }
 

@@ -107,6 +107,15 @@ Value PlaceAapcs32Result(Classifier& classifier, const CType& c_type) {
   return PlaceAapcs32Argument(first, c_type);
 }
 
+// Halves make a homogeneous aggregate, but clang passes it in core registers, and gcc returns all
+// of them in one float register.
+bool PassesOnAapcs32(const CType& type, Target target) {
+  Homogeneous parts{target};
+  const int count = parts.Count(type);
+  const bool is_of_halves = type.is_aggregate() && count >= 1 && count <= 4 && parts.size == 2;
+  return !is_of_halves || AbiOf(target).c.floats == FloatArguments::kCoreRegisters;
+}
+
 bool GoesByCopy(const ArmType& type) { return type.float_size == 0 && type.size > 16; }
 
 // Rules B.4 and C.1 to C.15.
@@ -130,7 +139,7 @@ Value PlaceAapcs64Result(Classifier& classifier, const CType& c_type) {
 
 }  // namespace
 
-const AbiFamily kAapcs32Family = {PlaceAapcs32Argument, PlaceAapcs32Result, PassesAll};
+const AbiFamily kAapcs32Family = {PlaceAapcs32Argument, PlaceAapcs32Result, PassesOnAapcs32};
 const AbiFamily kAapcs64Family = {PlaceAapcs64Argument, PlaceAapcs64Result, PassesAll};
 
 }  // namespace gangway

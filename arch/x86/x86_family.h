@@ -1,6 +1,7 @@
 // The x86 and x86-64 backends. The including file chooses xbyak's mode.
 #pragma once
 
+#define XBYAK_DONT_USE_MMAP_ALLOCATOR
 #define XBYAK_NO_EXCEPTION
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>

@@ -132,7 +132,7 @@ void ArgumentMover::CopyBlocks(BlockMover& blocks) {
 }
 
 // A runtime's own convention may fill nearly every register with arguments.
-void ArgumentMover::FreeRegistersForLoop() {
+[[gnu::cold]] void ArgumentMover::FreeRegistersForLoop() {
   freed_sources_.assign(sources_.begin(), sources_.end());
   sources_ = freed_sources_;
   const RegisterSet others = Registers(method_);
@@ -279,8 +279,7 @@ void ArgumentMover::PassObject(Location to) {
   masm_.Copy(to, object.location(), word_);
 }
 
-void ArgumentMover::PrepareVariadicCall() {
-  if (!call_.signature().fixed_count) return;
+[[gnu::cold]] void ArgumentMover::PrepareVariadicCall() {
   RegisterSet live = CallRegisters();
   for (const auto& [core, original] : native_.float_copies) {
     masm_.BeginPhase("copy floats to core registers");

@@ -50,7 +50,7 @@ void Head::EmitCall(std::optional<Label> direct_call) {
     EnterNative();
     arguments_.PassContext();
   }
-  arguments_.PrepareVariadicCall();
+  if (sides_.call.signature().fixed_count) arguments_.PrepareVariadicCall();
   CallNative(direct_call);
 }
 

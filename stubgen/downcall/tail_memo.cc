@@ -39,7 +39,8 @@ const CodeBlob* TailMemo::Find(const CallFrame& frame) const {
   return found == tails_.end() ? nullptr : &found->second;
 }
 
-void TailMemo::Add(const CallFrame& frame, const CodeBlob& stub, const HeadSize& head) {
+[[gnu::cold]] void TailMemo::Add(const CallFrame& frame, const CodeBlob& stub,
+                                 const HeadSize& head) {
   if (tails_.size() == kMostTails) tails_.clear();
   CodeBlob tail;
   Append(stub, head, tail);

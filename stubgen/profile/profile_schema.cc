@@ -162,12 +162,12 @@ std::string UnknownKeyRemedy(std::string_view path, std::string_view key) {
   // In TOML a key belongs to the nearest header above it, which is easy to overlook.
   if (elsewhere && distance > 1) {
     return elsewhere->table.empty() ? "it belongs at the top level, above the first [table]"
-                                    : "it belongs in [" + elsewhere->table + "]";
+                                    : Concat({"it belongs in [", elsewhere->table, "]"});
   }
   if (distance <= std::max<size_t>(2, nearest.size() / 3)) {
-    return "did you mean " + Quoted(nearest) + "?";
+    return Concat({"did you mean ", Quoted(nearest), "?"});
   }
-  std::string remedy = "the nearest is " + Quoted(nearest) + "; use one of ";
+  std::string remedy = Concat({"the nearest is ", Quoted(nearest), "; use one of "});
   for (const std::string_view& known : siblings) {
     remedy.append(known).append(&known == &siblings.back() ? "" : ", ");
   }

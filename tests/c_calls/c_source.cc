@@ -37,7 +37,11 @@ __attribute__((visibility("protected"), aligned(128)))
 struct { u8 sent[ROOM], received[ROOM], result[ROOM], returned[ROOM]; ptr context[2]; usize misalignment; } exchange;
 #define AT(type, array, offset) (*(type *)(exchange.array + offset))
 #define SPOIL(value) if (sizeof value) *(volatile u8 *)&value ^= 1
+#ifndef __clang__ // As a caller, gcc does not align its copies.
+#define SEE(value)
+#else
 #define SEE(value) { usize at = (usize)&value; __asm__("" : "+r"(at)); exchange.misalignment |= at % _Alignof(value); }
+#endif
 #define IS(fact, number) _Static_assert(fact == number, #fact);
 )";
 
@@ -57,7 +61,9 @@ class SourceWriter {
     Caller("calls_stub" + index, fixed, true);
   }
 
-  std::string Text() const { return text_ + "int misplaced_field(void) {\n" + fields_ + "return 0; }\n"; }
+  std::string Text() const {
+    return text_ + "int misplaced_field(void) {\n" + fields_ + "return 0; }\n";
+  }
 
  private:
   std::string Attribute(CConvention convention) const {
@@ -87,7 +93,8 @@ class SourceWriter {
     if (!type.is_aggregate()) return "typedef f128 " + name + ';';
     if (!type.has_elements()) return Record(type, name);
     const CType& element = type.members()[0];
-    if (type.form() == Form::kComplex) return "typedef complex_" + ToString(element) + ' ' + name + ';';
+    if (type.form() == Form::kComplex)
+      return "typedef complex_" + ToString(element) + ' ' + name + ';';
     const std::string suffix =
         type.form() == Form::kArray
             ? '[' + std::to_string(type.count()) + ']'
@@ -107,7 +114,8 @@ class SourceWriter {
       if (!member.is_bit_field()) {
         facts += " IS(__builtin_offsetof(" + which + "), " + std::to_string(offsets[i] / 8) + ')';
       } else if (!member.is_unnamed()) {
-        fields_ += "FIELD(" + which + ", " + std::to_string(offsets[i]) + ") // " + ToString(type) + '\n';
+        fields_ +=
+            "FIELD(" + which + ", " + std::to_string(offsets[i]) + ") // " + ToString(type) + '\n';
       }
     }
     const auto [is_packed, pack, alignment] = type.attributes();
@@ -133,14 +141,16 @@ class SourceWriter {
 
   // Then the callee's parameter is the caller's own copy, and shows how that is aligned.
   static bool IsInCallersMemory(const CType& type, CConvention convention) {
-    return kWord == 8 && convention == CConvention::kDefault && type.AlignmentOn(tested_target) > 16 && SizeOf(type) > 64;
+    return kWord == 8 && convention == CConvention::kDefault &&
+           type.AlignmentOn(tested_target) > 16 && SizeOf(type) > 64;
   }
 
   // Outside Windows, gcc's va_arg does not know that Microsoft passes some types by address.
   std::string NextVariadic(const CType& type, CConvention convention) {
     const bool is_indirect = convention == CConvention::kMsAbi &&
                              (SizeOf(type) > 8 || !std::has_single_bit<unsigned>(SizeOf(type)));
-    return (is_indirect ? "*" : "") + ("__builtin_va_arg(rest, " + Promoted(type)) + (is_indirect ? " *)" : ")");
+    return (is_indirect ? "*" : "") + ("__builtin_va_arg(rest, " + Promoted(type)) +
+           (is_indirect ? " *)" : ")");
   }
 
   void Callee(const std::string& name, const CCall& call, bool has_context) {
@@ -162,7 +172,8 @@ class SourceWriter {
       }
       parameters.append(", ").append(NameOf(type)).append(" ").append(argument);
       body.append(type == CScalar::kF32 ? "UNBOX(" + argument + ')' : argument).append("; ");
-      if (IsInCallersMemory(type, call.convention)) body.append("SEE(").append(argument).append(") ");
+      if (IsInCallersMemory(type, call.convention))
+        body.append("SEE(").append(argument).append(") ");
       if (type.is_aggregate()) body.append("SPOIL(").append(argument).append("); ");
       if (i + 1 != fixed_count) continue;
       parameters += ", ...";

@@ -20,7 +20,8 @@ class Passed {
     // The `c` entry follows the usual convention.
     if (kIsWindows) MicrosoftLayout(judges);
     if (kIsWindows || call_.convention == CConvention::kMsAbi) Win64(judges);
-    if (tested_target == Target::kX86_64 || call_.convention == CConvention::kSysvAbi) SystemV(judges);
+    if (tested_target == Target::kX86_64 || call_.convention == CConvention::kSysvAbi)
+      SystemV(judges);
     if (tested_target == Target::kX86) I386(judges);
     if (kHasLinkRegister) kIsRiscv ? Riscv(judges) : Arm(judges);
   }
@@ -28,7 +29,9 @@ class Passed {
  private:
   bool Any(auto holds) const { return AnyIn(type_, holds); }
   static bool AnyIn(const CType& type, auto holds) {
-    return holds(type) || std::ranges::any_of(type.members(), [&](const CType& member) { return AnyIn(member, holds); });
+    return holds(type) || std::ranges::any_of(type.members(), [&](const CType& member) {
+             return AnyIn(member, holds);
+           });
   }
   bool AnyAt(auto holds) const {
     bool found = false;
@@ -36,7 +39,8 @@ class Passed {
     return found;
   }
   bool Has(CScalar scalar) const {
-    return Any([&](const CType& part) { return part.form() == Form::kScalar && part.scalar() == scalar; });
+    return Any(
+        [&](const CType& part) { return part.form() == Form::kScalar && part.scalar() == scalar; });
   }
   static bool IsHollowArray(const CType& part) { return part.has_elements() && SizeOf(part) == 0; }
   static bool IsVector(const CType& part) { return part.form() == Form::kVector; }
@@ -74,10 +78,11 @@ class Passed {
     if (Has(kF128) && (type_.is_aggregate() || is_variadic_)) judges.clang = false;
     // gcc classifies only the first element of an array, even if it has none.
     if (Any(HasMisalignedLaterElement) || Any(IsHollowArray)) judges.gcc = false;
-    // It sees no misalignment in an aggregate but that of a scalar, takes a bit-field of no width in
-    // a union for an integer, and lets a complex f16 spill into the next eightbyte.
+    // It sees no misalignment in an aggregate but that of a scalar, takes a bit-field of no width
+    // in a union for an integer, and lets a complex f16 spill into the next eightbyte.
     if (AnyAt([](const CType& part, size_t bit) {
-          return (part.is_aggregate() && bit / 8 % Alignment(part) != 0) || IsUnionWithNoWidth(part) ||
+          return (part.is_aggregate() && bit / 8 % Alignment(part) != 0) ||
+                 IsUnionWithNoWidth(part) ||
                  (part.form() == Form::kComplex && SizeOf(part) == 4 && bit % 64 != 0);
         })) {
       judges.gcc = false;
@@ -87,25 +92,28 @@ class Passed {
     if (Any(IsUnionWithLoneFloat)) judges.clang = false;
     if (Has(kF16) && (IsPadded(type_) || Any(IsUnion))) judges.clang = false;
     // A bit-field with no name is an integer, which clang skips.
-    if (Any([](const CType& part) { return part.is_unnamed() && part.bit_width() > 0; })) judges.clang = false;
+    if (Any([](const CType& part) { return part.is_unnamed() && part.bit_width() > 0; }))
+      judges.clang = false;
   }
 
   static bool HasMisalignedLaterElement(const CType& part) {
     return part.form() == Form::kArray && part.count() > 1 && AnyIn(part, [&](const CType& leaf) {
-      return (!leaf.is_aggregate() || IsVector(leaf)) && SizeOf(part.members()[0]) % SizeOf(leaf) != 0;
-    });
+             return (!leaf.is_aggregate() || IsVector(leaf)) &&
+                    SizeOf(part.members()[0]) % SizeOf(leaf) != 0;
+           });
   }
 
   static bool IsUnionWithLoneFloat(const CType& part) {
     return IsUnion(part) && std::ranges::any_of(part.members(), [](const CType& member) {
-      return IsPadded(member) && AnyIn(member, [](const CType& leaf) { return leaf.scalar() == kF32; });
-    });
+             return IsPadded(member) &&
+                    AnyIn(member, [](const CType& leaf) { return leaf.scalar() == kF32; });
+           });
   }
 
   static bool IsUnionWithNoWidth(const CType& part) {
     return IsUnion(part) && std::ranges::any_of(part.members(), [](const CType& member) {
-      return member.is_bit_field() && member.bit_width() == 0;
-    });
+             return member.is_bit_field() && member.bit_width() == 0;
+           });
   }
 
   void I386(Judges& judges) const {
@@ -115,16 +123,29 @@ class Passed {
 
   void Arm(Judges& judges) const {
     // Packing lowers the alignment of a homogeneous aggregate for the AAPCS, but not for clang.
-    const bool is_wide = !Any([](const CType& part) { return !part.is_aggregate() && SizeOf(part) != 2 * kWord; });
-    if (is_wide && Alignment(type_) < 2 * kWord && SizeOf(type_) <= 8 * kWord && tested_target != Target::kArm64Apple) judges.clang = false;
-    // On 32-bit ARM, clang makes no homogeneous aggregate of halves.
-    if (IsThumb(tested_target) && type_.is_aggregate() && Has(kF16)) judges.clang = false;
+    const bool is_wide =
+        !Any([](const CType& part) { return !part.is_aggregate() && SizeOf(part) != 2 * kWord; });
+    if (is_wide && Alignment(type_) < 2 * kWord && SizeOf(type_) <= 8 * kWord &&
+        tested_target != Target::kArm64Apple)
+      judges.clang = false;
+    // gcc counts a packed bit-field's type towards the alignment of an argument, and may take a
+    // structure for its one member although it has an array of no size.
+    if (Any(IsHollowArray) || Any([](const CType& part) {
+          const bool is_packed = part.attributes().is_packed || part.attributes().pack != 0;
+          return is_packed && std::ranges::any_of(part.members(), [](const CType& member) {
+                   return member.is_bit_field() && SizeOf(member) == 2 * kWord;
+                 });
+        })) {
+      judges.gcc = false;
+    }
   }
 
   void Riscv(Judges& judges) const {
     if (Has(kF16)) judges.gcc = false;  // It has none.
     // gcc does not flatten a structure with an empty union or an array of no size.
-    if (Any(IsHollowArray) || Any([](const CType& part) { return part.form() == Form::kUnion && SizeOf(part) == 0; })) judges.gcc = false;
+    if (Any(IsHollowArray) ||
+        Any([](const CType& part) { return part.form() == Form::kUnion && SizeOf(part) == 0; }))
+      judges.gcc = false;
   }
 
   const CType& type_;
