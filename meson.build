@@ -24,16 +24,19 @@ if host_machine.system() != 'windows'
   add_project_arguments('-ffunction-sections', '-fdata-sections', language: 'cpp')
 endif
 
-# A JIT links the generator, so that is optimised for size. The few files that make every stub are
-# optimised for speed, and those of one layer as one file.
-small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
-quick_options = ['unity=on', 'unity_size=100']
-quick_args = cpp.get_supported_arguments(
-  '-falign-functions=1', '-falign-jumps=1', '-falign-loops=1', '-fno-reorder-blocks-and-partition',
-)
-
 # For the generator and the runtime, where position-independent code would stop inlining within a file.
 inlining_args = cpp.get_supported_arguments('-fno-semantic-interposition')
+
+# A JIT links the generator, so that is optimised for size, and a frame pointer shortens its unwind
+# tables. The few files that make every stub are optimised for speed, and those of one layer as one.
+small_options = get_option('optimization') in ['2', '3'] ? ['optimization=s'] : []
+small_args = cpp.get_supported_arguments('-fno-omit-frame-pointer')
+quick_args = inlining_args + cpp.get_supported_arguments(
+  '-falign-functions=1', '-falign-jumps=1', '-falign-loops=1', '-finline-limit=100',
+  '-fno-reorder-blocks-and-partition',
+)
+small = {'cpp_args': small_args, 'override_options': small_options}
+quick = {'cpp_args': quick_args, 'override_options': ['unity=on', 'unity_size=100']}
 
 # The backend, and the value of --target, for the machine that is being built for. A machine that has
 # no target gets a name that the command refuses.

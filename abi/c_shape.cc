@@ -2,7 +2,6 @@
 #include <gangway/method.h>
 
 #include "c_type_node.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -33,7 +32,7 @@ const char* BrokenParameterRule(const CType& type, bool is_variadic) {
 Status CheckSignature(const CSignature& signature) {
   const size_t count = signature.arguments.size();
   if (count > kMaxCParameters) {
-    return Error{Concat({"a C function takes at most ", kMaxCParameters, " arguments"})};
+    return Error{"a C function takes at most " + std::to_string(kMaxCParameters) + " arguments"};
   }
   const size_t fixed = signature.fixed_count.value_or(count);
   if (fixed > count) return Error{"a variadic call has fewer arguments than its fixed parameters"};
@@ -45,7 +44,7 @@ Status CheckSignature(const CSignature& signature) {
   Weight total = CTypeNode::WeightOf(signature.result);
   for (size_t i = 0; i < count; ++i) {
     if (const char* rule = BrokenParameterRule(signature.arguments[i], i >= fixed)) {
-      return Error{Concat({"argument ", i, " ", rule})};
+      return Error{"argument " + std::to_string(i) + ' ' + rule};
     }
     const Weight weight = CTypeNode::WeightOf(signature.arguments[i]);
     total.bytes += weight.bytes;

@@ -53,6 +53,11 @@ Status Shape::CheckOn(Target target) const {
     const CType& type = i < arguments().size() ? arguments()[i] : result();
     if (type.is_void()) continue;
     if (Status known = type.CheckOn(target); !known) return known;
+    const bool is_variadic = i < arguments().size() && i >= signature().fixed_count.value_or(i + 1);
+    if (is_variadic && type == CScalar::kF16 &&
+        convention.variadic_arguments == VariadicArguments::kOnStack) {
+      return Unsupported(target, " promotes a variadic ", "f16", ": write f64");
+    }
     if (const char* why = WhyNotPassed(type, convention)) {
       return Unsupported(target, " has no one way to pass ", ToString(type), why);
     }

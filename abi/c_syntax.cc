@@ -29,7 +29,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kLikelyM
 }};
 
 std::string UnknownType(std::string_view word) {
-  std::string message = Concat({"unknown type ", Quoted(word), ": write "});
+  std::string message = "unknown type " + Quoted(word) + ": write ";
   const std::string lower = LowerCase(word);
   for (const auto& [typed, meant] : kLikelyMeant) {
     if (typed == lower) return message.append(meant);
@@ -63,7 +63,8 @@ class CParser {
  private:
   template <typename T>
   Result<T> Finish(T value, const char* what) {
-    if (!Here().empty()) Fail(rest_, Concat({"text follows the ", what, ": ", Quoted(rest_)}));
+    if (!Here().empty())
+      Fail(rest_, "text follows the " + std::string(what) + ": " + Quoted(rest_));
     if (error_) return *error_;
     return value;
   }
@@ -76,7 +77,7 @@ class CParser {
       return;
     }
     if (signature.arguments.size() == kMaxCParameters) {
-      Fail(at, Concat({"more than ", kMaxCParameters, " arguments"}));
+      Fail(at, "more than " + std::to_string(kMaxCParameters) + " arguments");
     }
     signature.arguments.push_back(ValueType());
     if (signature.fixed_count && signature.arguments.back() == CScalar::kF32) {
@@ -239,7 +240,7 @@ class CParser {
     for (auto before = text_.substr(0, text_.size() - at.size()); !before.empty(); ++column) {
       TakeCodePoint(before);
     }
-    error_ = Error{Concat({"column ", column, ": ", cause})};
+    error_ = Error{"column " + std::to_string(column) + ": " + cause};
     rest_ = {};
   }
 

@@ -2,7 +2,6 @@
 #include <bit>
 
 #include "c_type_node.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -11,7 +10,9 @@ using TypeForm = CType::Form;
 
 bool IsAlignment(size_t bytes) { return std::has_single_bit(bytes) && bytes <= kMaxCAlignment; }
 
-Error BadAlignment() { return {Concat({"an alignment is a power of two up to ", kMaxCAlignment})}; }
+Error BadAlignment() {
+  return {"an alignment is a power of two up to " + std::to_string(kMaxCAlignment)};
+}
 
 // In 64 bits, since a type that is far past the limit must not wrap round to one within it.
 uint64_t LeastSize(TypeForm form, const CTypeNode& node) {
@@ -50,7 +51,7 @@ Result<CType> Record(TypeForm form, std::vector<CType> members, const CAttribute
 
 std::optional<std::string> PastLimit(const Weight& weight) {
   const auto more_than = [](size_t limit, const char* what) {
-    return Concat({"more than ", limit, what});
+    return "more than " + std::to_string(limit) + what;
   };
   if (weight.bytes > kMaxCBytes) return more_than(kMaxCBytes, " bytes");
   if (weight.members > kMaxCMembers) return more_than(kMaxCMembers, " members");

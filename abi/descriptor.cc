@@ -99,7 +99,7 @@ Result<CSignature> ParseDescriptor(std::string_view descriptor, bool has_receive
   TypeReader reader(descriptor);
   auto malformed = [&](const char* cause) __attribute__((cold, noinline))->Result<CSignature> {
     const std::string where = reader.rest().empty() ? "" : " at " + Quoted(reader.rest());
-    return Error{Concat({"malformed descriptor ", Quoted(descriptor), where, ": ", cause})};
+    return Error{"malformed descriptor " + Quoted(descriptor) + where + ": " + cause};
   };
   if (!reader.Take('(')) return malformed("it must start with '('");
 
@@ -113,8 +113,8 @@ Result<CSignature> ParseDescriptor(std::string_view descriptor, bool has_receive
     if (reader.fault()) return malformed(reader.fault());
     slots += type == Type::kLong || type == Type::kDouble ? 2 : 1;
     if (slots > kMaxArgumentSlots) {
-      return Error{Concat({"descriptor ", Quoted(descriptor), " takes more than 255 argument slots",
-                           has_receiver ? " with its receiver" : ""})};
+      return Error{"descriptor " + Quoted(descriptor) + " takes more than 255 argument slots" +
+                   (has_receiver ? " with its receiver" : "")};
     }
     signature.arguments.emplace_back(ScalarOf(type));
   }

@@ -62,7 +62,7 @@ class PathReader {
   void Fail(const char* remedy) {
     if (error_) return;
     const std::string where = rest_.empty() ? "its end" : Quoted(rest_);
-    error_ = Error{Concat({"cannot read ", Quoted(text_), " at ", where, ": ", remedy}),
+    error_ = Error{"cannot read " + Quoted(text_) + " at " + where + ": " + remedy,
                    ErrorCode::kBadProfile};
   }
 

@@ -17,9 +17,8 @@ struct LayoutKey {
   enum Holds : uint8_t { k32Bits, kPointer, kReference };
   enum CountsIn : uint8_t { kStubs, kUpcalls };
 
-  const char* name;
-  const char* comment;
-  uint16_t offset;  // In its table's record.
+  const char* name;  // Its comment is linked only where profiles are written.
+  uint16_t offset;   // In its table's record.
   Type type;
   CountsIn fingerprint;
   uint8_t tag;

@@ -27,13 +27,11 @@ constexpr LayoutKey WithDefault(LayoutKey key, const T& initial) {
   return key;
 }
 
-#define VALUE_ROW(name, Type, initial, fingerprint, tag, comment)                               \
-  WithDefault<Type>(                                                                            \
-      {#name, comment, offsetof(Record, name), KeyTypeOf<Type>(), LayoutKey::fingerprint, tag}, \
-      initial),
+#define VALUE_ROW(name, Type, initial, fingerprint, tag, comment) \
+  WithDefault<Type>(                                              \
+      {#name, offsetof(Record, name), KeyTypeOf<Type>(), LayoutKey::fingerprint, tag}, initial),
 #define FIELD_ROW(name, field, holds, fingerprint, tag, path_tag, comment) \
   LayoutKey{#name,                                                         \
-            comment,                                                       \
             offsetof(Record, name),                                        \
             LayoutKey::kField,                                             \
             LayoutKey::fingerprint,                                        \

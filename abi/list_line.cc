@@ -65,13 +65,12 @@ bool HasCWord(std::string_view words) {
 }
 
 Error UnknownModifier(std::string_view typed, bool is_c) {
-  const std::string remedy = is_c ? Concat({"fast, critical, errno, ms_abi, sysv_abi or aapcs, "
-                                            "then the name and its signature, ",
-                                            kCExample})
-                                  : Concat({"static, synchronized, fast, critical or errno, then "
-                                            "class.name and a descriptor, ",
-                                            kLineExample});
-  return {Concat({"unknown modifier ", Quoted(typed), ": use ", remedy})};
+  const std::string remedy =
+      is_c ? "fast, critical, errno, ms_abi, sysv_abi or aapcs, then the name and its signature, " +
+                 std::string(kCExample)
+           : "static, synchronized, fast, critical or errno, then class.name and a descriptor, " +
+                 std::string(kLineExample);
+  return {"unknown modifier " + Quoted(typed) + ": use " + remedy};
 }
 
 Result<Modifiers> ParseModifiers(std::string_view words, bool is_c) {
@@ -92,7 +91,8 @@ Result<Modifiers> ParseModifiers(std::string_view words, bool is_c) {
       modifiers.convention = *convention;
     } else if (const std::optional<Kind> named = KindOf(word)) {
       if (kind && kind != named) {
-        return Error{Concat({"a method cannot be both ", Name(*kind), " and ", Name(*named)})};
+        return Error{"a method cannot be both " + std::string(Name(*kind)) + " and " +
+                     std::string(Name(*named))};
       }
       kind = named;
     } else if (is_c ? word != "c" : std::ranges::count(kIdleModifiers, word) == 0) {
@@ -110,8 +110,8 @@ Result<std::string> CanonicalDescriptor(std::string_view typed) {
   bool in_class_name = false;
   for (const char c : typed) {
     if (c == ' ' && in_class_name) {
-      return Error{Concat({"malformed descriptor ", Quoted(typed),
-                           ": a class name has a space in it, or no closing ';'"})};
+      return Error{"malformed descriptor " + Quoted(typed) +
+                   ": a class name has a space in it, or no closing ';'"};
     }
     if (c != ' ') descriptor += in_class_name && c == '.' ? '/' : c;
     in_class_name = in_class_name ? c != ';' : c == 'L';
@@ -143,13 +143,12 @@ Result<Declaration> ParseMethod(const Modifiers& modifiers, std::string_view typ
 Result<Declaration> ParseDeclaration(std::string_view line, std::string_view words, bool is_c) {
   const size_t open = line.find('(');
   if (open == line.npos && is_c) {
-    return Error{Concat({"column ", ColumnOf(line, line.find_last_not_of(' ') + 1),
-                         ": expected a signature in parentheses, ", kCExample})};
+    return Error{"column " + std::to_string(ColumnOf(line, line.find_last_not_of(' ') + 1)) +
+                 ": expected a signature in parentheses, " + std::string(kCExample)};
   }
   if (open == line.npos) {
-    return Error{
-        Concat({Quoted(Trim(line)), " has no descriptor: write class.name and a descriptor, ",
-                kLineExample, " ('#' and '//' start a comment)"})};
+    return Error{Quoted(Trim(line)) + " has no descriptor: write class.name and a descriptor, " +
+                 std::string(kLineExample) + " ('#' and '//' start a comment)"};
   }
   const Result<Modifiers> modifiers = ParseModifiers(words, is_c);
   if (!modifiers) return modifiers.error();
@@ -158,7 +157,7 @@ Result<Declaration> ParseDeclaration(std::string_view line, std::string_view wor
   Result<CSignature> signature = CSignature::Parse(Trim(line.substr(open)), column);
   if (!signature) return signature.error();
   Result<Shape> shape = Shape::Of(*std::move(signature), *modifiers);
-  if (!shape) return ErrorIn(Concat({"column ", column}), shape.error());
+  if (!shape) return ErrorIn("column " + std::to_string(column), shape.error());
   return Declaration{*std::move(shape)};
 }
 
@@ -175,8 +174,8 @@ Status ParseName(std::string_view typed, bool is_c, Method& method) {
   method.name = typed.substr(dot + 1);
   if (is_c) return DecodeEscapesIn(method.name);
   if (dot == typed.npos || std::ranges::any_of(typed, IsListPunctuation)) {
-    return Error{Concat({"expected class.name before the descriptor, ", kLineExample,
-                         ", and found ", Quoted(typed), " (a C function's line starts with 'c')"})};
+    return Error{"expected class.name before the descriptor, " + std::string(kLineExample) +
+                 ", and found " + Quoted(typed) + " (a C function's line starts with 'c')"};
   }
   if (dot == 0) return Error{"the class name is empty"};
   method.class_name = typed.substr(0, dot);
@@ -215,8 +214,8 @@ Result<std::string_view> CleanLine(std::string_view line, std::string& storage) 
     } else if (IsInvisible(c)) {
       std::array<char, 9> hex{};
       std::snprintf(hex.data(), hex.size(), "%04X", c);
-      return Error{Concat({"the line has the invisible character U+", hex.data(),
-                           ": delete it, or write \\u", hex.data(), " if it is part of a name"})};
+      return Error{std::string("the line has the invisible character U+") + hex.data() +
+                   ": delete it, or write \\u" + hex.data() + " if it is part of a name"};
     } else {
       storage += before.substr(0, before.size() - line.size());
     }
@@ -230,7 +229,7 @@ Result<std::string_view> CleanOnlyLine(std::string_view text, std::string& stora
     return Error{"expected one method, and found several lines"};
   }
   Result<std::string_view> clean = CleanLine(first, storage);
-  if (clean && clean->empty()) return Error{Concat({"expected a method, ", kLineExample})};
+  if (clean && clean->empty()) return Error{"expected a method, " + std::string(kLineExample)};
   return clean;
 }
 

@@ -1,5 +1,4 @@
 #include "location.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -23,7 +22,7 @@ std::string ToString(Target target, const Location& location, int size) {
     case Location::Kind::kIndirect:
       return Bracketed(ToString(target, location.pointer(), 0), location.beyond_pointer);
     case Location::Kind::kConstant: return '#' + std::to_string(location.value);
-    case Location::Kind::kX87: return Concat({"st", location.value});
+    case Location::Kind::kX87: return "st" + std::to_string(location.value);
   }
   return "-";
 }

@@ -31,16 +31,13 @@ abi_sources = files(
 abi_quick_lib = static_library(
   'gangway-abi-quick',
   abi_quick_sources,
-  cpp_args: inlining_args + quick_args,
-  kwargs: abi_sees,
-  override_options: quick_options,
+  kwargs: abi_sees + quick,
 )
 abi_lib = static_library(
   'gangway-abi',
   abi_sources,
   link_whole: abi_quick_lib,
-  kwargs: abi_sees,
-  override_options: small_options,
+  kwargs: abi_sees + small,
   install: true,
 )
 abi_dep = declare_dependency(link_with: abi_lib, kwargs: abi_sees)

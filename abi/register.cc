@@ -21,9 +21,9 @@ Result<Register> ParseRegister(Target target, std::string_view name) {
     if (Name(target, reg) == lower) return reg;
   }
   const Convention& c = AbiOf(target).c;
-  return Error{
-      Concat({Name(target), " has no register ", Quoted(name), ": use full-width names such as ",
-              Name(target, c.core_results[0]), " and ", Name(target, c.float_result_register)})};
+  return Error{std::string(Name(target)) + " has no register " + Quoted(name) +
+               ": use full-width names such as " + Name(target, c.core_results[0]) + " and " +
+               Name(target, c.float_result_register)};
 }
 
 }  // namespace gangway

@@ -182,7 +182,7 @@ std::optional<Triple> Find(std::string name) {
 
 Result<Triple> Triple::Parse(std::string_view name) {
   if (std::optional<Triple> triple = Find(LowerCase(name))) return *std::move(triple);
-  std::string message = Concat({"unknown target ", Quoted(name), ": use "});
+  std::string message = "unknown target " + Quoted(name) + ": use ";
   for (const Platform& platform : kPlatforms) message.append(platform.name).append(", ");
   return Error{message + "or a triple with exactly the convention of one of them"};
 }
@@ -191,8 +191,8 @@ Status Triple::CheckServes(const Method& method) const {
   const bool has_one =
       method.class_name.empty() && method.descriptor.find("longdouble") != std::string::npos;
   if (!has_one || !has_other_long_double) return {};
-  return Error{Concat({"a long double, which on ", OneLine(for_clang), " is not that of ",
-                       PlatformOf(target).name})};
+  return Error{"a long double, which on " + OneLine(for_clang) + " is not that of " +
+               PlatformOf(target).name};
 }
 
 // A Target cannot carry the difference. On Windows `longdouble` is defined as the system's own.
@@ -203,8 +203,8 @@ Result<Target> ParseTarget(std::string_view name) {
   if (!triple->has_other_long_double || platform.object_format == ObjectFormat::kCoff) {
     return triple->target;
   }
-  return Error{Concat({"target ", Quoted(name),
-                       " has a long double of its own: if no call has one, use ", platform.name})};
+  return Error{"target " + Quoted(name) +
+               " has a long double of its own: if no call has one, use " + platform.name};
 }
 
 }  // namespace gangway

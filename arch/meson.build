@@ -41,11 +41,12 @@ endforeach
 arch_lib = static_library(
   'gangway-arch',
   arch_sources,
-  # The limit keeps xbyak from being copied into each of its callers.
-  cpp_args: [arch_args, inlining_args, quick_args, cpp.get_supported_arguments('-finline-limit=60')],
+  cpp_args: arch_args + quick_args,
   dependencies: [assembler_dep, arch_libraries],
   install: true,
-  override_options: ['unity=off'], # The two x86 backends include xbyak in different modes.
+  # The two x86 backends include xbyak in different modes. They remember what it encodes, so it
+  # need not be quick.
+  override_options: ['unity=off'] + (native_backend.startswith('x86') ? small_options : []),
 )
 arch_dep = declare_dependency(
   link_with: arch_lib,

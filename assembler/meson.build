@@ -16,16 +16,13 @@ assembler_sources = files(
 assembler_quick_lib = static_library(
   'gangway-assembler-quick',
   assembler_quick_sources,
-  cpp_args: inlining_args + quick_args,
-  kwargs: assembler_sees,
-  override_options: quick_options,
+  kwargs: assembler_sees + quick,
 )
 assembler_lib = static_library(
   'gangway-assembler',
   assembler_sources,
   link_whole: assembler_quick_lib,
-  kwargs: assembler_sees,
-  override_options: small_options,
+  kwargs: assembler_sees + small,
   install: true,
 )
 assembler_dep = declare_dependency(link_with: assembler_lib, kwargs: assembler_sees)

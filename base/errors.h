@@ -9,13 +9,11 @@
 
 #include <gangway/result.h>
 
-#include "text.h"
-
 namespace gangway {
 
 // "PLACE: the cause's message", with the cause's code.
 inline Error ErrorIn(std::string_view place, const Error& cause) {
-  return {Concat({place, ": ", cause.message}), cause.code};
+  return {std::string(place) + ": " + cause.message, cause.code};
 }
 
 // The system's words for `number`, which is a value of errno.

@@ -43,8 +43,8 @@ Result<std::string> DecodeEscapes(std::string_view text) {
     uint32_t unit = 0;
     if (escape.size() < 6 || escape[1] != 'u' ||
         std::from_chars(escape.data() + 2, end, unit, 16).ptr != end) {
-      return Error{Concat({"a backslash must start \\uXXXX, at ", Quoted(text.substr(at)),
-                           ": separate packages with '/' or '.'"})};
+      return Error{"a backslash must start \\uXXXX, at " + Quoted(text.substr(at)) +
+                   ": separate packages with '/' or '.'"};
     }
     AppendUnit(unit, decoded);
     text.remove_prefix(at + escape.size());

@@ -7,7 +7,7 @@ base_lib = static_library(
   'gangway-base',
   base_sources,
   include_directories: base_include,
-  override_options: small_options,
+  kwargs: small,
   install: true,
 )
 base_dep = declare_dependency(link_with: base_lib, include_directories: base_include)

@@ -27,19 +27,6 @@ bool IsJavaOnly(std::string_view sequence) {
 
 }  // namespace
 
-std::string Concat(std::initializer_list<Piece> pieces) {
-  std::string whole;
-  for (const auto& [text, number] : pieces) {
-    const bool is_negative = text == Piece::kSigned && static_cast<int64_t>(number) < 0;
-    if (!text || text == Piece::kSigned) {
-      whole.append(is_negative ? "-" : "") += std::to_string(is_negative ? -number : number);
-    } else {
-      whole += number == Piece::kEndsInZero ? text : std::string_view(text, number);
-    }
-  }
-  return whole;
-}
-
 std::string LowerCase(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) {

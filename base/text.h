@@ -1,9 +1,7 @@
 // Small helpers for names and messages.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,24 +10,6 @@
 #include <gangway/result.h>
 
 namespace gangway {
-
-// Text, or a number in decimal.
-struct Piece {
-  Piece(std::string_view words) : text(words.data() ? words.data() : ""), number(words.size()) {}
-  Piece(const std::string& words) : text(words.data()), number(words.size()) {}
-  Piece(const char* words) : text(words), number(kEndsInZero) {}
-  template <std::integral T>
-  Piece(T value) : text(std::is_signed_v<T> ? kSigned : nullptr), number(value) {}
-
-  static constexpr uint64_t kEndsInZero = ~uint64_t{0};
-  static constexpr char kSigned[1] = {};
-
-  const char* text;  // Null or kSigned for a number.
-  uint64_t number;   // Or the text's size.
-};
-
-// It takes a fraction of the code that a chain of `+` does, and every JIT links these messages.
-std::string Concat(std::initializer_list<Piece> pieces);
 
 // ASCII letters only.
 std::string LowerCase(std::string_view text);

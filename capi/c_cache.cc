@@ -35,7 +35,7 @@ class InstalledCode final : public CompiledForC {
 
 gangway_cache* NewCache(const void* address, size_t limit, uint32_t options) {
   if (options & ~uint32_t{GANGWAY_CACHE_GDB | GANGWAY_CACHE_PERF_MAP | GANGWAY_CACHE_ENFORCE_BTI}) {
-    Fail({Concat({"unknown options in ", options})});
+    Fail({"unknown options in " + std::to_string(options)});
   }
   CodeCacheOptions chosen = {.gdb = (options & GANGWAY_CACHE_GDB) != 0,
                              .perf_map = (options & GANGWAY_CACHE_PERF_MAP) != 0,

@@ -3,7 +3,6 @@
 
 #include "c_objects.h"
 #include "profile/profile_schema.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -84,7 +83,7 @@ class FragmentForC : public gangway_fragment {
 }  // namespace
 
 Register FromC(gangway_register reg) {
-  if (reg.index >= 64) Fail({Concat({"there is no register ", reg.index})});
+  if (reg.index >= 64) Fail({"there is no register " + std::to_string(reg.index)});
   return reg.index < 32 ? Register::Core(reg.index) : Register::Float(reg.index - 32);
 }
 

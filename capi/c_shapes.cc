@@ -3,7 +3,6 @@
 
 #include "c_objects.h"
 #include "placement.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -62,7 +61,7 @@ size_t gangway_shape_argument_count(const gangway_shape* shape) {
 char* gangway_shape_argument_type(const gangway_shape* shape, size_t index) {
   return CallFromC([&] {
     const std::span<const CType> types = Given(shape)->value.arguments();
-    if (index >= types.size()) Fail({Concat({"there is no argument ", index})});
+    if (index >= types.size()) Fail({"there is no argument " + std::to_string(index)});
     return NewText(Spelling(shape->value, types[index]));
   });
 }

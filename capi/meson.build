@@ -12,7 +12,7 @@ c_generator_lib = static_library(
   'c_profiles.cc',
   'c_shapes.cc',
   'c_unwind.cc',
-  cpp_args: '-DGANGWAY_VERSION="@0@"'.format(meson.project_version()),
+  cpp_args: small_args + '-DGANGWAY_VERSION="@0@"'.format(meson.project_version()),
   include_directories: c_api_include,
   dependencies: stubgen_dep,
   override_options: small_options,
@@ -41,8 +41,7 @@ c_api_lib = static_library(
   'gangway-c',
   jit_dep.found() ? 'c_cache.cc' : c_no_cache_source,
   link_whole: [c_generator_lib, c_profile_file_lib],
-  kwargs: c_api_sees,
-  override_options: small_options,
+  kwargs: c_api_sees + small,
   install: true,
 )
 c_api_dep = declare_dependency(link_with: c_api_lib, kwargs: c_api_sees)

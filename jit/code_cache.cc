@@ -8,7 +8,6 @@
 #include "cache_state.h"
 #include "errors.h"
 #include "slice_hook.h"
-#include "text.h"
 #include "unwind_tables.h"
 
 namespace gangway {
@@ -21,8 +20,8 @@ Status Check(const CodeDescription& description) {
   if (description.size == 0) return Error{"a function cannot be empty"};
   if (!std::has_single_bit(description.alignment) ||
       description.alignment > jit_internal::kMaxAlignment) {
-    return Error{
-        Concat({"a function's alignment is a power of two up to 64, not ", description.alignment})};
+    return Error{"a function's alignment is a power of two up to 64, not " +
+                 std::to_string(description.alignment)};
   }
   // A size past the reach of unwind tables is past the cache's limit too, which is its real fault.
   const size_t size = std::min<size_t>(description.size, INT32_MAX);
@@ -30,8 +29,8 @@ Status Check(const CodeDescription& description) {
 }
 
 [[gnu::cold]] Error ForeignTargetError(Target target) {
-  return {Concat({"code for ", Name(target), " cannot run in this process, whose target is ",
-                  Name(kHostTarget)}),
+  return {"code for " + std::string(Name(target)) +
+              " cannot run in this process, whose target is " + std::string(Name(kHostTarget)),
           ErrorCode::kUnsupported};
 }
 

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "align.h"
-#include "text.h"
 
 namespace gangway::jit_internal {
 namespace {
@@ -18,8 +17,8 @@ size_t DataLimit(size_t code_limit) {
 }
 
 [[gnu::cold]] Error FullError(const char* limit_name, size_t limit, size_t size) {
-  return {Concat({"the code cache is full: its ", limit_name, " of ", limit,
-                  " bytes has no room for ", size, " more"}),
+  return {std::string("the code cache is full: its ") + limit_name + " of " +
+              std::to_string(limit) + " bytes has no room for " + std::to_string(size) + " more",
           ErrorCode::kCacheFull};
 }
 
@@ -27,8 +26,8 @@ size_t DataLimit(size_t code_limit) {
 
 Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
   if (options.limit < kLimitUnit || options.limit > os::CodeRange::kMostCode) {
-    return Error{
-        Concat({"a code cache's limit is 4 KiB to 512 MiB, not ", options.limit, " bytes"})};
+    return Error{"a code cache's limit is 4 KiB to 512 MiB, not " + std::to_string(options.limit) +
+                 " bytes"};
   }
   const size_t limit = options.limit - options.limit % kLimitUnit;
   auto range = os::CodeRange::Reserve(limit, DataLimit(limit), options.near_address);

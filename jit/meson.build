@@ -20,7 +20,7 @@ jit_sources += is_windows ? files('no_gdb_symbol.cc') : files('gdb_symbol.cc', '
 jit_lib = static_library(
   'gangway-jit',
   jit_sources,
-  cpp_args: inlining_args + quick_args,
+  cpp_args: quick_args,
   kwargs: jit_sees,
   install: true,
 )

@@ -4,8 +4,6 @@
 #include <new>
 #include <string>
 
-#include "text.h"
-
 namespace gangway {
 namespace {
 
@@ -31,8 +29,8 @@ bool IsProfilingEnabled() { return Settle(true); }
 
 Status SetProfilingEnabled(bool enabled) {
   if (Settle(enabled) == enabled) return {};
-  return Error{Concat({"profiling is already ", enabled ? "off" : "on",
-                       ": set it once, before the first profile is created"}),
+  return Error{std::string("profiling is already ") + (enabled ? "off" : "on") +
+                   ": set it once, before the first profile is created",
                ErrorCode::kBadState};
 }
 

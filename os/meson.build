@@ -40,8 +40,7 @@ os_sees = {'include_directories': os_include, 'dependencies': [abi_dep, threads_
 os_lib = static_library(
   'gangway-os',
   os_sources,
-  kwargs: os_sees,
-  override_options: small_options,  # Its time is the system's, and every JIT links it.
+  kwargs: os_sees + small,  # Its time is the system's, and every JIT links it.
   install: true,
 )
 os_dep = declare_dependency(link_with: os_lib, kwargs: os_sees)

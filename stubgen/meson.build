@@ -40,16 +40,13 @@ stubgen_sources = files(
 stubgen_quick_lib = static_library(
   'gangway-stubgen-quick',
   stubgen_quick_sources,
-  cpp_args: inlining_args + quick_args,
-  kwargs: stubgen_sees,
-  override_options: quick_options,
+  kwargs: stubgen_sees + quick,
 )
 stubgen_lib = static_library(
   'gangway-stubgen',
   stubgen_sources,
   link_whole: stubgen_quick_lib,
-  kwargs: stubgen_sees,
-  override_options: small_options,
+  kwargs: stubgen_sees + small,
   install: true,
 )
 stubgen_dep = declare_dependency(link_with: stubgen_lib, kwargs: stubgen_sees)

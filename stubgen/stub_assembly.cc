@@ -3,7 +3,6 @@
 
 #include "downcall/recipe.h"
 #include "profile/call_needs.h"
-#include "text.h"
 #include "upcall/upcall_recipe.h"
 
 namespace gangway {
@@ -39,8 +38,8 @@ Result<CodeBlob*> AssembleBorrowing(MacroAssembler& masm, const StubContext& con
     blob->frame = MapFrame(context, *plan);
     return blob;
   }
-  return context.Lacks(Concat({"leaves too few registers on ", Name(context.target()),
-                               ": pass fewer arguments in registers"}));
+  return context.Lacks("leaves too few registers on " + std::string(Name(context.target())) +
+                       ": pass fewer arguments in registers");
 }
 
 Result<CodeBlob*> AssembleUpcall(MacroAssembler& masm, const StubContext& context,

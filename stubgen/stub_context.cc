@@ -48,7 +48,7 @@ uint64_t FieldsOf(const Layout& layout) {
 }
 
 Error ProfileError(const Profile& profile, const std::string& rest) {
-  return {Concat({"profile ", Quoted(profile.name), rest}), ErrorCode::kBadProfile};
+  return {"profile " + Quoted(profile.name) + rest, ErrorCode::kBadProfile};
 }
 
 }  // namespace
@@ -78,15 +78,15 @@ Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& pr
   const std::string name(Name(target));
   if (!backend) return Error{"this build has no backend for " + name, ErrorCode::kUnsupported};
   if (const std::optional<ProfileFault> fault = FindFault(profile)) {
-    return ProfileError(profile, Concat({": ", fault->key, ": ", fault->message}));
+    return ProfileError(profile, ": " + fault->key + ": " + fault->message);
   }
   if (!LayoutFor(profile, target)) {
-    return ProfileError(
-        profile, Concat({" does not cover ", name, ": add a layout", PointerSize(target) * 8}));
+    return ProfileError(profile, " does not cover " + name + ": add a layout" +
+                                     std::to_string(PointerSize(target) * 8));
   }
   if (profile.entry == Entry::kRegisters && !profile.registers.contains(target)) {
-    return ProfileError(profile, Concat({" does not cover ", name, ": add registers.", name,
-                                         ", or use the `c` entry"}));
+    return ProfileError(
+        profile, " does not cover " + name + ": add registers." + name + ", or use the `c` entry");
   }
   return std::make_shared<const StubContext>(profile, target, backend);
 }
@@ -115,10 +115,9 @@ Error StubContext::Lacks(const std::string& what) const {
 }
 
 Error StubContext::CannotEncode() const {
-  return {
-      Concat({"the ", Name(target()),
-              " backend cannot encode this call: please report it with the method and profile"}),
-      ErrorCode::kInternal};
+  return {"the " + std::string(Name(target())) +
+              " backend cannot encode this call: please report it with the method and profile",
+          ErrorCode::kInternal};
 }
 
 }  // namespace gangway

@@ -1,6 +1,9 @@
 // The x86 and x86-64 backends. The including file chooses xbyak's mode.
 #pragma once
 
+#ifndef NDEBUG
+#define NDEBUG  // Its assertions would end a process that is not ours.
+#endif
 #define XBYAK_DONT_USE_MMAP_ALLOCATOR
 #define XBYAK_NO_EXCEPTION
 #define XBYAK_NO_OP_NAMES

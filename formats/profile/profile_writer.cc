@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <array>
 #include <cstdio>
 
+#include "key_table.h"
 #include "profile/profile_schema.h"
 #include "profile_file.h"
 
@@ -44,6 +46,29 @@ std::string SpellSetting(const Setting& setting) {
   return "[" + items + "]";
 }
 
+struct KeyComment {
+  LayoutKey::CountsIn fingerprint;
+  uint8_t tag;
+  const char* text;
+};
+
+#define VALUE(name, Type, initial, fingerprint, tag, text) {LayoutKey::fingerprint, tag, text},
+#define FIELD(name, field, holds, fingerprint, tag, path_tag, text) \
+  VALUE(, , , fingerprint, tag, text)
+constexpr KeyComment kKeyComments[] = {GANGWAY_EVERY_KEY(VALUE, FIELD)};
+#undef VALUE
+#undef FIELD
+
+std::string CommentOf(const Setting& setting) {
+  if (const auto* text = std::get_if<const char*>(&setting.comment)) return *text;
+  const LayoutKey& key = *std::get<const LayoutKey*>(setting.comment);
+  const KeyComment* const comment = std::ranges::find_if(kKeyComments, [&](const KeyComment& one) {
+    return one.fingerprint == key.fingerprint && one.tag == key.tag;
+  });
+  constexpr std::array kSizes = {"32 bits. ", "A pointer. ", "A reference. "};  // By Holds.
+  return std::string(key.type == LayoutKey::kField ? kSizes.at(key.holds) : "") + comment->text;
+}
+
 // A comment goes beside its value if there is room, and otherwise above it.
 void AppendLine(const std::string& setting, std::string_view comment, std::string& out) {
   if (setting.size() < kCommentColumn) {
@@ -70,8 +95,8 @@ std::string ToToml(const Profile& profile) {
     for (const Setting& setting : section.settings) {
       const std::string key(setting.key);
       const std::string value = SpellSetting(setting);
-      AppendLine(value.empty() ? "# " + key + " =" : (key + " = ").append(value), setting.comment,
-                 out);
+      AppendLine(value.empty() ? "# " + key + " =" : (key + " = ").append(value),
+                 CommentOf(setting), out);
     }
   }
   return out;

@@ -29,7 +29,7 @@ std::string MachineOf(std::string_view header) {
     case EM_ARM: return "arm";
     case EM_AARCH64: return "arm64";
     case EM_RISCV: return elf.e_ident[EI_CLASS] == ELFCLASS64 ? "riscv64" : "riscv32";
-    default: return Concat({"ELF machine ", elf.e_machine});
+    default: return "ELF machine " + std::to_string(elf.e_machine);
   }
 }
 
@@ -43,7 +43,7 @@ std::string WhyOtherMachine(const std::string& path) {
   const std::string theirs = header ? MachineOf(*header) : "";
   const std::string ours = MachineOf({static_cast<const char*>(self.dli_fbase), kHeaderSize});
   if (theirs.empty() || theirs == ours) return "";
-  return Concat({"it is built for ", theirs, ", and this program for Linux on ", ours});
+  return "it is built for " + theirs + ", and this program for Linux on " + ours;
 }
 
 }  // namespace

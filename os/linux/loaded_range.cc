@@ -15,7 +15,6 @@
 
 #include "linux/brief_file.h"
 #include "linux/empty_object.h"
-#include "text.h"
 #include "this_process.h"
 #include "this_thread.h"
 
@@ -104,7 +103,7 @@ Result<void*> OpenAsNewObject(std::string path) {
 }
 
 Result<void*> LoadFromFolder(const char* folder, std::span<const std::byte> object) {
-  std::string path = Concat({folder, "/gangway-code-XXXXXX"});
+  std::string path = std::string(folder) + "/gangway-code-XXXXXX";
   const BriefFile file([&] { return mkostemp(path.data(), O_CLOEXEC); });
   if (!file) return RefusedForCode("a temporary file");
   const std::unique_ptr<const char, int (*)(const char*)> remover(path.c_str(), unlink);
@@ -117,8 +116,8 @@ Result<void*> LoadFromFolder(const char* folder, std::span<const std::byte> obje
 Result<void*> LoadFromMemory(std::span<const std::byte> object) {
   const BriefFile file([] { return memfd_create("gangway-code", MFD_CLOEXEC); });
   if (!file || !file.Append(object)) return RefusedForCode("a temporary file");
-  return OpenAsNewObject(
-      Concat({"/proc/self/task/", syscall(SYS_gettid), "/fd/", file.descriptor()}));
+  return OpenAsNewObject("/proc/self/task/" + std::to_string(syscall(SYS_gettid)) + "/fd/" +
+                         std::to_string(file.descriptor()));
 }
 
 }  // namespace

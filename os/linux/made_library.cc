@@ -8,7 +8,6 @@
 
 #include "linux/empty_object.h"
 #include "linux/loaded_range.h"
-#include "text.h"
 #include "this_thread.h"
 
 namespace gangway::os {
@@ -123,12 +122,12 @@ Status LoadMadeLibrary(std::string_view name, std::string_view version,
   const std::string own_name(name);
   if (void* namesake = dlopen(own_name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
     dlclose(namesake);
-    return Error{Concat({"the process has loaded a ", own_name, " already"}), ErrorCode::kBadState};
+    return Error{"the process has loaded a " + own_name + " already", ErrorCode::kBadState};
   }
   const Result<void*> loaded = LoadObject(MadeLibrary(name, version, functions).bytes());
   if (!loaded) return loaded.error();
   if (dlopen(own_name.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL)) return {};
-  return Error{Concat({"the loader does not know ", own_name, " by its name"}), ErrorCode::kSystem};
+  return Error{"the loader does not know " + own_name + " by its name", ErrorCode::kSystem};
 }
 
 }  // namespace gangway::os

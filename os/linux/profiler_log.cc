@@ -34,7 +34,7 @@ Status AppendToOwnFile(const std::string& path, int flags, std::string_view text
   struct stat facts {};
   if (file && fstat(file.descriptor(), &facts) == 0) {
     if (!S_ISREG(facts.st_mode) || facts.st_uid != geteuid() || facts.st_nlink != 1) {
-      return Error{Concat({"cannot write ", path, ": it is not a plain file of this user's"}),
+      return Error{"cannot write " + path + ": it is not a plain file of this user's",
                    ErrorCode::kSystem};
     }
     if (file.Append(std::as_bytes(std::span(text)))) return {};
@@ -44,7 +44,7 @@ Status AppendToOwnFile(const std::string& path, int flags, std::string_view text
 }
 
 Status AppendToPerfMap(std::string_view text) {
-  return AppendToOwnFile(Concat({"/tmp/perf-", getpid(), ".map"}), O_CREAT, text);
+  return AppendToOwnFile("/tmp/perf-" + std::to_string(getpid()) + ".map", O_CREAT, text);
 }
 
 std::string PerfMapLine(const std::string& name, std::span<const uint8_t> code) {
@@ -86,9 +86,9 @@ class PerfLog final : public ProfilerLog {
   bool StartDump() {
     const NoCancellation no_cancellation;  // Now and then mkdtemp waits for random bytes.
     const std::string process = std::to_string(getpid());
-    std::string folder = Concat({"/tmp/gangway-perf-", process, "-XXXXXX"});
+    std::string folder = "/tmp/gangway-perf-" + process + "-XXXXXX";
     if (!mkdtemp(folder.data())) return false;
-    dump_path_ = Concat({folder, "/jit-", process, ".dump"});
+    dump_path_ = folder + "/jit-" + process + ".dump";
     const Status started = AppendToOwnFile(dump_path_, O_CREAT | O_EXCL, JitDumpHeader());
     dump_process_ = getpid();
     if (started) marker_ = ShowToPerf(dump_path_);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "call_sides.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -34,7 +33,7 @@ class Table {
           At(native.object, is_raw_ ? "" : " (handle)"));
     }
     for (size_t i = 0; i < native.parameters.size(); ++i) {
-      ValueRow(Concat({"argument ", i}), call_.parameters()[i], sides_.runtime_parameter(i),
+      ValueRow("argument " + std::to_string(i), call_.parameters()[i], sides_.runtime_parameter(i),
                native.parameters[i]);
     }
     ValueRow("result", call_.result(), runtime.result, native.result);

@@ -1,5 +1,4 @@
 #include "call_sides.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -14,15 +13,15 @@ class SiteReader {
   Result<RuntimeSide> Read(const Shape& call) {
     const std::span<const CType> types = call.arguments();
     if (site_.arguments.size() != types.size()) {
-      return Error{
-          Concat({"the call site has ", site_.arguments.size(), " arguments, but the method takes ",
-                  types.size(), " with any receiver"})};
+      return Error{"the call site has " + std::to_string(site_.arguments.size()) +
+                   " arguments, but the method takes " + std::to_string(types.size()) +
+                   " with any receiver"};
     }
     RuntimeSide caller{.thread_base = ThreadBase(site_.thread), .widens_result = abi_.word() == 8};
     CheckThread();
     caller.method = Input("the method", site_.method, CScalar::kPtr).location();
     for (size_t i = 0; i < types.size(); ++i) {
-      const std::string what = Concat({"argument ", i});
+      const std::string what = "argument " + std::to_string(i);
       caller.arguments.push_back(Input(what, site_.arguments[i], types[i]));
     }
     caller.result = Output(call.result());
@@ -33,7 +32,7 @@ class SiteReader {
 
  private:
   void Require(bool holds, const std::string& what, const char* otherwise) {
-    if (!holds && !error_) error_ = Error{Concat({"in the call site, ", what, " ", otherwise})};
+    if (!holds && !error_) error_ = Error{"in the call site, " + what + ' ' + otherwise};
   }
 
   void CheckSparesFramePointer(const std::string& what, RegisterSet registers) {

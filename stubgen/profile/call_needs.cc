@@ -4,7 +4,6 @@
 #include <initializer_list>
 
 #include "placement.h"
-#include "text.h"
 
 namespace gangway {
 namespace {
@@ -139,15 +138,15 @@ Status CheckOnTarget(const StubContext& context, const Shape& call,
   const CConvention convention = call.modifiers().convention;
   const Register* const pinned = thread ? std::get_if<Register>(thread) : nullptr;
   if (pinned && (abi.ChangedBy(convention) - abi.caller_saved).Contains(*pinned)) {
-    return Error{Concat({Name(convention), " passes an argument in the thread's register, ",
-                         Name(context.target(), *pinned)}),
+    return Error{std::string(Name(convention)) + " passes an argument in the thread's register, " +
+                     Name(context.target(), *pinned),
                  ErrorCode::kUnsupported};
   }
   const bool has_fixed_stack = is_inline || (abi.finds_epilogues_in_code && !call.is_upcall());
   if (has_fixed_stack &&
       Placement::Of(call, context.target()).stack.alignment > abi.stack_alignment) {
-    return Error{Concat({is_inline ? "a fragment" : "a Windows stub",
-                         " cannot align the stack to more than 16 bytes for an argument"}),
+    return Error{std::string(is_inline ? "a fragment" : "a Windows stub") +
+                     " cannot align the stack to more than 16 bytes for an argument",
                  ErrorCode::kUnsupported};
   }
   return {};

@@ -37,9 +37,7 @@ ProfileSection TableSection(std::string_view part, void* whole, const KeyTable& 
   ProfileSection section{*table.name ? DottedKey(part, table.name) : std::string(part),
                          table.comment};
   for (const LayoutKey& key : table.keys) {
-    constexpr std::array kSizes = {"32 bits. ", "A pointer. ", "A reference. "};  // By Holds.
-    const std::string size = key.type == LayoutKey::kField ? kSizes.at(key.holds) : "";
-    section.settings.push_back({key.name, MemberOf(whole, table, key), size + key.comment});
+    section.settings.push_back({key.name, MemberOf(whole, table, key), &key});
   }
   return section;
 }
@@ -162,12 +160,12 @@ std::string UnknownKeyRemedy(std::string_view path, std::string_view key) {
   // In TOML a key belongs to the nearest header above it, which is easy to overlook.
   if (elsewhere && distance > 1) {
     return elsewhere->table.empty() ? "it belongs at the top level, above the first [table]"
-                                    : Concat({"it belongs in [", elsewhere->table, "]"});
+                                    : "it belongs in [" + elsewhere->table + "]";
   }
   if (distance <= std::max<size_t>(2, nearest.size() / 3)) {
-    return Concat({"did you mean ", Quoted(nearest), "?"});
+    return "did you mean " + Quoted(nearest) + "?";
   }
-  std::string remedy = Concat({"the nearest is ", Quoted(nearest), "; use one of "});
+  std::string remedy = "the nearest is " + Quoted(nearest) + "; use one of ";
   for (const std::string_view& known : siblings) {
     remedy.append(known).append(&known == &siblings.back() ? "" : ", ");
   }

@@ -16,6 +16,8 @@ using TextList = std::vector<std::string>;
 // The first is for a key that is left out.
 using ProfileValue = std::variant<std::monostate, bool, int64_t, std::string, TextList>;
 
+struct LayoutKey;
+
 // One key of one profile, into which it points.
 struct Setting {
   struct Choice {
@@ -42,7 +44,7 @@ struct Setting {
 
   std::string_view key;
   Member member;
-  std::string comment;
+  std::variant<const char*, const LayoutKey*> comment;  // Or the row that has it.
   bool is_required = false;
   Target target = kUnsetTarget;  // Whose registers it names.
 };

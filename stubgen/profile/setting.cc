@@ -70,8 +70,8 @@ struct SettingForm {
 
   template <typename T>
   static std::string Range() {
-    return Concat({"a number in the range ", std::numeric_limits<T>::min(), " to ",
-                   std::numeric_limits<T>::max()});
+    return "a number in the range " + std::to_string(std::numeric_limits<T>::min()) + " to " +
+           std::to_string(std::numeric_limits<T>::max());
   }
 
   static constexpr const char* kRegisterNames = "a list of registers' names";

@@ -128,6 +128,8 @@ class Passed {
     if (is_wide && Alignment(type_) < 2 * kWord && SizeOf(type_) <= 8 * kWord &&
         tested_target != Target::kArm64Apple)
       judges.clang = false;
+    // For gcc, a bit-field of no width spoils a homogeneous union.
+    if (Any(IsUnionWithNoWidth)) judges.gcc = false;
     // gcc counts a packed bit-field's type towards the alignment of an argument, and may take a
     // structure for its one member although it has an array of no size.
     if (Any(IsHollowArray) || Any([](const CType& part) {
@@ -142,6 +144,8 @@ class Passed {
 
   void Riscv(Judges& judges) const {
     if (Has(kF16)) judges.gcc = false;  // It has none.
+    // Only a later clang flattens a structure with one.
+    if (Has(kF16) && type_.is_aggregate()) judges.clang = false;
     // gcc does not flatten a structure with an empty union or an array of no size.
     if (Any(IsHollowArray) ||
         Any([](const CType& part) { return part.form() == Form::kUnion && SizeOf(part) == 0; }))

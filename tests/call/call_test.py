@@ -58,12 +58,25 @@ class CFunctions(CallTest):
             (["c snprintf(ptr, usize, ptr, ..., i32) -> i32", "null", "0", "%d", "-100"], "4"),
             (["c printf(ptr, ..., i32, f64, ptr) -> i32", "%d %.1f %s|", "1", "2.5", "x"],
              "1 2.5 x|8"),
+            (["c conj(complex f64) -> complex f64", "{1.5, 2}"], "{1.5, -2}"),
+            (["c sqrtf128(f128) -> f128", "2"], "1.4142135623730950488016887242096982"),
+            (["c fabsf128(f128) -> f128", "-0.1"], "0.1"),
+            (["c abs({i8:4, unnamed i8:4, u8:3}) -> {i8:4, unnamed u8:4, u8:3}", "{-2, 7}"],
+             "{-2, 7}"),
+            (["c labs({f16, i16}) -> {f16, i16}", "{0.1, 0}"], "{0.1, 0}"),
+            (["c labs({f16, i16}) -> {u16, i16}", "{-6e-8, 0}"], "{32769, 0}"),
+            (["c ldiv(u128) -> i128", "0x10000000000000007"], "7"),
             (["c inet_lnaof({u32}) -> u32", " { 0x0100007f } "], "1"),
         ]:
             with self.subTest(arguments[0]):
                 self.assertEqual(self.c(*arguments), result + "\n")
         self.assertRegex(self.c("c malloc(usize) -> ptr", "1"), "^0x[0-9a-f]+\n$")
         self.assertEqual(self.c("c srand(u32)", "1"), "")
+
+    def test_a_number_must_fit_its_type(self):
+        for kind, word in [("{i8:4}", "{8}"), ("f16", "65520"), ("i128", str(2**127)),
+                           ("u128", "-1")]:
+            self.assert_fails("is not of the type", f"c abs({kind})", word)
 
     EVERYTHING = "{bool, packed {u8, i64}[2], union {f32, longdouble}, ptr}"
     SHUFFLE = f"c shuffle({EVERYTHING}) -> {EVERYTHING}"

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include <gangway/generator.h>
 
@@ -35,7 +36,8 @@ TEST(CTypes, HaveEachTargetsLayout) {
 
 TEST(CTypes, AreTheSameBuiltOrParsed) {
   const CType row = *CType::Array(CScalar::kF32, 3);
-  const CType built = *CType::Union({*CType::Array(row, 2), *CType::Struct({CScalar::kPtr}, {.is_packed = true})});
+  const CType built =
+      *CType::Union({*CType::Array(row, 2), *CType::Struct({CScalar::kPtr}, {.is_packed = true})});
   EXPECT_EQ(ToString(built), "union {f32[2][3], packed {ptr}}");
   EXPECT_TRUE(built == *CType::Parse(" union{ f32 [2]\t[3],packed{ptr} } "));
   EXPECT_FALSE(built == *CType::Parse("union {f32[3][2], packed {ptr}}"));
@@ -49,8 +51,18 @@ TEST(CSignatures, AFaultHasItsColumnAndCause) {
            {"(int)", "column 2: unknown type 'int': write i32"},
            {"(u8*)", "column 4: every pointer is written ptr"},
            {"(u8[4])", "column 4: an array can only be a member: write ptr, or braces"},
-           {"({})", "column 3: expected a type before '})'"},
-           {"({u8[0]})", "column 3: a structure, a union or an array cannot be empty"},
+           {"({,})", "column 3: expected a type before ',})'"},
+           {"(u8:3)", "column 4: a bit-field can only be a member"},
+           {"({u8:9})", "column 3: a bit-field cannot be wider than its type"},
+           {"({f32:3})", "column 3: a bit-field is of an integer or bool"},
+           {"({u8:3[2]})", "column 3: an array cannot be of bit-fields"},
+           {"(complex i32)", "column 2: a complex number is of f16, f32, f64, f128 or longdouble"},
+           {"(vector f32[8])", "column 2: a vector has 8 or 16 bytes"},
+           {"(aligned(3) {u8})", "column 2: an alignment is a power of two up to 128"},
+           {"(packed(0) {u8})", "column 2: an alignment is a power of two up to 128"},
+           {"(packed packed {u8})", "column 9: 'packed' stands twice"},
+           {"({aligned(8) i32})",
+            "column 3: a member's alignment comes after its type, as in 'i32 aligned(8)'"},
            {"({u8[0x10]})", "column 6: expected a count in decimal digits"},
            {"(ptr, ..., ...)", "column 12: '...' can stand only once"},
            {"(ptr, ..., f32)", "column 12: C promotes a variadic f32: write f64"},
@@ -90,9 +102,29 @@ TEST(CSignatures, SharedMembersCountEachTime) {
 
 TEST(CShapes, DifferentOnesHaveDifferentNames) {
   std::set<std::string> names;
-  for (const char* text :
-       {"()", "(...)", "(u8)", "() -> u8", "(u8, ...)", "(..., u8)", "({u8}, u8)", "({u8, u8})",
-        "({u8[2]})", "(union {u8, u8})", "(packed {u8, u8})"}) {
+  for (const char* text : {"()",
+                           "(...)",
+                           "(u8)",
+                           "() -> u8",
+                           "(u8, ...)",
+                           "(..., u8)",
+                           "({u8}, u8)",
+                           "({u8, u8})",
+                           "({u8[2]})",
+                           "(union {u8, u8})",
+                           "(packed {u8, u8})",
+                           "(packed union {u8, u8})",
+                           "(packed(1) {u8, u8})",
+                           "(aligned(1) {u8, u8})",
+                           "({u8, u8 aligned(1)})",
+                           "({u8, u8:1})",
+                           "({u8, unnamed u8:1})",
+                           "({u8, u8:0})",
+                           "({})",
+                           "({u8[0]})",
+                           "(complex f32)",
+                           "(vector f32[2])",
+                           "({f32[2]})"}) {
     EXPECT_EQ(ToString(Shape::Parse("c " + std::string(text))->signature()), text);
     for (const Modifiers modifiers : {Modifiers(), {Kind::kFast}, {.captures_errno = true}}) {
       EXPECT_TRUE(names.insert(Name(*Shape::Of({"", "f", std::string(text), modifiers}))).second)
@@ -105,12 +137,35 @@ TEST(CShapes, DifferentOnesHaveDifferentNames) {
 TEST(CShapes, RefuseWhatCCannotDo) {
   EXPECT_FALSE(Shape::Of({"", "f", "()", {.is_synchronized = true}}));
   EXPECT_FALSE(Shape::Of({"", "f", "()", {.kind = Kind::kFast, .is_upcall = true}}));
-  EXPECT_FALSE(Shape::Parse("upcall (ptr, ...)"));
+  EXPECT_FALSE(Shape::Parse("c ms_abi sysv_abi ()"));
+  EXPECT_FALSE(Shape::Parse("ms_abi ()V"));
+  EXPECT_FALSE(Shape::Of({*CType::BitField(CScalar::kU8, 2)}));
   EXPECT_FALSE(Shape::Of({{}, {CType()}}));
   EXPECT_FALSE(Shape::Of({*CType::Array(CScalar::kU8, 2)}));
   EXPECT_FALSE(Shape::Of({{}, {CScalar::kF32}, 0}));
   EXPECT_FALSE(Shape::Of({{}, {}, 1}));
   EXPECT_FALSE(Shape::Of("()V", {.is_upcall = true}));
+}
+
+TEST(CShapes, ATargetRefusesWhatItsAbiLacks) {
+  using enum Target;
+  for (const auto& [target, text, message] :
+       std::initializer_list<std::tuple<Target, const char*, const char*>>{
+           {kX86, "c ({u8, i128})", "x86 has no i128"},
+           {kArm, "c () -> complex f128", "arm has no f128"},
+           {kArm, "c ({long:40})", "arm has no long:40"},
+           {kX86_64Windows, "upcall (f16)", "x86_64-windows has no f16"},
+           {kArm64, "c ms_abi ()", "arm64 has no convention ms_abi"},
+           {kX86, "c (vector i32[2])", "x86 has no one way to pass vector i32[2] by value"},
+           {kArm, "c ({f16, f16})", "arm has no one way to pass {f16, f16} by value"},
+           {kX86_64, "c ms_abi (longdouble)", "x86_64 has no one way to pass longdouble by value"},
+           {kX86_64, "c ({unnamed u8:1})",
+            "x86_64 has no one way to pass {unnamed u8:1}, which is only padding"},
+           {kArm64Apple, "c (ptr, ..., f16)", "arm64-apple promotes a variadic f16: write f64"}}) {
+    const Generator generator = *Generator::Create(*BundledProfile("host"), target);
+    EXPECT_EQ(Refusal(generator.Stub(*Shape::Parse(text))), message);
+    EXPECT_EQ(Refusal(generator.DescribePlacement(*Shape::Parse(text))), message);
+  }
 }
 
 TEST(CShapes, AnUpcallNeedsItsFieldsAndHasOnlyAStub) {

@@ -54,7 +54,7 @@ TEST(CLine, NamesTheColumnAndTheCause) {
       {"c 1f()", "is not a C identifier"},
       {"c f\\u0000()", "zero character"},
       {"upcall fast f()", "cannot be fast"},
-      {"upcall f(ptr, ...)", "cannot be variadic"},
+      {"upcall aapcs ms_abi f(ptr, ...)", "one convention"},
       {"div(i32, i32)", "starts with 'c'"},
       {".f(i32)", "class name is empty"},
   };

@@ -26,6 +26,41 @@ AWKWARD = [
     "p/q.f(I)V", "p/q.f(J)V", "p/q.f__I()V", "table.table()V", "int.int()V",
 ]
 
+GNU_LIST = """c turn(complex f64) -> complex f64
+c high(i128, f16, f128) -> u128
+c scale(vector f32[4], {}) -> vector f32[4]
+c bump(packed(2) aligned(32) {u8:4, i64:40, {}, i32 aligned(1)}) -> {u8:4, i64:40, i32}
+c ms_abi add(i32, f64) -> f64
+upcall critical ms_abi report(ptr, ..., i32)
+"""
+GNU_PROGRAM = """#include <stdio.h>
+#include "out.h"
+typedef float lanes __attribute__((vector_size(16)));
+#pragma pack(2)
+typedef struct __attribute__((aligned(32))) {
+  unsigned char a : 4; long b : 40; int c __attribute__((packed)); } in;
+#pragma pack()
+typedef struct { unsigned char a : 4; long b : 40; int c; } out;
+double _Complex turn(double _Complex z) { return z * 1.0i; }
+unsigned __int128 high(__int128 a, _Float16 b, __float128 c) { return (a >> 64) + (int)b + (int)c; }
+lanes scale(lanes v) { return v * 2; }
+out bump(in v) { out r; r.a = v.a + 1; r.b = v.b; r.c = v.c; return r; }
+__attribute__((ms_abi)) double add(int a, double b) { return a + b; }
+#define METHOD(f) (method = (gangway_code)f, &method)
+int main(void) {
+  gangway_code method;
+  natives_struct0 nothing;
+  lanes v = {4, 3, 2, 1};
+  in bits = {8, -3, 7};
+  double _Complex z = natives_call_turn(0, METHOD(turn), 1 + 2.0i);
+  int sum = (int)natives_call_high(0, METHOD(high), (__int128)2 << 64, 1, 2);
+  lanes twice = natives_call_scale(0, METHOD(scale), v, nothing);
+  out r = natives_pass_bump(out, 0, METHOD(bump), bits);
+  printf("%g %g | %d | %g %g | %d %ld %d | %g", __real__ z, __imag__ z, sum, twice[0], twice[3],
+         r.a, (long)r.b, r.c, natives_call_add(0, METHOD(add), 2, 4));
+}
+"""
+
 
 class HeaderTest(FolderTest):
     def generate(self, *arguments: str, target: str = "x86_64", name: str = "out") -> None:
@@ -129,6 +164,29 @@ class HeaderTest(FolderTest):
                 self.quietly(*compiler, *STRICT, "-fsyntax-only", "good.c")
                 self.assertRegex(self.attempt(*compiler, "-fsyntax-only", "bad.c").stderr,
                                  "error.*types.differ.in.size")
+
+    def test_the_types_of_gnu_c_pass_in_c_and_in_cxx(self) -> None:
+        self.write("in.list", GNU_LIST)
+        self.write("a.c", GNU_PROGRAM)
+        for entry, compiler in itertools.product(["c", "array", "pointers"], COMPILERS[:2]):
+            with self.subTest(entry=entry, compiler=compiler[0]):
+                self.generate("--profile", "plain", "--entry", entry, "in.list")
+                self.write("b.c", '#include "out.h"\n')
+                self.quietly(*compiler, *STRICT, "-fsyntax-only", "b.c")
+                self.quietly(*compiler[:2], "-std=gnu17" if compiler[0] == "gcc" else "-std=gnu++17",
+                             "-Wno-psabi", "a.c", "-xnone", "out.o")
+                self.assertEqual(self.quietly("./a.out"), "-2 1 | 5 | 8 2 | 9 -3 7 | 6")
+
+    def test_each_target_lays_out_the_types_of_gnu_c(self) -> None:
+        self.write("in.list", "c f({u8:3, u32:0, unnamed i64:9, bool:1}, packed(2) {u8, i64:33},"
+                   " packed aligned(32) union {vector f32[4], {} aligned(8), complex f64[0]})\n"
+                   "upcall u(ptr, ..., {u8, i32 aligned(2)}) -> complex longdouble\n")
+        self.write("a.c", '#include "out.h"\n')
+        for (target, triple), language in itertools.product(zip(TARGETS, TRIPLES), ["c", "c++"]):
+            with self.subTest(target=target, language=language):
+                self.generate("in.list", target=target)
+                self.quietly("clang-16", f"--target={triple}", "-ffreestanding", *STRICT,
+                             "-x", language, "-fsyntax-only", "a.c")
 
     def test_a_type_of_another_size_than_the_targets_does_not_compile(self) -> None:
         self.write("in.list", "c f({long, u8})\n")

@@ -93,4 +93,9 @@
   VALUE(enter, StubSteps, {}, kStubs, 184, "Stores, once the frame has its roots.") \
   VALUE(poll, StubSteps, {}, kStubs, 185, "Polls beside the one of flags.") \
   VALUE(exit, StubSteps, {}, kStubs, 186, "Stores, on every way out.")
+
+#define GANGWAY_EVERY_KEY(VALUE, FIELD) \
+  GANGWAY_POLICY_KEYS(VALUE, FIELD) GANGWAY_LAYOUT_KEYS(VALUE, FIELD) \
+  GANGWAY_THREAD_KEYS(VALUE, FIELD) GANGWAY_ENTRY_POINT_KEYS(VALUE, FIELD) \
+  GANGWAY_METHOD_KEYS(VALUE, FIELD) GANGWAY_UPCALL_KEYS(VALUE, FIELD) GANGWAY_STEP_KEYS(VALUE, FIELD)
 // clang-format on
