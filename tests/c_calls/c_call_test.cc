@@ -78,7 +78,8 @@ class CCalls : public testing::TestWithParam<Target> {
   CCalls() { tested_target = GetParam(); }
   ~CCalls() override { tested_target = kHostTarget; }
 
-  // Those that the target has. Normal and critical, through each entry of `host`, and under `art-like`'s policies.
+  // Those that the target has. Normal and critical, through each entry of `host`, and under
+  // `art-like`'s policies.
   void Pitfalls(std::initializer_list<std::string> signatures) {
     Profile host = *BundledProfile("host");
     for (const Entry entry : {Entry::kC, Entry::kRegisters, Entry::kArray, Entry::kPointers}) {
@@ -93,8 +94,9 @@ class CCalls : public testing::TestWithParam<Target> {
       const Shape shape = Must(Shape::Parse("c " + text));
       if (!shape.CheckOn(GetParam())) continue;
       for (size_t i = 0; i < 2 * generators_.size(); ++i) {
-        trials.push_back(
-            {{shape.signature(), shape.modifiers().convention}, i % 2 == 0 ? Kind::kNormal : Kind::kCritical, i / 2});
+        trials.push_back({{shape.signature(), shape.modifiers().convention},
+                          i % 2 == 0 ? Kind::kNormal : Kind::kCritical,
+                          i / 2});
       }
     }
     Run(trials);
@@ -105,8 +107,7 @@ class CCalls : public testing::TestWithParam<Target> {
     std::vector<WantedFunctions> wanted;
     std::vector<size_t> functions;
     for (const CTrial& trial : trials) {
-      if (wanted.empty() || wanted.back().call != trial.call)
-        wanted.push_back({trial.call, false});
+      if (wanted.empty() || wanted.back().call != trial.call) wanted.push_back({trial.call, false});
       wanted.back().has_c_entry |= generators_[trial.generator].profile().entry == Entry::kC;
       functions.push_back(wanted.size() - 1);
     }
@@ -114,17 +115,18 @@ class CCalls : public testing::TestWithParam<Target> {
     for (const Library& library : Library::Build(GetParam(), CSource(GetParam(), wanted)))
       libraries.push_back({library});
     for (const auto& [library, exchange] : libraries) {
-      EXPECT_EQ(reinterpret_cast<int (*)()>(library.Find("misplaced_field"))(), 0) << library.compiler();
+      EXPECT_EQ(reinterpret_cast<int (*)()>(library.Find("misplaced_field"))(), 0)
+          << library.compiler();
     }
     int failures = 0;
-    for (size_t i = 0; i < trials.size() && failures < 150; ++i) {
+    for (size_t i = 0; i < trials.size() && failures < 12; ++i) {
       try {
         RunTrial(trials[i], functions[i], libraries);
       } catch (const std::runtime_error& error) {
         const Profile& profile = generators_[trials[i].generator].profile();
-        ADD_FAILURE() << Name(trials[i].call.convention) << ToString(trials[i].call.signature) << ", " << Name(trials[i].kind)
-                      << ", profile " << profile.name << ", " << Name(profile.entry) << ", "
-                      << doing_ << ": " << error.what();
+        ADD_FAILURE() << Name(trials[i].call.convention) << ToString(trials[i].call.signature)
+                      << ", " << Name(trials[i].kind) << ", profile " << profile.name << ", "
+                      << Name(profile.entry) << ", " << doing_ << ": " << error.what();
         ++failures;
       }
     }
@@ -137,7 +139,8 @@ class CCalls : public testing::TestWithParam<Target> {
   // On Windows, a `sysv_abi` function may need the thread's register, or a realigned stack.
   bool IsRefused(const CTrial& trial) const {
     if (trial.call.convention != CConvention::kSysvAbi || !kIsWindows) return false;
-    const Shape shape = Must(Shape::Of(trial.call.signature, {.convention = CConvention::kSysvAbi}));
+    const Shape shape =
+        Must(Shape::Of(trial.call.signature, {.convention = CConvention::kSysvAbi}));
     const Result<CodeBlob> stub = generators_[trial.generator].Stub(shape);
     return !stub && stub.error().code == ErrorCode::kUnsupported;
   }
@@ -145,16 +148,19 @@ class CCalls : public testing::TestWithParam<Target> {
   void RunTrial(const CTrial& trial, size_t index, std::vector<CLibrary> libraries) {
     const auto& [signature, convention] = trial.call;
     const Judges judges = JudgesOf(trial.call);
-    std::erase_if(libraries, [&](const CLibrary& one) { return !judges.Has(one.library.compiler()); });
+    std::erase_if(libraries,
+                  [&](const CLibrary& one) { return !judges.Has(one.library.compiler()); });
     if (libraries.empty() || IsRefused(trial)) return;
     doing_ = "generating";
     const Generator& generator = generators_[trial.generator];
     const bool captures_errno = generator.layout().thread.saved_errno && random_.OneIn(5);
-    const Shape down =
-        Must(Shape::Of(signature, {.kind = trial.kind, .captures_errno = captures_errno, .convention = convention}));
-    const Shape up = Must(Shape::Of(
+    const Shape down = Must(Shape::Of(
         signature,
-        {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal, .is_upcall = true, .convention = convention}));
+        {.kind = trial.kind, .captures_errno = captures_errno, .convention = convention}));
+    const Shape up = Must(
+        Shape::Of(signature, {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal,
+                              .is_upcall = true,
+                              .convention = convention}));
     const InstalledCode stub = InstallWithRecords(generator, down);
     const Code binder = Install(generator, down, true);
     const Code upcall = Install(generator, up, false);
@@ -193,8 +199,7 @@ TEST_P(CCalls, Differential) {
     std::vector<CTrial> trials;
     for (int64_t i = 0; i < std::min(left, kBatch); ++i) {
       const size_t generator = random_.Below(random_.OneIn(4) ? 18 : generators_.size());
-      trials.push_back(
-          {DrawCall(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
+      trials.push_back({DrawCall(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
     }
     Run(trials);
   }
@@ -297,7 +302,8 @@ TEST_P(CCalls, AllOfAVectorSurvivesABinderAndEverySlowPath) {
   const std::string four = "vector f32[4], vector i64[2], {vector u8[16]}, vector f64[2]";
   Pitfalls({'(' + four + ", " + four + ", " + four + ") -> vector f32[4]",
             "(f32, vector f32[2], f32, {vector f32[4][2]}) -> {vector i32[4][4]}",
-            "(i32, ..., vector f32[4], i32, vector f32[4]) -> vector i16[8]", "(f128, i32, f128) -> f128"});
+            "(i32, ..., vector f32[4], i32, vector f32[4]) -> vector i16[8]",
+            "(f128, i32, f128) -> f128"});
 }
 
 TEST_P(CCalls, ACopyOfAnOverAlignedAggregateIsAligned) {
@@ -307,32 +313,38 @@ TEST_P(CCalls, ACopyOfAnOverAlignedAggregateIsAligned) {
 }
 
 TEST_P(CCalls, OnlyTheAlignmentOfMembersChoosesAnEvenRegister) {
-  Pitfalls({"(i32, packed aligned(8) {u64}, i32)", "(i32, aligned(16) {i64}, i32, {i64 aligned(16)})",
+  Pitfalls({"(i32, packed aligned(8) {u64}, i32)",
+            "(i32, aligned(16) {i64}, i32, {i64 aligned(16)})",
             "(i32, {i32 aligned(8)}, i32) -> aligned(16) {f32}"});
 }
 
 TEST_P(CCalls, AWideIntegerIsNeverSplitOrMisaligned) {
   const std::string five = "(i64, i64, i64, i64, i64, ";
-  Pitfalls({five + "i128, i64, u128) -> i128", five + "i64, i64, i128, i64)", "(i32, ..., i128, {u128})"});
+  Pitfalls({five + "i128, i64, u128) -> i128", five + "i64, i64, i128, i64)",
+            "(i32, ..., i128, {u128})"});
 }
 
 TEST_P(CCalls, AComplexNumberIsNotAlwaysAStructureOfTwo) {
   Pitfalls({"(complex f32) -> complex f32", "(complex f64, i32) -> complex f64",
-            "(complex longdouble) -> complex longdouble", "({complex f32}, {complex f32, f32}) -> {complex f64}",
+            "(complex longdouble) -> complex longdouble",
+            "({complex f32}, {complex f32, f32}) -> {complex f64}",
             "(complex f16, f16) -> complex f16", "(complex f128) -> complex f128"});
 }
 
 TEST_P(CCalls, HalvesGoWhereFloatsDo) {
-  Pitfalls({"(f16, i32, f16, {f16[3]}, {f16, i16}, {f16[4]}, {f16[4]}, f16, f16) -> f16", "(f16, ..., f16) -> {f16[3]}"});
+  Pitfalls({"(f16, i32, f16, {f16[3]}, {f16, i16}, {f16[4]}, {f16[4]}, f16, f16) -> f16",
+            "(f16, ..., f16) -> {f16[3]}"});
 }
 
 TEST_P(CCalls, WhatHasNoBitsTakesNoRegister) {
-  Pitfalls({"(i32, {}, i32) -> {}", "({{}, f32}, {f32, u32:0, f32}, {f64, u8[0]}) -> {f32, {}, f32}"});
+  Pitfalls(
+      {"(i32, {}, i32) -> {}", "({{}, f32}, {f32, u32:0, f32}, {f64, u8[0]}) -> {f32, {}, f32}"});
 }
 
 TEST_P(CCalls, BitFieldsFollowTheirTargetsRules) {
-  Pitfalls({"({u8, u32:0, u8}, {u8:3, unnamed u64:5, u16:9}, {f32, i32:20}) -> {u32:3, u32:0, i8:5}",
-            "(packed {u8:7, u32:31}, packed(2) {u8, u64:60}) -> packed(2) {u8, i64}"});
+  Pitfalls(
+      {"({u8, u32:0, u8}, {u8:3, unnamed u64:5, u16:9}, {f32, i32:20}) -> {u32:3, u32:0, i8:5}",
+       "(packed {u8:7, u32:31}, packed(2) {u8, u64:60}) -> packed(2) {u8, i64}"});
 }
 
 TEST_P(CCalls, AnotherConventionKeepsWhatEachSideExpects) {

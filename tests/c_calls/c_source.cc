@@ -84,7 +84,7 @@ class SourceWriter {
     const std::string& name = known->second;
     const std::string definition = Definition(type, name);
     text_ += definition + " IS(sizeof(" + name + "), " + std::to_string(SizeOf(type)) +
-             ") IS(__alignof__(" + name + "), " + std::to_string(type.AlignmentOn(tested_target)) +
+             ") IS(_Alignof(" + name + "), " + std::to_string(type.AlignmentOn(tested_target)) +
              ") // " + known->first + '\n';
     return name;
   }

@@ -56,6 +56,20 @@ class Passed {
   static size_t Alignment(const CType& part) { return part.AlignmentOn(tested_target); }
 
   void MicrosoftLayout(Judges& judges) const {
+    // In two things Gangway follows mingw: Microsoft's C has no empty structure, for which clang
+    // makes up a size, and it has no vector or given alignment that packing can lower.
+    const auto is_aligned = [](const CType& part) {
+      return IsVector(part) || part.given_alignment() != 0 || part.attributes().alignment != 0;
+    };
+    if (Any([&](const CType& part) {
+          const bool is_packed = part.attributes().is_packed || part.attributes().pack != 0;
+          const bool packs_aligned = std::ranges::any_of(part.members(), [&](const CType& member) {
+            return (is_packed || member.given_alignment() != 0) && AnyIn(member, is_aligned);
+          });
+          return (IsRecord(part) && SizeOf(part) == 0) || packs_aligned;
+        })) {
+      judges.clang = false;
+    }
     // mingw's gcc lays bit-fields out as Microsoft does only in a plain structure.
     if (Any([](const CType& part) {
           const bool is_plain = part.form() == Form::kStruct && part.attributes() == CAttributes();
@@ -71,7 +85,11 @@ class Passed {
   }
 
   void SystemV(Judges& judges) const {
-    // clang splits one between the last register and the stack, and aligns it to only 8 there.
+    // For Windows, clang cannot define a variadic function of this convention, and gcc's va_arg
+    // takes by address what Microsoft's convention would.
+    if (kIsWindows && call_.signature.fixed_count) judges.clang = false;
+    if (kIsWindows && is_variadic_ && GoesByAddress(type_)) judges.gcc = false;
+    // clang splits an i128 between the last register and the stack, and aligns it to only 8 there.
     if (Has(kI128) || Has(kU128)) judges.clang = false;
     if (SizeOf(type_) > 16) return;
     // It passes an f128 in memory if that is a member, and looks for a variadic one there.
@@ -117,6 +135,11 @@ class Passed {
   }
 
   void I386(Judges& judges) const {
+    // gcc aligns any aggregate of 8 bytes that it could hold as one number to 4, even for a vector.
+    if (Any([](const CType& part) {
+          return IsRecord(part) && SizeOf(part) == 8 && AnyIn(part, IsVector);
+        }))
+      judges.gcc = false;
     // clang aligns the stack only for a bare vector.
     if (Alignment(type_) >= 16 && !IsVector(type_)) judges.clang = false;
   }
@@ -146,6 +169,10 @@ class Passed {
     if (Has(kF16)) judges.gcc = false;  // It has none.
     // Only a later clang flattens a structure with one.
     if (Has(kF16) && type_.is_aggregate()) judges.clang = false;
+    // clang flattens a bit-field as its whole type, which may overlap the float or the end.
+    if (SizeOf(type_) <= 16 && (Has(kF32) || Has(kF64)) &&
+        Any([](const CType& part) { return part.bit_width() > 0; }))
+      judges.clang = false;
     // gcc does not flatten a structure with an empty union or an array of no size.
     if (Any(IsHollowArray) ||
         Any([](const CType& part) { return part.form() == Form::kUnion && SizeOf(part) == 0; }))

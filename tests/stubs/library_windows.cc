@@ -27,7 +27,8 @@ void Link(const std::string& object, const std::string& library) {
 
 }  // namespace
 
-// clang follows Microsoft's compiler, whose long double gcc must be asked for.
+// clang follows Microsoft's compiler, whose long double gcc must be asked for. gcc crashes on
+// the unwind tables of some calls of another convention.
 std::vector<Library> Library::Build(Target /*target*/, const std::string& source) {
   static int count = 0;
   const std::string stem = WORK_FOLDER "/natives-" + std::to_string(GetCurrentProcessId()) + '-' +
@@ -35,8 +36,8 @@ std::vector<Library> Library::Build(Target /*target*/, const std::string& source
   if (!(std::ofstream(stem + ".c") << source << "int _fltused;\n" << std::flush)) {
     throw std::runtime_error("cannot write " + stem + ".c");
   }
-  Execute(
-      {GCC, "-O0", "-mlong-double-64", "-w", "-Wno-psabi", "-c", stem + ".c", "-o", stem + ".o"});
+  Execute({GCC, "-O0", "-mlong-double-64", "-fno-asynchronous-unwind-tables", "-w", "-Wno-psabi",
+           "-c", stem + ".c", "-o", stem + ".o"});
   Link(stem + ".o", stem + "-gcc.dll");
   Execute({CLANG, "--target=x86_64-pc-windows-msvc", "-O2", "-w", "-fno-strict-aliasing",
            "-mno-stack-arg-probe", "-c", stem + ".c", "-o", stem + ".o"});

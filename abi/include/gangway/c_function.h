@@ -75,7 +75,6 @@ class CType {
   // These refuse void, and a type past the limits above.
   static Result<CType> Struct(std::vector<CType> members, CAttributes attributes = {});
   static Result<CType> Union(std::vector<CType> members, CAttributes attributes = {});
-  static Result<CType> Packed(std::vector<CType> members) { return Struct(members, {true}); }
   static Result<CType> Complex(CScalar part);
   static Result<CType> Vector(CScalar element, size_t count);  // Of 8 or 16 bytes.
 
