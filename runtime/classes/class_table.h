@@ -121,6 +121,7 @@ class HostMethod : public MethodRecord {
   gangway_code stub_code = nullptr;
   gangway_code binder_code = nullptr;
   gangway_code link_time_native = nullptr;
+  const char* symbol = nullptr;  // Of a C function, in its table. Otherwise it goes by its name.
   std::shared_ptr<const void> code_owner;
   Entry stub_entry = Entry::kC;
   CCallPlan c_plan;

@@ -28,41 +28,58 @@ T ReturnZero() {
 
 // Stands in for a function with this result that is missing, or that an entry hook has refused.
 // It need only leave the stacks as the real one would, since an exception is pending.
-gangway_code ZeroFunction(const CType& result) {
-  if (result == CScalar::kF32) return reinterpret_cast<gangway_code>(ReturnZero<float>);
-  if (result == CScalar::kF64) return reinterpret_cast<gangway_code>(ReturnZero<double>);
-  const gangway::Value place = Classifier(AbiOf(kHostTarget).c, sizeof(void*)).PlaceResult(result);
+gangway_code ZeroFunction(const Shape& shape) {
+  if (shape.result() == CScalar::kF32) return reinterpret_cast<gangway_code>(ReturnZero<float>);
+  if (shape.result() == CScalar::kF64) return reinterpret_cast<gangway_code>(ReturnZero<double>);
+  const Convention& c = AbiOf(kHostTarget).Named(shape.modifiers().convention);
+  const gangway::Value place = Classifier(c, sizeof(void*)).PlaceResult(shape.result());
   if (place.is_address()) return reinterpret_cast<gangway_code>(ReturnZero<NothingInMemory>);
+  if (place.location().is_x87() && place.bindings().size() == 2) {
+    return reinterpret_cast<gangway_code>(ReturnZero<__complex__ long double>);
+  }
   if (place.location().is_x87()) return reinterpret_cast<gangway_code>(ReturnZero<long double>);
   return reinterpret_cast<gangway_code>(ReturnZero<uint64_t>);
 }
 
-gangway_code FindNative(Libraries& libraries, const Method& method) {
+// An inline function's is its wrapper's, and a row that calls a pointer has none.
+std::string CSymbolOf(const HostMethod& function) {
+  return function.symbol ? function.symbol : function.declaration.name;
+}
+
+gangway_code FindNative(Libraries& libraries, const HostMethod& record) {
+  const Method& method = record.declaration;
   if (method.form() != Form::kMethod) {
-    const gangway_code function = libraries.Find(method.name);
+    const std::string symbol = CSymbolOf(record);
+    if (symbol.empty()) return nullptr;
+    const gangway_code function = libraries.Find(symbol);
     if (function) return function;
-    return reinterpret_cast<gangway_code>(os::FindProcessSymbol(method.name.c_str()));
+    return reinterpret_cast<gangway_code>(os::FindProcessSymbol(symbol.c_str()));
   }
   const gangway_code native = libraries.Find(JniShortName(method));
   return native ? native : libraries.Find(JniLongName(method));
 }
 
-std::string SymbolsTried(const Method& method) {
-  if (method.form() != Form::kMethod)
-    return "tried " + method.name + " in the process and its libraries";
+std::string SymbolsTried(const HostMethod& record) {
+  const Method& method = record.declaration;
+  if (method.form() != Form::kMethod) {
+    const std::string symbol = CSymbolOf(record);
+    return symbol.empty() ? "it has no symbol, so only Bind can bind it"
+                          : "tried " + symbol + " in the process and its libraries";
+  }
   const std::string short_name = JniShortName(method);
   const std::string long_name = JniLongName(method);
   if (short_name.empty()) return "its name has no JNI symbol, so only RegisterNatives can bind it";
   return "tried " + short_name + (long_name.empty() ? "" : " and " + long_name);
 }
 
-void RaiseUnsatisfied(HostThread& thread, const Method& method) {
+void RaiseUnsatisfied(HostThread& thread, const HostMethod& record) {
+  const Method& method = record.declaration;
   const ScopedRunnable runnable(thread);
   // The caller of a critical native does not expect a safepoint.
   const ScopedNoSuspend no_suspend(thread);
   const bool lacks_libraries = method.form() == Form::kMethod && thread.host().libraries.empty();
   thread.Raise("java/lang/UnsatisfiedLinkError",
-               "no native for " + ToString(method) + ": " + SymbolsTried(method) +
+               "no native for " + ToString(method) + ": " + SymbolsTried(record) +
                    (lacks_libraries ? ", but no library is loaded" : ""));
 }
 
@@ -77,7 +94,7 @@ gangway_code Linker::LookUp(HostMethod& method) {
     // The dynamic linker may block, but only a published frame lets the thread be suspended.
     std::optional<ScopedNative> blocking;
     if (!method.call_shape.is_critical()) blocking.emplace(*Thread::Current());
-    native = FindNative(runtime_.libraries, method.declaration);
+    native = FindNative(runtime_.libraries, method);
   }
   const std::lock_guard lock(mutex_);
   if (!method.target) method.target = native;  // Unless RegisterNatives came in between.
@@ -89,7 +106,7 @@ gangway_code Linker::LookUp(HostMethod& method) {
 gangway_code Linker::Enter(HostThread& thread, HostMethod& method) {
   if (!method.call_shape.is_critical() && !EnterMethod(thread, method)) return nullptr;
   const gangway_code native = LookUp(method);
-  if (!native) RaiseUnsatisfied(thread, method.declaration);
+  if (!native) RaiseUnsatisfied(thread, method);
   return native;
 }
 
@@ -110,7 +127,7 @@ gangway_code Linker::Resolve(MethodRecord* record) {
     const ScopedRunnable runnable(*thread);
     thread->Deliver();
   }
-  return ZeroFunction(method.call_shape.result());
+  return ZeroFunction(method.call_shape);
 }
 
 }  // namespace gangway::host

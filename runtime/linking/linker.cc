@@ -26,10 +26,14 @@ Result<std::vector<MethodRecord*>> Linker::Link(HostThread& thread, const gangwa
   std::vector<MethodRecord*> records;
   for (size_t i = 0; i < rows.size(); ++i) {
     const gangway_stub& stub = table.stubs[rows[i].stub];
-    const Result<MethodRecord*> record =
-        Add(thread, methods[i],
-            {stub.code, static_cast<Entry>(table.entry), stub.binder,
-             table.natives ? table.natives[i] : nullptr});
+    const Result<MethodRecord*> record = Add(thread, methods[i],
+                                             {stub.code,
+                                              static_cast<Entry>(table.entry),
+                                              stub.binder,
+                                              table.natives ? table.natives[i] : nullptr,
+                                              {},
+                                              nullptr,
+                                              table.strings + rows[i].jni_short_name});
     if (!record) return record.error();
     records.push_back(*record);
   }
@@ -101,7 +105,7 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
   for (HostMethod* known : member.linked) {
     if (known->declaration == method && known->stub_code == code.stub &&
         known->binder_code == code.binder && known->link_time_native == code.native &&
-        known->heir == code.heir) {
+        known->heir == code.heir && known->symbol == code.symbol) {
       return *known;
     }
   }
@@ -122,6 +126,7 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
   record.binder_code = code.binder;
   record.link_time_native = code.native;
   record.heir = code.heir;
+  record.symbol = code.symbol;
   record.target = member.registered ? member.registered : code.native;
   Publish(record);
   member.linked.push_back(&record);

@@ -57,6 +57,7 @@ class Linker {
     gangway_code native;
     std::shared_ptr<const void> owner;
     const Class* heir = nullptr;
+    const char* symbol = nullptr;
   };
 
   Result<MethodRecord*> Add(HostThread& thread, const Method& method, const Code& code);

@@ -46,7 +46,8 @@ Status CheckTable(const gangway_table& table, Transition transition) {
 }
 
 Result<Method> ReadMethod(const gangway_table& table, const gangway_method& row) {
-  if (std::max({row.class_name, row.name, row.descriptor}) >= table.strings_size ||
+  if (std::max({row.class_name, row.name, row.descriptor, row.jni_short_name}) >=
+          table.strings_size ||
       row.stub >= table.stub_count || row.kind > GANGWAY_KIND_CRITICAL) {
     return Error{"the method table is damaged"};
   }

@@ -94,6 +94,19 @@ TEST_P(CFunctions, AMissingOneRaisesAndGivesZeroWhateverItsResult) {
   }
 }
 
+// As the row of an inline function has its wrapper's.
+TEST_P(CFunctions, OneIsFoundByItsRowsSymbol) {
+  gangway_table table = *table_.table;
+  std::vector<gangway_method> rows(table.methods, table.methods + table.method_count);
+  const auto row = [&](std::string_view name) {
+    return std::ranges::find(rows, name, [&](auto& each) { return table.strings + each.name; });
+  };
+  row("next_byte")->jni_short_name = row("abs")->name;
+  table.methods = rows.data();
+  const auto records = Must(vm_->runtime->Link(thread_, table));
+  EXPECT_EQ(thread_.Call(*records[row("next_byte") - rows.begin()], {{.i = 5}}).i, 5);
+}
+
 TEST_P(CFunctions, AMissingCriticalOneUnwindsFromItsOwnCall) {
   std::string caught;
   auto call = [&] {

@@ -4,117 +4,12 @@
 #include <fstream>
 #include <random>
 
-#include <gangway/host/jit.h>
 #include <gangway/trace.h>
 
-#include "assembler.h"
-#include "jit_test_support.h"
+#include "sites.h"
 
-namespace gangway::test {
+namespace gangway::test::sites {
 namespace {
-
-using namespace gangway::host;
-
-thread_local uintptr_t native_returns_to;
-
-template <int kMark>
-jint Marked(JNIEnv*, jobject, jint a, jint b) {
-  native_returns_to = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
-  return kMark * 1000 + a * 10 + b;
-}
-
-jint MarkedCritical(jint a, jint b) { return 9000 + a * 10 + b; }
-
-template <typename Function>
-gangway_code CodeOf(Function* function) {
-  return reinterpret_cast<gangway_code>(function);
-}
-
-// A function whose body is one inlined call of words that returns an int.
-class Compiled {
- public:
-  static constexpr int kThrew = -1;
-  static constexpr int kNeedsDispatch = -2;
-
-  Compiled(Jit& jit, ProfiledSite& site, size_t count, Speculation speculation = {}) {
-    using namespace tiny;
-    const int32_t slots = (site.FrameSize() + 15) & ~15;
-    CallSite places = {.thread = kThread,
-                       .result = Place::In(kValue),
-                       .free_registers = kFreeRegisters,
-                       .has_exception_exit = true};
-    Assembler code;
-    code.Enter(slots + 32);
-    for (size_t i = 0; i < count; ++i) {
-      places.arguments.push_back(Place::Slot(slots + 8 * i));
-      code.Load(kOther, kValue, 8 * i);
-      code.Store(kOther, kStack, slots + 8 * i);
-    }
-    call = Must(site.Specialize(places, speculation));
-    if (!call) return;
-    const auto [threw, dispatch, done] =
-        std::array{code.NewLabel(), code.NewLabel(), code.NewLabel()};
-    code.Inline(call->fragment, threw, dispatch);
-    code.JumpTo(done);
-    code.PlaceSlowPaths();
-    for (const auto& [label, result] : {std::pair{threw, kThrew}, {dispatch, kNeedsDispatch}}) {
-      code.Bind(label);
-      code.Constant(kValue, result);
-      code.JumpTo(done);
-    }
-    code.Bind(done);
-    code.Leave(slots + 32);
-    code_ = Must(code.Install(jit.cache(), "compiled"));
-  }
-
-  int operator()(Thread& thread, std::initializer_list<Value> arguments) const {
-    return code_.As<int(Thread*, const Value*)>()(&thread, arguments.begin());
-  }
-
-  bool CalledTheNativeItself() const {
-    return native_returns_to - code_.entry() < code_.bytes().size();
-  }
-
-  std::optional<InlinedCall> call;
-
- private:
-  Code code_;
-};
-
-int Interpret(ProfiledSite& site, Thread& thread, std::vector<Value> arguments) {
-  return site.Call(thread, arguments).i;
-}
-
-Value I(int32_t value) { return {.j = value}; }
-
-class Sites : public testing::Test {
- protected:
-  explicit Sites(Transition transition = Transition::kMembarrier)
-      : runtime(Must(Runtime::Create({transition, DefaultHeap::Create({.poison = true})}))) {}
-
-  const MethodRecord& Declare(const char* type, Modifiers modifiers, gangway_code native) {
-    const MethodRecord& method = *Must(jit->DeclareNative(thread, {type, "f", "(II)I", modifiers}));
-    runtime->Bind(method, native);
-    return method;
-  }
-
-  ProfiledSite Speculating(const MethodRecord& method) {
-    return {*jit, method, Dispatch::kVirtual, Speculation()};
-  }
-
-  Value New(const char* type) { return {.l = thread.NewObject(*Must(runtime->FindClass(type)))}; }
-
-  std::string TakeException() {
-    std::string text = thread.exception() ? runtime->Describe(thread.exception()) : "none";
-    thread.SetException(nullptr);
-    return text;
-  }
-
-  const std::unique_ptr<Runtime> runtime;
-  Thread& thread = *Must(runtime->Attach());
-  std::unique_ptr<Jit> jit =
-      Must(Jit::Create(*runtime, {.near_address = reinterpret_cast<void*>(MarkedCritical)}));
-};
 
 TEST_F(Sites, EveryKindIsInterpretedAndInlined) {
   for (const auto& [type, kind, native, expected] :
@@ -195,115 +90,6 @@ TEST_F(Sites, HooksSeeInlinedCallsAndSpoilNoProfile) {
   EXPECT_NE(Compiled(*jit, site, 2).call->assumed.native, 0U);
 }
 
-TEST_F(Sites, AVirtualCallIsInlinedForOneClass) {
-  for (const char* type : {"t/Override", "t/Heir", "t/Managed"})
-    Must(runtime->AddClass({type, "t/Base"}));
-  const MethodRecord& base = Declare("t/Base", {Kind::kFast}, CodeOf(Marked<1>));
-  Declare("t/Override", {.is_synchronized = true}, CodeOf(Marked<2>));
-  Declare("t/Stranger", {}, CodeOf(Marked<3>));
-  Must(runtime->DefineMethod({"t/Managed", "f", "(II)I"},
-                             [](Thread&, std::span<Value>) { return I(4); }));
-
-  for (const auto& [type, expected] :
-       {std::pair{"t/Base", 1023}, {"t/Override", 2023}, {"t/Heir", 1023}}) {
-    ProfiledSite site(*jit, base, Dispatch::kVirtual);
-    EXPECT_FALSE(Compiled(*jit, site, 3).call);
-    EXPECT_EQ(Interpret(site, thread, {New(type), I(2), I(3)}), expected);
-    Interpret(site, thread, {New("t/Stranger"), I(2), I(3)});
-    EXPECT_TRUE(TakeException().starts_with("java.lang.IllegalArgumentException"));
-    Interpret(site, thread, {Value(), I(2), I(3)});
-    EXPECT_TRUE(TakeException().starts_with("java.lang.NullPointerException"));
-    Interpret(site, thread, {});
-    EXPECT_TRUE(TakeException().starts_with("java.lang.IllegalArgumentException"));
-
-    const Compiled compiled(*jit, site, 3);
-    EXPECT_EQ(compiled(thread, {New(type), I(2), I(3)}), expected);
-    EXPECT_TRUE(compiled.CalledTheNativeItself());
-    EXPECT_EQ(compiled(thread, {New("t/Managed"), I(2), I(3)}), Compiled::kNeedsDispatch);
-    EXPECT_EQ(Interpret(site, thread, {New("t/Managed"), I(2), I(3)}), 4);
-    EXPECT_FALSE(Compiled(*jit, site, 3).call);
-  }
-
-  ProfiledSite managed(*jit, base, Dispatch::kVirtual);
-  Interpret(managed, thread, {New("t/Managed"), I(2), I(3)});
-  EXPECT_FALSE(Compiled(*jit, managed, 3).call);
-  ProfiledSite direct(*jit, base);
-  EXPECT_EQ(Compiled(*jit, direct, 3)(thread, {New("t/Override"), I(2), I(3)}), 1023);
-}
-
-TEST_F(Sites, AnInlinedCallReachesAnOverrideThatComesLater) {
-  for (const Kind kind : {Kind::kNormal, Kind::kFast}) {
-    const std::string base_name = "t/Base" + std::to_string(static_cast<int>(kind));
-    const std::string middle = base_name + "$Middle", leaf = middle + "$Leaf",
-                      other = base_name + "$2";
-    for (const auto& [type, parent] :
-         {std::pair{middle, base_name}, {leaf, middle}, {other, base_name}})
-      Must(runtime->AddClass({type, parent}));
-    const MethodRecord& base = Declare(base_name.c_str(), {kind}, CodeOf(Marked<1>));
-    ProfiledSite site = Speculating(base), other_site = Speculating(base),
-                 own_site = Speculating(base);
-    Interpret(site, thread, {New(leaf.c_str()), I(2), I(3)});
-    Interpret(other_site, thread, {New(other.c_str()), I(2), I(3)});
-    Interpret(own_site, thread, {New(base_name.c_str()), I(2), I(3)});
-    const Compiled direct(*jit, site, 3), plain(*jit, site, 3, {false, false});
-    const Compiled unaffected(*jit, other_site, 3);
-    EXPECT_EQ(direct.call->fragment.main.size(),
-              Compiled(*jit, own_site, 3).call->fragment.main.size());
-    auto expect = [&](int result, bool is_current) {
-      for (const Compiled* code : {&direct, &plain}) {
-        EXPECT_EQ((*code)(thread, {New(leaf.c_str()), I(2), I(3)}), result);
-        EXPECT_EQ(code->call->IsCurrent(), is_current);
-      }
-      EXPECT_EQ(unaffected(thread, {New(other.c_str()), I(2), I(3)}), 1023);
-      EXPECT_TRUE(unaffected.call->IsCurrent() && unaffected.CalledTheNativeItself());
-    };
-    expect(1023, true);
-    const MethodRecord& late =
-        Declare(middle.c_str(), {.is_synchronized = true}, CodeOf(Marked<2>));
-    expect(2023, false);
-    runtime->Bind(base, CodeOf(Marked<1>));
-    runtime->Bind(late, CodeOf(Marked<3>));
-    expect(3023, false);
-    Must(runtime->DefineMethod({leaf, "f", "(II)I"}, [](Thread& self, std::span<Value>) {
-      self.Raise("java/lang/Error", "managed");
-      return Value();
-    }));
-    EXPECT_EQ(plain(thread, {New(leaf.c_str()), I(2), I(3)}), Compiled::kThrew);
-    EXPECT_EQ(TakeException(), "java.lang.Error: managed");
-  }
-}
-
-TEST_F(Sites, ALateOverrideTakesAndGivesObjectsThatMove) {
-  Must(runtime->AddClass({"t/Heir", "t/Base"}));
-  Method method = {"t/Base", "g", "(Ljava/lang/Object;)Ljava/lang/Object;"};
-  const MethodRecord& base = *Must(jit->DeclareNative(thread, method));
-  runtime->Bind(base, CodeOf(+[](JNIEnv*, jobject, jobject) -> jobject { return nullptr; }));
-  ProfiledSite site(*jit, base, Dispatch::kVirtual);
-  const Rooted heir(thread, New("t/Heir").l), text(thread, thread.NewString("text"));
-  Interpret(site, thread, {{.l = heir.get()}, {.l = text.get()}});
-  const Compiled compiled(*jit, site, 2);
-  method.class_name = "t/Heir";
-  Must(runtime->DefineMethod(method, [&](Thread& self, std::span<Value> arguments) {
-    Must(runtime->heap().Collect(self));
-    EXPECT_EQ(arguments[0].l, heir.get());
-    return arguments[1];
-  }));
-  std::string returned;
-  runtime->SetHooks({.exit = [&](Thread&, const MethodRecord& seen, const Value& result) {
-    EXPECT_EQ(&seen, &base);
-    returned = runtime->Text(result.l);
-  }});
-  compiled(thread, {{.l = heir.get()}, {.l = text.get()}});
-  EXPECT_EQ(returned, "text");
-}
-
-TEST_F(Sites, AnInheritedNativeThatIsSynchronizedIsNotInlined) {
-  Must(runtime->AddClass({"t/Heir", "t/Base"}));
-  ProfiledSite site = Speculating(Declare("t/Base", {.is_synchronized = true}, CodeOf(Marked<1>)));
-  Interpret(site, thread, {New("t/Heir"), I(2), I(3)});
-  EXPECT_FALSE(Compiled(*jit, site, 3).call);
-}
-
 TEST_F(Sites, AMissingCriticalNativeFailsAtItsOwnCall) {
   const MethodRecord& method = Declare("t/A", {Kind::kCritical, true}, nullptr);
   ProfiledSite site(*jit, method);
@@ -329,26 +115,6 @@ TEST_F(Sites, ACFunctionIsDeclaredInterpretedAndInlined) {
   ProfiledSite site(*jit, method, Dispatch::kVirtual);
   EXPECT_EQ(Interpret(site, thread, {I(-7)}), 7);
   EXPECT_EQ(Compiled(*jit, site, 1)(thread, {I(-9)}), 9);
-}
-
-TEST_F(Sites, APrivateMethodNeitherOverridesNorIsOverridden) {
-  auto add = [&](const char* type, const char* parent, bool is_private, gangway_code native) {
-    const MethodDescription f = {"f", "(II)I", false, false, true, is_private};
-    Must(runtime->AddClass({.name = type, .super_class = parent, .methods = {f}}));
-    return &Declare(type, {}, native);
-  };
-  const MethodRecord* hidden = add("t/Top", "", true, CodeOf(Marked<1>));
-  const MethodRecord* open = add("t/Upper", "t/Top", false, CodeOf(Marked<2>));
-  add("t/Lower", "t/Upper", false, CodeOf(Marked<3>));
-  add("t/Bottom", "t/Lower", true, CodeOf(Marked<4>));
-  JNIEnv* env = thread.env();
-  for (const auto& [method, expected] : {std::pair{hidden, 1023}, {open, 3023}}) {
-    ProfiledSite site(*jit, *method, Dispatch::kVirtual);
-    EXPECT_EQ(Interpret(site, thread, {New("t/Bottom"), I(2), I(3)}), expected);
-    EXPECT_EQ(Compiled(*jit, site, 3)(thread, {New("t/Bottom"), I(2), I(3)}), expected);
-    jmethodID id = env->GetMethodID(env->FindClass(method->owner().name.c_str()), "f", "(II)I");
-    EXPECT_EQ(env->CallIntMethod(thread.NewLocal(New("t/Bottom").l), id, 2, 3), expected);
-  }
 }
 
 TEST_F(Sites, AnExceptionUnwindsThroughAnInlinedCallAndThroughItsFallback) {
@@ -506,4 +272,4 @@ TEST(ProfilingOff, ASiteIsInlinedWithNoAssumptions) {
 }
 
 }  // namespace
-}  // namespace gangway::test
+}  // namespace gangway::test::sites

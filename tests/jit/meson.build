@@ -35,6 +35,7 @@ jit_test = executable(
   'system_test.cc',
   'unwinding_test.cc',
   'value_profile_test.cc',
+  'virtual_site_test.cc',
   host_machine.cpu_family().startswith('x86') ? '../output/stepper.cc' : [],
   jit_test_objects,
   include_directories: ['../../examples/tiny_jit', '../../jit', '../output'],
