@@ -94,7 +94,7 @@ Loop ArtLikeLoop(const Call& call) {
   const Shape& description = call.shape();
   const RuntimeSide entry = LayOutStub(context, description).runtime;
   const auto thread = context.registers->thread;
-  LoopBuilder builder(thread, entry.preserved, context.registers->stack_offset + entry.stack_size);
+  LoopBuilder builder(thread, entry.preserved, context.registers->stack_offset + entry.stack.size);
   constexpr int kCodeSlot = LoopBuilder::kSlotCount - 1;
   const GeneratedLoop loop =
       builder.AroundStub(entry, ArgumentPlaces(call.shape(), builder), kCodeSlot);
