@@ -97,7 +97,8 @@ void DeclareTarget(Options& options, const std::string& purpose, std::string& ta
   options.Add({"--target", "T", purpose + TargetHelp(), false, CheckTarget}, target);
 }
 
-Result<NativeMethods> InputOptions::Read(const std::string& target) const {
+Result<NativeMethods> InputOptions::Read(const std::string& target,
+                                         const decltype(HeaderReader::check)& check) const {
   for (const std::string& path : paths_) {
     if (Status status = CheckNotClosed(path); !status) return status.error();
   }
@@ -106,7 +107,7 @@ Result<NativeMethods> InputOptions::Read(const std::string& target) const {
     if (!chosen) return chosen.error();
     return ReadCHeader(input, *chosen, headers_);
   };
-  Result<NativeMethods> natives = ReadMethods(paths_, selection_, {}, read_header);
+  Result<NativeMethods> natives = ReadMethods(paths_, selection_, {}, {read_header, check});
   if (natives) {
     for (const std::string& note : natives->notes) PrintMessage(note);
   }

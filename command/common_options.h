@@ -22,7 +22,9 @@ class InputOptions {
 
   void Declare(Options& options);
   // Prints the readers' notes. `target` is the option's value, for C headers.
-  Result<NativeMethods> Read(const std::string& target) const;
+  Result<NativeMethods> Read(const std::string& target,
+                             const decltype(HeaderReader::check)& check = {}) const;
+  HeaderOptions& headers() { return headers_; }
 
  private:
   std::vector<std::string> paths_;

@@ -1,3 +1,6 @@
+#include <functional>
+#include <map>
+
 #include "common_options.h"
 #include "files/output_files.h"
 #include "header_file.h"
@@ -5,6 +8,7 @@
 #include "object_file.h"
 #include "stub_object.h"
 #include "subcommand.h"
+#include "wrappers_file.h"
 
 namespace gangway {
 namespace {
@@ -29,6 +33,10 @@ class GenCommand {
     options.Add({"--header", "FILE", "A header for C and C++", false, CheckOutputPath}, header_);
     options.Add({"--depfile", "FILE", "The files read, for Make or Ninja", false, CheckOutputPath},
                 depfile_);
+    options.Add(
+        {"--wrappers", "FILE", "C that gives a symbol to each inline function of the headers",
+         false, CheckOutputPath},
+        wrappers_);
     options.Add({"--prefix", "NAME", "Starts every symbol (default: natives)", false, CheckPrefix},
                 prefix_);
     options.Add({"--link-natives", "", "Bind natives at link time, by their JNI or C names"},
@@ -40,21 +48,53 @@ class GenCommand {
   Status Run(TextWriter& /*out*/) {
     const Result<Generator> generator = generator_.Create();
     if (!generator) return generator.error();
-    Result<NativeMethods> natives = inputs_.Read(generator_.target());
+    Result<NativeMethods> natives = inputs_.Read(
+        generator_.target(), std::bind_front(&GenCommand::CheckRow, this, std::cref(*generator)));
     if (!natives) return natives.error();
     if (Status served = generator_.CheckServes(natives->methods); !served) return served;
     Result<std::vector<std::string>> link_names = std::vector<std::string>();
     if (link_natives_) link_names = LinkNames(natives->methods, natives->left_out);
     if (!link_names) return link_names.error();
-    const Result<StubSet> set = GenerateStubs(*generator, natives->methods, prefix_);
+    Result<StubSet> set = GenerateStubs(*generator, natives->methods, prefix_);
     if (!set) return set.error();
+    set->other_symbols = OtherSymbols(*natives);
+    for (size_t i = 0; i < link_names->size(); ++i) {
+      if (natives->methods[i].form() == Form::kFunction) {
+        (*link_names)[i] = set->SymbolOfFunction(natives->methods[i].name);
+      }
+    }
     for (const std::string& file : generator_.files()) natives->files.push_back(file);
-    return Write(*set, *link_names, natives->files);
+    return Write(*set, *link_names, *natives);
   }
 
  private:
+  // A header has more than its user may need, so what this object cannot hold is only left out.
+  Status CheckRow(const Generator& generator, const Method& row,
+                  const HeaderFunction& function) const {
+    if (function.address == HeaderFunction::Address::kWrapper && link_natives_ &&
+        wrappers_.empty()) {
+      return Error{"static or inline, and with no symbol unless --wrappers is given"};
+    }
+    if (row.form() != Form::kUpcall) return {};
+    const Result<CodeBlob> stub = generator.Stub(*Shape::Of(CSignature(), row.modifiers));
+    return stub ? Status() : stub.error();
+  }
+
+  std::map<std::string, std::string> OtherSymbols(const NativeMethods& natives) const {
+    using enum HeaderFunction::Address;
+    std::map<std::string, std::string> symbols;
+    for (const auto& [name, function] : natives.declarations) {
+      if (function->address == kFromRuntime) symbols[name] = "";
+      if (function->address == kWrapper && !wrappers_.empty()) {
+        symbols[name] = WrapperSymbol(prefix_, name);
+      }
+    }
+    return symbols;
+  }
+
   Status Write(const StubSet& set, std::span<const std::string> link_names,
-               std::span<const std::string> inputs) const {
+               const NativeMethods& natives) {
+    const std::span<const std::string> inputs = natives.files;
     std::vector<OutputFile> files;
     if (!depfile_.empty()) {
       const Result<std::string> rule = DepfileText(object_, inputs);
@@ -62,6 +102,11 @@ class GenCommand {
       files.push_back({depfile_, [text = *rule](int fd) { return WriteBytes(fd, text); }});
     }
     if (!header_.empty()) files.push_back({header_, [&](int fd) { return WriteHeader(set, fd); }});
+    if (!wrappers_.empty()) {
+      const Result<std::string> code = WrappersText(natives, inputs_.headers().macros, prefix_);
+      if (!code) return code.error();
+      files.push_back({wrappers_, [text = *code](int fd) { return WriteBytes(fd, text); }});
+    }
     // Last, so that an object that is up to date means that the others are.
     files.push_back({object_, [&](int fd) {
                        ObjectModel object = StubObject(set, link_names);
@@ -74,6 +119,7 @@ class GenCommand {
   std::string object_;
   std::string header_;
   std::string depfile_;
+  std::string wrappers_;
   std::string prefix_ = "natives";
   bool link_natives_ = false;
   GeneratorOptions generator_;

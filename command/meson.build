@@ -7,13 +7,16 @@ generator_command_sources = files(
   'files/output_files.cc',
   'gen_command.cc',
   'list_command.cc',
+  'list_json.cc',
   'profile_command.cc',
   'show_command.cc',
+  'wrappers_file.cc',
 )
 
 command_args = [version_argument]
 command_sources = generator_command_sources + files('trace_command.cc')
 command_requires = [c_header_dep, input_dep, output_dep, profile_file_dep, trace_summary_dep]
+command_requires += dependency('nlohmann_json', required: get_option('command'), disabler: true)
 if jvm_dep.found()
   command_args += '-DGANGWAY_HAS_CALL'
   command_requires += jvm_dep

@@ -5,7 +5,7 @@ if native_backend not in backend_table or not add_languages('cpp', native: true,
 endif
 
 native_requires = [dependency('dl', native: true)]
-native_packages = ['CLI11', 'zlib', 'tomlplusplus'] + output_packages
+native_packages = ['CLI11', 'nlohmann_json', 'zlib', 'tomlplusplus'] + output_packages
 foreach name : native_packages + (native_backend.startswith('arm') ? ['vixl'] : [])
   native_requires += dependency(name, native: true, required: false, include_type: 'system')
   if not native_requires[-1].found()

@@ -1,209 +1,284 @@
 #include "c_header.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <optional>
+#include <set>
+#include <span>
 #include <string_view>
 #include <utility>
 
+#include "clang_arguments.h"
+#include "clang_types.h"
+#include "declared_types.h"
+#include "doubts.h"
 #include "errors.h"
-#include "method_list.h"
+#include "linkage.h"
+#include "macros.h"
+#include "own_files.h"
 #include "parsed_header.h"
-#include "platform.h"
 #include "text.h"
 #include "text_file.h"
 
 namespace gangway {
 namespace {
 
-// Compilers know these by name. The second return would be into a stub's frame that has gone.
-constexpr std::array<std::string_view, 7> kReturnTwice = {
-    "setjmp", "_setjmp", "_setjmpex", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"};
+using Listing = HeaderFunction::Listing;
 
-std::vector<std::string> ClangArguments(const Triple& triple, const HeaderOptions& options) {
-  // A builtin's type would replace the header's, and it has no typedefs.
-  std::vector<std::string> arguments = {"-xc", "-fno-builtin", "--target=" + triple.for_clang};
-  // Debian's libclang finds that folder by itself only for Linux.
-  if (const std::string folder = Libclang::ResourceFolder(); !folder.empty()) {
-    arguments.push_back("-resource-dir=" + folder);
+Status CheckHeaderName(const std::string& input) {
+  if (IsCppHeader(input)) {
+    return Error{OneLine(input) + ": it is named as a header of C++, and only C can be read"};
   }
-  if (!options.sysroot.empty()) {
-    arguments.push_back("--sysroot=" + options.sysroot);
-  } else if (triple.needs_sysroot) {
-    arguments.emplace_back("-nostdlibinc");
-  }
-  for (const std::string& folder : options.include_folders) {
-    arguments.insert(arguments.end(), {"-I", folder});
-  }
-  for (const std::string& macro : options.macros) arguments.insert(arguments.end(), {"-D", macro});
-  arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());
-  return arguments;
-}
-
-Result<std::string> FindHeader(const Libclang& clang, const std::string& input,
-                               const std::vector<std::string>& arguments) {
-  if (!IsSearchedHeader(input)) {
-    // Opening a pipe would wait for ever.
-    std::error_code ignored;
-    const std::filesystem::file_status kind = std::filesystem::status(input, ignored);
-    if (exists(kind) && !is_regular_file(kind)) {
-      return Error{OneLine(input) + ": it is not a regular file"};
-    }
-    const Result<InputFile> file = InputFile::Open(input);
-    if (!file) return ErrorIn(OneLine(input), file.error());
-    return input;
-  }
-  if (input.find_first_of(">\n\r") != input.size() - 1) {
+  if (IsSearchedHeader(input)) {
+    if (input.find_first_of(">\n\r") == input.size() - 1) return {};
     return Error{Quoted(input) + " is not a name that #include takes"};
   }
-  const std::string text = "#include " + input + "\n";
-  const Result<ParsedHeader> includer = ParsedHeader::Parse(clang, "#include", arguments, &text);
-  if (!includer) return includer.error();
-  std::string path;  // Those of -include come first.
-  for (const auto& [file, depth] : includer->Inclusions()) {
-    if (depth == 1) path = includer->PathOf(file);
+  // Opening a pipe would wait for ever.
+  std::error_code ignored;
+  const std::filesystem::file_status kind = std::filesystem::status(input, ignored);
+  if (exists(kind) && !is_regular_file(kind)) {
+    return Error{OneLine(input) + ": it is not a regular file"};
   }
-  return path;
+  const Result<InputFile> file = InputFile::Open(input);
+  return file ? Status() : ErrorIn(OneLine(input), file.error());
+}
+
+Result<ParsedHeader> ParseHeader(const Libclang& clang, const std::string& input,
+                                 const Triple& triple, const HeaderOptions& options) {
+  std::vector<std::string> as_gcc = ClangArguments(triple, options, /*as_gcc=*/true);
+  Result<ParsedHeader> header = ParsedHeader::Parse(clang, input, as_gcc);
+  if (header) return header;
+  // What a header has for gcc may be more than clang can take.
+  const std::vector<std::string> as_clang = ClangArguments(triple, options, /*as_gcc=*/false);
+  if (as_clang != as_gcc) {
+    if (Result<ParsedHeader> plain = ParsedHeader::Parse(clang, input, as_clang)) return plain;
+  }
+  // C23 gives `f()` another meaning, so only the user can choose it.
+  as_gcc.emplace_back("-std=gnu2x");
+  if (!ParsedHeader::Parse(clang, input, as_gcc)) return header;
+  return Error{header.error().message + ": it can be read as C23, with --clang-arg=-std=gnu2x"};
+}
+
+Result<CConvention> ConventionOf(CXCallingConv convention, Target target) {
+  if (convention == CXCallingConv_C) return CConvention::kDefault;
+  if (convention == CXCallingConv_X86_64SysV) return CConvention::kSysvAbi;
+  if (convention == CXCallingConv_Win64 && target == Target::kX86_64) return CConvention::kMsAbi;
+  if (convention == CXCallingConv_AAPCS_VFP && target == Target::kArm) return CConvention::kDefault;
+  if (convention != CXCallingConv_AAPCS) return Error{"a calling convention of its own"};
+  return target == Target::kArm ? CConvention::kAapcs : CConvention::kDefault;
+}
+
+// The gravest cause stays, and of those the first.
+void LeaveOut(HeaderFunction& function, const Error& cause, Listing listing) {
+  if (!function.refusal.empty() && listing <= function.listing) return;
+  function.refusal = cause.message;
+  function.listing = listing;
 }
 
 class DeclarationReader {
  public:
-  DeclarationReader(const Libclang& clang, const ParsedHeader& header, const Triple& triple)
-      : clang_(clang), header_(header), triple_(triple) {
-    for (const auto& [file, depth] : header.Inclusions()) {
-      SourceFile& source = files_[file];
-      if (source.path.empty()) contents_.files.push_back(source.path = header.PathOf(file));
-      source.is_direct |= depth == 1;
-      if (depth == 0) main_path_ = source.path;
+  DeclarationReader(const ParsedHeader& header, const std::string& input, const Triple& triple,
+                    const HeaderOptions& options)
+      : clang_(header.clang()),
+        header_(header),
+        triple_(triple),
+        options_(options),
+        arguments_(CheckClangArguments(options.clang_arguments, triple.target)),
+        own_files_(OwnFiles(header, IsSearchedHeader(input))),
+        macros_(header),
+        doubts_(header),
+        linkage_(header, triple.target),
+        translator_(
+            header, doubts_, triple.target,
+            std::ranges::any_of(options.clang_arguments,
+                                [](auto& each) { return each.starts_with("-fpack-struct"); })),
+        contents_{.input = input, .target = triple.target, .macros = macros_.Names()} {
+    std::set<std::string> files;
+    for (const auto& [file, directives] : header.Inclusions()) {
+      if (!directives.empty() || !IsSearchedHeader(input)) files.insert(header.PathOf(file));
     }
+    contents_.files.assign(files.begin(), files.end());
   }
 
-  HeaderContents Read(bool owns_all) && {
-    for (const CXCursor cursor : header_.Declarations()) {
-      const bool is_function = cursor.kind == CXCursor_FunctionDecl;
-      if (!is_function && cursor.kind != CXCursor_TypedefDecl) continue;
-      const CXType type = is_function ? clang_.getCursorType(cursor) : FunctionBehind(cursor);
-      if (type.kind == CXType_Invalid) continue;
-      const CXSourceLocation location = clang_.getCursorLocation(cursor);
-      const ParsedHeader::Position at = header_.PositionOf(location);
-      const SourceFile& file = files_[at.file];
-      HeaderFunction function = Describe(cursor, type);
-      function.file = file.path;
-      function.line = at.line;
-      const bool is_system = clang_.Location_isInSystemHeader(location) != 0;
-      function.is_own = owns_all || IsOfLibrary(file, is_system);
-      Add(std::move(function));
+  HeaderContents Read() && {
+    const auto is_own = std::bind_front(&DeclarationReader::IsOwn, this);
+    std::vector<std::string> in_order;
+    std::map<std::string, std::vector<CXCursor>> by_name;
+    std::vector<CXCursor> others;
+    for (const CXCursor cursor : header_.declarations()) {
+      if (cursor.kind == CXCursor_FunctionDecl ||
+          (cursor.kind == CXCursor_TypedefDecl && TypeOf(cursor).kind != CXType_Invalid)) {
+        const auto [entry, is_new] = by_name.try_emplace(clang_.NameOf(cursor));
+        entry->second.push_back(cursor);
+        if (is_new) in_order.push_back(entry->first);
+      } else if (cursor.kind >= CXCursor_StructDecl && cursor.kind <= CXCursor_TypedefDecl) {
+        others.push_back(cursor);
+      }
     }
+    TypeDescriber describer(clang_, translator_, contents_, {in_order.begin(), in_order.end()},
+                            is_own);
+    for (const CXCursor cursor : others) describer.DescribeOther(cursor);
+    for (const std::string& name : in_order) AddNamed(name, by_name[name], describer);
+    while (const std::optional<FunctionType> unnamed = describer.TakeUnnamed()) {
+      contents_.functions.push_back(Describe(*unnamed, {&unnamed->declaration, 1}, describer));
+    }
+    FollowMacros();
+    OwnUsedTypedefs();
     RefuseRivals();
+    if (options_.wants_constants) contents_.constants = macros_.Constants(is_own);
     return std::move(contents_);
   }
 
  private:
-  struct SourceFile {
-    std::string path;
-    bool is_direct = false;  // The main header includes it itself.
-  };
-
-  // Tells the headers of the main one's library from those of the libraries that it uses.
-  // `is_system` says that clang found it in the system's folders, and not beside its includer or by
-  // -I.
-  bool IsOfLibrary(const SourceFile& file, bool is_system) const {
-    if (file.path == main_path_) return true;
-    const std::filesystem::path path = file.path;
-    // glibc keeps parts of a header there, as all the functions of <math.h>.
-    if (file.is_direct && path.parent_path().filename() == "bits") return true;
-    const std::filesystem::path main = main_path_;
-    const std::filesystem::path below = path.lexically_relative(main.parent_path());
-    if (below.empty() || *below.begin() == "..") return false;
-    // Other libraries share a folder such as /usr/include.
-    const std::string folder = main.parent_path().filename().string();
-    const bool is_shared = folder == "include" || folder.find("-linux-") != folder.npos;
-    return !is_shared || !is_system || *below.begin() == main.stem();
+  bool IsOwn(CXCursor cursor) const {
+    const CXFile file = header_.PositionOf(cursor).file;
+    return file != nullptr && (options_.owns_all || own_files_.contains(file));
   }
 
-  // Of a typedef of a function or of a pointer to one. Otherwise it is invalid.
-  CXType FunctionBehind(CXCursor name) const {
-    CXType type = clang_.getTypedefDeclUnderlyingType(name);
-    if (clang_.getCanonicalType(type).kind == CXType_Pointer) {
-      while (clang_.getTypeDeclaration(type).kind == CXCursor_TypedefDecl) {
-        type = clang_.getTypedefDeclUnderlyingType(clang_.getTypeDeclaration(type));
-      }
-      type =
-          clang_.getPointeeType(type.kind == CXType_Pointer ? type : clang_.getCanonicalType(type));
-    }
-    const CXTypeKind kind = clang_.getCanonicalType(type).kind;
-    return kind == CXType_FunctionProto || kind == CXType_FunctionNoProto ? type : CXType{};
+  CXType TypeOf(CXCursor declaration) const {
+    return FunctionBehind(clang_, declaration.kind == CXCursor_TypedefDecl
+                                      ? clang_.getTypedefDeclUnderlyingType(declaration)
+                                      : clang_.getCursorType(declaration));
   }
 
-  HeaderFunction Describe(CXCursor cursor, CXType type) const {
-    HeaderFunction function = {{.descriptor = "()"}};
-    function.symbol = function.method.name = clang_.Take(clang_.getCursorSpelling(cursor));
-    function.method.modifiers.is_upcall = cursor.kind == CXCursor_TypedefDecl;
-    if (cursor.kind == CXCursor_FunctionDecl) {
-      for (const CXCursor child : header_.ChildrenOf(cursor)) {
-        if (child.kind != CXCursor_AsmLabelAttr) continue;
-        function.symbol = SymbolOfLabel(clang_.Take(clang_.getCursorSpelling(child)));
-      }
-      function.refusal = WhyNotCallable(cursor, function);
-      if (!function.refusal.empty()) return function;
-    }
-    if (const Result<CSignature> signature = SignatureOf(clang_, type, triple_.target)) {
-      function.method.descriptor = ToString(*signature);
-      const Status served = triple_.CheckServes(function.method);
-      if (!served) function.refusal = served.error().message;
+  // A later declaration knows all that the earlier ones did, and may add a prototype or a label.
+  void AddNamed(const std::string& name, const std::vector<CXCursor>& declarations,
+                TypeDescriber& describer) {
+    const CXCursor last = declarations.back();
+    const bool is_own =
+        std::ranges::any_of(declarations, [&](CXCursor each) { return IsOwn(each); });
+    HeaderFunction function =
+        Describe({name, "", TypeOf(last), last, is_own}, declarations, describer);
+    if (last.kind == CXCursor_FunctionDecl) {
+      function.method.modifiers.is_upcall = false;
+      function.address = HeaderFunction::Address::kSymbol;
+      const Status linked = linkage_.Find(declarations, function);
+      if (!linked) LeaveOut(function, linked.error(), Listing::kRefused);
     } else {
-      function.refusal = signature.error().message;
+      HeaderFunction call = function;
+      call.symbol = call.method.name = describer.UniqueName(name + "__call");
+      call.owner = name;
+      call.method.modifiers.is_upcall = false;
+      contents_.functions.push_back(std::move(call));
+    }
+    contents_.functions.push_back(std::move(function));
+  }
+
+  // As an upcall.
+  HeaderFunction Describe(const FunctionType& of, std::span<const CXCursor> declarations,
+                          TypeDescriber& describer) {
+    const ParsedHeader::Position at = header_.PositionOf(of.declaration);
+    HeaderFunction function = {.method = {"", of.name, "()", {.is_upcall = true}},
+                               .symbol = of.name,
+                               .owner = of.owner,
+                               .address = HeaderFunction::Address::kFromRuntime,
+                               .file = header_.PathOf(at.file),
+                               .line = at.line,
+                               .is_own = of.is_own};
+    describer.DescribeFunction(of, function);
+    if (const Status known = CheckDeclarations(of.type, declarations); !known) {
+      LeaveOut(function, known.error(), Listing::kUnchecked);
+    }
+    const Result<CConvention> convention =
+        ConventionOf(clang_.getFunctionTypeCallingConv(of.type), triple_.target);
+    if (!convention) LeaveOut(function, convention.error(), Listing::kRefused);
+    if (convention) function.method.modifiers.convention = *convention;
+    if (const Status typed = AddSignature(of.type, function.method); !typed) {
+      LeaveOut(function, typed.error(), Listing::kUnchecked);
+    } else if (clang_.isFunctionTypeVariadic(of.type) != 0) {
+      LeaveOut(function, {"variadic, with no call listed"}, Listing::kChecked);
     }
     return function;
   }
 
-  // A label is what the linker sees. Mach-O's has an underscore first, or else no name in C.
-  std::string SymbolOfLabel(const std::string& label) const {
-    if (PlatformOf(triple_.target).object_format != ObjectFormat::kMachO) return label;
-    return label.starts_with('_') ? label.substr(1) : "";
+  Status CheckDeclarations(CXType type, std::span<const CXCursor> declarations) const {
+    if (!arguments_) return arguments_;
+    std::vector<CXCursor> all(declarations.begin(), declarations.end());
+    for (const CXCursor each : declarations) {
+      const CXType bare = clang_.Bare(clang_.getCursorType(each), &all);
+      if (bare.kind == CXType_Pointer) clang_.Bare(clang_.getPointeeType(bare), &all);
+    }
+    for (const CXCursor each : all) {
+      if (const auto known = doubts_.Check(each); !known) return known.error();
+    }
+    // libclang has no call for `regparm` and its like, but spells them with the type.
+    return CheckAttributes(AttributesIn(clang_.Take(clang_.getTypeSpelling(type))));
   }
 
-  std::string WhyNotCallable(CXCursor cursor, const HeaderFunction& function) const {
-    if (clang_.getCursorLinkage(cursor) != CXLinkage_External) return "static, with no symbol";
-    // In C, `inline` alone promises no external definition. Any other declaration does.
-    if (clang_.Cursor_isFunctionInlined(cursor) != 0 &&
-        clang_.Cursor_getStorageClass(cursor) != CX_SC_Extern && !IsKnown(function.method.name)) {
-      return "inline, and perhaps with no symbol";
+  Status AddSignature(CXType type, Method& method) {
+    const Result<CSignature> signature = translator_.SignatureOf(type);
+    if (!signature) return signature.error();
+    const Result<Shape> shape = Shape::Of(*signature, method.modifiers);
+    if (!shape) return Error{"a call past the limits (" + shape.error().message + ")"};
+    if (Status passed = shape->CheckOn(triple_.target); !passed) return passed;
+    const auto is_vector = [](const CType& each) { return each.form() == CType::Form::kVector; };
+    if (triple_.target == Target::kX86 && !contents_.macros.contains("__SSE2__") &&
+        (is_vector(shape->result()) || std::ranges::any_of(shape->arguments(), is_vector))) {
+      return Error{"a vector, which needs --clang-arg=-msse2 and a library that is built so"};
     }
-    const std::string text = clang_.Take(clang_.getCursorPrettyPrinted(cursor, nullptr));
-    if (text.find("((returns_twice))") != text.npos ||
-        std::ranges::count(kReturnTwice, function.symbol) != 0) {
-      return "it returns twice";
-    }
-    if (text.find("((overloadable))") != text.npos || !CheckNames({"", function.symbol, "()"})) {
-      return "a symbol that is no C identifier";
-    }
-    return "";
+    method.descriptor = ToString(*signature);
+    return triple_.CheckServes(method);
   }
 
-  bool IsKnown(const std::string& name) const {
-    const auto found = by_name_.find(name);
-    return found != by_name_.end() && contents_.functions[found->second].refusal.empty();
+  // C calls what a macro of the function's name stands for.
+  void FollowMacros() {
+    std::map<std::string, HeaderFunction*> functions;
+    std::set<std::string> names;
+    for (HeaderFunction& each : contents_.functions) {
+      if (each.address == HeaderFunction::Address::kFromRuntime) continue;
+      functions[*names.insert(each.method.name).first] = &each;
+    }
+    for (const auto& [macro, called] : macros_.Renamings(names)) {
+      const auto hidden = functions.find(macro);
+      if (called.empty()) {
+        LeaveOut(*hidden->second, {"a macro has its name"}, Listing::kChecked);
+        continue;
+      }
+      functions[called]->macros.push_back(macro);
+      if (hidden == functions.end()) continue;
+      LeaveOut(*hidden->second, {"a macro makes it a call of another"}, Listing::kChecked);
+      functions[called]->is_own |= hidden->second->is_own;
+    }
+    for (HeaderFunction& each : contents_.functions) {
+      const auto owner = functions.find(each.owner);
+      if (owner != functions.end()) each.macros = owner->second->macros;
+    }
   }
 
-  // A later declaration knows all that the earlier ones did, and may add a prototype or a label.
-  void Add(HeaderFunction function) {
-    const auto [entry, is_new] = by_name_.emplace(function.method.name, by_name_.size());
-    if (is_new) return contents_.functions.push_back(std::move(function));
-    HeaderFunction& earlier = contents_.functions[entry->second];
-    function.is_own |= earlier.is_own;
-    earlier = std::move(function);
+  // A callback of the library's may have its typedef in another's header.
+  void OwnUsedTypedefs() {
+    std::set<std::string_view> used;
+    const auto use = [&](const DeclaredType* type) {
+      while (!type->inner.empty()) type = &type->inner.front();
+      if (type->kind == DeclaredType::Kind::kFunction) used.insert(type->name);
+    };
+    for (const HeaderFunction& each : contents_.functions) {
+      if (!each.is_own) continue;
+      use(&each.result);
+      for (const DeclaredPart& parameter : each.parameters) use(&parameter.type);
+    }
+    for (const auto& [name, record] : contents_.records) {
+      for (const DeclaredPart& field : record.fields) {
+        if (record.is_own) use(&field.type);
+      }
+    }
+    for (HeaderFunction& each : contents_.functions) {
+      each.is_own |= used.contains(each.method.name) || used.contains(each.owner);
+    }
   }
 
   // A symbol has one row, so of two names for it with different types only the first can stay.
   void RefuseRivals() {
-    std::map<std::string_view, const Method*> by_symbol;
+    std::map<std::string_view, const HeaderFunction*> by_symbol;
     for (HeaderFunction& function : contents_.functions) {
       if (!function.refusal.empty()) continue;
-      const Method& first = *by_symbol.emplace(function.symbol, &function.method).first->second;
-      if (first.descriptor != function.method.descriptor) {
-        function.refusal = "the symbol of another function";
+      const HeaderFunction& first = *by_symbol.emplace(function.symbol, &function).first->second;
+      if (first.method.descriptor != function.method.descriptor ||
+          first.method.modifiers != function.method.modifiers ||
+          first.address != function.address) {
+        LeaveOut(function, {"the symbol of another function"}, Listing::kChecked);
       }
     }
   }
@@ -211,9 +286,13 @@ class DeclarationReader {
   const Libclang& clang_;
   const ParsedHeader& header_;
   const Triple& triple_;
-  std::string main_path_;
-  std::map<CXFile, SourceFile> files_;
-  std::map<std::string, size_t> by_name_;
+  const HeaderOptions& options_;
+  const Status arguments_;
+  const std::set<CXFile> own_files_;
+  const Macros macros_;
+  const Doubts doubts_;
+  const Linkage linkage_;
+  TypeTranslator translator_;
   HeaderContents contents_;
 };
 
@@ -221,14 +300,12 @@ class DeclarationReader {
 
 Result<HeaderContents> ReadCHeader(const std::string& input, const Triple& triple,
                                    const HeaderOptions& options) {
+  if (Status named = CheckHeaderName(input); !named) return named.error();
   const Result<Libclang> clang = Libclang::Load();
   if (!clang) return ErrorIn(OneLine(input), clang.error());
-  const std::vector<std::string> arguments = ClangArguments(triple, options);
-  const Result<std::string> path = FindHeader(*clang, input, arguments);
-  if (!path) return path.error();
-  const Result<ParsedHeader> header = ParsedHeader::Parse(*clang, *path, arguments);
+  const Result<ParsedHeader> header = ParseHeader(*clang, input, triple, options);
   if (!header) return header.error();
-  return DeclarationReader(*clang, *header, triple).Read(options.owns_all);
+  return DeclarationReader(*header, input, triple, options).Read();
 }
 
 }  // namespace gangway

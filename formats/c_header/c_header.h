@@ -15,6 +15,7 @@ struct HeaderOptions {
   std::string sysroot;
   std::vector<std::string> clang_arguments;
   bool owns_all = false;  // Every header that it includes counts as the library's own.
+  bool wants_constants = false;
 };
 
 // Any error in the header is a refusal, since clang would go on with `int` for what it lacks.

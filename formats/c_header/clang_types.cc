@@ -1,13 +1,12 @@
-#include "parsed_header.h"
+// Scalars, vectors and what a call passes. clang_records.cc has structures and unions.
+#include "clang_types.h"
 
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <string_view>
 #include <utility>
 
-#include <gangway/method.h>
-
+#include "platform.h"
 #include "scalars.h"
 
 namespace gangway {
@@ -39,6 +38,10 @@ std::optional<CScalar> BasicScalar(CXTypeKind kind) {
     case CXType_ULong: return CScalar::kUlong;
     case CXType_LongLong: return CScalar::kI64;
     case CXType_ULongLong: return CScalar::kU64;
+    case CXType_Int128: return CScalar::kI128;
+    case CXType_UInt128: return CScalar::kU128;
+    case CXType_Float16: return CScalar::kF16;
+    case CXType_Float128: return CScalar::kF128;
     case CXType_Float: return CScalar::kF32;
     case CXType_Double: return CScalar::kF64;
     case CXType_LongDouble: return CScalar::kLongDouble;
@@ -47,155 +50,153 @@ std::optional<CScalar> BasicScalar(CXTypeKind kind) {
   }
 }
 
-Result<CType> WithinLimits(Result<CType> type) {
-  if (type) return type;
-  return Error{"a type past the limits (" + type.error().message + ")"};
-}
-
-class TypeTranslator {
- public:
-  TypeTranslator(const Libclang& clang, Target target) : clang_(clang), target_(target) {}
-
-  // `written` has its typedefs, and `canonical` has none. A parameter's has decayed too.
-  Result<CType> Translate(CXType written, CXType canonical, size_t depth = 0) const {
-    if (canonical.kind == CXType_Void) return CType();
-    if (depth > kMaxCNesting) return Error{"a type that is nested too deeply"};
-    const bool has_decayed = clang_.getCanonicalType(written).kind != canonical.kind;
-    if (has_decayed) written = canonical;
-    Result<CType> type = TranslateForm(written, canonical, depth);
-    if (type && !HasExtentOf(*type, written)) return UnusualLayout();
-    return type;
-  }
-
- private:
-  static Error UnusualLayout() { return {"an alignment or a packing of its own"}; }
-
-  Result<CType> TranslateMember(CXType written, size_t depth) const {
-    return Translate(written, clang_.getCanonicalType(written), depth + 1);
-  }
-
-  Result<CType> TranslateForm(CXType written, CXType canonical, size_t depth) const {
-    if (const std::optional<CScalar> scalar = BasicScalar(canonical.kind)) {
-      // Compilers differ in it, and have options for it.
-      if (*scalar == CScalar::kLongDouble && !HasExtentOf(*scalar, canonical)) {
-        return Error{"a long double that is not the target's"};
-      }
-      return CType(Portable(*scalar, written));
-    }
-    switch (canonical.kind) {
-      case CXType_Enum:
-      case CXType_Record: return TranslateTagged(canonical, depth);
-      case CXType_ConstantArray: return TranslateArray(written, canonical, depth);
-      case CXType_IncompleteArray: return Error{"a flexible array member"};
-      case CXType_Complex: return Error{"a complex number"};
-      case CXType_Vector:
-      case CXType_ExtVector: return Error{"a vector"};
-      default: return Error{"the type " + clang_.Take(clang_.getTypeSpelling(canonical))};
+CScalar Portable(CScalar basic, std::string_view name, Target target) {
+  for (const auto& [known, scalar] : kPortableTypedefs) {
+    if (name == known && RowOf(scalar).of_class == RowOf(basic).of_class &&
+        CType(scalar).SizeOn(target) == CType(basic).SizeOn(target)) {
+      return scalar;
     }
   }
-
-  CScalar Portable(CScalar basic, CXType written) const {
-    for (CXCursor name = clang_.getTypeDeclaration(written); name.kind == CXCursor_TypedefDecl;
-         name = clang_.getTypeDeclaration(clang_.getTypedefDeclUnderlyingType(name))) {
-      const std::string spelling = clang_.Take(clang_.getCursorSpelling(name));
-      for (const auto& [known, scalar] : kPortableTypedefs) {
-        if (spelling == known && RowOf(scalar).of_class == RowOf(basic).of_class &&
-            CType(scalar).SizeOn(target_) == CType(basic).SizeOn(target_)) {
-          return scalar;
-        }
-      }
-    }
-    return basic;
-  }
-
-  Result<CType> TranslateArray(CXType written, CXType canonical, size_t depth) const {
-    const long long count = clang_.getArraySize(canonical);
-    if (count <= 0) return Error{"a flexible array member"};
-    const CXType array = written.kind == CXType_ConstantArray ? written : canonical;
-    Result<CType> element = TranslateMember(clang_.getArrayElementType(array), depth);
-    if (!element) return element;
-    return WithinLimits(CType::Array(*element, std::min<long long>(count, kMaxCBytes + 1)));
-  }
-
-  Result<CType> TranslateTagged(CXType type, size_t depth) const {
-    if (clang_.Type_getSizeOf(type) < 0) return Error{"an incomplete type"};
-    const CXCursor declaration = clang_.getTypeDeclaration(type);
-    if (type.kind == CXType_Enum) {
-      return TranslateMember(clang_.getEnumDeclIntegerType(declaration), depth);
-    }
-    const std::vector<CXCursor> fields = FieldsOf(type);
-    if (fields.empty()) return Error{"an empty structure"};
-    std::vector<CType> members;
-    for (const CXCursor field : fields) {
-      if (clang_.Cursor_isBitField(field) != 0) return Error{"a bit-field"};
-      Result<CType> member = TranslateMember(clang_.getCursorType(field), depth);
-      if (!member) return member;
-      members.push_back(*std::move(member));
-    }
-    const bool is_union = declaration.kind == CXCursor_UnionDecl;
-    Result<CType> plain = WithinLimits(is_union ? CType::Union(members) : CType::Struct(members));
-    if (!plain || HasLayoutOf(*plain, type, fields)) return plain;
-    Result<CType> packed = CType::Packed(std::move(members));
-    if (!is_union && packed && HasLayoutOf(*packed, type, fields)) return packed;
-    return UnusualLayout();
-  }
-
-  std::vector<CXCursor> FieldsOf(CXType record) const {
-    std::vector<CXCursor> fields;
-    const auto add = [](CXCursor field, CXClientData list) {
-      static_cast<std::vector<CXCursor>*>(list)->push_back(field);
-      return CXVisit_Continue;
-    };
-    clang_.Type_visitFields(record, add, &fields);
-    return fields;
-  }
-
-  bool HasExtentOf(const CType& type, CXType clangs) const {
-    return std::cmp_equal(type.SizeOn(target_), clang_.Type_getSizeOf(clangs)) &&
-           std::cmp_equal(type.AlignmentOn(target_), clang_.Type_getAlignOf(clangs));
-  }
-
-  bool HasLayoutOf(const CType& type, CXType clangs, const std::vector<CXCursor>& fields) const {
-    const auto is_at = [&](size_t offset, CXCursor field) {
-      return std::cmp_equal(8 * offset, clang_.Cursor_getOffsetOfField(field));
-    };
-    return HasExtentOf(type, clangs) && std::ranges::equal(type.OffsetsOn(target_), fields, is_at);
-  }
-
-  const Libclang& clang_;
-  const Target target_;
-};
-
-// libclang has no call for `regparm`, but spells it after a function type's parameters.
-bool HasPlainConvention(const Libclang& clang, CXType function) {
-  const std::string spelling = clang.Take(clang.getTypeSpelling(function));
-  return clang.getFunctionTypeCallingConv(function) == CXCallingConv_C &&
-         spelling.find("__attribute__((regparm") == spelling.npos;
+  return basic;
 }
 
 }  // namespace
 
-Result<CSignature> SignatureOf(const Libclang& clang, CXType function, Target target) {
-  const CXType canonical = clang.getCanonicalType(function);
+Result<CSignature> TypeTranslator::SignatureOf(CXType function) {
+  const CXType canonical = clang_.getCanonicalType(function);
   if (canonical.kind != CXType_FunctionProto) return Error{"no prototype"};
-  if (!HasPlainConvention(clang, canonical)) return Error{"a calling convention of its own"};
-  if (clang.isFunctionTypeVariadic(canonical) != 0) return Error{"variadic, with no call listed"};
-
-  const TypeTranslator translator(clang, target);
   Result<CType> result =
-      translator.Translate(clang.getResultType(function), clang.getResultType(canonical));
+      Passed(clang_.getResultType(function), clang_.getResultType(canonical), /*is_result=*/true);
   if (!result) return result.error();
   CSignature signature = {*std::move(result)};
-  for (int i = 0; i < clang.getNumArgTypes(canonical); ++i) {
+  for (int i = 0; i < clang_.getNumArgTypes(canonical); ++i) {
     Result<CType> parameter =
-        translator.Translate(clang.getArgType(function, i), clang.getArgType(canonical, i));
+        Passed(clang_.getArgType(function, i), clang_.getArgType(canonical, i), false);
     if (!parameter) return parameter.error();
     signature.arguments.push_back(*std::move(parameter));
   }
-  if (const Result<Shape> shape = Shape::Of(signature); !shape) {
-    return Error{"a call past the limits (" + shape.error().message + ")"};
+  if (clang_.isFunctionTypeVariadic(canonical) != 0) {
+    signature.fixed_count = signature.arguments.size();
   }
   return signature;
+}
+
+// `canonical` has no typedefs, and a parameter's has decayed.
+Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_result) {
+  if (canonical.kind == CXType_Void) return CType();
+  if (canonical.kind == CXType_Atomic) return Error{"an atomic value that is not a member"};
+  if (clang_.getCanonicalType(written).kind != canonical.kind) written = canonical;
+  Result<CType> type = Translate(written);
+  if (!type || canonical.kind != CXType_Record) return type;
+
+  const std::string printed = clang_.Printed(clang_.getTypeDeclaration(canonical));
+  if (!is_result && HasAttribute(AttributesIn(printed), "transparent_union")) {
+    // It goes as its first member. gcc asks more of the union than clang does.
+    const CType first = type->members().empty() ? CType() : type->members().front();
+    const bool is_plain = first.form() == CType::Form::kScalar && first == first.scalar();
+    if (is_plain && HasExtentOf(first, canonical) && HasExtentOf(first, written)) return first;
+    return Error{"a transparent union that is not one scalar"};
+  }
+  // A typedef's alignment does not place a value, except for gcc on RISC-V. But either side may
+  // count on it for a result in memory.
+  const auto alignment = static_cast<size_t>(clang_.Type_getAlignOf(written));
+  const size_t own = type->AlignmentOn(target_);
+  if (alignment == own || (!is_result && target_ != Target::kRiscv64)) return type;
+  if (is_result && alignment > own && type->SizeOn(target_) % alignment == 0) {
+    if (Result<CType> outer = CType::Struct({*type}, {.alignment = alignment})) return outer;
+  }
+  return Error{"a structure with a typedef's alignment"};
+}
+
+Result<CType> TypeTranslator::Translate(CXType written, size_t depth) {
+  if (depth > kMaxCNesting) return Error{"a type that is nested too deeply"};
+  std::vector<CXCursor> typedefs;
+  const CXType bare = clang_.Bare(written, &typedefs);
+  Result<CType> type = TranslateBare(bare, depth);
+  if (!type) return type;
+  for (size_t i = typedefs.size(); i-- != 0;) {
+    if (const auto known = doubts_.Check(typedefs[i]); !known) return known.error();
+    if (type->form() != CType::Form::kScalar) continue;
+    type = CType(Portable(type->scalar(), clang_.NameOf(typedefs[i]), target_));
+  }
+  // The alignment of an array or an atomic type is its member's business.
+  const CXType canonical = clang_.getCanonicalType(bare);
+  const bool is_whole = type->form() != CType::Form::kArray && bare.kind != CXType_Atomic;
+  const bool agrees = is_whole
+                          ? HasExtentOf(*type, canonical)
+                          : bare.kind == CXType_IncompleteArray ||
+                                std::cmp_equal(type->SizeOn(target_), clang_.Type_getSizeOf(bare));
+  if (agrees) return type;
+  if (bare.kind == CXType_LongDouble) return Error{"a long double that is not the target's"};
+  return Error{"a layout that is not the target's"};
+}
+
+Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
+  if (const std::optional<CScalar> scalar = BasicScalar(type.kind)) {
+    const Status known = CType(*scalar).CheckOn(target_);
+    return known ? Result<CType>(*scalar) : known.error();
+  }
+  const bool is_tagged = type.kind == CXType_Enum || type.kind == CXType_Record;
+  if (is_tagged && clang_.Type_getSizeOf(type) < 0) return Error{"an incomplete type"};
+  switch (type.kind) {
+    case CXType_Record: return TranslateRecord(clang_.getCanonicalType(type), depth);
+    case CXType_Enum: {
+      const CXCursor declaration = clang_.getTypeDeclaration(type);
+      if (const auto known = doubts_.Check(declaration); !known) return known.error();
+      return Translate(clang_.getEnumDeclIntegerType(declaration), depth + 1);
+    }
+    case CXType_ConstantArray:
+    case CXType_IncompleteArray: {
+      Result<CType> element = Translate(clang_.getArrayElementType(type), depth + 1);
+      if (!element) return element;
+      return WithinLimits(CType::Array(
+          *element, std::clamp<long long>(clang_.getArraySize(type), 0, kMaxCBytes + 1)));
+    }
+    case CXType_Atomic: {
+      // Compilers pad and align any other in their own ways.
+      Result<CType> value = Translate(clang_.Type_getValueType(type), depth + 1);
+      if (!value || (!value->is_aggregate() && value->SizeOn(target_) <= 8)) return value;
+      break;
+    }
+    case CXType_Complex: {
+      Result<CType> part = Translate(clang_.getElementType(type), depth + 1);
+      if (!part) return part;
+      if (IsFloat(*part)) return CType::Complex(part->scalar());
+      break;
+    }
+    case CXType_Vector:
+    case CXType_ExtVector: return TranslateVector(type);
+    case CXType_Half:
+      if (IsaOf(target_).id == Isa::kAarch64) return CType(CScalar::kF16);
+      break;
+    default: break;
+  }
+  return Error{"the type " + clang_.Take(clang_.getTypeSpelling(clang_.getCanonicalType(type)))};
+}
+
+Result<CType> TypeTranslator::TranslateVector(CXType type) {
+  const CXType element = clang_.getCanonicalType(clang_.getElementType(type));
+  const long long count = clang_.getNumElements(type);
+  const Error refusal = {"a vector of " + std::to_string(clang_.Type_getSizeOf(type)) + " bytes"};
+  Result<CType> part = Translate(element);
+  if (!part) return part;
+  if (part->is_aggregate()) return refusal;
+  CScalar scalar = part->scalar();
+  const bool is_wide = part->SizeOn(target_) == 8;
+  if (scalar == CScalar::kLong) scalar = is_wide ? CScalar::kI64 : CScalar::kI32;
+  if (scalar == CScalar::kUlong) scalar = is_wide ? CScalar::kU64 : CScalar::kU32;
+  const Result<CType> vector = CType::Vector(scalar, count);
+  return vector ? vector : refusal;
+}
+
+bool TypeTranslator::HasExtentOf(const CType& type, CXType clangs) const {
+  return std::cmp_equal(type.SizeOn(target_), clang_.Type_getSizeOf(clangs)) &&
+         std::cmp_equal(type.AlignmentOn(target_), clang_.Type_getAlignOf(clangs));
+}
+
+Result<CType> TypeTranslator::WithinLimits(Result<CType> type) {
+  if (type) return type;
+  return Error{"a type past the limits (" + type.error().message + ")"};
 }
 
 }  // namespace gangway

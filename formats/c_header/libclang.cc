@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <filesystem>
+#include <memory>
 #include <set>
 
 #include "text.h"
@@ -49,6 +50,48 @@ std::string Libclang::Take(CXString text) const {
   std::string copy = characters != nullptr ? characters : "";
   disposeString(text);
   return copy;
+}
+
+std::vector<CXCursor> Libclang::ChildrenOf(CXCursor parent) const {
+  std::vector<CXCursor> children;
+  const auto add = [](CXCursor child, CXCursor, CXClientData list) {
+    static_cast<std::vector<CXCursor>*>(list)->push_back(child);
+    return CXChildVisit_Continue;
+  };
+  visitChildren(parent, add, &children);
+  return children;
+}
+
+std::vector<CXCursor> Libclang::FieldsOf(CXType record) const {
+  std::vector<CXCursor> fields;
+  const auto add = [](CXCursor field, CXClientData list) {
+    static_cast<std::vector<CXCursor>*>(list)->push_back(field);
+    return CXVisit_Continue;
+  };
+  Type_visitFields(record, add, &fields);
+  return fields;
+}
+
+std::string Libclang::Printed(CXCursor declaration) const {
+  const std::unique_ptr<void, void (*)(CXPrintingPolicy)> policy(
+      getCursorPrintingPolicy(declaration), PrintingPolicy_dispose);
+  PrintingPolicy_setProperty(policy.get(), CXPrintingPolicy_TerseOutput, 1);
+  PrintingPolicy_setProperty(policy.get(), CXPrintingPolicy_AnonymousTagLocations, 0);
+  return Take(getCursorPrettyPrinted(declaration, policy.get()));
+}
+
+CXType Libclang::Bare(CXType written, std::vector<CXCursor>* typedefs) const {
+  while (written.kind == CXType_Elaborated || written.kind == CXType_Typedef) {
+    if (written.kind == CXType_Elaborated) {
+      written = Type_getNamedType(written);
+      continue;
+    }
+    const CXCursor name = getTypeDeclaration(written);
+    if (typedefs != nullptr) typedefs->push_back(name);
+    written = getTypedefDeclUnderlyingType(name);
+  }
+  const CXType canonical = getCanonicalType(written);
+  return written.kind == canonical.kind ? written : canonical;  // As for `typeof`.
 }
 
 }  // namespace gangway

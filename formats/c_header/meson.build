@@ -22,7 +22,19 @@ c_headers = get_option('libclang').require(
 c_header_include = include_directories('.')
 c_header_sources = files('no_libclang.cc')
 if c_headers.allowed()
-  c_header_sources = files('c_header.cc', 'clang_types.cc', 'libclang.cc', 'parsed_header.cc')
+  c_header_sources = files(
+    'c_header.cc',
+    'clang_arguments.cc',
+    'clang_records.cc',
+    'clang_types.cc',
+    'declared_types.cc',
+    'doubts.cc',
+    'libclang.cc',
+    'linkage.cc',
+    'macros.cc',
+    'own_files.cc',
+    'parsed_header.cc',
+  )
 endif
 
 # That libclang is the build machine's, so a command for another machine goes without.

@@ -1,54 +1,92 @@
+// A file of C that clang has accepted, and questions about its text.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <gangway/c_function.h>
-#include <gangway/target.h>
-
+#include "header_input.h"
 #include "libclang.h"
 
 namespace gangway {
 
-// A file of C that clang has accepted.
 class ParsedHeader {
  public:
   struct Position {
     CXFile file = nullptr;
     uint32_t line = 0;
+    uint32_t offset = 0;
   };
   struct Inclusion {
     CXFile file;
-    unsigned depth;  // 0 for the file that was parsed, 1 for those that it includes, ...
+    std::vector<Position> directives;  // Those that led to it, the outermost first.
+  };
+  // What clang passed over, with a warning.
+  struct Ignored {
+    bool is_pragma;
+    std::string message;
+    CXSourceLocation location;
+  };
+  struct Token {
+    std::string text;
+    bool is_word;
+    CXSourceLocation location;
   };
 
-  // With `text`, that stands in for the file's contents.
-  static Result<ParsedHeader> Parse(const Libclang& clang, const std::string& path,
-                                    const std::vector<std::string>& arguments,
-                                    const std::string* text = nullptr);
+  // `input` is a path, or `<name.h>`. Any error is a refusal.
+  static Result<ParsedHeader> Parse(const Libclang& clang, const std::string& input,
+                                    std::vector<std::string> arguments);
 
-  std::vector<CXCursor> ChildrenOf(CXCursor parent) const;
-  std::vector<CXCursor> Declarations() const;
+  const Libclang& clang() const { return *clang_; }
+  // With the macros and the #include lines.
+  const std::vector<CXCursor>& declarations() const { return declarations_; }
   std::vector<Inclusion> Inclusions() const;
+  std::vector<Ignored> AllIgnored() const;
 
   // Where the macro was used, if one made the text.
   Position PositionOf(CXSourceLocation location) const;
+  Position PositionOf(CXCursor cursor) const;
+  CXSourceLocation LocationOf(CXFile file, uint32_t offset) const;
   // With its folder's real name, as clang's own has many a `..` in it.
-  std::string PathOf(CXFile file) const;
+  const std::string& PathOf(CXFile file) const;
+  std::string_view TextOf(CXFile file) const;
+  // Without comments.
+  std::vector<Token> TokensOf(CXSourceRange range) const;
+
+  // The value that each would have after the header, if that is a number or a string. It parses
+  // the header again, since libclang has no other way to ask.
+  std::vector<std::optional<ConstantValue>> Evaluate(
+      std::span<const std::string> expressions) const;
 
  private:
-  explicit ParsedHeader(const Libclang& clang);
-  Status CheckDiagnostics(const std::string& path) const;
+  using Texts = std::map<std::string, std::string>;  // They stand in for files' contents.
+  struct Diagnostic {
+    bool is_error;
+    std::string option;
+    std::string message;
+    CXSourceLocation location;
+  };
 
-  const Libclang& clang_;
+  ParsedHeader(const Libclang& clang, std::string path, std::vector<std::string> arguments);
+  Status Load(const Texts& texts, unsigned options);
+  Texts WithWarningsHeard() const;
+  std::vector<Diagnostic> Diagnostics() const;
+  Status CheckDiagnostics(const std::string& input) const;
+  std::optional<ConstantValue> ValueOf(CXCursor variable) const;
+
+  const Libclang* clang_;
+  std::string path_;
+  std::string text_;
+  std::vector<std::string> arguments_;
   std::unique_ptr<void, void (*)(CXIndex)> index_;
   std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)> unit_;
+  std::vector<CXCursor> declarations_;
+  mutable std::map<CXFile, std::string> paths_;
 };
-
-// The signature of a function type. Every size, alignment and offset is checked against clang's.
-// An error's message names what cannot be expressed: "a bit-field".
-Result<CSignature> SignatureOf(const Libclang& clang, CXType function, Target target);
 
 }  // namespace gangway

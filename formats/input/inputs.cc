@@ -1,8 +1,11 @@
 #include "inputs.h"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "errors.h"
+#include "header_rows.h"
 #include "input_walker.h"
 #include "method_list.h"
 #include "method_merger.h"
@@ -54,8 +57,10 @@ uint64_t TextSize(const ClassInfo& info) {
 // Selects before it checks or merges, so that a pattern can leave out a method that is at fault.
 class NativeCollector {
  public:
-  NativeCollector(MethodSelector selector, const InputLimits& limits)
-      : selector_(std::move(selector)), merger_(limits.method_memory) {}
+  NativeCollector(MethodSelector selector, const InputLimits& limits, const HeaderReader& headers)
+      : selector_(std::move(selector)),
+        merger_(limits.method_memory),
+        header_rows_(selector_, merger_, headers) {}
 
   // Of all the natives so far, selected or not.
   uint64_t count() const { return count_; }
@@ -78,45 +83,32 @@ class NativeCollector {
 
   Status AddList(std::string_view bytes, const std::string& place) {
     return ParseMethodList(bytes, place, [&](Method method, uint32_t line) {
-      if (method.class_name.empty()) listed_c_names_.insert(method.name);
+      if (method.class_name.empty()) {
+        ++count_;
+        const Result<bool> is_kept = header_rows_.AddListed(method, place, line);
+        if (!is_kept) return Status(is_kept.error());
+        return *is_kept ? Status() : LeaveOut(method);
+      }
       return CountAndSelect(method) ? Add(std::move(method), place, line) : LeaveOut(method);
     });
   }
 
-  // Patterns see a function's name in C, and its row has its symbol.
-  Status AddHeader(const std::string& input, std::vector<HeaderFunction> functions) {
-    for (HeaderFunction& function : functions) {
-      Method& method = function.method;
-      if (!function.is_own && !selector_.IsIncludedByName(method.name)) continue;
-      if (!CountAndSelect(method)) continue;
-      if (!function.refusal.empty()) {
-        refused_[{input, function.refusal}].insert(method.name);
-        continue;
-      }
-      if (Status status = selector_.Adjust(method); !status) return status;
-      method.name = function.symbol;
-      if (Status status = merger_.Add(method, function.file, function.line); !status) return status;
-    }
+  Status AddHeader(HeaderContents header) {
+    const Result<size_t> count = header_rows_.AddHeader(std::move(header));
+    if (!count) return count.error();
+    count_ += *count;
     return {};
   }
 
-  // A line for each header and cause. A function that a list gives is not missed.
-  void NoteRefusals(std::vector<std::string>& notes) const {
-    for (const auto& [key, names] : refused_) {
-      std::string missed;
-      for (const std::string& name : names) {
-        if (!listed_c_names_.contains(name)) missed.append(missed.empty() ? "" : ", ").append(name);
-      }
-      if (missed.empty()) continue;
-      notes.push_back(OneLine(key.first + ": left out (" + key.second + "): " + missed));
-    }
-  }
-
-  NamesByClass TakeLeftOut() { return std::move(left_out_); }
-
-  Result<std::vector<Method>> Finish() && {
-    if (Status status = selector_.CheckAllMatched(); !status) return status.error();
-    return std::move(merger_).Merge();
+  Status Finish(NativeMethods& result) && {
+    const auto explain = std::bind_front(&HeaderRows::WhyMissing, &header_rows_);
+    if (Status status = selector_.CheckAllMatched(explain); !status) return status;
+    Result<std::vector<Method>> methods = std::move(merger_).Merge();
+    if (!methods) return methods.error();
+    result.methods = *std::move(methods);
+    result.left_out = std::move(left_out_);
+    std::move(header_rows_).Finish(result);
+    return {};
   }
 
  private:
@@ -138,18 +130,17 @@ class NativeCollector {
   MethodSelector selector_;
   MethodMerger merger_;
   NamesByClass left_out_;
-  std::map<std::pair<std::string, std::string>, std::set<std::string>> refused_;
-  std::set<std::string> listed_c_names_;
+  HeaderRows header_rows_;
   uint64_t count_ = 0;
 };
 
 }  // namespace
 
 Result<NativeMethods> ReadMethods(std::span<const std::string> paths, const Selection& selection,
-                                  const InputLimits& limits, const HeaderReader& read_header) {
+                                  const InputLimits& limits, const HeaderReader& headers) {
   Result<MethodSelector> selector = MethodSelector::Of(selection);
   if (!selector) return selector.error();
-  NativeCollector collector(*std::move(selector), limits);
+  NativeCollector collector(*std::move(selector), limits, headers);
   PlacedClassVisitor add_class;
   InputWalker walker(
       {.on_store = [&](const FoundStore& found) { return found.classes->Visit("", add_class); },
@@ -163,16 +154,20 @@ Result<NativeMethods> ReadMethods(std::span<const std::string> paths, const Sele
   NativeMethods result;
   std::set<std::string> files;
   const auto add_header = [&](const std::string& input) -> Status {
-    Result<HeaderContents> header = read_header(input);
+    Result<HeaderContents> header = headers.read(input);
     if (!header) return header.error();
     files.insert(header->files.begin(), header->files.end());
-    return collector.AddHeader(input, std::move(header->functions));
+    return collector.AddHeader(*std::move(header));
   };
   std::set<std::string_view> seen;
-  for (const std::string& path : paths) {
+  // A list's lines are checked against the headers as they come.
+  const auto is_a_header = [&](std::string_view path) { return headers.read && IsHeader(path); };
+  std::vector<std::string> in_order(paths.begin(), paths.end());
+  std::ranges::stable_partition(in_order, is_a_header);
+  for (const std::string& path : in_order) {
     if (!seen.insert(path).second) continue;
     const uint64_t count_before = collector.count();
-    const bool is_header = read_header && IsHeader(path);
+    const bool is_header = is_a_header(path);
     if (Status status = is_header ? add_header(path) : walker.Walk(path); !status)
       return status.error();
     if (collector.count() == count_before) {
@@ -182,12 +177,8 @@ Result<NativeMethods> ReadMethods(std::span<const std::string> paths, const Sele
     }
   }
 
-  collector.NoteRefusals(result.notes);
-  result.left_out = collector.TakeLeftOut();
   const bool has_natives = collector.count() != 0;
-  Result<std::vector<Method>> methods = std::move(collector).Finish();
-  if (!methods) return methods.error();
-  result.methods = *std::move(methods);
+  if (Status status = std::move(collector).Finish(result); !status) return status.error();
   files.insert(walker.files().begin(), walker.files().end());
   result.files.assign(files.begin(), files.end());
   if (result.methods.empty() && (has_natives || paths.empty())) {

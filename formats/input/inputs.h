@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <span>
 #include <string>
@@ -40,11 +41,17 @@ struct NativeMethods {
   // Lines for standard error, such as `a.jar: no native methods`. There is always at least one if
   // `methods` is empty.
   std::vector<std::string> notes;
+
+  std::vector<std::shared_ptr<const HeaderContents>> headers;
+  // What those say of the rows with these names.
+  std::map<std::string, const HeaderFunction*> declarations;
+  // Why each of their functions was left out, though it was selected.
+  std::map<std::string, std::string> refusals;
 };
 
 // The path `-` is standard input. An error names the file, the entry or line, and the cause.
 Result<NativeMethods> ReadMethods(std::span<const std::string> paths,
                                   const Selection& selection = {}, const InputLimits& limits = {},
-                                  const HeaderReader& read_header = {});
+                                  const HeaderReader& headers = {});
 
 }  // namespace gangway

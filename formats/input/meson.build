@@ -9,6 +9,7 @@ class_file_sources = files(
 )
 input_sources = files(
   'class_stores.cc',
+  'header_rows.cc',
   'input_walker.cc',
   'inputs.cc',
   'jar_manifest.cc',

@@ -15,13 +15,6 @@ auto Identity(const Method& method) {
   return std::tie(method.class_name, method.name, method.descriptor);
 }
 
-// A canonical C signature without the types of one call's variadic arguments.
-std::pair<std::string_view, std::string_view> Prototype(std::string_view signature) {
-  const size_t close = signature.find(')');
-  const size_t dots = signature.find("...");
-  return {signature.substr(0, dots == signature.npos ? close : dots + 3), signature.substr(close)};
-}
-
 // C has no overloads, so one name is one function, though a variadic one may have several calls.
 bool Conflict(const Method& a, const Method& b) {
   if (Identity(a) == Identity(b)) return a.modifiers != b.modifiers;
@@ -72,6 +65,13 @@ std::vector<uint32_t> SortedOrder(const std::vector<Method>& methods) {
 }
 
 }  // namespace
+
+std::string Prototype(std::string_view signature) {
+  const size_t close = signature.rfind(')', signature.find(" -> "));
+  const size_t dots = signature.find("...");
+  return std::string(signature.substr(0, dots == signature.npos ? close : dots + 3))
+      .append(signature.substr(close));
+}
 
 Status MethodMerger::CountMemory(const Method& method) {
   memory_ +=

@@ -3,11 +3,15 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <gangway/method.h>
 
 namespace gangway {
+
+// A canonical C signature without the types of one call's variadic arguments.
+std::string Prototype(std::string_view signature);
 
 class MethodMerger {
  public:

@@ -7,6 +7,14 @@
 #include "text.h"
 
 namespace gangway {
+namespace {
+
+// Only in full, since a wildcard is not meant for all the names that macros give.
+bool IsMacroFor(const HeaderFunction& function, const std::string& name) {
+  return std::ranges::count(function.macros, name) != 0;
+}
+
+}  // namespace
 
 // On a mismatch only the latest star takes more text: an earlier one could gain nothing by it.
 bool GlobMatches(std::string_view pattern, std::string_view text) {
@@ -55,8 +63,8 @@ Result<MethodSelector> MethodSelector::Of(const Selection& selection) {
 
 // A descriptor counts only for a pattern with a parenthesis, or `*String*` would match far too
 // much.
-const MethodSelector::Pattern* MethodSelector::FirstMatch(Patterns& patterns,
-                                                          const Method& method) {
+const MethodSelector::Pattern* MethodSelector::FirstMatch(Patterns& patterns, const Method& method,
+                                                          const HeaderFunction* declared) {
   if (patterns.empty()) return nullptr;
   const bool is_c = method.form() != Form::kMethod;
   subject_.assign(method.class_name)
@@ -69,7 +77,11 @@ const MethodSelector::Pattern* MethodSelector::FirstMatch(Patterns& patterns,
     if (first && pattern.has_matched) continue;
     const std::string& glob = pattern.glob;
     const bool has_descriptor = glob.find('(') != glob.npos || glob.find(')') != glob.npos;
-    if (GlobMatches(glob, full_name) || (!is_c && GlobMatches(glob, method.class_name)) ||
+    const bool has_other_name =
+        declared && (IsMacroFor(*declared, glob) ||
+                     (!declared->owner.empty() && GlobMatches(glob, declared->owner)));
+    if (has_other_name || GlobMatches(glob, full_name) ||
+        (!is_c && GlobMatches(glob, method.class_name)) ||
         (has_descriptor && GlobMatches(glob, subject_))) {
       pattern.has_matched = true;
       if (!first) first = &pattern;
@@ -78,12 +90,17 @@ const MethodSelector::Pattern* MethodSelector::FirstMatch(Patterns& patterns,
   return first;
 }
 
-bool MethodSelector::Keeps(const Method& method) {
-  return (include_.empty() || FirstMatch(include_, method)) && !FirstMatch(exclude_, method);
+bool MethodSelector::Keeps(const Method& method, const HeaderFunction* declared) {
+  return (include_.empty() || FirstMatch(include_, method, declared)) &&
+         !FirstMatch(exclude_, method, declared);
 }
 
-bool MethodSelector::IsIncludedByName(std::string_view name) const {
-  return std::ranges::find(include_, name, &Pattern::glob) != include_.end();
+bool MethodSelector::IsIncludedByName(const HeaderFunction& function) const {
+  return std::ranges::any_of(include_, [&](const Pattern& pattern) {
+    const std::string& name = pattern.glob;
+    return name == function.method.name || (!name.empty() && name == function.owner) ||
+           IsMacroFor(function, name);
+  });
 }
 
 // A critical upcall's handler gets no thread, which a pattern for a whole library cannot mean.
@@ -95,14 +112,14 @@ void MethodSelector::AdjustUpcall(Method& upcall) {
   }
 }
 
-Status MethodSelector::Adjust(Method& method) {
+Status MethodSelector::Adjust(Method& method, const HeaderFunction* declared) {
   if (method.modifiers.is_upcall) {
     AdjustUpcall(method);
     return {};
   }
-  const Pattern* const critical = FirstMatch(critical_, method);
-  const Pattern* const fast = FirstMatch(fast_, method);
-  if (FirstMatch(capture_errno_, method)) method.modifiers.captures_errno = true;
+  const Pattern* const critical = FirstMatch(critical_, method, declared);
+  const Pattern* const fast = FirstMatch(fast_, method, declared);
+  if (FirstMatch(capture_errno_, method, declared)) method.modifiers.captures_errno = true;
   if (method.modifiers.kind != Kind::kNormal) return {};
   if (fast) method.modifiers.kind = Kind::kFast;
   if (!critical) return {};
@@ -116,10 +133,14 @@ Status MethodSelector::Adjust(Method& method) {
   return {};
 }
 
-Status MethodSelector::CheckAllMatched() const {
+Status MethodSelector::CheckAllMatched(
+    const std::function<std::string(const std::string&)>& explain) const {
   for (const Patterns* patterns : {&include_, &fast_, &critical_, &capture_errno_}) {
     for (const Pattern& pattern : *patterns) {
       if (pattern.has_matched) continue;
+      if (const std::string cause = explain(pattern.glob); !cause.empty()) {
+        return Error{"pattern " + Quoted(pattern.typed) + " matches no function: " + cause};
+      }
       const bool has_a_filter = patterns != &include_ && !(include_.empty() && exclude_.empty());
       return Error{"pattern " + Quoted(pattern.typed) + " matches no " +
                    (has_a_filter ? "selected" : "native") +

@@ -1,6 +1,7 @@
 // Applies a Selection to methods, one at a time.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,13 +19,15 @@ class MethodSelector {
  public:
   static Result<MethodSelector> Of(const Selection& selection);
 
-  bool Keeps(const Method& method);
-  // Whether a pattern of `include` is just this name.
-  bool IsIncludedByName(std::string_view name) const;
+  // With its declaration, a C function also goes by its owner's name and its macros'.
+  bool Keeps(const Method& method, const HeaderFunction* declared = nullptr);
+  // Whether a pattern of `include` is just one of its names.
+  bool IsIncludedByName(const HeaderFunction& function) const;
   // For a method that is kept. Fails if a pattern makes it critical and it cannot be.
-  Status Adjust(Method& method);
-  // After the last method: a pattern that matched nothing is most likely mistyped.
-  Status CheckAllMatched() const;
+  Status Adjust(Method& method, const HeaderFunction* declared = nullptr);
+  // After the last method: a pattern that matched nothing is most likely mistyped. `explain` may
+  // know another cause.
+  Status CheckAllMatched(const std::function<std::string(const std::string&)>& explain) const;
 
  private:
   struct Pattern {
@@ -34,7 +37,8 @@ class MethodSelector {
   };
   using Patterns = std::vector<Pattern>;
 
-  const Pattern* FirstMatch(Patterns& patterns, const Method& method);
+  const Pattern* FirstMatch(Patterns& patterns, const Method& method,
+                            const HeaderFunction* declared);
   void AdjustUpcall(Method& upcall);
 
   Patterns include_, exclude_, fast_, critical_, capture_errno_;

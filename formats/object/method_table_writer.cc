@@ -20,9 +20,9 @@ uint16_t Flags(const Modifiers& modifiers) {
 }
 
 // The symbols that a runtime looks for, in order. An empty one is none.
-std::string FirstSymbol(const Method& method) {
+std::string FirstSymbol(const StubSet& set, const Method& method) {
   if (method.form() == Form::kMethod) return JniShortName(method);
-  return method.modifiers.is_upcall ? "" : method.name;
+  return method.modifiers.is_upcall ? "" : set.SymbolOfFunction(method.name);
 }
 
 std::string SecondSymbol(const Method& method) {
@@ -53,7 +53,7 @@ RecordWriter MethodRecords(const StubSet& set, RecordWriter& strings) {
   for (size_t i = 0; i < set.methods.size(); ++i) {
     const Method& method = set.methods[i];
     records.Add32({shared_string(method.class_name), AddString(method.name, strings),
-                   shared_string(method.descriptor), AddString(FirstSymbol(method), strings),
+                   shared_string(method.descriptor), AddString(FirstSymbol(set, method), strings),
                    AddString(SecondSymbol(method), strings), set.StubOf(i)});
     records.AddNumber(static_cast<uint16_t>(method.modifiers.kind), 2);
     records.AddNumber(Flags(method.modifiers), 2);

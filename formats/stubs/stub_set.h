@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,8 +43,14 @@ struct StubSet {
   std::vector<Stub> stubs;
   std::deque<Function> functions;
   std::optional<RelativeTrampoline> trampoline;  // If there are upcalls. Each gets a copy.
+  // Of the C functions that do not go by their rows' names. An empty one is none.
+  std::map<std::string, std::string> other_symbols;
 
   std::string Symbol(std::string_view name) const { return prefix + "_" + std::string(name); }
+  const std::string& SymbolOfFunction(const std::string& name) const {
+    const auto other = other_symbols.find(name);
+    return other == other_symbols.end() ? name : other->second;
+  }
   uint32_t StubOf(size_t method) const { return shapes[shape_of_method[method]].stub; }
 };
 

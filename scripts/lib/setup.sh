@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   g++ meson ninja-build pkg-config
   libxbyak-dev libvixl-dev
   libcli11-dev libtomlplusplus-dev libfmt-dev zlib1g-dev libelf-dev libcapstone-dev
-  libprotozero-dev libutfcpp-dev openjdk-17-jdk-headless libclang-16-dev
+  libprotozero-dev libutfcpp-dev openjdk-17-jdk-headless libclang-16-dev nlohmann-json3-dev
 )
 
 # What the benchmarks compare with, and what reads their instruction counts.
@@ -22,7 +22,7 @@ TEST_PACKAGES=(
   libhdf5-java libhdf5-jni libslf4j-java libdb5.3-java libdb5.3-java-jni libxapian-java libxapian-jni
   libjna-java libjna-jni libnetty-tcnative-java libnetty-tcnative-jni
   # Real C libraries, which take structures by value.
-  libchipmunk-dev libgsl-dev
+  libchipmunk-dev libgsl-dev libsleef-dev libsqlite3-dev
   # Independent judges of stubs, objects, traces and the suspend protocol.
   clang-16 libclang-rt-16-dev lld-16 gdb protobuf-compiler spin
   # What the code cache must work under. The unwinder is LLVM's.

@@ -1,0 +1,166 @@
+// Structures and unions.
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <utility>
+
+#include "clang_types.h"
+#include "platform.h"
+
+namespace gangway {
+namespace {
+
+std::string AlignmentExpression(const Attribute& aligned) {
+  if (!aligned.arguments.empty()) return "(unsigned)(" + aligned.arguments + ")";
+  return "__alignof__(struct { char most __attribute__((__aligned__)); })";
+}
+
+bool IsPlainMember(const CType& member) {
+  return !member.is_bit_field() && member.given_alignment() == 0;
+}
+
+}  // namespace
+
+Result<CType> TypeTranslator::TranslateRecord(CXType type, size_t depth) {
+  const CXCursor declaration = clang_.getTypeDeclaration(type);
+  if (const auto known = records_.find(declaration.data[0]); known != records_.end()) {
+    return known->second;
+  }
+  const Result<std::vector<Attribute>> attributes = doubts_.Check(declaration);
+  if (!attributes) return attributes.error();
+  CAttributes written = {.is_packed = HasAttribute(*attributes, "packed"), .pack = packs_all_};
+  if (HasAttribute(*attributes, "aligned")) written.alignment = clang_.Type_getAlignOf(type);
+  for (const CXCursor child : clang_.ChildrenOf(declaration)) {
+    // clang prints only the definition's own, and gcc heeds no others.
+    if ((child.kind == CXCursor_PackedAttr && !written.is_packed) ||
+        (child.kind == CXCursor_AlignedAttr && written.alignment == 0)) {
+      return Error{"an attribute that comes before its structure's definition"};
+    }
+    const bool is_of_pragma =
+        child.kind == CXCursor_UnexposedAttr && header_.PositionOf(child).file == nullptr;
+    if (is_of_pragma) written.pack = 1;
+  }
+
+  std::vector<CType> members;
+  for (const CXCursor field : clang_.FieldsOf(type)) {
+    Result<CType> member = TranslateField(field, written.is_packed, depth + 1);
+    if (!member) return member;
+    members.push_back(*std::move(member));
+  }
+  Result<CType> record = WithLayoutOf(type, members, written);
+  if (record) records_.emplace(declaration.data[0], *record);
+  return record;
+}
+
+Result<CType> TypeTranslator::TranslateField(CXCursor field, bool is_in_packed, size_t depth) {
+  const CXType written = clang_.getCursorType(field);
+  Result<CType> type = Translate(written, depth);
+  if (!type) return type;
+  const Result<std::vector<Attribute>> attributes = doubts_.Check(field);
+  if (!attributes) return attributes.error();
+  const Result<size_t> given = AlignmentGiven(*attributes);
+  if (!given) return given.error();
+
+  const size_t own = type->AlignmentOn(target_);
+  const size_t usual = is_in_packed ? 1 : own;
+  const auto of_type = static_cast<size_t>(clang_.Type_getAlignOf(written));
+  const bool is_packed = is_in_packed || HasAttribute(*attributes, "packed");
+  const size_t alignment = std::max(*given, is_packed ? 1 : of_type);
+  if (clang_.Cursor_isBitField(field) != 0) {
+    if (*given != 0 || of_type != own || is_packed != is_in_packed) {
+      return Error{"a bit-field with an alignment of its own"};
+    }
+    return WithinLimits(CType::BitField(type->scalar(), clang_.getFieldDeclBitWidth(field),
+                                        !clang_.NameOf(field).empty()));
+  }
+  // gcc then aligns the whole on the stack, which it does not for an attribute of the member.
+  if (target_ == Target::kX86 && (of_type >= 16) != (own >= 16)) {
+    return Error{"a member whose typedef changes an alignment of 16"};
+  }
+  return alignment == usual ? type : WithinLimits(CType::Aligned(*type, alignment));
+}
+
+// libclang says that there is a `#pragma pack`, but not its number. So each is tried.
+Result<CType> TypeTranslator::WithLayoutOf(CXType record, const std::vector<CType>& members,
+                                           CAttributes written) {
+  std::vector<CAttributes> candidates;
+  if (written.alignment == 0 && std::ranges::all_of(members, IsPlainMember)) {
+    candidates = {{}, {.is_packed = true}};  // They say the same, if they have the layout.
+  }
+  for (const size_t pack : {0, 16, 8, 4, 2, 1}) {
+    if (pack == 0 || written.pack != 0) {
+      candidates.push_back({written.is_packed, pack, written.alignment});
+    }
+  }
+  const bool is_union = clang_.getTypeDeclaration(record).kind == CXCursor_UnionDecl;
+  const auto make = [&](const CAttributes& attributes) {
+    return is_union ? CType::Union(members, attributes) : CType::Struct(members, attributes);
+  };
+  std::vector<size_t> offsets;
+  for (const CXCursor field : clang_.FieldsOf(record)) {
+    offsets.push_back(clang_.Cursor_getOffsetOfField(field));
+  }
+
+  // ARM's conventions ask whether the members alone need two words, which the whole's can hide.
+  const Isa isa = IsaOf(target_).id;
+  const bool may_hide = written.alignment != 0 && (isa == Isa::kThumb2 || isa == Isa::kAarch64);
+  std::set<bool> need_two_words;
+  std::optional<CType> found;
+  for (const CAttributes& each : candidates) {
+    const Result<CType> type = make(each);
+    if (!type) return WithinLimits(type);
+    if (!HasExtentOf(*type, record) || type->BitOffsetsOn(target_) != offsets) continue;
+    if (!may_hide) return type;
+    if (!found) found = *type;
+    const size_t natural = make({each.is_packed, each.pack})->AlignmentOn(target_);
+    need_two_words.insert(std::cmp_greater(natural, PointerSize(target_)));
+  }
+  if (!found) return Error{"a layout that is not the target's"};
+  if (need_two_words.size() == 1) return *found;
+  return Error{"an aligned structure under #pragma pack"};
+}
+
+// The greatest, or 0.
+Result<size_t> TypeTranslator::AlignmentGiven(const std::vector<Attribute>& attributes) {
+  size_t most = 0;
+  for (const Attribute& each : attributes) {
+    if (each.name != "aligned") continue;
+    char* end = nullptr;
+    size_t bytes = std::strtoul(each.arguments.c_str(), &end, 10);
+    if (each.arguments.empty() || *end != '\0') {
+      if (!alignments_) EvaluateAlignments();
+      const auto known = alignments_->find(AlignmentExpression(each));
+      if (known == alignments_->end()) return Error{"the alignment " + each.arguments};
+      bytes = known->second;
+    }
+    most = std::max(most, bytes);
+  }
+  return most;
+}
+
+// All of the header's at once, as each time takes another parse.
+void TypeTranslator::EvaluateAlignments() {
+  std::set<std::string> wanted;
+  std::set<const void*> seen;
+  for (std::vector<CXCursor> pending = header_.declarations(); !pending.empty();) {
+    const CXCursor cursor = pending.back();
+    pending.pop_back();
+    if (cursor.kind != CXCursor_StructDecl && cursor.kind != CXCursor_UnionDecl) continue;
+    if (!seen.insert(cursor.data[0]).second) continue;
+    for (const CXCursor child : clang_.ChildrenOf(cursor)) pending.push_back(child);
+    for (const CXCursor field : clang_.FieldsOf(clang_.getCursorType(cursor))) {
+      for (const Attribute& each : AttributesIn(clang_.Printed(field))) {
+        if (each.name == "aligned") wanted.insert(AlignmentExpression(each));
+      }
+    }
+  }
+  const std::vector<std::string> expressions(wanted.begin(), wanted.end());
+  const std::vector<std::optional<ConstantValue>> values = header_.Evaluate(expressions);
+  alignments_.emplace();
+  for (size_t i = 0; i < values.size(); ++i) {
+    const uint64_t* const bytes = values[i] ? std::get_if<uint64_t>(&*values[i]) : nullptr;
+    if (bytes != nullptr) alignments_->emplace(expressions[i], *bytes);
+  }
+}
+
+}  // namespace gangway

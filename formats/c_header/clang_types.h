@@ -1,0 +1,55 @@
+// Turns clang's types into Gangway's. Every size, alignment and offset is checked against clang's.
+// An error's message names what cannot be expressed: "an incomplete type".
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <gangway/c_function.h>
+#include <gangway/target.h>
+
+#include "doubts.h"
+#include "parsed_header.h"
+
+namespace gangway {
+
+class TypeTranslator {
+ public:
+  // `packs_all` says that an argument of clang's does what `#pragma pack` does.
+  TypeTranslator(const ParsedHeader& header, const Doubts& doubts, Target target, bool packs_all)
+      : clang_(header.clang()),
+        header_(header),
+        doubts_(doubts),
+        target_(target),
+        packs_all_(packs_all) {}
+
+  // Of a function type. A variadic one has no arguments after its `...`.
+  Result<CSignature> SignatureOf(CXType function);
+  // Without any alignment that a typedef gives it.
+  Result<CType> Translate(CXType written, size_t depth = 0);
+
+ private:
+  Result<CType> Passed(CXType written, CXType canonical, bool is_result);
+  Result<CType> TranslateBare(CXType type, size_t depth);
+  Result<CType> TranslateVector(CXType type);
+  Result<CType> TranslateRecord(CXType type, size_t depth);
+  Result<CType> TranslateField(CXCursor field, bool is_in_packed, size_t depth);
+  Result<CType> WithLayoutOf(CXType record, const std::vector<CType>& members, CAttributes written);
+  Result<size_t> AlignmentGiven(const std::vector<Attribute>& attributes);
+  void EvaluateAlignments();
+  bool HasExtentOf(const CType& type, CXType clangs) const;
+  static Result<CType> WithinLimits(Result<CType> type);
+
+  const Libclang& clang_;
+  const ParsedHeader& header_;
+  const Doubts& doubts_;
+  const Target target_;
+  const bool packs_all_;
+  std::map<const void*, CType> records_;
+  std::optional<std::map<std::string, size_t>> alignments_;  // By their expressions.
+};
+
+}  // namespace gangway

@@ -1,0 +1,153 @@
+#include "macros.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+namespace gangway {
+namespace {
+
+bool CanUpsetWhatFollows(std::span<const ParsedHeader::Token> body) {
+  int depth = 0;
+  for (const ParsedHeader::Token& token : body) {
+    const std::string& text = token.text;
+    if (text == "{" || text == "}" || text == ";") return true;
+    if (text == "(" || text == "[") ++depth;
+    if ((text == ")" || text == "]") && --depth < 0) return true;
+  }
+  return depth != 0;
+}
+
+// `($0,$1)`
+std::string MarkedArguments(size_t count) {
+  std::string text;
+  for (size_t i = 0; i < count; ++i) text += (i == 0 ? "$" : ",$") + std::to_string(i);
+  return "(" + text + ")";
+}
+
+std::string WithoutBrackets(std::string text) {
+  std::erase_if(text, [](char c) { return c == '(' || c == ')' || c == ' '; });
+  return text;
+}
+
+}  // namespace
+
+Macros::Macros(const ParsedHeader& header) : header_(header) {
+  const Libclang& clang = header.clang();
+  std::multimap<std::string, std::string> users;
+  std::vector<std::string> wild = {"_Pragma",       "__LINE__",      "__FILE__",
+                                   "__COUNTER__",   "__DATE__",      "__TIME__",
+                                   "__func__",      "__TIMESTAMP__", "__FUNCTION__",
+                                   "__FILE_NAME__", "__BASE_FILE__", "__PRETTY_FUNCTION__"};
+  for (const CXCursor cursor : header.declarations()) {
+    if (cursor.kind != CXCursor_MacroDefinition) continue;
+    const std::vector<ParsedHeader::Token> tokens = header.TokensOf(clang.getCursorExtent(cursor));
+    if (tokens.empty()) continue;
+    const std::string name = clang.NameOf(cursor);
+    Macro& macro = macros_[name] = {cursor};
+    auto body = std::span(tokens).subspan(1);
+    if (clang.Cursor_isMacroFunctionLike(cursor) != 0) {
+      const auto close = std::ranges::find(body, ")", &ParsedHeader::Token::text);
+      macro.parameter_count = (close - body.begin()) / 2;
+    }
+    if (CanUpsetWhatFollows(body)) wild.push_back(name);
+    for (const ParsedHeader::Token& token : body) {
+      if (token.is_word) users.emplace(token.text, name);
+      macro.has_words |= token.is_word;
+    }
+  }
+  while (!wild.empty()) {
+    const std::string name = std::move(wild.back());
+    wild.pop_back();
+    if (const auto macro = macros_.find(name); macro != macros_.end()) macro->second.is_wild = true;
+    while (auto user = users.extract(name)) wild.push_back(std::move(user.mapped()));
+  }
+}
+
+std::set<std::string> Macros::Names() const {
+  std::set<std::string> names;
+  for (const auto& [name, macro] : macros_) names.insert(name);
+  return names;
+}
+
+// Only the preprocessor knows of an #undef, and what pasted words come to.
+std::vector<std::string> Macros::Expansions(const std::vector<std::string>& uses) const {
+  if (uses.empty()) return {};
+  std::vector<std::string> probes = {
+      "0\n#define gangway_quote(...) #__VA_ARGS__\n"
+      "#define gangway_expand(...) gangway_quote(__VA_ARGS__)\n"};
+  for (const std::string& use : uses) probes.push_back("gangway_expand(" + use + ")");
+  std::vector<std::string> texts;
+  for (const std::optional<ConstantValue>& value : header_.Evaluate(probes)) {
+    const std::string* const text = value ? std::get_if<std::string>(&*value) : nullptr;
+    texts.push_back(text ? *text : "");
+  }
+  texts.erase(texts.begin());
+  return texts;
+}
+
+std::map<std::string, std::string> Macros::Renamings(const std::set<std::string>& functions) const {
+  std::map<std::string, std::string> renamings;
+  std::vector<std::string> uses;
+  for (const auto& [name, macro] : macros_) {
+    if (macro.parameter_count) {
+      if (!macro.is_wild) uses.push_back(name + MarkedArguments(*macro.parameter_count));
+    } else if (macro.is_wild) {
+      if (functions.contains(name)) renamings[name] = "";
+    } else if (macro.has_words || functions.contains(name)) {
+      uses.push_back(name);
+    }
+  }
+  const std::vector<std::string> expansions = Expansions(uses);
+  for (size_t i = 0; i < uses.size(); ++i) {
+    const std::string name = uses[i].substr(0, uses[i].find('('));
+    const bool takes_arguments = name != uses[i];
+    const std::string arguments = WithoutBrackets(uses[i].substr(name.size()));
+    std::string called = WithoutBrackets(expansions[i]);
+    if (!called.ends_with(arguments)) continue;
+    called.resize(called.size() - arguments.size());
+    const bool is_call = expansions[i].find(called + "(") != std::string::npos ||
+                         expansions[i].find(called + " (") != std::string::npos;
+    if (called == name) continue;
+    if (functions.contains(called) && is_call == takes_arguments) {
+      renamings[name] = called;
+    } else if (functions.contains(name) && !takes_arguments) {
+      renamings[name] = "";  // A macro with arguments is C's usual quick way to the same end.
+    }
+  }
+  return renamings;
+}
+
+std::map<std::string, ConstantValue> Macros::Constants(
+    const std::function<bool(CXCursor)>& wanted) const {
+  const Libclang& clang = header_.clang();
+  std::vector<std::string> names;
+  for (const auto& [name, macro] : macros_) {
+    if (!macro.parameter_count && !macro.is_wild && wanted(macro.cursor)) names.push_back(name);
+  }
+  for (const CXCursor cursor : header_.declarations()) {
+    if (cursor.kind != CXCursor_VarDecl || !wanted(cursor)) continue;
+    const std::string name = clang.NameOf(cursor);
+    if (!macros_.contains(name)) names.push_back(name);
+  }
+  std::vector<std::string> probes = Expansions(names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    // libclang does not see a string inside parentheses.
+    const bool is_wrapped = probes[i].starts_with("(\"") && probes[i].ends_with("\")");
+    probes[i] = is_wrapped ? probes[i].substr(1, probes[i].size() - 2) : names[i];
+  }
+  for (const std::string& name : names) probes.push_back("sizeof(" + name + ")");
+
+  const std::vector<std::optional<ConstantValue>> values = header_.Evaluate(probes);
+  std::map<std::string, ConstantValue> constants;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!values[i]) continue;
+    // libclang cuts a string at its first zero.
+    const std::string* const text = std::get_if<std::string>(&*values[i]);
+    if (text && values[names.size() + i] != ConstantValue(uint64_t{text->size() + 1})) continue;
+    constants.emplace(names[i], *values[i]);
+  }
+  return constants;
+}
+
+}  // namespace gangway
