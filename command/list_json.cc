@@ -23,7 +23,7 @@ std::string JsonText(const Json& value) {
 }
 
 // Null if JSON cannot hold it.
-Json ConstantJson(const ConstantValue& value) {
+Json ConstantJson(const DeclaredValue& value) {
   if (const double* number = std::get_if<double>(&value); number && !std::isfinite(*number)) {
     return {{"float", std::isnan(*number) ? "nan" : *number < 0 ? "-inf" : "inf"}};
   }

@@ -155,7 +155,7 @@ void TypeTranslator::EvaluateAlignments() {
     }
   }
   const std::vector<std::string> expressions(wanted.begin(), wanted.end());
-  const std::vector<std::optional<ConstantValue>> values = header_.Evaluate(expressions);
+  const std::vector<std::optional<DeclaredValue>> values = header_.Evaluate(expressions);
   alignments_.emplace();
   for (size_t i = 0; i < values.size(); ++i) {
     const uint64_t* const bytes = values[i] ? std::get_if<uint64_t>(&*values[i]) : nullptr;

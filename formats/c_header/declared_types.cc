@@ -187,7 +187,7 @@ void TypeDescriber::DescribeEnum(const std::string& name, CXType type) {
   const Result<CType> integer = translator_.Translate(clang_.getEnumDeclIntegerType(declaration));
   for (const CXCursor child : clang_.ChildrenOf(declaration)) {
     if (child.kind != CXCursor_EnumConstantDecl) continue;
-    ConstantValue value = int64_t{clang_.getEnumConstantDeclValue(child)};
+    DeclaredValue value = int64_t{clang_.getEnumConstantDeclValue(child)};
     if (integer && !IsSigned(*integer)) {
       value = uint64_t{clang_.getEnumConstantDeclUnsignedValue(child)};
     }

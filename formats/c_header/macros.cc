@@ -78,7 +78,7 @@ std::vector<std::string> Macros::Expansions(const std::vector<std::string>& uses
       "#define gangway_expand(...) gangway_quote(__VA_ARGS__)\n"};
   for (const std::string& use : uses) probes.push_back("gangway_expand(" + use + ")");
   std::vector<std::string> texts;
-  for (const std::optional<ConstantValue>& value : header_.Evaluate(probes)) {
+  for (const std::optional<DeclaredValue>& value : header_.Evaluate(probes)) {
     const std::string* const text = value ? std::get_if<std::string>(&*value) : nullptr;
     texts.push_back(text ? *text : "");
   }
@@ -118,7 +118,7 @@ std::map<std::string, std::string> Macros::Renamings(const std::set<std::string>
   return renamings;
 }
 
-std::map<std::string, ConstantValue> Macros::Constants(
+std::map<std::string, DeclaredValue> Macros::Constants(
     const std::function<bool(CXCursor)>& wanted) const {
   const Libclang& clang = header_.clang();
   std::vector<std::string> names;
@@ -138,13 +138,13 @@ std::map<std::string, ConstantValue> Macros::Constants(
   }
   for (const std::string& name : names) probes.push_back("sizeof(" + name + ")");
 
-  const std::vector<std::optional<ConstantValue>> values = header_.Evaluate(probes);
-  std::map<std::string, ConstantValue> constants;
+  const std::vector<std::optional<DeclaredValue>> values = header_.Evaluate(probes);
+  std::map<std::string, DeclaredValue> constants;
   for (size_t i = 0; i < names.size(); ++i) {
     if (!values[i]) continue;
     // libclang cuts a string at its first zero.
     const std::string* const text = std::get_if<std::string>(&*values[i]);
-    if (text && values[names.size() + i] != ConstantValue(uint64_t{text->size() + 1})) continue;
+    if (text && values[names.size() + i] != DeclaredValue(uint64_t{text->size() + 1})) continue;
     constants.emplace(names[i], *values[i]);
   }
   return constants;

@@ -23,7 +23,7 @@ class Macros {
   std::map<std::string, std::string> Renamings(const std::set<std::string>& functions) const;
 
   // The macros and the constant variables that are numbers or strings.
-  std::map<std::string, ConstantValue> Constants(const std::function<bool(CXCursor)>& wanted) const;
+  std::map<std::string, DeclaredValue> Constants(const std::function<bool(CXCursor)>& wanted) const;
 
  private:
   struct Macro {

@@ -189,9 +189,9 @@ std::vector<ParsedHeader::Token> ParsedHeader::TokensOf(CXSourceRange range) con
   return tokens;
 }
 
-std::vector<std::optional<ConstantValue>> ParsedHeader::Evaluate(
+std::vector<std::optional<DeclaredValue>> ParsedHeader::Evaluate(
     std::span<const std::string> expressions) const {
-  std::vector<std::optional<ConstantValue>> values(expressions.size());
+  std::vector<std::optional<DeclaredValue>> values(expressions.size());
   std::string text = text_ + "\n\n";
   std::vector<size_t> starts;
   for (const std::string& expression : expressions) {
@@ -222,7 +222,7 @@ std::vector<std::optional<ConstantValue>> ParsedHeader::Evaluate(
   return values;
 }
 
-std::optional<ConstantValue> ParsedHeader::ValueOf(CXCursor variable) const {
+std::optional<DeclaredValue> ParsedHeader::ValueOf(CXCursor variable) const {
   const CXType type = clang_->getCanonicalType(clang_->getCursorType(variable));
   const std::unique_ptr<void, void (*)(CXEvalResult)> result(clang_->Cursor_Evaluate(variable),
                                                              clang_->EvalResult_dispose);

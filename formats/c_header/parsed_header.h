@@ -60,7 +60,7 @@ class ParsedHeader {
 
   // The value that each would have after the header, if that is a number or a string. It parses
   // the header again, since libclang has no other way to ask.
-  std::vector<std::optional<ConstantValue>> Evaluate(
+  std::vector<std::optional<DeclaredValue>> Evaluate(
       std::span<const std::string> expressions) const;
 
  private:
@@ -77,7 +77,7 @@ class ParsedHeader {
   Texts WithWarningsHeard() const;
   std::vector<Diagnostic> Diagnostics() const;
   Status CheckDiagnostics(const std::string& input) const;
-  std::optional<ConstantValue> ValueOf(CXCursor variable) const;
+  std::optional<DeclaredValue> ValueOf(CXCursor variable) const;
 
   const Libclang* clang_;
   std::string path_;

@@ -47,12 +47,12 @@ struct DeclaredRecord {
   std::vector<DeclaredPart> fields;
 };
 
-using ConstantValue = std::variant<int64_t, uint64_t, double, std::string>;
+using DeclaredValue = std::variant<int64_t, uint64_t, double, std::string>;
 
 struct DeclaredEnum {
   bool is_own = false;
   std::string listed;
-  std::vector<std::pair<std::string, ConstantValue>> values;
+  std::vector<std::pair<std::string, DeclaredValue>> values;
 };
 
 // A function, an upcall for a function's type, or a call through a pointer of such a type.
@@ -82,7 +82,7 @@ struct HeaderContents {
   std::vector<HeaderFunction> functions;
   std::map<std::string, DeclaredRecord> records;
   std::map<std::string, DeclaredEnum> enums;
-  std::map<std::string, ConstantValue> constants;  // Only on request.
+  std::map<std::string, DeclaredValue> constants;  // Only on request.
   std::set<std::string> macros;
   std::vector<std::string> files;  // All that were read.
 };
