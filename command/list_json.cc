@@ -171,7 +171,7 @@ class JsonWriter {
     }
     json["size"] = record.size;
     json["alignment"] = record.alignment;
-    Json& fields = json["fields"] = Json::array();
+    Json& fields = json["fields"] = record.has_fields ? Json::array() : Json();
     for (const DeclaredPart& each : record.fields) {
       Json& field = fields.emplace_back(Part(each, *home));
       field["offset"] = each.bit_offset / 8;

@@ -162,6 +162,9 @@ void TypeDescriber::DescribeRecord(const FunctionType& record) {
   described.size = clang_.Type_getSizeOf(record.type);
   if (described.size < 0) return;
   described.alignment = clang_.Type_getAlignOf(record.type);
+  // For each offset libclang walks all members at every depth, and their number may double at each.
+  if (MembersIn(record.type, 0) > kMaxCMembers) return;
+  described.has_fields = true;
   const std::string stem = record.name.substr(record.name.find(' ') + 1) + "__";
   for (const CXCursor field : clang_.FieldsOf(record.type)) {
     const CXType type = clang_.getCursorType(field);
@@ -179,6 +182,19 @@ void TypeDescriber::DescribeRecord(const FunctionType& record) {
       described.fields.back().bit_width = clang_.getFieldDeclBitWidth(field);
     }
   }
+}
+
+size_t TypeDescriber::MembersIn(CXType type, size_t depth) {
+  type = clang_.getCanonicalType(type);
+  if (type.kind != CXType_Record) return 0;
+  if (depth > kMaxCNesting) return kMaxCMembers;
+  const auto [entry, is_new] = member_counts_.try_emplace(clang_.getTypeDeclaration(type).data[0]);
+  size_t& count = entry->second;
+  if (!is_new) return count;
+  for (const CXCursor field : clang_.FieldsOf(type)) {
+    count = std::min(count + MembersIn(clang_.getCursorType(field), depth + 1), kMaxCMembers) + 1;
+  }
+  return count;
 }
 
 void TypeDescriber::DescribeEnum(const std::string& name, CXType type) {

@@ -51,6 +51,7 @@ class TypeDescriber {
   void DescribeRecord(const FunctionType& record);
   void DescribeEnum(const std::string& name, CXType type);
   std::string Listed(CXType type);
+  size_t MembersIn(CXType type, size_t depth);
 
   const Libclang& clang_;
   TypeTranslator& translator_;
@@ -58,6 +59,7 @@ class TypeDescriber {
   std::set<std::string> names_;
   const std::function<bool(CXCursor)> is_own_;
   std::map<const void*, std::string> tagged_;
+  std::map<const void*, size_t> member_counts_;
   std::deque<FunctionType> pending_;  // Records too, so that a long chain takes no stack.
 };
 

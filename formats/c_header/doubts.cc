@@ -12,7 +12,7 @@ namespace {
 // They change neither a layout, nor where a value goes, nor a symbol.
 constexpr std::string_view kHarmlessAttributes =
     // Promises and warnings.
-    "access alloc_align alloc_size allocator analyzer_noreturn annotate assume_aligned "
+    "access align_value alloc_align alloc_size allocator analyzer_noreturn annotate assume_aligned "
     "availability "
     "btf_decl_tag btf_type_tag callback const counted_by deprecated designated_init diagnose_if "
     "enum_extensibility fallthrough fd_arg fd_arg_read fd_arg_write flag_enum format format_arg "

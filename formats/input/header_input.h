@@ -44,6 +44,7 @@ struct DeclaredRecord {
   bool is_own = false;
   int64_t size = -1;  // Negative if the type is incomplete.
   int64_t alignment = 0;
+  bool has_fields = false;  // Not if it is past the limits of a type.
   std::vector<DeclaredPart> fields;
 };
 

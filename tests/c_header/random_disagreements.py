@@ -1,0 +1,2 @@
+def excuse(target, compiler, function, line):
+    return False
