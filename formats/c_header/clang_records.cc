@@ -42,13 +42,20 @@ Result<CType> TypeTranslator::TranslateRecord(CXType type, size_t depth) {
   }
 
   std::vector<CType> members;
+  const size_t flexible_before = flexible_arrays_;
   for (const CXCursor field : clang_.FieldsOf(type)) {
+    // gcc takes the whole for a long long, and so aligns it to 4.
+    const CXType held = clang_.getCanonicalType(clang_.getCursorType(field));
+    if (target_ == Target::kX86 && held.kind == CXType_Atomic && clang_.Type_getSizeOf(held) == 8 &&
+        clang_.Type_getSizeOf(type) == 8) {
+      return Error{"a structure of one atomic value of 8 bytes"};
+    }
     Result<CType> member = TranslateField(field, written.is_packed, depth + 1);
     if (!member) return member;
     members.push_back(*std::move(member));
   }
   Result<CType> record = WithLayoutOf(type, members, written);
-  if (record) records_.emplace(declaration.data[0], *record);
+  if (record && flexible_arrays_ == flexible_before) records_.emplace(declaration.data[0], *record);
   return record;
 }
 

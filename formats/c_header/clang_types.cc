@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "c_type_node.h"
 #include "platform.h"
 #include "scalars.h"
 
@@ -86,8 +87,13 @@ Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_r
   if (canonical.kind == CXType_Void) return CType();
   if (canonical.kind == CXType_Atomic) return Error{"an atomic value that is not a member"};
   if (clang_.getCanonicalType(written).kind != canonical.kind) written = canonical;
+  const size_t flexible_before = flexible_arrays_;
   Result<CType> type = Translate(written);
   if (!type || canonical.kind != CXType_Record) return type;
+  // There it keeps the others out of float registers, which an array of no elements does not.
+  if (target_ == Target::kRiscv64 && flexible_arrays_ != flexible_before && HasPart(*type, IsFloat)) {
+    return Error{"a flexible array member beside a float"};
+  }
 
   const std::string printed = clang_.Printed(clang_.getTypeDeclaration(canonical));
   if (!is_result && HasAttribute(AttributesIn(printed), "transparent_union")) {
@@ -145,8 +151,8 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
       if (const auto known = doubts_.Check(declaration); !known) return known.error();
       return Translate(clang_.getEnumDeclIntegerType(declaration), depth + 1);
     }
-    case CXType_ConstantArray:
-    case CXType_IncompleteArray: {
+    case CXType_IncompleteArray: ++flexible_arrays_; [[fallthrough]];
+    case CXType_ConstantArray: {
       Result<CType> element = Translate(clang_.getArrayElementType(type), depth + 1);
       if (!element) return element;
       return WithinLimits(CType::Array(

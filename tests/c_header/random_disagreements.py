@@ -1,2 +1,38 @@
+"""Where gcc 12 and clang 16 disagree, and Gangway does as the psABI and the other one do."""
+
+# Conventions or targets, the compiler that is not followed, and what one value of the call has in it.
+DISAGREEMENTS = [
+    # It splits one between the last register and the stack, and aligns it to 8 there.
+    ("sysv_abi", "clang", {"__int128"}),
+    # It puts these in memory, whatever their size.
+    ("sysv_abi", "clang", {"record", "__float128"}),
+    ("sysv_abi", "clang", {"atomic"}),
+    ("sysv_abi ms_abi", "clang", {"flexible"}),
+    # It gives them no class.
+    ("sysv_abi", "clang", {"unnamed bits"}),
+    # It does not pass them as integers.
+    ("ms_abi", "clang", {"vector8"}),
+    # It aligns the stack for neither.
+    ("x86", "clang", {"__float128"}),
+    ("x86", "clang", {"record", "vector16"}),
+    # It counts the alignment of a packed bit-field's type.
+    ("arm aapcs arm64", "gcc", {"packed", "bit-field"}),
+    # It misplaces the second of the two.
+    ("riscv64", "clang", {"bit-field", "float"}),
+    # It does not pass over them when it flattens a structure.
+    ("riscv64", "gcc", {"no elements", "float"}),
+    # It lays the union out otherwise than Microsoft's compiler.
+    ("x86_64-windows", "gcc", {"union", "bit-field"}),
+]
+
+
+def convention_of(target, line):
+    named = [word for word in ("ms_abi", "sysv_abi", "aapcs") if word in line.split("(")[0].split()]
+    usual = {"x86_64": "sysv_abi", "x86_64-windows": "ms_abi", "arm-softfp": "aapcs"}
+    return named[0] if named else usual.get(target, target)
+
+
 def excuse(target, compiler, function, line):
-    return False
+    here = {convention_of(target, line), target}
+    return any(here & set(where.split()) and other == compiler and tags <= each.tags
+               for where, other, tags in DISAGREEMENTS for each in function.types())

@@ -172,7 +172,7 @@ class Header:
             after, paths = "[]" if is_flexible else f"[{count}]", [f"[{i}]" for i in range(count)]
             tags.add("flexible" if is_flexible else "array" if count else "no elements")
         elif of.name in (*INTEGERS, "float", "double", "void*") and self.chance(8):
-            before = self.pick(["_Atomic", "_Alignas(16)", "_Alignas(long double)", "volatile"])
+            before = self.pick(["_Atomic", "_Alignas(16)", "_Alignas(char[2]) _Alignas(8)", "volatile"])
             tags.add("atomic" if before == "_Atomic" else "aligned member")
         if self.chance(10):
             choice = self.pick(["packed", "aligned(2)", "aligned(8)", "aligned(16)", "aligned",
@@ -180,12 +180,13 @@ class Header:
             after += " " + attribute(choice)
             tags.add("packed" if "packed" in choice else "aligned member")
         leaves = [(f".{name}{path}{rest}", kind) for path in paths for rest, kind in of.leaves]
-        return f"{of.name} {before} {name}{after};", Type("", leaves, tags, of.records)
+        words = [before, of.name] if "_Alignas" in before else [of.name, before]
+        return f"{' '.join(words)} {name}{after};", Type("", leaves, tags, of.records)
 
     def record(self, depth):
         is_union = self.chance(15)
         name = self.fresh("union u" if is_union else "struct s")
-        whole = Type(name, [], {"union" if is_union else "struct"}, [name])
+        whole = Type(name, [], {"record", "union"} if is_union else {"record"}, [name])
         alike = self.scalar() if self.chance(40) else None  # For homogeneous aggregates.
         count = self.pick([0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 5])
         members = []

@@ -88,7 +88,7 @@ static void call_back(void) {
 }
 
 /* A letter for each case from number $FIRST on, so that the test can go on after a crash. */
-int main(void) {
+__attribute__((visibility("default"))) int main(void) {
   int first = 0;
   for (const char* digit = getenv("FIRST"); *digit; ++digit) first = 10 * first + *digit - '0';
   for (current = &cases[first]; current->count; ++current) {

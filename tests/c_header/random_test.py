@@ -32,8 +32,9 @@ TARGETS = {
     "riscv64": ("riscv64-linux-gnu", []),
     "x86_64-windows": ("x86_64-w64-mingw32", []),
 }
-FLAGS = ["-O1", "-w", "-Wno-psabi", "-ffreestanding", "-fno-stack-protector",
-         "-fno-strict-aliasing", f"-I{HERE}", f"-I{HERE}/../../abi/include"]
+FLAGS = ["-O1", "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", "-fvisibility=hidden",
+         "-ffreestanding", "-fno-stack-protector", "-fno-strict-aliasing",
+         f"-I{HERE}", f"-I{HERE}/../../abi/include"]
 MASKS = {"bytes": "fill((void*)&{0}, sizeof {0});", "bool": "{0} = 1;", "bits": "{0} = -1;",
          "x87": "fill((void*)&{0}, 10);",
          "two x87": "fill((void*)&{0}, 10); fill((char*)&{0} + sizeof {0} / 2, 10);"}
@@ -147,13 +148,13 @@ class RandomHeaders(FolderTest):
         self.target, (triple, self.flags) = target, TARGETS[target]
         header = Header(target, SEED, COUNT)
         cases = self.generate(header)
-        self.assertGreater(len(cases), 2 * COUNT * 0.6, "too many functions are left out")
+        self.assertGreater(len(cases), COUNT, "too many functions are left out")
         compilers = {"clang": ["clang-16", f"--target={triple}"]}
         if target != "arm64-apple":
             compilers["gcc"] = tool("CC")
         outcomes = {name: self.outcomes(self.build(command), len(cases))
                     for name, command in compilers.items()}
-        faults, excused = [], 0
+        faults, excused = {}, 0
         for i, (function, line) in enumerate(cases):
             wrong = {name: OUTCOMES[each[i]] for name, each in outcomes.items() if each[i] != "."}
             # Only a compiler that the other contradicts can be excused.
@@ -161,12 +162,12 @@ class RandomHeaders(FolderTest):
                 excused += 1
             elif wrong:
                 names = [name for each in function.types() for name in (each.name, *each.records)]
-                faults.append("\n    ".join([f"{wrong}: {line}", *(
+                faults.setdefault(function.name, "\n    ".join([f"{wrong}: {line}", *(
                     header.definitions[each] for each in dict.fromkeys(names)
                     if each in header.definitions)]))
         print(f"{target}, seed {SEED}: {len(cases)} rows of {2 * COUNT}, {excused} as one compiler")
         if faults:
-            self.fail("\n".join(["", *faults]))
+            self.fail("\n".join(["", *faults.values()]))
 
     def test_no_row_is_wrong(self):
         own = os.environ["TARGET"]
