@@ -85,7 +85,8 @@ class GenCommand {
     std::map<std::string, std::string> symbols;
     for (const auto& [name, function] : natives.declarations) {
       if (function->address == kFromRuntime) symbols[name] = "";
-      if (function->address == kWrapper && !wrappers_.empty()) {
+      // One that is linked with no wrapper was given by a list, whose writer has a symbol for it.
+      if (function->address == kWrapper && !(link_natives_ && wrappers_.empty())) {
         symbols[name] = WrapperSymbol(prefix_, name);
       }
     }

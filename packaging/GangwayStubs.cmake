@@ -4,7 +4,8 @@
 #
 # Makes the static library <name>, whose users can include "<name>.h". By default the target is the
 # compiler's, and the prefix is <name>. Paths are relative to the current source folder.
-# An input such as <zlib.h> is a C header to search for.
+# An input such as <zlib.h> is a C header to search for. If the project has the language C, the
+# library also has the wrappers of the headers' static and inline functions.
 cmake_policy(VERSION 3.20...3.25)
 
 # Whether the compiler defines all of the macros that follow.
@@ -63,6 +64,33 @@ function(_gangway_compiler_triple result)
   set(${result} ${processor}-${system} PARENT_SCOPE)
 endfunction()
 
+# Of the options that follow, those that a C compiler needs to read the headers as clang did.
+function(_gangway_compiler_options result)
+  set(options)
+  set(previous)
+  foreach(option IN LISTS ARGN)
+    if(previous STREQUAL "--clang-arg")
+      set(option "--clang-arg=${option}")
+    endif()
+    if(previous STREQUAL "-I")
+      list(APPEND options "-I${option}")
+    elseif(previous MATCHES "^--clang-arg=(-[IDU]|-include|-imacros|-isystem|-iquote|-idirafter)$")
+      string(REGEX REPLACE "^--clang-arg=" "${CMAKE_MATCH_1}" joined "${option}")
+      if(option MATCHES "^--clang-arg=")
+        list(APPEND options "${joined}")
+      else()
+        continue()
+      endif()
+    elseif(option MATCHES "^-I.")
+      list(APPEND options "${option}")
+    elseif(option MATCHES "^--clang-arg=(-[IDU].+|-std=.*|-m.*|-f(short|pack|signed|unsigned).*)$")
+      list(APPEND options "${CMAKE_MATCH_1}")
+    endif()
+    set(previous "${option}")
+  endforeach()
+  set(${result} "${options}" PARENT_SCOPE)
+endfunction()
+
 function(gangway_add_stubs name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "LINK_NATIVES" "TARGET;PROFILE;PREFIX"
     "INPUTS;INCLUDE_DIRECTORIES;OPTIONS")
@@ -89,7 +117,7 @@ function(gangway_add_stubs name)
   set(inputs)
   set(input_files)
   foreach(input IN LISTS arg_INPUTS)
-    if(NOT input MATCHES "^<.*[.]h>$")
+    if(NOT input MATCHES "^<.*[.][hH]>$")
       cmake_path(ABSOLUTE_PATH input)
       list(APPEND input_files "${input}")
     endif()
@@ -117,9 +145,19 @@ function(gangway_add_stubs name)
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.gangway")
   set(base "${folder}/${name}")
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  set(language CXX)
+  set(wrappers)
+  if("C" IN_LIST languages)
+    set(language C)
+    if(inputs MATCHES "[.][hH]>?(;|$)" AND NOT arg_OPTIONS MATCHES "(^|;)--wrappers")
+      set(wrappers "${base}.c")
+      list(APPEND arg_OPTIONS --wrappers "${wrappers}")
+    endif()
+  endif()
   # The object's path is relative, as a depfile may have no spelling for the build folder's.
   add_custom_command(
-    OUTPUT "${base}.o" "${base}.h"
+    OUTPUT "${base}.o" "${base}.h" ${wrappers}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND Gangway::gangway gen --target "${arg_TARGET}" --prefix "${arg_PREFIX}" ${arg_OPTIONS}
             -o "${name}.gangway/${name}.o" --header "${base}.h" --depfile "${base}.d"
@@ -129,12 +167,15 @@ function(gangway_add_stubs name)
     COMMENT "Generating the stubs ${name}"
     VERBATIM)
 
-  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
-  set(language CXX)
-  if("C" IN_LIST languages)
-    set(language C)
+  add_library(${name} STATIC "${base}.o" "${base}.h" ${wrappers})
+  if(wrappers)
+    _gangway_compiler_options(options ${arg_OPTIONS})
+    target_compile_options(${name} PRIVATE ${options})
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    if(UNIX AND NOT APPLE)
+      target_link_libraries(${name} PRIVATE m)  # Inline functions often need it.
+    endif()
   endif()
-  add_library(${name} STATIC "${base}.o" "${base}.h")
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE ${language})
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}>")
 endfunction()

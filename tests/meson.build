@@ -16,6 +16,7 @@ if is_windows
   subdir('stubs')
   subdir('c_calls')
   subdir('windows')
+  subdir('c_header')
   subdir('release')
   subdir_done()
 endif
@@ -48,7 +49,7 @@ if is_variable('hotspot_jar')
 endif
 subdir('c')
 subdir('release')
-if reads_c_headers and has_test_libraries
+if reads_c_headers
   subdir('c_header')
 endif
 if host_dep.found() and not meson.is_cross_build()

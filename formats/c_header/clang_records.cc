@@ -44,15 +44,16 @@ Result<CType> TypeTranslator::TranslateRecord(CXType type, size_t depth) {
   std::vector<CType> members;
   const size_t flexible_before = flexible_arrays_;
   for (const CXCursor field : clang_.FieldsOf(type)) {
-    // gcc takes the whole for a long long, and so aligns it to 4.
-    const CXType held = clang_.getCanonicalType(clang_.getCursorType(field));
-    if (target_ == Target::kX86 && held.kind == CXType_Atomic && clang_.Type_getSizeOf(held) == 8 &&
-        clang_.Type_getSizeOf(type) == 8) {
-      return Error{"a structure of one atomic value of 8 bytes"};
-    }
     Result<CType> member = TranslateField(field, written.is_packed, depth + 1);
     if (!member) return member;
     members.push_back(*std::move(member));
+  }
+  // Inside another, gcc may take the first for a long long, which it aligns to 4. The second it
+  // aligns by rules of its own.
+  const bool is_doubleword = clang_.Type_getSizeOf(type) == 8 && clang_.Type_getAlignOf(type) == 8;
+  if (target_ == Target::kX86 &&
+      ((is_doubleword && written.alignment == 0) || HasAttribute(*attributes, "ms_struct"))) {
+    return Error{"a structure that gcc and clang may align differently"};
   }
   Result<CType> record = WithLayoutOf(type, members, written);
   if (record && flexible_arrays_ == flexible_before) records_.emplace(declaration.data[0], *record);

@@ -74,6 +74,12 @@ Result<CSignature> TypeTranslator::SignatureOf(CXType function) {
     Result<CType> parameter =
         Passed(clang_.getArgType(function, i), clang_.getArgType(canonical, i), false);
     if (!parameter) return parameter.error();
+    // Apple packs the stack, but gives such a union 4 bytes there. Four arguments always fit in
+    // registers.
+    if (target_ == Target::kArm64Apple && i >= 4 && !parameter->is_aggregate() &&
+        parameter->SizeOn(target_) < 4 && clang_.getArgType(canonical, i).kind == CXType_Record) {
+      return Error{"a small transparent union that may go on the stack"};
+    }
     signature.arguments.push_back(*std::move(parameter));
   }
   if (clang_.isFunctionTypeVariadic(canonical) != 0) {
@@ -159,9 +165,12 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
           *element, std::clamp<long long>(clang_.getArraySize(type), 0, kMaxCBytes + 1)));
     }
     case CXType_Atomic: {
-      // Compilers pad and align any other in their own ways.
+      // Compilers pad and align any other in their own ways, and Apple's does not pass such a float
+      // as a float.
       Result<CType> value = Translate(clang_.Type_getValueType(type), depth + 1);
-      if (!value || (!value->is_aggregate() && value->SizeOn(target_) <= 8)) return value;
+      if (!value) return value;
+      if (target_ == Target::kArm64Apple && IsFloat(*value)) break;
+      if (!value->is_aggregate() && value->SizeOn(target_) <= 8) return value;
       break;
     }
     case CXType_Complex: {

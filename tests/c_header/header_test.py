@@ -42,45 +42,101 @@ c aggregates(packed {u8, u32}, packed {i16, f64}) -> {f32[2][3], union {i64, f64
 c by_macro()
 c by_typedef(f64)
 c decayed(ptr, ptr, ptr, ptr)
+upcall decayed__f()
 upcall function_type(f64)
+c function_type__call(f64)
 c labelled64(i32) -> i32
 c named(usize, isize, usize, u64, i32, bool) -> longdouble
+upcall nor_this__type() -> i32
 upcall pointer_type(ptr, packed {u8, u32}) -> usize
+c pointer_type__call(ptr, packed {u8, u32}) -> usize
+upcall pointer_variable__type() -> i32
 c prototyped(ptr) -> i32
 c scalars(i8, u16, i32, u32, long, ulong, i64, f32)
 upcall second_name(ptr, packed {u8, u32}) -> usize
+c second_name__call(ptr, packed {u8, u32}) -> usize
 """
+
+# Each is the type `t`, and has its spelling on x86-64.
+TYPES = {
+    "struct { unsigned a : 3, : 0; signed char b : 5; long : 2; }":
+        "{u32:3, u32:0, i8:5, unnamed long:2}",
+    "float __attribute__((vector_size(16)))": "vector f32[4]",
+    "long __attribute__((ext_vector_type(2)))": "vector i64[2]",
+    "_Complex double": "complex f64",
+    "_Complex _Float128": "complex f128",
+    "struct { unsigned __int128 a; _Float16 b; __float128 c; _Float32 d; }":
+        "{u128, f16, f128, f32}",
+    "int __attribute__((aligned(16)))": "i32",
+    "struct { char a; _Alignas(double) int b; }": "{i8, i32 aligned(8)}",
+    "struct { int a __attribute__((aligned)); }": "{i32 aligned(16)}",
+    "struct { char a; _Alignas(8) struct { char b; }; }": "{i8, {i8} aligned(8)}",
+    "struct { char a; int b __attribute__((packed)); }": "{i8, i32 aligned(1)}",
+    "struct __attribute__((packed, aligned(8))) { long a; }": "packed aligned(8) {long}",
+    "union __attribute__((packed)) { int a; }": "packed union {i32}",
+    '_Pragma("pack(2)") struct { char a; int b; }': "packed(2) {i8, i32}",
+    "struct { struct {} a; int b[0]; char c[]; }": "{{}, i32[0], i8[0]}",
+    "struct { _Atomic int a; }": "{i32}",
+    "union __attribute__((transparent_union)) { short a; unsigned short b; }": "i16",
+}
 
 # Each declares `f`, and has the words that its note must give.
 INEXPRESSIBLE = {
-    "struct s { int a : 3; }; void f(struct s);": "a bit-field",
-    "struct s { float a; int : 0; }; struct o { struct s s[2]; } f(void);": "a bit-field",
-    "typedef float v __attribute__((vector_size(16))); v f(v);": "a vector",
-    "void f(double _Complex);": "a complex number",
-    "void f(__int128);": "the type __int128",
-    "void f(_Atomic int);": "the type _Atomic(int)",
-    "struct s { _Alignas(32) int a; }; void f(struct s);": "an alignment",
-    "typedef int i __attribute__((aligned(16))); void f(i);": "an alignment",
-    "#pragma pack(2)\nstruct s { char a; int b; }; void f(struct s);": "an alignment",
-    "struct s { int a; char b; int c __attribute__((packed)); }; void f(struct s);": "an alignment",
-    "union __attribute__((packed)) u { int a; }; void f(union u);": "an alignment",
-    "struct s { int a; char b[]; }; void f(struct s);": "a flexible array member",
-    "struct s { int a; char b[0]; }; void f(struct s);": "a flexible array member",
-    "struct s {}; void f(struct s);": "an empty structure",
+    "typedef float v __attribute__((vector_size(32))); v f(v);": "a vector of 32 bytes",
+    "void f(int _Complex);": "the type _Complex int",
+    "void f(_BitInt(7));": "the type _BitInt(7)",
+    "void f(_Atomic int);": "an atomic value",
+    "struct s { int a : 3 __attribute__((aligned(8))); }; void f(struct s);": "a bit-field with",
+    "struct __attribute__((packed)) s; struct s { int a; }; void f(struct s);": "an attribute that",
+    "struct __attribute__((ms_struct)) s { char a : 1; int b : 1; }; void f(struct s);": "a layout",
     "struct s; void f(struct s);": "an incomplete type",
     "struct s { char a[1 << 30]; }; void f(struct s);": "a type past the limits",
     f"void f({', '.join(['int'] * 1025)});": "a call past the limits",
     "int f(const char*, ...);": "variadic",
     "typedef int (*f)(const char*, ...);": "variadic",
+    "static inline int f(int a, ...) { return a; }": "variadic",
     "int f();": "no prototype",
-    "static inline int f(void) { return 1; }": "static",
-    "inline int f(void) { return 1; }": "inline",
-    "__attribute__((ms_abi)) int f(int);": "a calling convention",
+    "static int f(void);": "no symbol and no body",
+    "__attribute__((preserve_most)) int f(int);": "a calling convention",
     "__attribute__((returns_twice)) int f(void);": "it returns twice",
     "__attribute__((overloadable)) int f(int);": "a symbol",
     'int f(int) __asm__("f@V1");': "a symbol",
     'int kept_too(void); long f(int) __asm__("kept_too");': "the symbol of another",
+    'int f(int); __asm__(".text\\n.symver f, f@OLD");': "an asm statement",
+    "int f(int); extern int (*p)[2];\n#define f (*p)": "a macro has its name",
+    # Attributes that clang knows, and those that it passes over.
+    "int f(char* const __attribute__((pass_object_size(0))));": "the attribute pass_object_size",
+    "int f(int) __attribute__((nocf_check, unavailable)); int f(int);": "the attribute",
+    '__attribute__((target("no-sse"))) float f(void);': "the attribute target",
+    "__attribute__((sseregparm)) void f(float);": "the attribute sseregparm",
+    "[[vendor::fast_call]] void f(float);": "the attribute fast_call",
+    "typedef void t(int) __attribute__((mystery)); t f;": "the attribute mystery",
+    "#define M __attribute__((mystery))\ntypedef int t M; void f(t);": "the attribute mystery",
+    'struct s { int a; } __attribute__((scalar_storage_order("big-endian"))); void f(struct s);':
+        "the attribute scalar_storage_order",
+    "typedef union { int a; char b; } t __attribute__((transparent_union)); void f(t);":
+        "the attribute transparent_union",
+    '#pragma GCC diagnostic ignored "-Wattributes"\n#pragma GCC system_header\n'
+    "void f(int) __attribute__((mystery));": "the attribute mystery",
+    "#pragma scalar_storage_order big-endian\nvoid f(int);": "the pragma scalar_storage_order",
+    '#pragma GCC optimize("short-enums")\nvoid f(int);': "the pragma optimize",
+    '#define P _Pragma("mystery on")\nP void f(int);': "the pragma mystery",
+    "#pragma pack(3)\nvoid f(int);": "the pragma pack",
 }
+
+HARMLESS = """
+#pragma once
+#pragma GCC push_options
+#pragma GCC target("avx2")
+#pragma GCC optimize("O3")
+#pragma warning(disable : 4100)
+#pragma omp declare simd
+[[nodiscard]] int a(char*) __attribute__((__access__(read_only, 1), noclone, nonnull, pure));
+#pragma GCC pop_options
+__attribute__((stdcall, optimize("O2"), deprecated("no"))) _Noreturn void b(void);
+void doubted(void) __attribute__((mystery));
+void c(void);
+"""
 
 
 class HeaderTest(FolderTest):
@@ -110,8 +166,46 @@ class HeaderTest(FolderTest):
             "c f(ptr) -> i8\n", "c f(ptr) -> i8\n", "c f({ptr}) -> u8\n",
             "c f({ptr, ptr, ptr, i32, i32}) -> u8\n", "c f(ptr) -> u8\n"])
         self.write("a.h", "__attribute__((regparm(2))) int f(int); __stdcall int g(int);")
-        self.assertIn("a calling convention of its own): f, g\n",
-                      self.run_list("--target", "x86", "a.h").stderr)
+        self.assertRegex(self.run_list("--target", "x86", "a.h").stderr,
+                         r"convention of its own\): g\n.*attribute regparm.*: f\n")
+        self.write("a.h", '__attribute__((ms_abi)) int f(int);\n'
+                          '__attribute__((pcs("aapcs"))) void g(float);')
+        self.assertEqual(self.gangway("list", "--target", "x86_64", "a.h"),
+                         "c ms_abi f(i32) -> i32\nc g(f32)\n")
+        self.assertEqual(self.run_list("--target", "arm", "a.h").stdout, "c aapcs g(f32)\n")
+        self.write("a.h", "typedef int v __attribute__((vector_size(16))); void f(v);")
+        self.assertIn("-msse2", self.run_list("--target", "x86", "a.h").stderr)
+        self.assertEqual(self.names("--target", "x86", "--clang-arg=-msse2", "a.h"), ["f"])
+
+    def test_each_type_has_its_spelling(self):
+        text = "".join(f"typedef {each} t{i}; void f{i:02}(t{i});\n#pragma pack()\n"
+                       for i, each in enumerate(TYPES))
+        self.write("a.h", text.replace('typedef _Pragma("pack(2)")', '_Pragma("pack(2)") typedef'))
+        self.assertEqual(self.gangway("list", "--target", "x86_64", "a.h"),
+                         "".join(f"c f{i:02}({each})\n" for i, each in enumerate(TYPES.values())))
+
+    def test_harmless_attributes_and_pragmas_leave_nothing_out(self):
+        self.write("a.h", HARMLESS)
+        self.assertEqual(self.names("--target", "x86_64", "a.h"), ["a", "b", "c"])
+
+    def test_a_pragma_reaches_only_what_follows(self):
+        self.write("a.h", 'void a(void);\n#include "b.h"\nvoid d(void);')
+        self.write("b.h", "void b(void);\n#pragma mystery\nvoid c(void);")
+        for options in [], ["--clang-arg=-w"], ["--clang-arg=-Wno-unknown-pragmas"]:
+            self.assertEqual(self.names("a.h", *options), ["a", "b"])
+
+    def test_an_argument_that_may_change_a_call_leaves_all_out(self):
+        self.write("a.h", "int f(int);")
+        for target, argument in [("x86", "-mregparm=3"), ("x86", "-freg-struct-return"),
+                                 ("x86_64", "-mlong-double-128"), ("x86_64", "-m32"),
+                                 ("arm", "-mfloat-abi=softfp"), ("riscv64", "-mabi=lp64"),
+                                 ("arm64", "-march=armv8-a+nofp")]:
+            result = self.run_list("--target", target, f"--clang-arg={argument}", "a.h")
+            self.assertEqual(result.stdout, "")
+            self.assertIn(f"(the argument {argument}, which may change a call): f", result.stderr)
+        usual = ["-O2", "-fPIC", "-std=c11", "-isystem", "any", "-Wall", "-Werror", "-mavx2"]
+        self.assertEqual(
+            self.names("--target", "x86_64", "a.h", *(f"--clang-arg={a}" for a in usual)), ["f"])
 
     def test_windows_has_microsofts_types_and_mingws_headers(self):
         windows = ["--target", "x86_64-windows"]
@@ -124,7 +218,8 @@ class HeaderTest(FolderTest):
         self.assertEqual(self.gangway("list", *windows, "<windows.h>", "--include=WindowFromPoint"),
                          "c WindowFromPoint({long, long}) -> ptr\n")
         self.write("a.h", "__stdcall int f(int); __attribute__((sysv_abi)) int g(int);")
-        self.assertEqual(self.names(*windows, "a.h"), ["f"])
+        self.assertEqual(self.gangway("list", *windows, "a.h"),
+                         "c f(i32) -> i32\nc sysv_abi g(i32) -> i32\n")
 
     def test_apple_has_underscores_in_its_labels_and_only_an_sdks_headers(self):
         apple = ["--target", "arm64-apple"]
@@ -151,7 +246,7 @@ class HeaderTest(FolderTest):
     def test_types_that_double_are_refused_before_they_are_walked(self):
         levels = "".join(f"union u{i + 1} {{ union u{i} a, b; }};" for i in range(60))
         self.write("a.h", f"union u0 {{ char a; }}; {levels} void f(union u60);")
-        self.assertIn("past the limits", self.run_list("a.h").stderr)
+        self.assertIn("past the limits", self.run_list("a.h", "--json").stderr)
 
     def test_only_selected_functions_get_a_note(self):
         self.write("a.h", "int say(const char*, ...); int f(void); int g(int) __asm__(\"g64\");")
@@ -165,7 +260,7 @@ class HeaderTest(FolderTest):
         for text, message in {
             '\n#include "absent.h"\nvoid f(thing);': "a.h:2: 'absent.h' file not found",
             "void f(void);\nthing g(int);": "a.h:2: unknown type name 'thing'",
-            "__attribute__((sseregparm)) void f(float);": "which would change a call",
+            "bool f(typeof_unqual(1));": "as C23, with --clang-arg=-std=gnu2x",
         }.items():
             self.write("a.h", text)
             self.assertIn(message, self.refusal("a.h"))
@@ -174,6 +269,10 @@ class HeaderTest(FolderTest):
         self.assertIn("none.h: ", self.refusal("none.h"))
         self.assertIn("'none.h' file not found", self.refusal("<none.h>"))
         self.assertIn("not a name", self.refusal("<a.h>\n#include <b.h>"))
+        self.write("a.hpp", "void f();")
+        self.assertIn("a header of C++", self.refusal("a.hpp"))
+        self.write("A.H", "void f(void);")
+        self.assertEqual(self.names("A.H"), ["f"])
         os.mkfifo(self.folder / "pipe.h")
         self.assertIn("not a regular file", self.refusal("pipe.h"))
 
@@ -201,15 +300,20 @@ class HeaderTest(FolderTest):
 
     def test_installed_headers_give_their_own_functions(self):
         for target in TARGETS:
-            listed = self.run_list("--target", target, "<stdlib.h>", "<stdio.h>", "<math.h>")
+            listed = self.run_list("--target", target, "<stdlib.h>", "<stdio.h>", "<math.h>",
+                                   "<inttypes.h>", "<poll.h>")
             for row in ("c div(i32, i32) -> {i32, i32}", "c qsort(ptr, usize, usize, ptr)",
-                        "upcall __compar_fn_t(ptr, ptr) -> i32", "c sin(f64) -> f64"):
-                self.assertIn(row + "\n", listed.stdout, listed.stderr)
+                        "upcall __compar_fn_t(ptr, ptr) -> i32", "c sin(f64) -> f64",
+                        "c imaxabs(", "c poll(ptr, ulong, i32) -> i32"):
+                self.assertIn(row, listed.stdout, listed.stderr)
             self.assertNotIn("c select(", listed.stdout)
             self.assertRegex(listed.stderr, r"variadic.* printf,")
+        self.assertIn("c sinf128(f128) -> f128\n",
+                      self.gangway("list", "--target", "x86_64", "-D_GNU_SOURCE", "<math.h>"))
+        self.assertIn("splice", self.names("-D_GNU_SOURCE", "<fcntl.h>"))
         chipmunk = self.names("/usr/include/chipmunk/chipmunk.h")
         self.assertIn("cpSpaceStep", chipmunk)
-        self.assertEqual([name for name in chipmunk if not name.startswith("cp")], [])
+        self.assertEqual([name for name in chipmunk if not name.startswith(("cp", "_cp"))], [])
 
     def test_cmake_takes_headers_and_follows_what_they_include(self):
         (self.folder / "types").mkdir()

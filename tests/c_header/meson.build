@@ -1,21 +1,32 @@
 c_header_python = find_program('python3', native: true)
-
+c_header_env = {
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'PYTHONPATH': meson.current_source_dir() / '../output',
+  'GANGWAY': find_program('gangway').full_path(),
+  'TARGET': gangway_target,
+  'CC': '\n'.join(meson.get_compiler('c').cmd_array()),
+}
+c_header_tests = {'random headers': 'random'}
+if not is_windows
+  c_header_tests += {'C libraries': 'libraries'}
+endif
 if not meson.is_cross_build()
+  c_header_tests += {'C headers': 'header', 'rows of headers': 'rows', 'JSON': 'json'}
+endif
+# A program among its arguments is what makes Meson tell a script how to run such programs.
+c_header_program = is_variable('run_dylib') ? run_dylib : own_runtime
+foreach name, script : c_header_tests
   test(
-    'C headers',
+    name,
     c_header_python,
-    args: files('header_test.py'),
-    env: {
-      'GANGWAY': command_exe.full_path(),
-      'PYTHONDONTWRITEBYTECODE': '1',
-      'PYTHONPATH': meson.current_source_dir() / '../output',
-    },
-    depends: command_exe,
+    args: [files(script + '_test.py'), script in ['random', 'libraries'] ? c_header_program : []],
+    env: c_header_env,
+    depends: meson.is_cross_build() ? [] : command_exe,
     timeout: 300,
   )
-endif
+endforeach
 
-if not host_dep.found()
+if is_windows or not host_dep.found() or not has_test_libraries
   subdir_done()
 endif
 

@@ -10,11 +10,20 @@ DISAGREEMENTS = [
     ("sysv_abi ms_abi", "clang", {"flexible"}),
     # It gives them no class.
     ("sysv_abi", "clang", {"unnamed bits"}),
+    # It gives one of no width in a union the class of an integer, and no HFA has one.
+    ("sysv_abi arm arm64", "gcc", {"union", "no bits"}),
+    # It does not see that the array is misaligned.
+    ("sysv_abi", "gcc", {"flexible", "packed"}),
     # It does not pass them as integers.
     ("ms_abi", "clang", {"vector8"}),
     # It aligns the stack for neither.
     ("x86", "clang", {"__float128"}),
     ("x86", "clang", {"record", "vector16"}),
+    # It takes an atomic member for neither a float nor an integer.
+    ("arm arm64 riscv64", "clang", {"atomic", "float"}),
+    # It passes the structure as its one member that has a size.
+    ("arm arm64", "gcc", {"no elements", "vector"}),
+    ("arm arm64", "gcc", {"no elements", "complex"}),
     # It counts the alignment of a packed bit-field's type.
     ("arm aapcs arm64", "gcc", {"packed", "bit-field"}),
     # It misplaces the second of the two.

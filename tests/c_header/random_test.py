@@ -157,15 +157,14 @@ class RandomHeaders(FolderTest):
         faults, excused = {}, 0
         for i, (function, line) in enumerate(cases):
             wrong = {name: OUTCOMES[each[i]] for name, each in outcomes.items() if each[i] != "."}
-            # Only a compiler that the other contradicts can be excused.
-            if len(wrong) == 1 < len(compilers) and excuse(target, *wrong, function, line):
+            if wrong and all(excuse(target, compiler, function, line) for compiler in wrong):
                 excused += 1
             elif wrong:
                 names = [name for each in function.types() for name in (each.name, *each.records)]
                 faults.setdefault(function.name, "\n    ".join([f"{wrong}: {line}", *(
                     header.definitions[each] for each in dict.fromkeys(names)
                     if each in header.definitions)]))
-        print(f"{target}, seed {SEED}: {len(cases)} rows of {2 * COUNT}, {excused} as one compiler")
+        print(f"{target}, seed {SEED}: {len(cases)} rows of {2 * COUNT}, {excused} disputed")
         if faults:
             self.fail("\n".join(["", *faults.values()]))
 
