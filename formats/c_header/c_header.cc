@@ -196,12 +196,16 @@ class DeclarationReader {
   Status CheckDeclarations(CXType type, std::span<const CXCursor> declarations) const {
     if (!arguments_) return arguments_;
     std::vector<CXCursor> all(declarations.begin(), declarations.end());
-    for (const CXCursor each : declarations) {
-      const CXType bare = clang_.Bare(clang_.getCursorType(each), &all);
-      if (bare.kind == CXType_Pointer) clang_.Bare(clang_.getPointeeType(bare), &all);
-    }
-    for (const CXCursor each : all) {
-      if (const auto known = doubts_.Check(each); !known) return known.error();
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (const auto known = doubts_.Check(all[i]); !known) return known.error();
+      // The typedefs that give it its type. libclang's types drop one that has parentheses.
+      for (const CXCursor child : clang_.ChildrenOf(all[i])) {
+        if (child.kind != CXCursor_TypeRef) continue;
+        const CXCursor named = clang_.getCursorDefinition(child);
+        if (named.kind == CXCursor_TypedefDecl && TypeOf(named).kind != CXType_Invalid) {
+          all.push_back(named);
+        }
+      }
     }
     // libclang has no call for `regparm` and its like, but spells them with the type.
     return CheckAttributes(AttributesIn(clang_.Take(clang_.getTypeSpelling(type))));

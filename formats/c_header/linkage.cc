@@ -107,6 +107,8 @@ void Linkage::WriteWrapper(CXCursor definition, HeaderFunction& function) const 
     }
     std::string name = clang_.Take(clang_.getTypeSpelling(written));
     if (name.starts_with("const ")) name.erase(0, 6);
+    // gcc and clang have no name for it in common.
+    if (name == "_Complex __float128") name = "__builtin_complex((__float128)0, (__float128)0)";
     if (name.starts_with("typeof")) name.replace(0, 6, "__typeof__");
     if (name.find('(') != name.npos) name = "__typeof__(" + name + ")";
     checks.insert("gangway_check_size(" + name + ", " +

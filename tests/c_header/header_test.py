@@ -75,7 +75,7 @@ TYPES = {
     "struct __attribute__((packed, aligned(8))) { long a; }": "packed aligned(8) {long}",
     "union __attribute__((packed)) { int a; }": "packed union {i32}",
     '_Pragma("pack(2)") struct { char a; int b; }': "packed(2) {i8, i32}",
-    "struct { struct {} a; int b[0]; char c[]; }": "{{}, i32[0], i8[0]}",
+    "struct { struct {} a; int b[0], c; char d[]; }": "{{}, i32[0], i32, i8[0]}",
     "struct { _Atomic int a; }": "{i32}",
     "union __attribute__((transparent_union)) { short a; unsigned short b; }": "i16",
 }
@@ -110,7 +110,7 @@ INEXPRESSIBLE = {
     '__attribute__((target("no-sse"))) float f(void);': "the attribute target",
     "__attribute__((sseregparm)) void f(float);": "the attribute sseregparm",
     "[[vendor::fast_call]] void f(float);": "the attribute fast_call",
-    "typedef void t(int) __attribute__((mystery)); t f;": "the attribute mystery",
+    "typedef void (t)(int) __attribute__((mystery)); t f;": "the attribute mystery",
     "#define M __attribute__((mystery))\ntypedef int t M; void f(t);": "the attribute mystery",
     'struct s { int a; } __attribute__((scalar_storage_order("big-endian"))); void f(struct s);':
         "the attribute scalar_storage_order",
@@ -239,7 +239,7 @@ class HeaderTest(FolderTest):
             self.write(f"{number}.h", f"void kept(void);\n{text}\n")
         result = self.run_list("--target", "x86_64", *(f"{n}.h" for n in range(len(INEXPRESSIBLE))))
         self.assertEqual((result.returncode, result.stdout), (0, "c kept()\nc kept_too() -> i32\n"))
-        notes = dict(re.findall(r"gangway: (\d+)\.h: left out \((.*)\): f\n", result.stderr))
+        notes = dict(re.findall(r"gangway: (\d+)\.h: left out \((.*)\): f\b", result.stderr))
         for number, (text, words) in enumerate(INEXPRESSIBLE.items()):
             self.assertTrue(notes.get(str(number), "").startswith(words), (text, result.stderr))
 

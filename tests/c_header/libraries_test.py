@@ -68,6 +68,7 @@ class Libraries(FolderTest):
             text += (f"{{ {variables} __auto_type r = ({row['c_name']})({', '.join(names)});\n"
                      f"  _Alignas(16) char got[64]; CALL({index}, got, &{', &'.join(names)});\n"
                      f"  if (same(got, (char*)&r, sizeof r, {extent})) puts(\"{row['name']}\"); }}")
+        text = text.replace("_Complex __float128", "_Complex _Float128")  # As gcc has it.
         output = self.run_program(f"{COMPARISON}int main(void) {{\n{text}\n}}", *libraries)
         self.assertEqual(output.split(), [row["name"] for row in rows])
 
@@ -80,9 +81,13 @@ class Libraries(FolderTest):
 
     @needs_own_packages
     def test_sleefs_functions_of_16_bytes(self):
-        # The other variants need processors of their own.
-        variants = [f"--exclude=*{each}" for each in ("sse4", "avx2128", "get*", "Micros")]
-        rows = self.generate("<sleef.h>", "--include=Sleef_*(vector *", *variants)
+        # The header declares more than the library has, and other variants need other processors.
+        library = self.quietly(*tool("CC"), "-print-file-name=libsleef.so").strip()
+        defined = self.quietly("nm", "-D", "--defined-only", library).split()
+        options = ["--include=Sleef_*(*vector*", "--exclude=*sse4", "--exclude=*avx2128"]
+        declared = re.findall(r"^c (\w+)", self.gangway("list", "<sleef.h>", *options), re.M)
+        missing = [f"--exclude={name}" for name in declared if name not in defined]
+        rows = self.generate("<sleef.h>", *options, *missing)
         self.assertGreater(len(rows), 400)
         self.compare_all(rows, "-lsleef")
 

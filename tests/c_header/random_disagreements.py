@@ -1,4 +1,7 @@
-"""Where gcc 12 and clang 16 disagree, and Gangway does as the psABI and the other one do."""
+"""Where gcc 12 and clang 16 disagree, and Gangway does as the psABI and the other one do.
+
+tests/c_calls/disputes.cc has the same for rows. Here a compiler is only excused once it has
+failed."""
 
 # Conventions or targets, the compiler that is not followed, and what one value of the call has in it.
 DISAGREEMENTS = [
@@ -10,6 +13,10 @@ DISAGREEMENTS = [
     ("sysv_abi ms_abi", "clang", {"flexible"}),
     # It gives them no class.
     ("sysv_abi", "clang", {"unnamed bits"}),
+    # It passes only the float of an eightbyte that one member fills with a float and padding.
+    ("sysv_abi", "clang", {"union", "inner float"}),
+    # It classifies the first element of an array, even if there is none.
+    ("sysv_abi", "gcc", {"no elements"}),
     # It gives one of no width in a union the class of an integer, and no HFA has one.
     ("sysv_abi arm arm64", "gcc", {"union", "no bits"}),
     # It does not see that the array is misaligned.
@@ -30,8 +37,11 @@ DISAGREEMENTS = [
     ("riscv64", "clang", {"bit-field", "float"}),
     # It does not pass over them when it flattens a structure.
     ("riscv64", "gcc", {"no elements", "float"}),
-    # It lays the union out otherwise than Microsoft's compiler.
+    # Its callee loses a later argument while it copies the number.
+    ("riscv64", "gcc", {"complex", "long double"}),
+    # It lays these out otherwise than Microsoft's compiler.
     ("x86_64-windows", "gcc", {"union", "bit-field"}),
+    ("x86_64-windows", "gcc", {"packed", "bit-field"}),
 ]
 
 

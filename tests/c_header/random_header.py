@@ -199,6 +199,8 @@ class Header:
             whole.records += part.records
         if not whole.leaves:
             whole.tags.add("empty")
+        if not is_union and "float" in whole.tags and depth > 0:
+            whole.tags.add("inner float")
         attributes = [each for each, percent in [
             ("packed", 15), (f"aligned({self.pick([2, 4, 8, 16, 32])})", 12), ("may_alias", 3),
             ("ms_struct", 2 * (self.target in X86)), ("gcc_struct", 2 * (self.target in X86)),

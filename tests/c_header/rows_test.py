@@ -136,7 +136,7 @@ class RowsTest(FolderTest):
 
     def write_inline_functions(self):
         (self.folder / "more types").mkdir()
-        self.write("more types/number.h", "typedef enum { ONE = 1 } number;")
+        self.write("more types/number.h", "typedef enum { ONE = 1 } number;\n")
         self.write("a.h", INLINE)
         self.write("main.c", MAIN)
 
@@ -174,7 +174,8 @@ class RowsTest(FolderTest):
             target_link_libraries(main s)
         """)
         self.quietly("cmake", "-S", ".", "-B", "build", "-G", "Ninja")
-        self.quietly("cmake", "--build", "build")
+        built = self.attempt("cmake", "--build", "build")
+        self.assertEqual(built.returncode, 0, built.stdout)
         self.assertEqual(self.quietly("build/main"), PRINTED)
 
 
