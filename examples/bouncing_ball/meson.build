@@ -7,7 +7,7 @@ chipmunk_stubs = custom_target(
     '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '--depfile', '@DEPFILE@',
     '--include', 'cpSpace*', '--include', 'cpBody*', '--include', 'cpShape*',
     '--include', 'cp*ShapeNew', '--include', 'cpArbiterTotalImpulse', '--include', 'cpCollision*Func',
-    '--fast', 'cpBodyGet*', '<chipmunk/chipmunk.h>',
+    '--exclude', 'cpShapeFilterNew', '--fast', 'cpBodyGet*', '<chipmunk/chipmunk.h>',
   ],
 )
 bouncing_ball = executable(

@@ -97,7 +97,8 @@ Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_r
   Result<CType> type = Translate(written);
   if (!type || canonical.kind != CXType_Record) return type;
   // There it keeps the others out of float registers, which an array of no elements does not.
-  if (target_ == Target::kRiscv64 && flexible_arrays_ != flexible_before && HasPart(*type, IsFloat)) {
+  if (target_ == Target::kRiscv64 && flexible_arrays_ != flexible_before &&
+      HasPart(*type, IsFloat)) {
     return Error{"a flexible array member beside a float"};
   }
 

@@ -59,7 +59,8 @@ def value(spelling, listed, is_const=False):
 
 class JsonTest(FolderTest):
     def listed(self, *arguments):
-        result = self.attempt(os.environ["GANGWAY"], "list", "--json", "--target=x86_64", *arguments)
+        result = self.attempt(os.environ["GANGWAY"], "list", "--json", "--target=x86_64",
+                              *arguments)
         self.assertEqual(result.returncode, 0, result.stderr)
         return json.loads(result.stdout)
 

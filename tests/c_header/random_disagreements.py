@@ -3,7 +3,7 @@
 tests/c_calls/disputes.cc has the same for rows. Here a compiler is only excused once it has
 failed."""
 
-# Conventions or targets, the compiler that is not followed, and what one value of the call has in it.
+# Conventions or targets, the compiler that is not followed, and what one value of the call has.
 DISAGREEMENTS = [
     # It splits one between the last register and the stack, and aligns it to 8 there.
     ("sysv_abi", "clang", {"__int128"}),

@@ -172,7 +172,8 @@ class Header:
             after, paths = "[]" if is_flexible else f"[{count}]", [f"[{i}]" for i in range(count)]
             tags.add("flexible" if is_flexible else "array" if count else "no elements")
         elif of.name in (*INTEGERS, "float", "double", "void*") and self.chance(8):
-            before = self.pick(["_Atomic", "_Alignas(16)", "_Alignas(char[2]) _Alignas(8)", "volatile"])
+            before = self.pick(["_Atomic", "_Alignas(16)", "_Alignas(char[2]) _Alignas(8)",
+                                "volatile"])
             tags.add("atomic" if before == "_Atomic" else "aligned member")
         if self.chance(10):
             choice = self.pick(["packed", "aligned(2)", "aligned(8)", "aligned(16)", "aligned",

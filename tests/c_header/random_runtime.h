@@ -12,7 +12,7 @@ struct test_case {
   int row;
   int count; /* Of the values. The last case has none. */
   const struct test_value* values;
-  int (*has_layout)(void);                /* As `gangway list --json` gives it. */
+  int (*has_layout)(void);                 /* As `gangway list --json` gives it. */
   void (*call_back)(void (*upcall)(void)); /* Null for a downcall. */
 };
 

@@ -128,7 +128,8 @@ class RandomHeaders(FolderTest):
         objects = ["natives.o", "random_runtime.o", "stubs.o", "-o", "out.exe"]
         if self.target == "arm64-apple":
             self.quietly("ld64.lld-16", "-arch", "arm64", "-platform_version", "macos", "11.0",
-                         "11.0", "-dylib", "-fixup_chains", "-undefined", "dynamic_lookup", *objects)
+                         "11.0", "-dylib", "-fixup_chains", "-undefined", "dynamic_lookup",
+                         *objects)
             return [*RUN, PROGRAM, "out.exe"]
         # Only integers go between soft-float code and the hard-float C library.
         mixing = ["-Wl,--no-warn-mismatch"] if self.target == "arm-softfp" else []

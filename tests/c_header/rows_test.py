@@ -132,7 +132,8 @@ class RowsTest(FolderTest):
             "c twice() -> i32": (1, "returns twice"),
         }.items():
             self.write("calls.list", line)
-            self.assertIn(words, self.messages(status, "list", "--target=x86_64", "calls.list", "a.h"))
+            messages = self.messages(status, "list", "--target=x86_64", "calls.list", "a.h")
+            self.assertIn(words, messages)
 
     def write_inline_functions(self):
         (self.folder / "more types").mkdir()
@@ -149,8 +150,8 @@ class RowsTest(FolderTest):
         # The library may have the external definition of an inline function too.
         self.write("library.c", '#define STEP 2\n#include "a.h"\nextern __typeof__(next) next;')
         for compiler in "gcc", "clang-16":
-            self.quietly(compiler, "-Imore types", "-c", "-std=c99", "-pedantic", "-Wall", "-Wextra",
-                         "w.c")
+            self.quietly(compiler, "-Imore types", "-c", "-std=c99", "-pedantic", "-Wall",
+                         "-Wextra", "w.c")
             for library in [], ["library.c"]:
                 self.quietly(compiler, "-Imore types", "main.c", "w.o", "s.o", *library)
                 self.assertEqual(self.quietly("./a.out"), PRINTED)
@@ -168,7 +169,8 @@ class RowsTest(FolderTest):
             set_target_properties(Gangway::gangway PROPERTIES IMPORTED_LOCATION "$ENV{{GANGWAY}}")
             include("{HERE}/../../packaging/GangwayStubs.cmake")
             gangway_add_stubs(s INPUTS a.h INCLUDE_DIRECTORIES "more types" PROFILE plain
-                              LINK_NATIVES OPTIONS --entry c --exclude *__f --clang-arg=-fshort-enums
+                              LINK_NATIVES OPTIONS --entry c --exclude *__f
+                              --clang-arg=-fshort-enums
                               --clang-arg=-include --clang-arg ${{CMAKE_SOURCE_DIR}}/step.h)
             add_executable(main main.c)
             target_link_libraries(main s)
