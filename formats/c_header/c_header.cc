@@ -12,6 +12,7 @@
 
 #include "clang_arguments.h"
 #include "clang_types.h"
+#include "convention.h"
 #include "declared_types.h"
 #include "doubts.h"
 #include "errors.h"
@@ -62,12 +63,18 @@ Result<ParsedHeader> ParseHeader(const Libclang& clang, const std::string& input
 }
 
 Result<CConvention> ConventionOf(CXCallingConv convention, Target target) {
-  if (convention == CXCallingConv_C) return CConvention::kDefault;
-  if (convention == CXCallingConv_X86_64SysV) return CConvention::kSysvAbi;
-  if (convention == CXCallingConv_Win64 && target == Target::kX86_64) return CConvention::kMsAbi;
-  if (convention == CXCallingConv_AAPCS_VFP && target == Target::kArm) return CConvention::kDefault;
-  if (convention != CXCallingConv_AAPCS) return Error{"a calling convention of its own"};
-  return target == Target::kArm ? CConvention::kAapcs : CConvention::kDefault;
+  const NativeAbi& abi = AbiOf(target);
+  const bool is_hard_float = abi.IsOther(CConvention::kAapcs);
+  if (convention == CXCallingConv_C || (convention == CXCallingConv_AAPCS_VFP && is_hard_float)) {
+    return CConvention::kDefault;
+  }
+  const CConvention named = convention == CXCallingConv_X86_64SysV ? CConvention::kSysvAbi
+                            : convention == CXCallingConv_Win64    ? CConvention::kMsAbi
+                            : convention == CXCallingConv_AAPCS    ? CConvention::kAapcs
+                                                                   : CConvention::kDefault;
+  if (named != CConvention::kDefault && abi.c.name == named) return CConvention::kDefault;
+  if (abi.IsOther(named)) return named;
+  return Error{"a calling convention of its own"};
 }
 
 // The gravest cause stays, and of those the first.
@@ -218,7 +225,8 @@ class DeclarationReader {
     if (!shape) return Error{"a call past the limits (" + shape.error().message + ")"};
     if (Status passed = shape->CheckOn(triple_.target); !passed) return passed;
     const auto is_vector = [](const CType& each) { return each.form() == CType::Form::kVector; };
-    if (triple_.target == Target::kX86 && !contents_.macros.contains("__SSE2__") &&
+    if (CompilersOf(triple_.target).Has(CCompilers::kVectorsNeedSse) &&
+        !contents_.macros.contains("__SSE2__") &&
         (is_vector(shape->result()) || std::ranges::any_of(shape->arguments(), is_vector))) {
       return Error{"a vector, which needs --clang-arg=-msse2 and a library that is built so"};
     }

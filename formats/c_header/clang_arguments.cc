@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string_view>
 
+#include "c_compilers.h"
 #include "libclang.h"
 #include "method_selector.h"
-#include "platform.h"
 #include "text.h"
 
 namespace gangway {
@@ -37,14 +37,6 @@ constexpr std::string_view kHarmlessArguments =
 // Of those, the ones that hide other arguments or take floating-point registers away.
 constexpr std::string_view kHarmfulAfterAll = "-Wp?-* *+nofp* -mfpu=none -msseregparm -march=rv*";
 
-// What the target does anyway.
-std::string_view OwnArgumentsOf(Target target) {
-  if (target == Target::kArm) return "-mfloat-abi=hard";
-  if (target == Target::kArmSoftFp) return "-mfloat-abi=soft*";
-  if (target == Target::kRiscv64) return "-mabi=lp64d -march=rv64g* -march=rv64imafd*";
-  return PointerSize(target) == 4 ? "-m32" : "-m64";
-}
-
 bool MatchesOneOf(std::string_view patterns, std::string_view argument) {
   return std::ranges::any_of(WordsOf(patterns),
                              [&](std::string_view each) { return GlobMatches(each, argument); });
@@ -61,11 +53,9 @@ void AddGccsWords(const Triple& triple, std::vector<std::string>& arguments) {
   arguments.insert(arguments.end(),
                    {"-D_Float32=float", "-D_Float64=double", "-D_Float32x=double",
                     "-D__builtin_va_arg_pack()=0", "-D__builtin_va_arg_pack_len()=0"});
-  if (IsThumb(triple.target)) return;
-  const Isa isa = IsaOf(triple.target).id;
-  const bool is_x86 = isa == Isa::kX86 || isa == Isa::kX86_64;
-  arguments.emplace_back("-D_Float64x=long double");
-  arguments.emplace_back(is_x86 ? "-D_Float128=__float128" : "-D_Float128=long double");
+  const std::string float128 = CompilersOf(triple.target).float128;
+  if (float128.empty()) return;
+  arguments.insert(arguments.end(), {"-D_Float64x=long double", "-D_Float128=" + float128});
 }
 
 }  // namespace
@@ -99,7 +89,7 @@ Status CheckClangArguments(const std::vector<std::string>& arguments, Target tar
     const std::string& each = arguments[i];
     if (MatchesOneOf(kArgumentsWithValues, each)) {
       ++i;
-    } else if (!MatchesOneOf(OwnArgumentsOf(target), each) &&
+    } else if (!MatchesOneOf(CompilersOf(target).own_arguments, each) &&
                (!MatchesOneOf(kHarmlessArguments, each) || MatchesOneOf(kHarmfulAfterAll, each))) {
       return Error{"the argument " + OneLine(each) + ", which may change a call"};
     }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "clang_types.h"
-#include "platform.h"
 
 namespace gangway {
 namespace {
@@ -48,10 +47,8 @@ Result<CType> TypeTranslator::TranslateRecord(CXType type, size_t depth) {
     if (!member) return member;
     members.push_back(*std::move(member));
   }
-  // Inside another, gcc may take the first for a long long, which it aligns to 4. The second it
-  // aligns by rules of its own.
   const bool is_doubleword = clang_.Type_getSizeOf(type) == 8 && clang_.Type_getAlignOf(type) == 8;
-  if (target_ == Target::kX86 &&
+  if (Has(CCompilers::kGccAlignsOtherwise) &&
       ((is_doubleword && written.alignment == 0) || HasAttribute(*attributes, "ms_struct"))) {
     return Error{"a structure that gcc and clang may align differently"};
   }
@@ -81,8 +78,7 @@ Result<CType> TypeTranslator::TranslateField(CXCursor field, bool is_in_packed, 
     return WithinLimits(CType::BitField(type->scalar(), clang_.getFieldDeclBitWidth(field),
                                         !clang_.NameOf(field).empty()));
   }
-  // gcc then aligns the whole on the stack, which it does not for an attribute of the member.
-  if (target_ == Target::kX86 && (of_type >= 16) != (own >= 16)) {
+  if (Has(CCompilers::kGccAlignsOtherwise) && (of_type >= 16) != (own >= 16)) {
     return Error{"a member whose typedef changes an alignment of 16"};
   }
   return alignment == usual ? type : WithinLimits(CType::Aligned(*type, alignment));
@@ -110,8 +106,7 @@ Result<CType> TypeTranslator::WithLayoutOf(CXType record, const std::vector<CTyp
   }
 
   // ARM's conventions ask whether the members alone need two words, which the whole's can hide.
-  const Isa isa = IsaOf(target_).id;
-  const bool may_hide = written.alignment != 0 && (isa == Isa::kThumb2 || isa == Isa::kAarch64);
+  const bool may_hide = written.alignment != 0 && Has(CCompilers::kMembersAlignArguments);
   std::set<bool> need_two_words;
   std::optional<CType> found;
   for (const CAttributes& each : candidates) {

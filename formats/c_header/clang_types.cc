@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "c_type_node.h"
-#include "platform.h"
 #include "scalars.h"
 
 namespace gangway {
@@ -74,9 +73,8 @@ Result<CSignature> TypeTranslator::SignatureOf(CXType function) {
     Result<CType> parameter =
         Passed(clang_.getArgType(function, i), clang_.getArgType(canonical, i), false);
     if (!parameter) return parameter.error();
-    // Apple packs the stack, but gives such a union 4 bytes there. Four arguments always fit in
-    // registers.
-    if (target_ == Target::kArm64Apple && i >= 4 && !parameter->is_aggregate() &&
+    // The first four arguments always fit in registers.
+    if (Has(CCompilers::kSmallUnionsTakeFourBytes) && i >= 4 && !parameter->is_aggregate() &&
         parameter->SizeOn(target_) < 4 && clang_.getArgType(canonical, i).kind == CXType_Record) {
       return Error{"a small transparent union that may go on the stack"};
     }
@@ -96,8 +94,8 @@ Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_r
   const size_t flexible_before = flexible_arrays_;
   Result<CType> type = Translate(written);
   if (!type || canonical.kind != CXType_Record) return type;
-  // There it keeps the others out of float registers, which an array of no elements does not.
-  if (target_ == Target::kRiscv64 && flexible_arrays_ != flexible_before &&
+  // A list has only an array of no elements, which does not.
+  if (Has(CCompilers::kFlexibleArraysStopFloats) && flexible_arrays_ != flexible_before &&
       HasPart(*type, IsFloat)) {
     return Error{"a flexible array member beside a float"};
   }
@@ -110,11 +108,11 @@ Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_r
     if (is_plain && HasExtentOf(first, canonical) && HasExtentOf(first, written)) return first;
     return Error{"a transparent union that is not one scalar"};
   }
-  // A typedef's alignment does not place a value, except for gcc on RISC-V. But either side may
-  // count on it for a result in memory.
+  // Even where a typedef's alignment does not place a value, either side may count on it for a
+  // result in memory.
   const auto alignment = static_cast<size_t>(clang_.Type_getAlignOf(written));
   const size_t own = type->AlignmentOn(target_);
-  if (alignment == own || (!is_result && target_ != Target::kRiscv64)) return type;
+  if (alignment == own || (!is_result && !Has(CCompilers::kTypedefsAlignArguments))) return type;
   if (is_result && alignment > own && type->SizeOn(target_) % alignment == 0) {
     if (Result<CType> outer = CType::Struct({*type}, {.alignment = alignment})) return outer;
   }
@@ -166,11 +164,10 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
           *element, std::clamp<long long>(clang_.getArraySize(type), 0, kMaxCBytes + 1)));
     }
     case CXType_Atomic: {
-      // Compilers pad and align any other in their own ways, and Apple's does not pass such a float
-      // as a float.
       Result<CType> value = Translate(clang_.Type_getValueType(type), depth + 1);
       if (!value) return value;
-      if (target_ == Target::kArm64Apple && IsFloat(*value)) break;
+      if (Has(CCompilers::kAtomicFloatsAreNotFloats) && IsFloat(*value)) break;
+      // Compilers pad and align any other in their own ways.
       if (!value->is_aggregate() && value->SizeOn(target_) <= 8) return value;
       break;
     }
@@ -183,7 +180,7 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
     case CXType_Vector:
     case CXType_ExtVector: return TranslateVector(type);
     case CXType_Half:
-      if (IsaOf(target_).id == Isa::kAarch64) return CType(CScalar::kF16);
+      if (Has(CCompilers::kPassesFp16)) return CType(CScalar::kF16);
       break;
     default: break;
   }

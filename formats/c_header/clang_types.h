@@ -11,6 +11,7 @@
 #include <gangway/c_function.h>
 #include <gangway/target.h>
 
+#include "c_compilers.h"
 #include "doubts.h"
 #include "parsed_header.h"
 
@@ -40,6 +41,7 @@ class TypeTranslator {
   Result<CType> WithLayoutOf(CXType record, const std::vector<CType>& members, CAttributes written);
   Result<size_t> AlignmentGiven(const std::vector<Attribute>& attributes);
   void EvaluateAlignments();
+  bool Has(CCompilers::Habit habit) const { return CompilersOf(target_).Has(habit); }
   bool HasExtentOf(const CType& type, CXType clangs) const;
   static Result<CType> WithinLimits(Result<CType> type);
 

@@ -3,9 +3,8 @@ c_header_env = {
   'PYTHONDONTWRITEBYTECODE': '1',
   'PYTHONPATH': meson.current_source_dir() / '../output',
   'GANGWAY': find_program('gangway').full_path(),
-  'TARGET': gangway_target,
-  'CC': '\n'.join(meson.get_compiler('c').cmd_array()),
 }
+c_header_target = {'TARGET': gangway_target, 'CC': '\n'.join(meson.get_compiler('c').cmd_array())}
 c_header_tests = {'random headers': 'random'}
 if not is_windows
   c_header_tests += {'C libraries': 'libraries'}
@@ -16,11 +15,12 @@ endif
 # A program among its arguments is what makes Meson tell a script how to run such programs.
 c_header_program = is_variable('run_dylib') ? run_dylib : own_runtime
 foreach name, script : c_header_tests
+  runs_on_target = script in ['random', 'libraries']
   test(
     name,
     c_header_python,
-    args: [files(script + '_test.py'), script in ['random', 'libraries'] ? c_header_program : []],
-    env: c_header_env,
+    args: [files(script + '_test.py'), runs_on_target ? c_header_program : []],
+    env: c_header_env + (runs_on_target ? c_header_target : {}),
     depends: meson.is_cross_build() ? [] : command_exe,
     timeout: 300,
   )

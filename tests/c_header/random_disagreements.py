@@ -11,6 +11,8 @@ DISAGREEMENTS = [
     ("sysv_abi", "clang", {"record", "__float128"}),
     ("sysv_abi", "clang", {"atomic"}),
     ("sysv_abi ms_abi", "clang", {"flexible"}),
+    # It takes a member for misaligned, or not, by its typedef.
+    ("sysv_abi", "clang", {"record", "aligned typedef"}),
     # It gives them no class.
     ("sysv_abi", "clang", {"unnamed bits"}),
     # It passes only the float of an eightbyte that one member fills with a float and padding.
