@@ -110,7 +110,7 @@ Result<CType> TypeTranslator::WithLayoutOf(CXType record, const std::vector<CTyp
   std::set<bool> need_two_words;
   std::optional<CType> found;
   for (const CAttributes& each : candidates) {
-    const Result<CType> type = make(each);
+    Result<CType> type = make(each);
     if (!type) return WithinLimits(type);
     if (!HasExtentOf(*type, record) || type->BitOffsetsOn(target_) != offsets) continue;
     if (!may_hide) return type;

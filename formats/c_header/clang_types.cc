@@ -103,7 +103,7 @@ Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_r
   const std::string printed = clang_.Printed(clang_.getTypeDeclaration(canonical));
   if (!is_result && HasAttribute(AttributesIn(printed), "transparent_union")) {
     // It goes as its first member. gcc asks more of the union than clang does.
-    const CType first = type->members().empty() ? CType() : type->members().front();
+    CType first = type->members().empty() ? CType() : type->members().front();
     const bool is_plain = first.form() == CType::Form::kScalar && first == first.scalar();
     if (is_plain && HasExtentOf(first, canonical) && HasExtentOf(first, written)) return first;
     return Error{"a transparent union that is not one scalar"};
