@@ -68,6 +68,7 @@ void HostRuntime::VisitSharedRoots(const RootVisitor& visit) {
 
 void HostRuntime::VisitSharedWeakRoots(const RootVisitor& visit) {
   weaks.Visit(visit);
+  ledger.VisitWeakRoots(visit);
   side_tables.VisitWeakRoots(visit);
 }
 

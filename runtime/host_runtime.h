@@ -7,6 +7,7 @@
 
 #include <gangway/host/runtime.h>
 
+#include "checked/ledger.h"
 #include "classes/class_table.h"
 #include "core/side_tables.h"
 #include "failures.h"
@@ -56,6 +57,7 @@ class HostRuntime : public Runtime {
   GlobalTable globals;
   GlobalTable weaks;
   CriticalCopies critical_copies;
+  Ledger ledger;
   SideTables side_tables;
   ClassSource::NativeLinker link_native;
   Libraries libraries;
@@ -64,7 +66,7 @@ class HostRuntime : public Runtime {
   ThreadList threads;
   CallbackList callbacks;
   std::atomic<Object*> out_of_memory = nullptr;  // Made by the first thread, while there is room.
-  bool only_warns_of_tolerated_misuse = false;   // Set before any thread attaches.
+  bool only_warns_of_slips = false;              // Set before any thread attaches.
   HostRuntime* next_in_process = nullptr;
   HostVm& java_vm;  // Last, as it cannot be taken back.
 

@@ -27,6 +27,12 @@ jni_dep = declare_dependency(
 host_include = include_directories('include')
 host_dependencies = [abi_dep, trace_dep, jni_dep, threads_dep, dependency('dl')]
 host_sources = files(
+  'checked/checked_call.cc',
+  'checked/ledger.cc',
+  'checked/reports.cc',
+  'checked/rules.cc',
+  'checked/thread_checks.cc',
+  'checked/validity.cc',
   'classes/bytecode.cc',
   'classes/class_loading.cc',
   'classes/class_table.cc',
@@ -47,7 +53,7 @@ host_sources = files(
   'heap/references.cc',
   'heap/space.cc',
   'host_runtime.cc',
-  'jni/checked_jni.cc',
+  'jni/inspection.cc',
   'jni/java_vm.cc',
   'jni/jni_arrays.cc',
   'jni/jni_buffers.cc',

@@ -209,7 +209,7 @@ class CallCommand {
     if (Status standing = host::StandInForJvm(**runtime); !standing) return standing;
     const Result<host::Thread*> thread = (*runtime)->Attach("main");
     if (!thread) return thread.error();
-    Objects objects(**thread, *path, buffers_);
+    Objects objects(**thread, *path);
     CallSequence calls(objects, *path, plan);
     // Before the libraries, so that RegisterNatives in a JNI_OnLoad finds the methods.
     if (Status prepared = calls.Prepare(lets_); !prepared) return prepared;
@@ -234,7 +234,6 @@ class CallCommand {
   bool skips_bytecode_ = false;
   std::string trace_;
 
-  BufferMemory buffers_;
   Misuses misuses_;
 };
 

@@ -77,11 +77,20 @@ Result<jobject> Objects::NewArray(std::string_view descriptor, int32_t length) {
   return Keep(thread_.NewArray(**type, length));
 }
 
+// The runtime's own has guards in checked mode. A library may keep its address until it is
+// unloaded.
 Result<jobject> Objects::NewDirectBuffer(std::span<const std::byte> bytes) {
-  char* const memory = memory_.emplace_back(new char[bytes.size()]).get();
-  std::memcpy(memory, bytes.data(), bytes.size());
-  jobject buffer = thread_.env()->NewDirectByteBuffer(memory, static_cast<jlong>(bytes.size()));
-  if (Status made = TakeException(); !made) return made.error();
+  if (bytes.size() > INT32_MAX) return Error{"a buffer holds less than 2 GiB"};
+  const Result<const host::Class*> type = ClassFor("Ljava/nio/ByteBuffer;");
+  if (!type) return type.error();
+  const host::MethodRecord* allocate =
+      thread_.runtime().FindMethod(**type, "allocateDirect", "(I)Ljava/nio/ByteBuffer;");
+  Result<jobject> buffer =
+      Keep(thread_.Call(*allocate, {{.i = static_cast<jint>(bytes.size())}}).l);
+  if (!buffer) return buffer;
+  thread_.env()->NewGlobalRef(*buffer);
+  if (Status kept = TakeException(); !kept) return kept.error();
+  std::memcpy(thread_.env()->GetDirectBufferAddress(*buffer), bytes.data(), bytes.size());
   return buffer;
 }
 

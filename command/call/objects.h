@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -24,9 +23,6 @@ inline Type TypeOf(std::string_view descriptor) {
   return descriptor.front() == '[' ? Type::kReference : static_cast<Type>(descriptor.front());
 }
 
-// The bytes of direct buffers. Each has an allocation of just its size, for sanitizers to watch.
-using BufferMemory = std::vector<std::unique_ptr<char[]>>;
-
 // For a runnable thread. What makes an object is a safepoint.
 class Objects {
  public:
@@ -36,9 +32,8 @@ class Objects {
     std::string descriptor;
   };
 
-  // `memory` must outlive the runtime.
-  Objects(host::Thread& thread, host::ClassPath& path, BufferMemory& memory)
-      : thread_(thread), heap_(thread.runtime().heap()), path_(path), memory_(memory) {}
+  Objects(host::Thread& thread, host::ClassPath& path)
+      : thread_(thread), heap_(thread.runtime().heap()), path_(path) {}
 
   host::Thread& thread() const { return thread_; }
   const host::Class& ClassOf(jobject object) const { return heap_.ClassOf(thread_.Decode(object)); }
@@ -72,7 +67,6 @@ class Objects {
   host::Thread& thread_;
   host::Heap& heap_;
   host::ClassPath& path_;
-  BufferMemory& memory_;
 };
 
 // Values as `gangway call` prints and saves them.

@@ -191,6 +191,10 @@ Result<HostClass*> ClassTable::Build(std::unique_ptr<HostClass> type, const Desc
   type->is_abstract = first.is_abstract || (first.is_interface && !known.core);
   type->user_data = first.user_data;
   type->core = known.core;
+  const bool is_blank =
+      first.name.empty() || (first.super_class.empty() && first.interfaces.empty() &&
+                             first.fields.empty() && first.methods.empty());
+  type->knows_parents = known.is_last_from_source || (!known.core && !is_blank);
   if (const Status added = AddParents(known, *type, depth); !added) return added.error();
   for (const ClassDescription& layer : known.layers) {
     const bool is_from_source = known.is_last_from_source && &layer == &known.layers.back();

@@ -146,6 +146,7 @@ struct HostClass : Class {
   std::forward_list<HostMethod> method_storage;
   std::atomic<bool> has_constructors = false;
 
+  bool knows_parents = false;  // It is neither blank, nor a core class with no class file.
   const CoreClass* core = nullptr;
   std::optional<Type> primitive;  // Of a class such as int.class, which has no instances.
   std::atomic<const Class*> array_class = nullptr;

@@ -75,7 +75,11 @@ Value AllocateDirect(CoreCall& c) {
     static_cast<void>(c.heap.Collect(c.thread));  // Without it there may still be memory.
   }
   Object* buffer = NewBuffer(c, "DirectByteBuffer", c.arguments[0].i);
-  void* memory = c.host.side_tables.AllocateFor(buffer, c.arguments[0].i);
+  const auto size = static_cast<size_t>(c.arguments[0].i);
+  const size_t guard = c.thread.checked() ? kGuardSize : 0;
+  std::byte* const memory =
+      static_cast<std::byte*>(c.host.side_tables.AllocateFor(buffer, size + 2 * guard)) + guard;
+  if (guard != 0) c.host.ledger.GuardBuffer(buffer, {memory, size});
   c.Set(buffer, "address", "J", {reinterpret_cast<uintptr_t>(memory)});
   return {.l = buffer};
 }

@@ -26,6 +26,11 @@ inline HandleTag TagOf(jobject handle) {
   return static_cast<HandleTag>(reinterpret_cast<uintptr_t>(handle) & 3);
 }
 
+inline jobjectRefType RefTypeOf(jobject handle) {
+  if (TagOf(handle) == HandleTag::kGlobal) return JNIGlobalRefType;
+  return TagOf(handle) == HandleTag::kWeak ? JNIWeakGlobalRefType : JNILocalRefType;
+}
+
 inline uint32_t IndexOf(jobject handle) {
   return (reinterpret_cast<uintptr_t>(handle) >> kHandleTagBits) & (kMaxReferences - 1);
 }
@@ -100,6 +105,10 @@ class LocalTable {
   // PushLocalFrame and PopLocalFrame. Pop does nothing to a scope that was opened.
   void Push() { scopes_.push_back({top_, kNoEntry, floor_}); }
   void Pop();
+  bool has_pushed() const { return scopes_.size() > floor_; }
+
+  // Since the innermost opened scope began. Deleted entries count until they are reused.
+  uint32_t CountInCall() const { return top_ - scopes_[floor_ - 1].base; }
 
   void Visit(const RootVisitor& visit);
 

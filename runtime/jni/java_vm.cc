@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "checked/reports.h"
 #include "classes/java_text.h"
 #include "jni_entry.h"
 
@@ -50,6 +51,7 @@ jint AttachCurrentThread(JavaVM* vm, void** env, void* raw_arguments) {
                                          false);
     });
     if (status != JNI_OK) return status;
+    HostThread::Current()->checks.must_detach = HostThread::Current()->checked();
     HostThread::Current()->BecomeNative();
   }
   *env = HostThread::Current()->env();
@@ -58,7 +60,15 @@ jint AttachCurrentThread(JavaVM* vm, void** env, void* raw_arguments) {
 
 jint DetachCurrentThread(JavaVM* vm) {
   HostThread* thread = AttachedTo(vm);
-  return thread ? StatusOf([&] { return thread->host().DetachThread(); }) : JNI_OK;
+  if (!thread) return JNI_OK;
+  if (thread->checked() && thread->CanDetach()) {
+    CheckReturn(*thread);
+  } else if (thread->checked() && thread->IsInsideStub()) {
+    IfMemoryAllows([&] {
+      Report(*thread, Severity::kSlip, "DetachCurrentThread", "was called inside a call");
+    });
+  }
+  return StatusOf([&] { return thread->host().DetachThread(); });
 }
 
 jint GetEnv(JavaVM* vm, void** env, jint version) {

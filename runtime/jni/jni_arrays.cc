@@ -132,8 +132,8 @@ void* GetPrimitiveArrayCritical(HostThread& thread, jarray array, jboolean* is_c
 }
 
 // The mode is ignored, as it is for any array that was not copied.
-void ReleasePrimitiveArrayCritical(HostThread& thread, jarray handle, void* data, jint) {
-  EndCritical(thread, "ReleasePrimitiveArrayCritical", thread.Get(handle), data);
+void ReleasePrimitiveArrayCritical(HostThread& thread, jarray handle, void*, jint) {
+  EndCritical(thread, "ReleasePrimitiveArrayCritical", thread.Get(handle));
 }
 
 }  // namespace
@@ -148,9 +148,9 @@ void* BeginCritical(HostThread& thread, Object* object, jboolean* is_copy) {
   return data;
 }
 
-void EndCritical(HostThread& thread, const char* function, Object* object, const void* data) {
+void EndCritical(HostThread& thread, const char* function, Object* object) {
   if (object && (!thread.guards_copies() ||
-                 thread.host().critical_copies.Release(thread, function, object, data))) {
+                 thread.host().critical_copies.Release(thread, function, object))) {
     thread.heap().Unpin(object);
   }
 }

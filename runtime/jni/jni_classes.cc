@@ -6,7 +6,6 @@
 #include "classes/java_text.h"
 #include "core/core_call.h"
 #include "jni_entry.h"
-#include "text.h"
 
 namespace gangway::host {
 namespace {
@@ -22,10 +21,6 @@ auto* FindByJniNames(const char* name, const char* descriptor, Find find) {
 
 const Class* LoadClass(HostThread& thread, std::string name) {
   if (name.size() > 2 && name.starts_with('L') && name.ends_with(';')) {
-    if (thread.checked()) {
-      ReportTolerated(thread, "FindClass",
-                      "was given the descriptor " + Quoted(name) + " for a name");
-    }
     name = name.substr(1, name.size() - 2);
   }
   const Result<const Class*> type = thread.host().classes.Find(name);

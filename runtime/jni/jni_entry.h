@@ -2,14 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <new>
 #include <string_view>
 #include <type_traits>
 
-#include "checked_jni.h"
 #include "host_runtime.h"
-#include "jni_log.h"
+#include "inspection.h"
 #include "jni_tables.h"
 #include "threads/host_thread.h"
 
@@ -20,23 +20,6 @@ struct JniName {
   constexpr JniName(const char (&name)[kSize]) { std::copy_n(name, kSize, text); }
   char text[kSize]{};
 };
-
-template <typename T>
-jobject HandleOrNull(T argument) {
-  if constexpr (std::is_convertible_v<T, jobject>) {
-    return argument;
-  } else {
-    return nullptr;
-  }
-}
-
-// For these, zero means success.
-constexpr bool ReturnsStatus(std::string_view function) {
-  constexpr std::string_view kNames[] = {
-      "EnsureLocalCapacity", "GetJavaVM", "MonitorEnter", "MonitorExit",      "PushLocalFrame",
-      "RegisterNatives",     "Throw",     "ThrowNew",     "UnregisterNatives"};
-  return std::ranges::find(kNames, function) != std::end(kNames);
-}
 
 // A slot of the detached table.
 template <bool kReturnsStatus, typename R, typename... Args>
@@ -50,22 +33,11 @@ R DoNothing(Args..., ...) {
   return R();
 }
 
-// Checks and logs a call of a function of the plain table.
 template <typename R, typename... Args>
-[[gnu::noinline]] R Inspect(const char* name, R (*function)(JNIEnv*, Args...), JNIEnv* env,
-                            Args... args) {
-  HostThread& thread = HostThread::From(env);
-  if (thread.checked() && !CheckThread(thread, name)) return R();
-  return LoggedCall(thread, name, {LoggedValue::Of(args)...}).Run([&]() -> R {
-    const ScopedRunnable runnable(thread);
-    bool may_run = !thread.checked();
-    if (!may_run &&
-        !IfMemoryAllows([&] { may_run = CheckCall(thread, name, {HandleOrNull(args)...}); })) {
-      thread.RaiseOutOfMemory();
-      if constexpr (std::is_same_v<R, jint>) return ReturnsStatus(name) ? JNI_ENOMEM : 0;
-    }
-    return may_run ? function(env, args...) : R();
-  });
+[[gnu::noinline]] R InspectPlain(JniFunction& function, R (*plain)(JNIEnv*, Args...), JNIEnv* env,
+                                 Args... args) {
+  const std::array<JniValue, sizeof...(Args)> values = {JniValue::Of(args)...};
+  return Inspect(env, function, values, [&] { return plain(env, args...); });
 }
 
 // Turns a function of a runnable thread into slots of the JNIEnv tables.
@@ -86,10 +58,13 @@ struct JniEntry<kName, kFunction> {
     }
   }
 
-  static R Inspected(JNIEnv* env, Args... args) { return Inspect(kName.text, Call, env, args...); }
+  static R Inspected(JNIEnv* env, Args... args) {
+    static constinit JniFunction function = {kName.text};
+    return InspectPlain(function, Call, env, args...);
+  }
 };
 
-// For a function that checks itself.
+// For a function whose inspected form is set apart.
 #define GANGWAY_JNI_SLOT(name, ...)                           \
   tables.attached.name = tables.inspected.name = __VA_ARGS__; \
   tables.detached.name = DoNothing<ReturnsStatus(#name)>
@@ -137,6 +112,6 @@ inline bool CheckRange(HostThread& thread, Object* object, jsize start, jsize co
 
 // The critical sections of both, in jni_arrays.cc. The object may be null.
 void* BeginCritical(HostThread& thread, Object* object, jboolean* is_copy);
-void EndCritical(HostThread& thread, const char* function, Object* object, const void* data);
+void EndCritical(HostThread& thread, const char* function, Object* object);
 
 }  // namespace gangway::host

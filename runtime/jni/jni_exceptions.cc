@@ -29,12 +29,6 @@ jint ThrowNew(HostThread& thread, jclass handle, const char* message) {
   }
   const ClassTable& classes = thread.host().classes;
   HostMethod* constructor = classes.FindMethod(*type, "<init>", "(Ljava/lang/String;)V");
-  if (thread.checked() && HostClass::From(*type).has_constructors && !constructor &&
-      (message || !classes.FindMethod(*type, "<init>", "()V"))) {
-    ReportTolerated(thread, "ThrowNew",
-                    "was given " + type->name + ", which has no constructor " +
-                        (message ? "of a String" : "without parameters"));
-  }
   thread.SetException(nullptr);
   const Rooted text(thread, message ? thread.NewString(message) : nullptr);
   if (thread.exception()) return JNI_ERR;

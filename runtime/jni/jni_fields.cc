@@ -114,7 +114,7 @@ struct PrimitiveField {
 
  private:
   static void Store(T& field, T value) {
-    if constexpr (kType == Type::kBoolean) value = value != 0;
+    if constexpr (kType == Type::kBoolean) value &= 1;  // As HotSpot does.
     std::atomic_ref(field).store(value, std::memory_order_relaxed);
   }
 

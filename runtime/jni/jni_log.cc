@@ -47,58 +47,49 @@ std::string LoggedField(const Field& field) {
   return OneLine(field.owner->name + "." + field.selector->name);
 }
 
-std::string LoggedPointer(HostThread& thread, LoggedValue::Kind kind, const void* pointer) {
-  switch (kind) {
-    case LoggedValue::kText: {
-      const auto* const text = static_cast<const char*>(pointer);
+std::string LoggedPointer(HostThread& thread, const JniValue& value) {
+  const void* const pointer = value.pointer;
+  const bool is_id = value.kind == JniValue::kMethod || value.kind == JniValue::kField;
+  if (is_id && thread.checked() && !thread.host().ledger.Knows(value))
+    return LoggedAddress(pointer);
+  switch (value.kind) {
+    case JniValue::kText: {
+      const auto* const text = value.text();
       return LoggedText(std::string_view(text, strnlen(text, kLoggedLength + 1)), std::identity());
     }
-    case LoggedValue::kHandle:
-      return LoggedHandle(thread, static_cast<jobject>(const_cast<void*>(pointer)));
-    case LoggedValue::kMethod: {
+    case JniValue::kHandle: return LoggedHandle(thread, value.handle());
+    case JniValue::kMethod: {
       const Method& method = static_cast<const HostMethod*>(pointer)->declaration;
       return OneLine(method.class_name + "." + method.name + method.descriptor);
     }
-    case LoggedValue::kField: return LoggedField(*static_cast<const Field*>(pointer));
+    case JniValue::kField: return LoggedField(*static_cast<const Field*>(pointer));
     default: return LoggedAddress(pointer);
   }
 }
 
-std::string Logged(HostThread& thread, const LoggedValue& value) {
+std::string Logged(HostThread& thread, const JniValue& value) {
   switch (value.kind) {
-    case LoggedValue::kBoolean: return value.integer != 0 ? "true" : "false";
-    case LoggedValue::kInteger: return std::to_string(value.integer);
-    case LoggedValue::kFloat: return LoggedNumber(static_cast<float>(value.real));
-    case LoggedValue::kDouble: return LoggedNumber(value.real);
-    default: return value.pointer ? LoggedPointer(thread, value.kind, value.pointer) : "null";
+    case JniValue::kBoolean: return value.integer != 0 ? "true" : "false";
+    case JniValue::kInteger: return std::to_string(value.integer);
+    case JniValue::kFloat: return LoggedNumber(static_cast<float>(value.real));
+    case JniValue::kDouble: return LoggedNumber(value.real);
+    default: return value.pointer ? LoggedPointer(thread, value) : "null";
   }
 }
 
 }  // namespace
 
-LoggedValue LoggedValue::Of(Type type, const jvalue& value) {
-  switch (type) {
-    case Type::kBoolean: return Of(value.z);
-    case Type::kByte: return Of(value.b);
-    case Type::kChar: return Of(value.c);
-    case Type::kShort: return Of(value.s);
-    case Type::kInt: return Of(value.i);
-    case Type::kLong: return Of(value.j);
-    case Type::kFloat: return Of(value.f);
-    case Type::kDouble: return Of(value.d);
-    default: return Of(value.l);
-  }
-}
-
-// Another thread's JNIEnv is left alone, for checked mode to report.
+// Another thread's JNIEnv is left alone.
 LoggedCall::LoggedCall(HostThread& thread, const char* function,
-                       std::initializer_list<LoggedValue> arguments)
+                       std::span<const JniValue> arguments)
     : thread_(thread), is_on_(thread.host().options.on_jni_call && &thread == Thread::Current()) {
   Extend([&] {
     had_exception_ = thread.exception() != nullptr;
     line_ = std::string(function) + "(";
+    for (const JniValue& argument : arguments) {
+      line_ += (line_.ends_with('(') ? "" : ", ") + Logged(thread, argument);
+    }
   });
-  for (const LoggedValue& argument : arguments) Add(argument);
 }
 
 template <typename Write>
@@ -108,18 +99,14 @@ void LoggedCall::Extend(Write write) {
   is_on_ = IfMemoryAllows(write);
 }
 
-void LoggedCall::Add(const LoggedValue& argument) {
-  Extend([&] { line_ += (line_.ends_with('(') ? "" : ", ") + Logged(thread_, argument); });
-}
-
-void LoggedCall::End(const LoggedValue* result) {
+void LoggedCall::End(const JniValue& result) {
   const int saved_errno = errno;
   Extend([&] {
     line_ += ')';
     if (thread_.exception() && !had_exception_) {
       line_ += " throws " + OneLine(thread_.host().Describe(thread_.exception()));
-    } else if (result) {
-      line_ += " = " + Logged(thread_, *result);
+    } else if (result.kind != JniValue::kVoid) {
+      line_ += " = " + Logged(thread_, result);
     }
   });
   if (is_on_) {

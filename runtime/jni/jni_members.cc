@@ -1,8 +1,10 @@
 // JNI's calls of methods.
 #include <alloca.h>
 
+#include <array>
 #include <cstdarg>
 #include <cstring>
+#include <span>
 
 #include "jni_entry.h"
 
@@ -47,20 +49,14 @@ jvalue NextArgument(Type type, va_list* list) {
 }
 
 // No safepoint may come between this and the call.
-bool ReadArguments(HostThread& thread, const Upcall& call, const Shape& shape, Value* out) {
+void ReadArguments(HostThread& thread, const Upcall& call, const Shape& shape, Value* out) {
   const jvalue* array = call.array;
   for (const CType& parameter : shape.parameters()) {
     const Type type = JavaType(parameter);
     const jvalue argument = call.list ? NextArgument(type, call.list) : *array++;
-    if (type != Type::kReference) {
-      *out++ = Normalized(type, std::bit_cast<Value>(argument));
-    } else if (!thread.checked() || CheckHandle(thread, call.function, argument.l)) {
-      *out++ = {.l = thread.Get(argument.l)};
-    } else {
-      return false;
-    }
+    *out++ = type == Type::kReference ? Value{.l = thread.Get(argument.l)}
+                                      : Normalized(type, std::bit_cast<Value>(argument));
   }
-  return true;
 }
 
 const char* FindMismatch(const Upcall& call, const HostMethod* method) {
@@ -87,7 +83,6 @@ Object* Constructed(HostThread& thread, const HostMethod& constructor, Object* b
 
 // A reference result comes back as a local reference's bits.
 Value PerformRunnable(HostThread& thread, const Upcall& call) {
-  if (thread.checked() && !CheckCall(thread, call.function, {call.receiver, call.type})) return {};
   auto* method = reinterpret_cast<HostMethod*>(call.id);
   if (!method && thread.exception()) return {};  // The look-up's exception says more.
   if (const char* mismatch = FindMismatch(call, method)) {
@@ -97,10 +92,6 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
   // Libraries drop the results of such calls, and JVMs let them.
   const bool lacks_object = call.wants_reference && call.dispatch != Dispatch::kConstructor &&
                             JavaType(method->call_shape.result()) != Type::kReference;
-  if (lacks_object && thread.checked()) {
-    ReportTolerated(thread, call.function,
-                    "was given " + ToString(method->declaration) + ", which returns no object");
-  }
 
   Rooted receiver(thread, thread.Get(call.receiver));
   if (call.dispatch == Dispatch::kConstructor) {
@@ -117,7 +108,7 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
   const size_t count = first + shape.parameters().size();
   auto* arguments = static_cast<Value*>(alloca((count + 1) * sizeof(Value)));
   arguments[0] = {.l = receiver.get()};
-  if (!ReadArguments(thread, call, shape, arguments + first)) return {};
+  ReadArguments(thread, call, shape, arguments + first);
   Value result = thread.InvokeFromNative(*method, {arguments, count});
   if (!call.wants_reference) return result;
   if (lacks_object) return {};
@@ -129,7 +120,6 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
 
 Value Perform(JNIEnv* env, const Upcall& call) {
   HostThread& thread = HostThread::From(env);
-  if (thread.checked() && !CheckThread(thread, call.function)) return {};
   const ScopedRunnable runnable(thread);
   return thread.RaiseIfNoMemory([&] { return PerformRunnable(thread, call); });
 }
@@ -139,19 +129,56 @@ struct OwnedList {
   va_list list;
 };
 
-// The method's own arguments. The call's list is left unread.
-void LogArguments(LoggedCall& logged, const Upcall& call) {
-  if (!call.id) return;
-  auto add_all = [&](const jvalue* array, va_list* list) {
-    for (const CType& parameter : reinterpret_cast<HostMethod*>(call.id)->call_shape.parameters()) {
+// From a list, a small integer is the whole int that C passed.
+JniValue ValueOfArgument(Type type, const jvalue& value, bool is_from_list) {
+  auto small = [&](auto narrow) {
+    JniValue whole = JniValue::Of(narrow);
+    if (is_from_list) whole.integer = value.i;
+    return whole;
+  };
+  switch (type) {
+    case Type::kBoolean: return small(value.z);
+    case Type::kByte: return small(value.b);
+    case Type::kChar: return small(value.c);
+    case Type::kShort: return small(value.s);
+    case Type::kInt: return JniValue::Of(value.i);
+    case Type::kLong: return JniValue::Of(value.j);
+    case Type::kFloat: return JniValue::Of(value.f);
+    case Type::kDouble: return JniValue::Of(value.d);
+    default: return JniValue::Of(value.l);
+  }
+}
+
+// None if it is not safe to read them.
+std::span<const CType> ReadableParameters(HostThread& thread, const Upcall& call) {
+  if (!call.id || (!call.list && !call.array)) return {};
+  if (thread.checked() && !thread.host().ledger.Knows(JniValue::Of(call.id))) return {};
+  return reinterpret_cast<HostMethod*>(call.id)->call_shape.parameters();
+}
+
+// The inspection sees the subject, the ID and then the method's own arguments.
+template <typename R>
+[[gnu::noinline]] R InspectUpcall(JNIEnv* env, JniFunction& function, const Upcall& call) {
+  const std::span<const CType> parameters = ReadableParameters(HostThread::From(env), call);
+  auto* const values = static_cast<JniValue*>(alloca((3 + parameters.size()) * sizeof(JniValue)));
+  JniValue* end = values;
+  if (call.dispatch <= Dispatch::kNonvirtual) *end++ = JniValue::Of(call.receiver);
+  if (call.dispatch != Dispatch::kVirtual) *end++ = JniValue::Of(call.type);
+  *end++ = JniValue::Of(call.id);
+  auto add_arguments = [&](const jvalue* array, va_list* list) {
+    for (const CType& parameter : parameters) {
       const Type type = JavaType(parameter);
-      logged.Add(LoggedValue::Of(type, list ? NextArgument(type, list) : *array++));
+      *end++ = ValueOfArgument(type, list ? NextArgument(type, list) : *array++, list != nullptr);
     }
   };
-  if (!call.list) return add_all(call.array, nullptr);
-  OwnedList copy;
-  va_copy(copy.list, *call.list);
-  add_all(nullptr, &copy.list);
+  if (call.list) {
+    OwnedList copy;
+    va_copy(copy.list, *call.list);
+    add_arguments(nullptr, &copy.list);
+  } else {
+    add_arguments(call.array, nullptr);
+  }
+  return Inspect(env, function, {values, end}, [&] { return As<R>(Perform(env, call)); });
 }
 
 // `Subject` is what comes between the JNIEnv and the method: an object, a class, or both.
@@ -167,10 +194,8 @@ struct Calls {
     if constexpr (kLoggedAs.text[0] == '\0') {
       return As<R>(Perform(env, call));
     } else {
-      LoggedCall logged(HostThread::From(env), kLoggedAs.text,
-                        {LoggedValue::Of(subject)..., LoggedValue::Of(id)});
-      LogArguments(logged, call);
-      return logged.Run([&] { return As<R>(Perform(env, call)); });
+      static constinit JniFunction function = {kName.text, kLoggedAs.text};
+      return InspectUpcall<R>(env, function, call);
     }
   }
 

@@ -49,9 +49,7 @@ jboolean IsSameObject(HostThread& thread, jobject a, jobject b) {
 }
 
 jobjectRefType GetObjectRefType(HostThread& thread, jobject handle) {
-  if (!handle || !thread.IsLive(handle)) return JNIInvalidRefType;
-  if (TagOf(handle) == HandleTag::kGlobal) return JNIGlobalRefType;
-  return TagOf(handle) == HandleTag::kWeak ? JNIWeakGlobalRefType : JNILocalRefType;
+  return handle && thread.IsLive(handle) ? RefTypeOf(handle) : JNIInvalidRefType;
 }
 
 jint MonitorEnter(HostThread& thread, jobject handle) {

@@ -105,8 +105,8 @@ const jchar* GetStringCritical(HostThread& thread, jstring string, jboolean* is_
   return static_cast<jchar*>(BeginCritical(thread, RequireString(thread, string), is_copy));
 }
 
-void ReleaseStringCritical(HostThread& thread, jstring handle, const jchar* chars) {
-  EndCritical(thread, "ReleaseStringCritical", thread.Get(handle), chars);
+void ReleaseStringCritical(HostThread& thread, jstring handle, const jchar*) {
+  EndCritical(thread, "ReleaseStringCritical", thread.Get(handle));
 }
 
 }  // namespace

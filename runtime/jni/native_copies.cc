@@ -7,7 +7,7 @@
 #include <new>
 #include <string>
 
-#include "checked_jni.h"
+#include "checked/reports.h"
 #include "failures.h"
 #include "threads/host_thread.h"
 
@@ -22,7 +22,6 @@ extern "C" {
 namespace gangway::host {
 namespace {
 
-constexpr size_t kGuardSize = 64;
 constexpr std::byte kGuardByte{0xf5};  // Rare in data, and never in UTF-8.
 
 // A guarded copy is this, a guard, the data, its terminator and another guard.
@@ -35,8 +34,7 @@ struct alignas(2 * sizeof(void*)) CopyHeader {
              1);
   }
   std::byte* data() { return reinterpret_cast<std::byte*>(this + 1) + kGuardSize; }
-  std::span<std::byte> front() { return {data() - kGuardSize, kGuardSize}; }
-  std::span<std::byte> back() { return {data() + size + terminator, kGuardSize}; }
+  std::span<std::byte> bytes() { return {data(), size}; }
   uintptr_t RightSeal() const { return kSeal ^ reinterpret_cast<uintptr_t>(this) ^ size; }
 
   size_t size;
@@ -44,51 +42,55 @@ struct alignas(2 * sizeof(void*)) CopyHeader {
   volatile uintptr_t seal;  // Volatile, so that it is broken even just before it is freed.
 };
 
-void RaiseGuards(CopyHeader& header) {
-  std::fill_n(header.data() + header.size, header.terminator, std::byte{0});
-  for (const std::span<std::byte> guard : {header.front(), header.back()}) {
-    std::ranges::fill(guard, kGuardByte);
-    if (HasAddressSanitizer()) __asan_poison_memory_region(guard.data(), guard.size());
-  }
-}
-
-// The offset from the data of a byte outside it that was written.
-using Damage = std::optional<ptrdiff_t>;
-
-// It leaves the guards whole, so that each fault is reported once.
-Damage FindDamage(CopyHeader& header) {
-  if (HasAddressSanitizer()) {
-    __asan_unpoison_memory_region(header.front().data(), kGuardSize);
-    __asan_unpoison_memory_region(header.back().data(), kGuardSize);
-  }
-  const std::byte* const data = header.data();
-  Damage damage;
-  for (ptrdiff_t i = -ptrdiff_t{kGuardSize}; i < 0; ++i) {
-    if (data[i] != kGuardByte) damage = i;
-  }
-  for (size_t i = header.terminator + kGuardSize; i-- > 0;) {
-    if (data[header.size + i] != (i < header.terminator ? std::byte{0} : kGuardByte)) {
-      damage = static_cast<ptrdiff_t>(header.size + i);
-    }
-  }
-  RaiseGuards(header);
-  return damage;
-}
-
 void ReportDamage(HostThread& thread, std::string_view function, Damage damage, size_t size) {
-  if (!damage) return;
   // The release must go on, whether or not there is memory for the message.
-  IfMemoryAllows([&] {
-    ReportMisuse(thread, function,
-                 std::string("found a write ") +
-                     (*damage < 0 ? "before the start" : "past the end") + ", at byte " +
-                     std::to_string(*damage) + " of " + std::to_string(size));
-  });
+  if (damage)
+    IfMemoryAllows([&] { ReportMisuse(thread, function, DescribeDamage(*damage, size)); });
+}
+
+// So that a native which goes on reading it sees nonsense at once.
+[[gnu::noinline]] void FreeGuardedCopy(CopyHeader& header) {
+  header.seal = 0;
+  std::ranges::fill(header.bytes(), kGuardByte);
+  asm volatile("" : : "r"(&header) : "memory");
+  std::free(&header);
 }
 
 }  // namespace
 
 bool HasAddressSanitizer() { return __asan_poison_memory_region != nullptr; }
+
+void RaiseGuards(std::span<std::byte> data, size_t terminator) {
+  std::byte* const end = data.data() + data.size();
+  std::fill_n(end, terminator, std::byte{0});
+  for (std::byte* guard : {data.data() - kGuardSize, end + terminator}) {
+    std::fill_n(guard, kGuardSize, kGuardByte);
+    if (HasAddressSanitizer()) __asan_poison_memory_region(guard, kGuardSize);
+  }
+}
+
+Damage FindDamage(std::span<std::byte> data, size_t terminator) {
+  const std::byte* const start = data.data();
+  const std::byte* const end = start + data.size();
+  if (HasAddressSanitizer()) {
+    __asan_unpoison_memory_region(start - kGuardSize, kGuardSize);
+    __asan_unpoison_memory_region(end + terminator, kGuardSize);
+  }
+  Damage damage;
+  for (ptrdiff_t i = -ptrdiff_t{kGuardSize}; i < 0; ++i) {
+    if (start[i] != kGuardByte) damage = i;
+  }
+  for (size_t i = terminator + kGuardSize; i-- > 0;) {
+    if (end[i] != (i < terminator ? std::byte{0} : kGuardByte)) damage = end + i - start;
+  }
+  RaiseGuards(data, terminator);
+  return damage;
+}
+
+std::string DescribeDamage(ptrdiff_t offset, size_t size) {
+  return std::string("found a write ") + (offset < 0 ? "before the start" : "past the end") +
+         ", at byte " + std::to_string(offset) + " of " + std::to_string(size);
+}
 
 std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator) {
   const size_t overhead = thread.guards_copies() ? sizeof(CopyHeader) + 2 * kGuardSize : 0;
@@ -103,7 +105,7 @@ std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator) {
   header->size = size;
   header->terminator = terminator;
   header->seal = header->RightSeal();
-  RaiseGuards(*header);
+  RaiseGuards(header->bytes(), terminator);
   return header->data();
 }
 
@@ -117,16 +119,16 @@ bool CheckCopy(HostThread& thread, std::string_view function, const void* copy,
                         "was given memory that is already released, that JNI did not hand out, or "
                         "that was overwritten far before its start");
   }
-  ReportDamage(thread, function, FindDamage(header), header.size);
+  ReportDamage(thread, function, FindDamage(header.bytes(), header.terminator), header.size);
   return !size || header.size == *size ||
          ReportMisuse(thread, function, "was given the elements of another array");
 }
 
+size_t SizeOfCopy(const void* guarded_copy) { return CopyHeader::Of(guarded_copy).size; }
+
 void FreeCopy(HostThread& thread, const void* copy) {
   if (!copy || !thread.guards_copies()) return std::free(const_cast<void*>(copy));
-  CopyHeader& header = CopyHeader::Of(copy);
-  header.seal = 0;
-  std::free(&header);
+  FreeGuardedCopy(CopyHeader::Of(copy));
 }
 
 void CriticalCopies::Shared::Reconcile() {
@@ -167,23 +169,15 @@ void* CriticalCopies::Acquire(HostThread& thread, Object* object, std::span<std:
   return found->second.copy;
 }
 
-bool CriticalCopies::Release(HostThread& thread, std::string_view function, Object* object,
-                             const void* copy) {
+bool CriticalCopies::Release(HostThread& thread, std::string_view function, Object* object) {
   std::unique_lock lock(mutex_);
   const auto found = shared_.find(object);
-  if (found == shared_.end()) {
-    lock.unlock();
-    return thread.checked() &&
-           ReportMisuse(thread, function, "was given an object that is in no critical section");
-  }
+  if (found == shared_.end()) return false;
   Shared& shared = found->second;
   const size_t size = shared.contents.size();
-  const bool is_its_copy = copy == shared.copy;
   // The size is set again, in case a write has passed right through the guard.
-  CopyHeader& header = CopyHeader::Of(shared.copy);
-  header.size = size;
-  header.terminator = 0;
-  const Damage damage = FindDamage(header);
+  CopyHeader::Of(shared.copy).size = size;
+  const Damage damage = FindDamage({shared.copy, size});
   shared.Reconcile();
   if (--shared.sections == 0) {
     FreeCopy(thread, shared.copy);
@@ -191,11 +185,6 @@ bool CriticalCopies::Release(HostThread& thread, std::string_view function, Obje
   }
   lock.unlock();
   ReportDamage(thread, function, damage, size);
-  if (!is_its_copy && thread.checked()) {
-    IfMemoryAllows([&] {
-      ReportMisuse(thread, function, "was given another address than the critical section's");
-    });
-  }
   return true;
 }
 

@@ -10,6 +10,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +24,17 @@ class HostThread;
 
 bool HasAddressSanitizer();
 
+inline constexpr size_t kGuardSize = 64;
+
+// The offset from the data of a byte outside it that was written.
+using Damage = std::optional<ptrdiff_t>;
+
+// For `data` that has room for a guard before it, and for a terminator and a guard after it.
+// Finding damage mends it, so that each fault is reported once.
+void RaiseGuards(std::span<std::byte> data, size_t terminator = 0);
+Damage FindDamage(std::span<std::byte> data, size_t terminator = 0);
+std::string DescribeDamage(ptrdiff_t offset, size_t size);
+
 // Room for `size` bytes and then a `terminator` of up to two zeros. Throws std::bad_alloc.
 std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator = 0);
 
@@ -31,6 +43,7 @@ std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator = 0);
 bool CheckCopy(HostThread& thread, std::string_view function, const void* copy,
                std::optional<size_t> size = {});
 
+size_t SizeOfCopy(const void* guarded_copy);
 void FreeCopy(HostThread& thread, const void* copy);
 
 // The guarded copies that stand in for pinned objects. Natives may count on having the object
@@ -41,7 +54,7 @@ class CriticalCopies {
   void* Acquire(HostThread& thread, Object* object, std::span<std::byte> contents);
 
   // Returns whether the object had a critical section, which has now ended.
-  bool Release(HostThread& thread, std::string_view function, Object* object, const void* copy);
+  bool Release(HostThread& thread, std::string_view function, Object* object);
 
  private:
   struct Shared {

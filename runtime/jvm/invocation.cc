@@ -52,7 +52,7 @@ Status CreateVm(const JavaVMInitArgs& arguments, JavaVM** vm, void** env) {
   delete std::exchange(created_runtime, nullptr);  // It has shut down.
   Result<std::unique_ptr<Runtime>> runtime = CreateWithAnyTransition(*std::move(options));
   if (!runtime) return runtime.error();
-  HostRuntime::From(**runtime).only_warns_of_tolerated_misuse = true;
+  HostRuntime::From(**runtime).only_warns_of_slips = true;
   const Result<Thread*> thread = (*runtime)->Attach("main");
   if (!thread) return thread.error();
   HostThread::From(**thread).BecomeNative();

@@ -94,6 +94,7 @@ Status RunOnLoad(HostThread& thread, void* library, const std::string& symbol) {
   if (!on_load) return {};
   const jint version = on_load(thread.host().vm(), nullptr);
   const ScopedRunnable runnable(thread);
+  if (thread.checked()) CheckReturn(thread);
   if (Object* exception = thread.exception()) {
     thread.SetException(nullptr);
     return Error{
@@ -195,6 +196,7 @@ void Libraries::UnloadAll(HostThread& thread) {
       const Frame frame(thread, nullptr);
       const ScopedNative native(thread);
       on_unload(thread.host().vm(), nullptr);
+      if (thread.checked()) CheckReturn(thread);
     }
     thread.SetException(nullptr);
   }

@@ -24,10 +24,11 @@ bool HostRuntime::StopIfExiting() {
 
 // With no memory for a thread to run them on, the libraries are not told.
 void HostRuntime::UnloadLibraries() {
-  if (libraries.empty()) return;
+  if (libraries.empty() && !ledger.has_loans()) return;
   const Result<HostThread*> thread = AttachThread("shutdown", false, true);
   if (!thread) return;
   IfMemoryAllows([&] { libraries.UnloadAll(**thread); });
+  IfMemoryAllows([&] { ledger.Close(**thread); });
   static_cast<void>(DetachThread());
 }
 

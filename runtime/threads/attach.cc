@@ -28,6 +28,7 @@ void DetachAtThreadExit() {
   HostRuntime& runtime = thread->host();
   const os::NoCancellation no_cancellation;
   thread->DiscardFrames();
+  CheckThreadExit(*thread);
   if (runtime.monitors.orphan_count() % kOrphansPerCollection == kOrphansPerCollection - 1 &&
       runtime.threads.BecomeRunnableUnlessHalted(*thread)) {
     IfMemoryAllows([&] { static_cast<void>(runtime.heap().Collect(*thread)); });

@@ -5,7 +5,6 @@
 
 #include "host_runtime.h"
 #include "host_thread.h"
-#include "jni/checked_jni.h"
 #include "stub_calls.h"
 
 namespace gangway::host {
@@ -63,10 +62,15 @@ void DeliverException(HostThread& thread) {
   thread.UnwindToHandler();
 }
 
-Object* DecodeHandle(HostThread& thread, jobject handle) {
-  auto is_live = [&] { return CheckHandle(thread, "the result", handle); };
-  if (thread.checked() && !thread.RaiseIfNoMemory(is_live)) return nullptr;
-  return thread.Get(handle);
+Object* DecodeHandle(HostThread& thread, jobject handle) { return thread.Get(handle); }
+
+Object* DecodeChecked(HostThread& thread, jobject handle) {
+  return thread.RaiseIfNoMemory([&] { return CheckedResult(thread, handle); });
+}
+
+void LeaveChecked(HostThread& thread, void* result, ResultState state) {
+  CheckReturn(thread);
+  Leave(thread, result, state);
 }
 
 void LockMonitor(HostThread& thread, Object** slot) { thread.EnterMonitor(slot); }
@@ -98,9 +102,9 @@ void HostThread::InitEntryPoints() {
     entry_points_.at(*index) = reinterpret_cast<gangway_code>(function);
   };
   set(kIndex.suspend, Suspend);
-  set(kIndex.leave, Leave);
+  set(kIndex.leave, checked_ ? LeaveChecked : Leave);
   set(kIndex.deliver_exception, DeliverException);
-  set(kIndex.decode_handle, DecodeHandle);
+  set(kIndex.decode_handle, checked_ ? DecodeChecked : DecodeHandle);
   set(kIndex.lock, LockMonitor);
   set(kIndex.unlock, UnlockMonitor);
   set(kIndex.method_entry, MethodEntry);

@@ -95,6 +95,7 @@ void HostThread::PopSlowly(Rooted& root) {
 }
 
 void HostThread::RetractUnwoundStub() {
+  checks.natives.erase(top_frame());
   SetTopFrame(nullptr);
   SetTopUpcall(nullptr);
   if (!is_runnable()) BecomeRunnable();

@@ -8,6 +8,7 @@
 
 #include <gangway/host/runtime.h>
 
+#include "checked/thread_checks.h"
 #include "classes/class_table.h"
 #include "errors.h"
 #include "heap/heap_view.h"
@@ -229,6 +230,7 @@ class HostThread : public Thread {
   bool in_hook = false;
   uint32_t hooks_version = 0;
   std::shared_ptr<const Hooks> hooks;
+  ThreadChecks checks;
 
  private:
   friend class Thread;

@@ -62,7 +62,8 @@ struct Options {
   bool collect_at_every_safepoint = false;  // For tests.
 
   // What checked mode finds. By default it is printed and the process aborts. If this returns,
-  // the JNI function does nothing and returns zero, unless JVMs tolerate that misuse.
+  // the JNI function goes on if that is safe, and otherwise returns zero or JNI_ERR. What is legal
+  // but suspect goes to on_warning.
   std::function<void(const std::string& message)> on_misuse;
 
   // Run on each thread as it attaches, before it may touch objects, and as it detaches.
