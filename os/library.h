@@ -25,7 +25,8 @@ struct ExportedFunction {
 
 // Gives the loader a library called `name` that has no code, and exports these functions of the
 // process at `version`. Every library that is opened later can use them, whether or not it names
-// this one. It is never unloaded. This fails if a library of that name is loaded already.
+// this one. It is never unloaded. If a library of that name is loaded already, it must be the
+// one that holds the first function, and then it serves instead.
 Status LoadMadeLibrary(std::string_view name, std::string_view version,
                        std::span<const ExportedFunction> functions);
 

@@ -121,11 +121,15 @@ Status LoadMadeLibrary(std::string_view name, std::string_view version,
   const NoCancellation no_cancellation;
   const std::string own_name(name);
   if (void* namesake = dlopen(own_name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+    const void* const its_first = dlsym(namesake, std::string(functions.front().name).c_str());
     dlclose(namesake);
-    return Error{"the process has loaded a " + own_name + " already", ErrorCode::kBadState};
+    if (its_first != reinterpret_cast<void*>(functions.front().address)) {
+      return Error{"the process has loaded a " + own_name + " already", ErrorCode::kBadState};
+    }
+  } else {
+    const Result<void*> loaded = LoadObject(MadeLibrary(name, version, functions).bytes());
+    if (!loaded) return loaded.error();
   }
-  const Result<void*> loaded = LoadObject(MadeLibrary(name, version, functions).bytes());
-  if (!loaded) return loaded.error();
   if (dlopen(own_name.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL)) return {};
   return Error{"the loader does not know " + own_name + " by its name", ErrorCode::kSystem};
 }

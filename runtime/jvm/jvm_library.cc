@@ -7,8 +7,6 @@
 #include <cstdio>
 #include <mutex>
 #include <thread>
-#include <utility>
-#include <vector>
 
 #include "failures.h"
 #include "library.h"
@@ -18,7 +16,8 @@
 namespace gangway::host {
 namespace {
 
-void RefusePrivateFunction(std::string_view name) {
+// Most are the bodies of natives, so the exception goes to their callers.
+[[gnu::noinline]] uint64_t RefusePrivateFunction(const char* name) {
   HostThread* thread = HostThread::Current();
   if (!thread) Fatal(name);
   const ScopedRunnable runnable(*thread);
@@ -26,86 +25,87 @@ void RefusePrivateFunction(std::string_view name) {
     thread->Raise("java/lang/UnsupportedOperationException",
                   std::string(name) + " needs a real JVM");
   });
-}
-
-// Most are the bodies of natives, so the exception goes to their callers.
-template <size_t kIndex>
-uint64_t PrivateFunction() {
-  RefusePrivateFunction(kPrivateJvmFunctions[kIndex]);
   return 0;
 }
 
-template <typename Function>
-os::ExportedFunction Exported(std::string_view name, Function* function) {
-  return {name, reinterpret_cast<void (*)()>(function)};
-}
-
-template <size_t... kIndices>
-void AddPrivateFunctions(std::vector<os::ExportedFunction>& functions,
-                         std::index_sequence<kIndices...>) {
-  constexpr uint64_t (*kBodies[])() = {PrivateFunction<kIndices>...};
-  for (size_t i = 0; i < std::size(kBodies); ++i) {
-    functions.push_back(Exported(kPrivateJvmFunctions[i], kBodies[i]));
-  }
-}
-
 template <typename Clock, typename Unit>
-jlong TimeIn(JNIEnv*, jclass) {
+jlong TimeIn() {
   return std::chrono::duration_cast<Unit>(Clock::now().time_since_epoch()).count();
-}
-
-// Unlike C's, these give -1 for a text that is cut short.
-int FormatFromList(char* out, size_t size, const char* format, va_list list) {
-  const int length = std::vsnprintf(out, size, format, list);
-  return static_cast<size_t>(length) < size ? length : -1;
-}
-
-int Format(char* out, size_t size, const char* format, ...) {
-  va_list list;
-  va_start(list, format);
-  const int length = FormatFromList(out, size, format, list);
-  va_end(list);
-  return length;
 }
 
 using RawMonitor = std::recursive_mutex;
 
-jint EnterRawMonitor(RawMonitor* monitor) {
-  monitor->lock();
-  return 0;
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the names are HotSpot's.
+extern "C" {
+
+#define GANGWAY_REFUSE(name) \
+  uint64_t JVM_##name() { return RefusePrivateFunction("JVM_" #name); }
+GANGWAY_EACH_PRIVATE_FUNCTION(GANGWAY_REFUSE)
+
+unsigned JVM_ActiveProcessorCount() { return std::max(std::thread::hardware_concurrency(), 1U); }
+jlong JVM_CurrentTimeMillis() {
+  return TimeIn<std::chrono::system_clock, std::chrono::milliseconds>();
+}
+jlong JVM_NanoTime() { return TimeIn<std::chrono::steady_clock, std::chrono::nanoseconds>(); }
+void* JVM_FindLibraryEntry(void* library, const char* name) {
+  return os::FindSymbol(library, name);
+}
+char* JVM_NativePath(char* path) { return path; }
+
+RawMonitor* JVM_RawMonitorCreate() { return new (std::nothrow) RawMonitor; }
+void JVM_RawMonitorDestroy(RawMonitor* monitor) { delete monitor; }
+jint JVM_RawMonitorEnter(RawMonitor* monitor) { return monitor->lock(), 0; }
+void JVM_RawMonitorExit(RawMonitor* monitor) { monitor->unlock(); }
+
+int jio_vfprintf(std::FILE* file, const char* format, va_list list) {
+  return std::vfprintf(file, format, list);
 }
 
-}  // namespace
+int jio_fprintf(std::FILE* file, const char* format, ...) {
+  va_list list;
+  va_start(list, format);
+  const int length = std::vfprintf(file, format, list);
+  va_end(list);
+  return length;
+}
+
+// Unlike C's, these two give -1 for a text that is cut short.
+int jio_vsnprintf(char* out, size_t size, const char* format, va_list list) {
+  const int length = std::vsnprintf(out, size, format, list);
+  return static_cast<size_t>(length) < size ? length : -1;
+}
+
+int jio_snprintf(char* out, size_t size, const char* format, ...) {
+  va_list list;
+  va_start(list, format);
+  const int length = jio_vsnprintf(out, size, format, list);
+  va_end(list);
+  return length;
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
+
+#define GANGWAY_EXPORT(name) {#name, reinterpret_cast<void (*)()>(name)},
+#define GANGWAY_EXPORT_JVM(name) GANGWAY_EXPORT(JVM_##name)
 
 Status LoadJvmLibrary() {
   static constinit bool is_loaded = false;
   if (is_loaded) return {};
-  namespace chrono = std::chrono;
-  std::vector<os::ExportedFunction> functions = {
-      Exported("JNI_CreateJavaVM", JNI_CreateJavaVM),
-      Exported("JNI_GetCreatedJavaVMs", JNI_GetCreatedJavaVMs),
-      Exported("JNI_GetDefaultJavaVMInitArgs", JNI_GetDefaultJavaVMInitArgs),
-      Exported(
-          "JVM_ActiveProcessorCount",
-          +[] { return std::max(std::thread::hardware_concurrency(), 1U); }),
-      Exported("JVM_CurrentTimeMillis", TimeIn<chrono::system_clock, chrono::milliseconds>),
-      Exported("JVM_FindLibraryEntry", os::FindSymbol),
-      Exported("JVM_NanoTime", TimeIn<chrono::steady_clock, chrono::nanoseconds>),
-      Exported(
-          "JVM_NativePath", +[](char* path) { return path; }),
-      Exported(
-          "JVM_RawMonitorCreate", +[] { return new (std::nothrow) RawMonitor; }),
-      Exported(
-          "JVM_RawMonitorDestroy", +[](RawMonitor* monitor) { delete monitor; }),
-      Exported("JVM_RawMonitorEnter", EnterRawMonitor),
-      Exported(
-          "JVM_RawMonitorExit", +[](RawMonitor* monitor) { monitor->unlock(); }),
-      Exported("jio_fprintf", std::fprintf),
-      Exported("jio_vfprintf", std::vfprintf),
-      Exported("jio_snprintf", Format),
-      Exported("jio_vsnprintf", FormatFromList),
-  };
-  AddPrivateFunctions(functions, std::make_index_sequence<std::size(kPrivateJvmFunctions)>());
+  // clang-format off
+  const os::ExportedFunction functions[] = {
+      GANGWAY_EXPORT(JNI_CreateJavaVM) GANGWAY_EXPORT(JNI_GetCreatedJavaVMs)
+      GANGWAY_EXPORT(JNI_GetDefaultJavaVMInitArgs) GANGWAY_EXPORT(JVM_ActiveProcessorCount)
+      GANGWAY_EXPORT(JVM_CurrentTimeMillis) GANGWAY_EXPORT(JVM_NanoTime)
+      GANGWAY_EXPORT(JVM_FindLibraryEntry) GANGWAY_EXPORT(JVM_NativePath)
+      GANGWAY_EXPORT(JVM_RawMonitorCreate) GANGWAY_EXPORT(JVM_RawMonitorDestroy)
+      GANGWAY_EXPORT(JVM_RawMonitorEnter) GANGWAY_EXPORT(JVM_RawMonitorExit)
+      GANGWAY_EXPORT(jio_fprintf) GANGWAY_EXPORT(jio_vfprintf)
+      GANGWAY_EXPORT(jio_snprintf) GANGWAY_EXPORT(jio_vsnprintf)
+      GANGWAY_EACH_PRIVATE_FUNCTION(GANGWAY_EXPORT_JVM)};
+  // clang-format on
   Status loaded = os::LoadMadeLibrary("libjvm.so", "SUNWprivate_1.1", functions);
   is_loaded = static_cast<bool>(loaded);
   return loaded;

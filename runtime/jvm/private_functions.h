@@ -1,70 +1,53 @@
 #pragma once
 
-#include <string_view>
-
-namespace gangway::host {
-
-// What libjava, libzip, libnet and libnio of JDK 17 and 25 import from libjvm.so, and only a JVM
-// can do. They bind every symbol as they load, so each name must exist, though few natives call
-// one.
+// What libjava, libzip, libnet and libnio of JDK 17 and 25 import from libjvm.so, less its `JVM_`,
+// and only a JVM can do. They bind every symbol as they load, so each name must exist, though few
+// natives call one.
 // clang-format off
-inline constexpr std::string_view kPrivateJvmFunctions[] = {
-    "JVM_AddModuleExports", "JVM_AddModuleExportsToAll", "JVM_AddModuleExportsToAllUnnamed",
-    "JVM_AddReadsModule", "JVM_AreNestMates", "JVM_ArrayCopy", "JVM_AssertionStatusDirectives",
-    "JVM_BeforeHalt", "JVM_CallStackWalk", "JVM_ConstantPoolGetClassAt",
-    "JVM_ConstantPoolGetClassAtIfLoaded", "JVM_ConstantPoolGetClassRefIndexAt",
-    "JVM_ConstantPoolGetDoubleAt", "JVM_ConstantPoolGetFieldAt",
-    "JVM_ConstantPoolGetFieldAtIfLoaded", "JVM_ConstantPoolGetFloatAt", "JVM_ConstantPoolGetIntAt",
-    "JVM_ConstantPoolGetLongAt", "JVM_ConstantPoolGetMemberRefInfoAt",
-    "JVM_ConstantPoolGetMethodAt", "JVM_ConstantPoolGetMethodAtIfLoaded",
-    "JVM_ConstantPoolGetNameAndTypeRefIndexAt", "JVM_ConstantPoolGetNameAndTypeRefInfoAt",
-    "JVM_ConstantPoolGetSize", "JVM_ConstantPoolGetStringAt", "JVM_ConstantPoolGetTagAt",
-    "JVM_ConstantPoolGetUTF8At", "JVM_CreateThreadSnapshot", "JVM_CurrentCarrierThread",
-    "JVM_CurrentThread", "JVM_DefineArchivedModules", "JVM_DefineClassWithSource",
-    "JVM_DefineModule", "JVM_DesiredAssertionStatus", "JVM_DumpClassListToFile",
-    "JVM_DumpDynamicArchive", "JVM_DumpThreads", "JVM_EnsureMaterializedForStackWalk_func",
-    "JVM_ExpandStackFrameInfo", "JVM_FillInStackTrace", "JVM_FindClassFromBootLoader",
-    "JVM_FindClassFromCaller", "JVM_FindLoadedClass", "JVM_FindPrimitiveClass",
-    "JVM_FindScopedValueBindings", "JVM_FindSignal", "JVM_FreeMemory", "JVM_GC",
-    "JVM_GetAllThreads", "JVM_GetAndClearReferencePendingList", "JVM_GetArrayElement",
-    "JVM_GetArrayLength", "JVM_GetCDSConfigStatus", "JVM_GetCallerClass", "JVM_GetClassAccessFlags",
-    "JVM_GetClassAnnotations", "JVM_GetClassConstantPool", "JVM_GetClassContext",
-    "JVM_GetClassDeclaredConstructors", "JVM_GetClassDeclaredFields", "JVM_GetClassDeclaredMethods",
-    "JVM_GetClassFileVersion", "JVM_GetClassInterfaces", "JVM_GetClassModifiers",
-    "JVM_GetClassSignature", "JVM_GetClassSigners", "JVM_GetClassTypeAnnotations",
-    "JVM_GetDeclaredClasses", "JVM_GetDeclaringClass", "JVM_GetEnclosingMethodInfo",
-    "JVM_GetExtendedNPEMessage", "JVM_GetFieldTypeAnnotations",
-    "JVM_GetInheritedAccessControlContext", "JVM_GetLastErrorString", "JVM_GetMethodParameters",
-    "JVM_GetMethodTypeAnnotations", "JVM_GetNanoTimeAdjustment", "JVM_GetNestHost",
-    "JVM_GetNestMembers", "JVM_GetNextThreadIdOffset", "JVM_GetPermittedSubclasses",
-    "JVM_GetPrimitiveArrayElement", "JVM_GetProperties", "JVM_GetProtectionDomain",
-    "JVM_GetRandomSeedForDumping", "JVM_GetRecordComponents", "JVM_GetSimpleBinaryName",
-    "JVM_GetStackAccessControlContext", "JVM_GetStackTrace", "JVM_GetSystemPackage",
-    "JVM_GetSystemPackages", "JVM_GetTemporaryDirectory", "JVM_GetVmArguments", "JVM_Halt",
-    "JVM_HasReferencePendingList", "JVM_HoldsLock", "JVM_IHashCode", "JVM_InitAgentProperties",
-    "JVM_InitClassName", "JVM_InitStackTraceElement", "JVM_InitStackTraceElementArray",
-    "JVM_InitializeFromArchive", "JVM_InternString", "JVM_Interrupt", "JVM_InvokeMethod",
-    "JVM_IsArrayClass", "JVM_IsCDSDumpingEnabled", "JVM_IsContainerized",
-    "JVM_IsContinuationsSupported", "JVM_IsDumpingClassList", "JVM_IsFinalizationEnabled",
-    "JVM_IsForeignLinkerSupported", "JVM_IsHiddenClass", "JVM_IsInterface", "JVM_IsPreviewEnabled",
-    "JVM_IsPrimitiveClass", "JVM_IsRecord", "JVM_IsSharingEnabled", "JVM_IsSupportedJNIVersion",
-    "JVM_IsUseContainerSupport", "JVM_LatestUserDefinedLoader", "JVM_LoadLibrary",
-    "JVM_LoadZipLibrary", "JVM_LogLambdaFormInvoker", "JVM_LookupDefineClass",
-    "JVM_LookupLambdaProxyClassFromArchive", "JVM_MaxMemory", "JVM_MoreStackWalk",
-    "JVM_NeedsClassInitBarrierForCDS", "JVM_NewArray", "JVM_NewInstanceFromConstructor",
-    "JVM_NewMultiArray", "JVM_PhantomReferenceRefersTo", "JVM_RaiseSignal", "JVM_ReferenceClear",
-    "JVM_ReferenceRefersTo", "JVM_RegisterContinuationMethods",
-    "JVM_RegisterLambdaProxyClassForArchiving", "JVM_RegisterSignal",
-    "JVM_ReportFinalizationComplete", "JVM_ResumeThread", "JVM_ScopedValueCache",
-    "JVM_SetArrayElement", "JVM_SetBootLoaderUnnamedModule", "JVM_SetClassSigners",
-    "JVM_SetCurrentThread", "JVM_SetNativeThreadName", "JVM_SetPrimitiveArrayElement",
-    "JVM_SetScopedValueCache", "JVM_SetStackWalkContinuation", "JVM_SetThreadPriority", "JVM_Sleep",
-    "JVM_SleepNanos", "JVM_StartThread", "JVM_StopThread", "JVM_SupportsCX8", "JVM_SuspendThread",
-    "JVM_TakeVirtualThreadListToUnblock", "JVM_TotalMemory", "JVM_UnloadLibrary",
-    "JVM_VirtualThreadDisableSuspend", "JVM_VirtualThreadEnd", "JVM_VirtualThreadMount",
-    "JVM_VirtualThreadPinnedEvent", "JVM_VirtualThreadStart", "JVM_VirtualThreadUnmount",
-    "JVM_WaitForReferencePendingList", "JVM_Yield",
-};
+#define GANGWAY_EACH_PRIVATE_FUNCTION(X) \
+  X(AddModuleExports) X(AddModuleExportsToAll) X(AddModuleExportsToAllUnnamed) X(AddReadsModule) \
+  X(AreNestMates) X(ArrayCopy) X(AssertionStatusDirectives) X(BeforeHalt) X(CallStackWalk) \
+  X(ConstantPoolGetClassAt) X(ConstantPoolGetClassAtIfLoaded) X(ConstantPoolGetClassRefIndexAt) \
+  X(ConstantPoolGetDoubleAt) X(ConstantPoolGetFieldAt) X(ConstantPoolGetFieldAtIfLoaded) \
+  X(ConstantPoolGetFloatAt) X(ConstantPoolGetIntAt) X(ConstantPoolGetLongAt) \
+  X(ConstantPoolGetMemberRefInfoAt) X(ConstantPoolGetMethodAt) X(ConstantPoolGetMethodAtIfLoaded) \
+  X(ConstantPoolGetNameAndTypeRefIndexAt) X(ConstantPoolGetNameAndTypeRefInfoAt) \
+  X(ConstantPoolGetSize) X(ConstantPoolGetStringAt) X(ConstantPoolGetTagAt) \
+  X(ConstantPoolGetUTF8At) X(CreateThreadSnapshot) X(CurrentCarrierThread) X(CurrentThread) \
+  X(DefineArchivedModules) X(DefineClassWithSource) X(DefineModule) X(DesiredAssertionStatus) \
+  X(DumpClassListToFile) X(DumpDynamicArchive) X(DumpThreads) \
+  X(EnsureMaterializedForStackWalk_func) X(ExpandStackFrameInfo) X(FillInStackTrace) \
+  X(FindClassFromBootLoader) X(FindClassFromCaller) X(FindLoadedClass) X(FindPrimitiveClass) \
+  X(FindScopedValueBindings) X(FindSignal) X(FreeMemory) X(GC) X(GetAllThreads) \
+  X(GetAndClearReferencePendingList) X(GetArrayElement) X(GetArrayLength) X(GetCDSConfigStatus) \
+  X(GetCallerClass) X(GetClassAccessFlags) X(GetClassAnnotations) X(GetClassConstantPool) \
+  X(GetClassContext) X(GetClassDeclaredConstructors) X(GetClassDeclaredFields) \
+  X(GetClassDeclaredMethods) X(GetClassFileVersion) X(GetClassInterfaces) X(GetClassModifiers) \
+  X(GetClassSignature) X(GetClassSigners) X(GetClassTypeAnnotations) X(GetDeclaredClasses) \
+  X(GetDeclaringClass) X(GetEnclosingMethodInfo) X(GetExtendedNPEMessage) \
+  X(GetFieldTypeAnnotations) X(GetInheritedAccessControlContext) X(GetLastErrorString) \
+  X(GetMethodParameters) X(GetMethodTypeAnnotations) X(GetNanoTimeAdjustment) X(GetNestHost) \
+  X(GetNestMembers) X(GetNextThreadIdOffset) X(GetPermittedSubclasses) X(GetPrimitiveArrayElement) \
+  X(GetProperties) X(GetProtectionDomain) X(GetRandomSeedForDumping) X(GetRecordComponents) \
+  X(GetSimpleBinaryName) X(GetStackAccessControlContext) X(GetStackTrace) X(GetSystemPackage) \
+  X(GetSystemPackages) X(GetTemporaryDirectory) X(GetVmArguments) X(Halt) \
+  X(HasReferencePendingList) X(HoldsLock) X(IHashCode) X(InitAgentProperties) X(InitClassName) \
+  X(InitStackTraceElement) X(InitStackTraceElementArray) X(InitializeFromArchive) X(InternString) \
+  X(Interrupt) X(InvokeMethod) X(IsArrayClass) X(IsCDSDumpingEnabled) X(IsContainerized) \
+  X(IsContinuationsSupported) X(IsDumpingClassList) X(IsFinalizationEnabled) \
+  X(IsForeignLinkerSupported) X(IsHiddenClass) X(IsInterface) X(IsPreviewEnabled) \
+  X(IsPrimitiveClass) X(IsRecord) X(IsSharingEnabled) X(IsSupportedJNIVersion) \
+  X(IsUseContainerSupport) X(LatestUserDefinedLoader) X(LoadLibrary) X(LoadZipLibrary) \
+  X(LogLambdaFormInvoker) X(LookupDefineClass) X(LookupLambdaProxyClassFromArchive) X(MaxMemory) \
+  X(MoreStackWalk) X(NeedsClassInitBarrierForCDS) X(NewArray) X(NewInstanceFromConstructor) \
+  X(NewMultiArray) X(PhantomReferenceRefersTo) X(RaiseSignal) X(ReferenceClear) \
+  X(ReferenceRefersTo) X(RegisterContinuationMethods) X(RegisterLambdaProxyClassForArchiving) \
+  X(RegisterSignal) X(ReportFinalizationComplete) X(ResumeThread) X(ScopedValueCache) \
+  X(SetArrayElement) X(SetBootLoaderUnnamedModule) X(SetClassSigners) X(SetCurrentThread) \
+  X(SetNativeThreadName) X(SetPrimitiveArrayElement) X(SetScopedValueCache) \
+  X(SetStackWalkContinuation) X(SetThreadPriority) X(Sleep) X(SleepNanos) X(StartThread) \
+  X(StopThread) X(SupportsCX8) X(SuspendThread) X(TakeVirtualThreadListToUnblock) X(TotalMemory) \
+  X(UnloadLibrary) X(VirtualThreadDisableSuspend) X(VirtualThreadEnd) X(VirtualThreadMount) \
+  X(VirtualThreadPinnedEvent) X(VirtualThreadStart) X(VirtualThreadUnmount) \
+  X(WaitForReferencePendingList) X(Yield)
 // clang-format on
-
-}  // namespace gangway::host

@@ -1,6 +1,7 @@
 #include "invocation.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
@@ -8,6 +9,7 @@
 #include <gangway/host/class_path.h>
 
 #include "text.h"
+#include "this_process.h"
 #include "this_thread.h"
 
 namespace gangway::host {
@@ -15,9 +17,10 @@ namespace {
 
 // These tune what only a JVM has, and are taken so that one list of options serves both.
 constexpr std::string_view kIgnoredOptions[] = {
-    "-XX:",     "-Xint",  "-Xlog",     "-Xmn",     "-Xms", "-Xrs",
-    "-Xshare:", "-Xss",   "-da",       "-disable", "-ea",  "-enable",
-    "-verbose", "--add-", "--enable-", "abort",    "exit", "vfprintf"};
+    "-XX:",   "-Xbatch",   "-Xcomp",      "-Xdebug", "-Xint",    "-Xlog",   "-Xmixed",
+    "-Xmn",   "-Xms",      "-Xnoclassgc", "-Xrs",    "-Xshare:", "-Xss",    "-Xverify",
+    "-da",    "-disable",  "-dsa",        "-ea",     "-enable",  "-esa",    "-verbose",
+    "--add-", "--enable-", "--illegal-",  "abort",   "exit",     "vfprintf"};
 
 struct VmSettings {
   Options options;
@@ -70,6 +73,32 @@ Status ReadVmOption(std::string_view option, bool ignores_unknown, VmSettings& s
   return {};
 }
 
+// As in HotSpot, white space parts them, except between quotes.
+std::vector<std::string> SplitOptions(std::string_view text) {
+  std::vector<std::string> options(1);
+  char quote = 0;
+  for (const char c : text) {
+    if (quote ? c == quote : c == '"' || c == '\'') {
+      quote = quote ? '\0' : c;
+    } else if (quote || !std::isspace(static_cast<unsigned char>(c))) {
+      options.back() += c;
+    } else {
+      options.emplace_back();
+    }
+  }
+  std::erase(options, "");
+  return options;
+}
+
+// They are meant for every JVM that the user starts, so one that is of no use here stops nothing.
+void ReadToolOptions(VmSettings& settings) {
+  for (const std::string& option : SplitOptions(os::TrustedVariable("JAVA_TOOL_OPTIONS"))) {
+    const Status read = ReadVmOption(option, false, settings);
+    if (read) continue;
+    std::fprintf(stderr, "gangway: in JAVA_TOOL_OPTIONS, %s\n", read.error().message.c_str());
+  }
+}
+
 // Gangway's own options are properties, which a JVM passes over.
 Status ReadOwnProperties(Options& options) {
   for (const auto& [name, value] : options.properties) {
@@ -102,6 +131,7 @@ void AddPaths(VmSettings& settings) {
 
 Result<Options> ReadVmOptions(const JavaVMInitArgs& arguments) {
   VmSettings settings;
+  ReadToolOptions(settings);
   for (const JavaVMOption& option : std::span(arguments.options, std::max(arguments.nOptions, 0))) {
     const Status read = ReadVmOption(option.optionString ? option.optionString : "",
                                      arguments.ignoreUnrecognized, settings);
