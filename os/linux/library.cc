@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "pages.h"
 #include "text.h"
@@ -33,14 +35,89 @@ std::string MachineOf(std::string_view header) {
   }
 }
 
-// The loader says that such a file does not exist, or that its header is invalid.
-std::string WhyOtherMachine(const std::string& path) {
+// All zeros if the file ends first.
+template <typename T>
+T ReadRecord(const MappedFile& file, uint64_t offset) {
+  T record{};
+  if (offset > file.size() || file.size() - offset < sizeof record) return record;
+  const Result<std::string> bytes = file.Copy(offset, sizeof record);
+  if (bytes) std::memcpy(&record, bytes->data(), sizeof record);
+  return record;
+}
+
+std::string ReadShortName(const MappedFile& file, uint64_t offset) {
+  std::string name;
+  while (name.size() < 32) {
+    const char c = ReadRecord<char>(file, offset + name.size());
+    if (c == '\0') break;
+    name += c;
+  }
+  return name;
+}
+
+// The NDK gives each library a note. One with none still needs Android's libraries, whose names
+// have no version.
+template <typename Header, typename Segment, typename Dynamic>
+std::string SystemOf(const MappedFile& file) {
+  constexpr std::string_view kAndroids[] = {"libandroid.so", "libc++_shared.so", "libdl.so",
+                                            "liblog.so",     "libm.so",          "libstdc++.so"};
+  const auto header = ReadRecord<Header>(file, 0);
+  std::vector<Segment> segments;
+  uint64_t dynamic = file.size();
+  for (size_t i = 0; i < header.e_phnum; ++i) {
+    const auto segment = ReadRecord<Segment>(file, header.e_phoff + i * sizeof(Segment));
+    if (segment.p_type == PT_LOAD) segments.push_back(segment);
+    if (segment.p_type == PT_DYNAMIC) dynamic = segment.p_offset;
+    if (segment.p_type == PT_NOTE &&
+        ReadShortName(file, segment.p_offset + sizeof(Elf32_Nhdr)) == "Android") {
+      return "Android";
+    }
+  }
+  uint64_t strings = 0;
+  std::vector<uint64_t> needs;
+  for (Dynamic entry; (entry = ReadRecord<Dynamic>(file, dynamic)).d_tag != DT_NULL;
+       dynamic += sizeof entry) {
+    if (entry.d_tag == DT_NEEDED) needs.push_back(entry.d_un.d_val);
+    if (entry.d_tag == DT_STRTAB) strings = entry.d_un.d_ptr;
+  }
+  const auto holder = std::ranges::find_if(
+      segments, [&](const Segment& s) { return strings - s.p_vaddr < s.p_filesz; });
+  if (holder == segments.end()) return "";
+  std::string system;
+  for (const uint64_t need : needs) {
+    const std::string name =
+        ReadShortName(file, strings - holder->p_vaddr + holder->p_offset + need);
+    if (std::ranges::count(kAndroids, name) != 0) return "Android";
+#ifdef __GLIBC__
+    if (name == "libc.so") system = "Android or musl";
+#endif
+  }
+  return system;
+}
+
+// Empty unless it is known to be for another C library than this program's.
+std::string OtherSystemOf(const MappedFile& file, std::string_view header) {
+#ifdef __ANDROID__
+  return "";
+#endif
+  if (!header.starts_with(ELFMAG) || header[EI_DATA] != ELFDATA2LSB) return "";
+  return header[EI_CLASS] == ELFCLASS64 ? SystemOf<Elf64_Ehdr, Elf64_Phdr, Elf64_Dyn>(file)
+                                        : SystemOf<Elf32_Ehdr, Elf32_Phdr, Elf32_Dyn>(file);
+}
+
+// The loader says that such a file or what it needs does not exist, or has an invalid header.
+std::string WhyForeign(const std::string& path) {
   Dl_info self;
   if (path.find('/') == path.npos || !dladdr(reinterpret_cast<void*>(MachineOf), &self)) return "";
   const Result<MappedFile> file = MappedFile::Open(path);
   if (!file || file->size() < kHeaderSize) return "";
   const Result<std::string> header = file->Copy(0, kHeaderSize);
-  const std::string theirs = header ? MachineOf(*header) : "";
+  if (!header) return "";
+  const std::string theirs = MachineOf(*header);
+  if (const std::string system = OtherSystemOf(*file, *header); !system.empty()) {
+    return "it is built for " + system + " on " + theirs +
+           ", and needs that system's C library and loader: build its source for this system";
+  }
   const std::string ours = MachineOf({static_cast<const char*>(self.dli_fbase), kHeaderSize});
   if (theirs.empty() || theirs == ours) return "";
   return "it is built for " + theirs + ", and this program for Linux on " + ours;
@@ -54,7 +131,7 @@ Result<void*> OpenLibrary(const std::string& path, bool is_global) {
   if (library) return library;
   const char* words = dlerror();
   Error refusal = {words ? OneLine(words) : "the loader gives no cause", ErrorCode::kSystem};
-  const std::string why = WhyOtherMachine(path);
+  const std::string why = WhyForeign(path);
   return why.empty() ? std::move(refusal) : Error{why, ErrorCode::kUnsupported};
 }
 

@@ -241,6 +241,19 @@ class Calls(CallTest):
                 self.assert_fails(f"it is built for {machine}, and this program for Linux on",
                                   method, "3", library=["--lib", "other.so"])
 
+    def test_a_library_for_android_is_named_as_that(self):
+        self.write("empty.c", "int unused;")
+        self.write("note.s", """.section .note.android.ident, "a", %note
+                                .long 8, 4, 1; .asciz "Android"; .long 21\n""")
+        link = ["cc", "-shared", "-nostdlib", "-Wl,--no-as-needed,-z,noexecstack", "empty.c", "-o"]
+        for needed, note, system in [("liblog.so", [], "Android on"),
+                                     ("libc.so", ["note.s"], "Android on"),
+                                     ("libc.so", [], "Android or musl on")]:
+            self.quietly(*link, "needed.so", f"-Wl,-soname,{needed}")
+            self.quietly(*link, "other.so", "./needed.so", *note)
+            self.assert_fails(f"it is built for {system}", echo("I"), "3",
+                              library=["--lib", "other.so"])
+
     def test_libraries(self):
         shutil.copy(LIBRARY, self.folder / "here.so")
         self.assertEqual(self.gangway("call", echo("I"), "3", "--lib=libm.so.6", "--lib=here.so"),
