@@ -2,6 +2,7 @@
 # has a folder of sources. Generating bytes needs none of it.
 os_include = include_directories('.')
 linux_sources = files(
+  'linux/account.cc',
   'linux/background_thread.cc',
   'linux/brief_file.cc',
   'linux/code_memory.cc',

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace gangway::os {
@@ -19,6 +20,14 @@ uint64_t TimeSinceBoot();
 
 // Empty if it is not set, or if the program has more privileges than whoever set it.
 std::string_view TrustedVariable(const char* name);
+
+// Linux only. Each is empty if the system does not say.
+struct Account {
+  std::string name;
+  std::string home;
+};
+Account UserAccount();
+std::string KernelRelease();
 
 struct ForkHooks {
   void (*before)() = nullptr;  // Those that were added last run first.

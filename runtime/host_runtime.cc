@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <filesystem>
 
 #include "classes/java_text.h"
 #include "this_thread.h"
@@ -98,6 +99,10 @@ Result<std::unique_ptr<Runtime>> Runtime::Create(Options options) {
     }
     if (!options.on_misuse) options.on_misuse = Fatal;
     if (!options.on_warning) options.on_warning = PrintMessage;
+    std::error_code gone;
+    if (const auto folder = std::filesystem::current_path(gone); !gone) {
+      options.properties.try_emplace("user.dir", folder.string());
+    }
     const Result<HostRuntime*> made = NewRuntime(std::move(options));
     if (!made) return made.error();
     HostRuntime& host = **made;

@@ -43,6 +43,7 @@ host_sources = files(
   'core/core_call.cc',
   'core/core_classes.cc',
   'core/objects.cc',
+  'core/properties.cc',
   'core/reflection.cc',
   'core/side_tables.cc',
   'core/strings.cc',

@@ -90,7 +90,7 @@ inline Value Boolean(bool value) { return {.z = value}; }
 
 inline constexpr std::string_view kStringType = "Ljava/lang/String;";
 
-// In system.cc.
+// In properties.cc.
 std::optional<std::string> PropertyNamed(CoreCall& c, const std::string& name);
 
 // In throwables.cc. A line for each.

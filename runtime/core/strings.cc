@@ -16,11 +16,19 @@ Charset CharsetFor(CoreCall& c, Object* name, std::string_view error_class) {
   c.Throw(error_class, text);
 }
 
+// As in a JVM, System.setProperty comes too late to change it.
+Charset DefaultCharset(CoreCall& c) {
+  const auto given = c.host.options.properties.find("file.encoding");
+  if (given == c.host.options.properties.end()) return Charset::kUtf8;
+  if (const std::optional<Charset> charset = CharsetNamed(given->second)) return *charset;
+  c.Throw("java/nio/charset/UnsupportedCharsetException", "file.encoding is " + given->second);
+}
+
 // The last argument names it or is it, if that is an object and no array.
 Charset CharsetArgument(CoreCall& c) {
   const std::vector<std::string_view> types = TypesIn(c.member->descriptor);
   const std::string_view last = types.size() > 1 ? types[types.size() - 2] : "";
-  if (!last.starts_with('L')) return Charset::kUtf8;
+  if (!last.starts_with('L')) return DefaultCharset(c);
   Object* given = c.arguments.back().l;
   return CharsetFor(c, last == kStringType ? given : c.Get(given, "name", kStringType).l,
                     "java/io/UnsupportedEncodingException");
@@ -153,7 +161,7 @@ Value OwnCharsetName(CoreCall& c) { return c.Get(c.self(), "name", kStringType);
 constexpr CoreMember kCharsetMembers[] = {
     {"name:LString;"},
     {"static forName(LString;)@", CharsetForName},
-    {"static defaultCharset()@", [](CoreCall& c) { return StandardCharset(c, Charset::kUtf8); }},
+    {"static defaultCharset()@", [](CoreCall& c) { return StandardCharset(c, DefaultCharset(c)); }},
     {"static isSupported(LString;)Z",
      [](CoreCall& c) { return Boolean(CharsetNamed(c.Text(c.arguments[0].l)).has_value()); }},
     {"name()LString;", OwnCharsetName},

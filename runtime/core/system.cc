@@ -10,20 +10,6 @@
 namespace gangway::host {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kUsualProperties[] = {
-    {"file.encoding", "UTF-8"},
-    {"file.separator", "/"},
-    {"java.io.tmpdir", "/tmp"},
-    {"java.vm.name", "Gangway"},
-    {"line.separator", "\n"},
-    {"native.encoding", "UTF-8"},
-    {"os.name", "Linux"},
-    {"path.separator", ":"},
-    {"sun.cpu.endian", "little"},
-    {"sun.jnu.encoding", "UTF-8"},
-    {"sun.arch.data.model", sizeof(void*) == 8 ? "64" : "32"},
-};
-
 Value GetProperty(CoreCall& c) {
   if (const auto value = PropertyNamed(c, c.Text(c.arguments[0].l))) return c.String(*value);
   return c.arguments.size() > 1 ? c.arguments[1] : Value{};
@@ -205,16 +191,6 @@ constexpr CoreClass kSystemClasses[] = {
 };
 
 }  // namespace
-
-std::optional<std::string> PropertyNamed(CoreCall& c, const std::string& name) {
-  if (std::optional<std::string> set = c.host.side_tables.Property(name)) return set;
-  const auto& given = c.host.options.properties;
-  if (const auto found = given.find(name); found != given.end()) return found->second;
-  for (const auto& [known, value] : kUsualProperties) {
-    if (known == name) return std::string(value);
-  }
-  return std::nullopt;
-}
 
 std::span<const CoreClass> SystemClasses() { return kSystemClasses; }
 
