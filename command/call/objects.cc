@@ -1,5 +1,6 @@
 #include "objects.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "text.h"
@@ -81,6 +82,7 @@ Result<jobject> Objects::NewArray(std::string_view descriptor, int32_t length) {
 // unloaded.
 Result<jobject> Objects::NewDirectBuffer(std::span<const std::byte> bytes) {
   if (bytes.size() > INT32_MAX) return Error{"a buffer holds less than 2 GiB"};
+  const std::vector<std::byte> contents(bytes.begin(), bytes.end());  // They may be in the heap.
   const Result<const host::Class*> type = ClassFor("Ljava/nio/ByteBuffer;");
   if (!type) return type.error();
   const host::MethodRecord* allocate =
@@ -90,7 +92,8 @@ Result<jobject> Objects::NewDirectBuffer(std::span<const std::byte> bytes) {
   if (!buffer) return buffer;
   thread_.env()->NewGlobalRef(*buffer);
   if (Status kept = TakeException(); !kept) return kept.error();
-  std::memcpy(thread_.env()->GetDirectBufferAddress(*buffer), bytes.data(), bytes.size());
+  std::ranges::copy(contents,
+                    static_cast<std::byte*>(thread_.env()->GetDirectBufferAddress(*buffer)));
   return buffer;
 }
 

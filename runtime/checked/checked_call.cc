@@ -112,9 +112,7 @@ void CheckedCall::CheckState() {
   if (rule_->allowances & JniRule::kInCritical) return;
   for (const ThreadChecks::CriticalSection& section : checks.critical_sections) {
     if (section.frame != thread.top_frame() || section.has_outlived_native) continue;
-    const bool is_slip = (rule_->allowances & JniRule::kInCriticalOnArt) != 0;
-    return Report(thread, is_slip ? Severity::kSlip : Severity::kMisuse, name,
-                  std::string("was called inside the critical section of ") + section.function);
+    return Slip(std::string("was called inside the critical section of ") + section.function);
   }
 }
 

@@ -20,9 +20,8 @@ class CheckedCall;
 // What a family of JNI functions asks of its callers.
 struct JniRule {
   enum Allowance : uint8_t {
-    kWithException = 1,    // "Exception Handling", in chapter 2 of the JNI specification.
-    kInCritical = 2,       // It begins or ends a critical section.
-    kInCriticalOnArt = 4,  // So it is only a slip there.
+    kWithException = 1,  // "Exception Handling", in chapter 2 of the JNI specification.
+    kInCritical = 2,     // It begins or ends a critical section.
   };
 
   // `#` stands for the name of a type, which is the function's type.

@@ -13,7 +13,7 @@ class HostThread;
 
 enum class Severity : uint8_t {
   kMisuse,   // To on_misuse.
-  kSlip,     // A misuse that does no harm on a JVM. Under -Xcheck:jni it is a warning.
+  kSlip,     // A misuse that HotSpot lets pass. Under -Xcheck:jni it is a warning.
   kSuspect,  // It is legal, so it is only ever a warning.
 };
 

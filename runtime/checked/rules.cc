@@ -286,7 +286,6 @@ void CloseSection(CheckedCall& c) {
 
 constexpr uint8_t kPending = JniRule::kWithException;
 constexpr uint8_t kCritical = JniRule::kInCritical;
-constexpr uint8_t kOnArt = JniRule::kInCriticalOnArt;
 
 // The first that matches counts.
 constexpr JniRule kJniRules[] = {
@@ -306,7 +305,7 @@ constexpr JniRule kJniRules[] = {
 
     {"Throw", "t"},
     {"ThrowNew", "cU", CheckThrowNew},
-    {"ExceptionCheck", "", NoteExceptionCheck, nullptr, kPending | kOnArt},
+    {"ExceptionCheck", "", NoteExceptionCheck, nullptr, kPending},
     {"ExceptionOccurred", "", NoteExceptionCheck, nullptr, kPending},
     {"ExceptionDescribe", "", NoteExceptionCheck, nullptr, kPending},
     {"ExceptionClear", "", NoteExceptionCheck, nullptr, kPending},
@@ -345,19 +344,19 @@ constexpr JniRule kJniRules[] = {
 
     {"NewString", "-n", CheckMemory<0, 1>},
     {"NewStringUTF", "U"},
-    {"GetStringLength", "s", nullptr, nullptr, kOnArt},
-    {"GetStringUTFLength", "s", nullptr, nullptr, kOnArt},
-    {"GetStringUTFLengthAsLong", "s", nullptr, nullptr, kOnArt},
-    {"GetStringRegion", "s", CheckMemory<3, 2>, nullptr, kOnArt},
-    {"GetStringUTFRegion", "s", CheckMemory<3, 2>, nullptr, kOnArt},
-    {"GetStringChars", "s", nullptr, Lend, kOnArt},
-    {"GetStringUTFChars", "s", nullptr, Lend, kOnArt},
+    {"GetStringLength", "s"},
+    {"GetStringUTFLength", "s"},
+    {"GetStringUTFLengthAsLong", "s"},
+    {"GetStringRegion", "s", CheckMemory<3, 2>},
+    {"GetStringUTFRegion", "s", CheckMemory<3, 2>},
+    {"GetStringChars", "s", nullptr, Lend},
+    {"GetStringUTFChars", "s", nullptr, Lend},
     {"ReleaseStringChars", "s", TakeBack, nullptr, kPending},
     {"ReleaseStringUTFChars", "s", TakeBack, nullptr, kPending},
     {"GetStringCritical", "s", MakeRoomForSection, OpenSection, kCritical},
     {"ReleaseStringCritical", "s", CloseSection, nullptr, kPending | kCritical},
 
-    {"GetArrayLength", "a", nullptr, nullptr, kOnArt},
+    {"GetArrayLength", "a"},
     {"NewObjectArray", "ncO", CheckInitialElement},
     {"Get#ArrayElement", "#"},
     {"Set#ArrayElement", "#-O"},

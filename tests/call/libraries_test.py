@@ -65,13 +65,16 @@ class Libraries(unittest.TestCase):
             subprocess.run(command, cwd=cls.folder, env={**os.environ, "LC_ALL": "C.UTF-8"},
                            check=True)
 
-    def call(self, library, line):
-        """The output, which must be the same if every object moves at every safepoint."""
-        results = [self.attempt(library, options + line) for options in ("", "--move-objects ")]
-        for result in results:
-            self.assertEqual((result.returncode, result.stderr, result.stdout),
-                             (0, "", results[0].stdout))
-        return results[0].stdout
+    def call(self, library, line, *reports):
+        """The output, which must be the same if it is checked, and every object moves at every
+        safepoint. `reports` has the end of each line that checked mode gives."""
+        plain = self.attempt(library, line)
+        self.assertEqual((plain.returncode, plain.stderr), (0, ""))
+        harsh = self.attempt(library, "--checked --move-objects " + line)
+        self.assertEqual(harsh.stdout, plain.stdout)
+        self.assertEqual([line.rpartition(": ")[2] for line in harsh.stderr.splitlines()],
+                         list(reports))
+        return plain.stdout
 
     def read(self, name):
         return (self.folder / name).read_bytes()
@@ -87,7 +90,7 @@ class Libraries(unittest.TestCase):
 
     def test_lz4_with_arrays_and_with_buffers(self):
         for kind, pair in ("", "{} null"), ("direct:", "null {}"):
-            self.assert_round_trip("lz4", self.call("lz4", f"""--checked
+            self.assert_round_trip("lz4", self.call("lz4", f"""
                 --let packed={kind}byte[{SIZE}] --let restored={kind}byte[{SIZE}] LZ4JNI.init
                 --then LZ4_compress_limitedOutput {pair.format("@input")} 0 {SIZE}
                     {pair.format("%packed")} 0 {SIZE} --as size --print size
@@ -103,14 +106,14 @@ class Libraries(unittest.TestCase):
             --then decompressByteArray0 byte[{SIZE}] 0 {SIZE} %packed 0 %size --save 1=restored"""))
 
     def test_the_jdks_deflater(self):
-        adler = self.call("jdk", f"""--checked Deflater.init 6 0 false --as stream
+        adler = self.call("jdk", f"""Deflater.init 6 0 false --as stream
             --then Deflater.deflateBytesBytes %stream @input 0 {SIZE} byte[{SIZE}] 0 {SIZE} 4 0
             --as counts --save 5=packed --then Deflater.getAdler %stream""")
         self.assertEqual(adler, self.java("adler"))
         self.assertEqual(self.read("packed"), self.read("deflater").ljust(SIZE, b"\0"))
 
     def test_an_sqlite_query(self):
-        self.assertEqual(self.call("sqlite", f"""--checked _open_utf8 utf8::memory: 6
+        self.assertEqual(self.call("sqlite", f"""_open_utf8 utf8::memory: 6
             --then prepare_utf8 {shlex.quote("utf8:" + QUERY)} --as query
             --then step %query --as status --then column_long %query 0 --then column_double %query 1
             --then column_text_utf8 %query 2 --as text --save text=/dev/stdout""") + "\n",
@@ -143,7 +146,7 @@ class Libraries(unittest.TestCase):
                          "0\n0\n" + self.java("db"))
 
     def test_xapians_stemmer(self):
-        self.assertEqual(self.call("xapian", """--checked new_Stem__SWIG_0 english --as stem
+        self.assertEqual(self.call("xapian", """new_Stem__SWIG_0 english --as stem
             --then Stem_apply %stem null generously --then Stem_apply %stem null running"""),
                          self.java("xapian"))
 

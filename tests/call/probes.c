@@ -69,6 +69,11 @@ static void Touch(const void* data, jint offset, jboolean writes) {
   }
 }
 
+JNIEXPORT void Java_t_T_poke(JNIEnv* env, jclass type, jobject buffer, jint offset) {
+  (void)type;
+  Touch(JNI(GetDirectBufferAddress, buffer), offset, JNI_TRUE);
+}
+
 /* Reads or writes one byte of an array of 13 bytes, or of a string of 5 letters. */
 JNIEXPORT void Java_t_T_touch(JNIEnv* env, jclass type, jint how, jint offset, jboolean writes) {
   (void)type;
@@ -104,7 +109,9 @@ JNIEXPORT void Java_t_T_releaseWrongly(JNIEnv* env, jclass type, jint how) {
   if (how == 0) {
     JNI(ReleaseByteArrayElements, array, own + 128, 0);
   } else if (how == 1) {
-    JNI(ReleaseByteArrayElements, JNI(NewByteArray, 17), JNI(GetByteArrayElements, array, NULL), 0);
+    jbyte* data = JNI(GetByteArrayElements, array, NULL);
+    JNI(ReleaseByteArrayElements, JNI(NewByteArray, 16), data, 0);
+    JNI(ReleaseByteArrayElements, array, data, 0);
   } else if (how == 2) {
     JNI(ReleasePrimitiveArrayCritical, array, own, 0);
   } else {

@@ -208,7 +208,11 @@ class Guards(call_test.CallTest):
     def test_checked_mode_finds_a_write_outside_either_end(self):
         for how, (function, size, _) in enumerate(self.COPIES):
             for offset in 0, size - 1:
-                self.call("--checked", self.TOUCH, str(how), str(offset), "true")
+                arguments = self.TOUCH, str(how), str(offset), "true"
+                if "String" in function:
+                    self.assertIn("a write to the string's characters", self.misuse(*arguments))
+                else:
+                    self.call("--checked", *arguments)
             for offset in -64, -1, size, size + 63:
                 where = "before the start" if offset < 0 else "past the end"
                 self.assertEqual(
@@ -222,9 +226,17 @@ class Guards(call_test.CallTest):
             self.assertIn(cause, self.misuse("static t/T.releaseWrongly(I)V", str(how)))
 
     def test_guarded_critical_sections_behave_as_the_array_itself(self):
-        for options in [], ["--checked", "--move-objects"]:
-            self.assertEqual(self.call(*options, "static t/T.share([B)V", "byte[4]", "--print=1"),
-                             "[1, 2, 3, 4]\n")
+        arguments = "static t/T.share([B)V", "byte[4]", "--print=1"
+        self.assertEqual(self.call(*arguments), "[1, 2, 3, 4]\n")
+        checked = self.attempt_call("--checked", "--move-objects", *arguments)
+        self.assertEqual(checked.stdout, "[1, 2, 3, 4]\n")
+        self.assertIn("SetByteArrayRegion was called inside the critical section", checked.stderr)
+
+    def test_checked_mode_guards_the_commands_direct_buffers(self):
+        arguments = "static t/T.poke(Ljava/nio/ByteBuffer;I)V", "byte[4]"
+        self.call("--checked", *arguments, "3")
+        self.assertIn("a direct buffer found a write past the end, at byte 4 of 4",
+                      self.misuse(*arguments, "4"))
 
     def test_a_sanitized_library_is_stopped_one_byte_outside(self):
         self.quietly("gcc", "-shared", "-fPIC", "-fsanitize=address", "-o", "asan.so",

@@ -119,24 +119,6 @@ TEST(CoreClasses, BodiesRefuseArgumentsOfTheWrongType) {
   });
 }
 
-TEST(CoreClasses, CheckedModeReportsWhatJvmsTolerateAndGoesOn) {
-  Lines reports;
-  const TestVm vm({.checked = true, .on_misuse = [&](auto& text) { reports.push_back(text); }});
-  Must(vm.runtime->AddClass({"t/Coded", "java/lang/Error", {}, {}, {{"<init>", "(I)V"}}}));
-  vm.RunNative("t/Normal", [](JNIEnv* env) {
-    jclass type = env->FindClass(kStringType);
-    EXPECT_EQ(
-        env->CallObjectMethod(env->NewStringUTF("four"), env->GetMethodID(type, "length", "()I")),
-        nullptr);
-    env->ThrowNew(env->FindClass("t/Coded"), "text");
-    EXPECT_EQ(TakeException(env), "t.Coded: text");
-  });
-  ASSERT_EQ(reports.size(), 3U);
-  EXPECT_CONTAINS(reports[0], "FindClass was given the descriptor");
-  EXPECT_CONTAINS(reports[1], "length()I, which returns no object");
-  EXPECT_CONTAINS(reports[2], "t/Coded, which has no constructor of a String");
-}
-
 TEST(Fields, ANativeLosesNoWriteWhileAnotherThreadMovesTheObject) {
   const TestVm vm;
   Must(vm.runtime->AddClass({.name = "t/Counter", .fields = {{"count", "I"}}}));

@@ -19,11 +19,11 @@ class JniData : public VariantTest {
   }
 
   template <typename T, typename Array>
-  static void CheckArray(JNIEnv* env, Array (JNIEnv::*make)(jsize),
-                         void (JNIEnv::*get)(Array, jsize, jsize, T*),
-                         void (JNIEnv::*set)(Array, jsize, jsize, const T*),
-                         T* (JNIEnv::*acquire)(Array, jboolean*),
-                         void (JNIEnv::*release)(Array, T*, jint)) {
+  void CheckArray(JNIEnv* env, Array (JNIEnv::*make)(jsize),
+                  void (JNIEnv::*get)(Array, jsize, jsize, T*),
+                  void (JNIEnv::*set)(Array, jsize, jsize, const T*),
+                  T* (JNIEnv::*acquire)(Array, jboolean*),
+                  void (JNIEnv::*release)(Array, T*, jint)) {
     Array array = (env->*make)(3);
     std::array<T, 3> buffer = {1, 2, 9};
     Lines steps;
@@ -48,14 +48,14 @@ class JniData : public VariantTest {
     (env->*get)(array, 2, 2, buffer.data());
     steps.push_back(TakeException(env));
     (env->*make)(-1);
-    steps.push_back(TakeException(env));
+    ExpectMisuse(env, "negative size -1", "java.lang.NegativeArraySizeException: -1");
     ExpectArraySteps(steps);
   }
 
   static void ExpectArraySteps(const Lines& steps) {
-    EXPECT_EQ(steps, (Lines{"12", "112", "112", "117",
-                            "java.lang.ArrayIndexOutOfBoundsException: start 2, count 2, length 3",
-                            "java.lang.NegativeArraySizeException: -1"}));
+    EXPECT_EQ(steps,
+              (Lines{"12", "112", "112", "117",
+                     "java.lang.ArrayIndexOutOfBoundsException: start 2, count 2, length 3"}));
   }
 };
 
@@ -64,7 +64,7 @@ TEST_P(JniData, PrimitiveArraysOfEveryType) {
   CheckArray(env, &JNIEnv::New##T##Array, &JNIEnv::Get##T##ArrayRegion,    \
              &JNIEnv::Set##T##ArrayRegion, &JNIEnv::Get##T##ArrayElements, \
              &JNIEnv::Release##T##ArrayElements)
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     CHECK_ARRAY(Boolean);
     CHECK_ARRAY(Byte);
     CHECK_ARRAY(Char);
@@ -77,7 +77,7 @@ TEST_P(JniData, PrimitiveArraysOfEveryType) {
 }
 
 TEST_P(JniData, BadRegionsAndWrongTypesRaiseAndWriteNothing) {
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     jintArray array = env->NewIntArray(2);
     const jint data[2] = {5, 5};
     for (const auto& [start, count] : {std::pair{-1, 1}, {0, -1}, {1, INT32_MAX}, {INT32_MAX, 1}}) {
@@ -87,16 +87,16 @@ TEST_P(JniData, BadRegionsAndWrongTypesRaiseAndWriteNothing) {
     env->SetIntArrayRegion(array, 2, 0, nullptr);
     EXPECT_EQ(TakeException(env), "none");
     env->SetIntArrayRegion(reinterpret_cast<jintArray>(env->NewByteArray(2)), 0, 2, data);
-    EXPECT_CONTAINS(TakeException(env), "wanted [I, not [B");
+    ExpectMisuse(env, "a [B, not a [I", "wanted [I, not [B");
     EXPECT_EQ(env->GetArrayLength(nullptr), 0);
-    EXPECT_CONTAINS(TakeException(env), "NullPointerException");
+    ExpectMisuse(env, "was given null", "NullPointerException");
     EXPECT_EQ(env->GetStringLength(reinterpret_cast<jstring>(array)), 0);
-    EXPECT_CONTAINS(TakeException(env), "wanted java/lang/String, not [I");
+    ExpectMisuse(env, "a [I, not", "wanted java/lang/String, not [I");
   });
 }
 
 TEST_P(JniData, ObjectArraysCheckTheirBoundsAndTheirElements) {
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     jobjectArray array =
         env->NewObjectArray(2, env->FindClass("java/lang/CharSequence"), env->NewStringUTF("a"));
     env->SetObjectArrayElement(array, 1, env->NewStringUTF("b"));
@@ -105,7 +105,7 @@ TEST_P(JniData, ObjectArraysCheckTheirBoundsAndTheirElements) {
     EXPECT_EQ(env->GetObjectArrayElement(array, 2), nullptr);
     EXPECT_CONTAINS(TakeException(env), "ArrayIndexOutOfBoundsException");
     EXPECT_EQ(env->GetPrimitiveArrayCritical(array, nullptr), nullptr);
-    EXPECT_CONTAINS(TakeException(env), "array of primitives");
+    ExpectMisuse(env, "array of primitives", "array of primitives");
     Collect(env);
     EXPECT_EQ(env->GetArrayLength(array), 2);
     EXPECT_EQ(Text(env, env->GetObjectArrayElement(array, 0)), "a");
@@ -125,6 +125,7 @@ TEST_P(JniData, CriticalSectionsPinTheirObjectUntilTheLastRelease) {
     const jchar* chars = env->GetStringCritical(string, nullptr);
     Object* const pinned[] = {thread_.Decode(array), thread_.Decode(string)};
     Collect(env);
+    ExpectReport("inside the critical section");
     *data = chars[5];
     env->ReleaseStringCritical(string, chars);
     env->ReleasePrimitiveArrayCritical(array, data, 0);
@@ -138,7 +139,7 @@ TEST_P(JniData, CriticalSectionsPinTheirObjectUntilTheLastRelease) {
 }
 
 TEST_P(JniData, StringsAreUtf16AndModifiedUtf8) {
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     const std::vector<jchar> units = {'a', 0, 0xe9, 0x20ac, 0xd83d, 0xde00, 0xdc00};
     const std::string bytes = "a\xc0\x80\xc3\xa9\xe2\x82\xac\xed\xa0\xbd\xed\xb8\x80\xed\xb0\x80";
     for (jstring string : {env->NewString(units.data(), 7), env->NewStringUTF(bytes.c_str())}) {
@@ -161,13 +162,14 @@ TEST_P(JniData, StringsAreUtf16AndModifiedUtf8) {
     }
     EXPECT_EQ(Text(env, env->NewStringUTF("😀")), "\xed\xa0\xbd\xed\xb8\x80");
     EXPECT_EQ(Text(env, env->NewStringUTF("\x80-\xc1\x81-\xe2\x82")), "�-��-��");
+    ExpectReport("not modified UTF-8");
     EXPECT_EQ(Text(env, env->NewString(nullptr, 0)), "");
     EXPECT_EQ(env->NewStringUTF(nullptr), nullptr);
   });
 }
 
 TEST_P(JniData, DirectBuffers) {
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     char memory[5];
     jobject buffer = env->NewDirectByteBuffer(memory, 5);
     Collect(env);
@@ -177,7 +179,7 @@ TEST_P(JniData, DirectBuffers) {
     EXPECT_EQ(env->GetDirectBufferAddress(env->NewByteArray(1)), nullptr);
     EXPECT_EQ(env->GetDirectBufferCapacity(nullptr), -1);
     EXPECT_EQ(env->NewDirectByteBuffer(memory, jlong{1} << 31), nullptr);
-    EXPECT_CONTAINS(TakeException(env), "IllegalArgumentException");
+    ExpectMisuse(env, "2 GiB", "IllegalArgumentException");
   });
 }
 
@@ -200,7 +202,7 @@ TEST_P(JniData, LocalReferencesEndWithTheirFrameOrTheirCall) {
 }
 
 TEST_P(JniData, LocalReferencesGrowAndReuseDeletedEntries) {
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     EXPECT_EQ(env->EnsureLocalCapacity(1000), JNI_OK);
     std::vector<jintArray> arrays(100);
     for (int i = 0; i < 100; ++i) arrays[i] = env->NewIntArray(i);
@@ -213,7 +215,7 @@ TEST_P(JniData, LocalReferencesGrowAndReuseDeletedEntries) {
     EXPECT_LT(env->PushLocalFrame(INT32_MAX), 0);
     EXPECT_CONTAINS(TakeException(env), "OutOfMemoryError");
     EXPECT_LT(env->EnsureLocalCapacity(-1), 0);
-    env->ExceptionClear();
+    ExpectMisuse(env, "negative size", "OutOfMemoryError");
   });
 }
 
@@ -256,21 +258,21 @@ TEST_P(JniData, ExceptionsAreThrownInspectedDescribedAndCleared) {
     env->ThrowNew(env->FindClass("java/lang/Error"), nullptr);
     EXPECT_EQ(TakeException(env), "java.lang.Error");
     EXPECT_LT(env->ThrowNew(env->FindClass("java/lang/String"), ""), 0);
-    EXPECT_CONTAINS(TakeException(env), "is not a Throwable");
+    ExpectMisuse(env, "which is no", "is not a Throwable");
     EXPECT_LT(env->Throw(reinterpret_cast<jthrowable>(env->NewStringUTF(""))), 0);
-    EXPECT_CONTAINS(TakeException(env), "wanted java/lang/Throwable");
+    ExpectMisuse(env, "not a java/lang/Throwable", "wanted java/lang/Throwable");
   });
 }
 
 TEST_P(JniData, MonitorsAreRecursiveAndKnowTheirOwner) {
-  const MethodRecord& locked = vm_.Bind(variant_ / "locked()V", [](JNIEnv* env, jobject self) {
+  const MethodRecord& locked = vm_.Bind(variant_ / "locked()V", [&](JNIEnv* env, jobject self) {
     EXPECT_EQ(env->MonitorEnter(self) + env->MonitorEnter(self), JNI_OK);
     Collect(env);
     EXPECT_EQ(env->MonitorExit(self) + env->MonitorExit(self), JNI_OK);
     EXPECT_LT(env->MonitorExit(self), 0) << "that entry is the stub's";
     EXPECT_CONTAINS(TakeException(env), "IllegalMonitorStateException");
     EXPECT_LT(env->MonitorEnter(nullptr), 0);
-    EXPECT_CONTAINS(TakeException(env), "NullPointerException");
+    ExpectMisuse(env, "was given null", "NullPointerException");
   });
   const Rooted self(thread_, vm_.New(variant_.owner));
   thread_.Call(locked, {{.l = self.get()}});

@@ -1,6 +1,5 @@
-// JNI's classes, fields and calls, the tables themselves, and checked mode.
+// JNI's classes, fields and calls, and the tables themselves.
 #include <cstring>
-#include <thread>
 
 #include "host_test.h"
 
@@ -146,9 +145,9 @@ TEST_P(JniMembers, APrivateMethodIsNotOverriddenAndBytecodeIsNotRun) {
     env->CallVoidMethod(object, env->GetMethodID(base, "bodiless", "()V"));
     EXPECT_CONTAINS(TakeException(env), "AbstractMethodError: t/Base.bodiless()V has no body");
     env->CallVoidMethod(nullptr, secret);
-    EXPECT_CONTAINS(TakeException(env), "NullPointerException");
+    ExpectMisuse(env, "was given null", "NullPointerException");
     env->CallStaticVoidMethod(base, secret);
-    EXPECT_CONTAINS(TakeException(env), "CallStaticVoidMethod was given an instance method");
+    ExpectMisuse(env, "the instance method", "CallStaticVoidMethod was given an instance method");
     EXPECT_EQ(log_, "B");
   });
 }
@@ -163,7 +162,7 @@ TEST_P(JniMembers, FieldsOfEveryTypeKeepTheirValuesAndLeaveTheirNeighboursAlone)
     matches[pass] += (env->Get##Name##Field(object, field) == (value)) +        \
                      (env->GetStatic##Name##Field(derived, shared) == (value)); \
   }()
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     jclass derived = env->FindClass("t/Derived");
     jobject object = env->AllocObject(derived);
     jfieldID reference = env->GetFieldID(derived, "field", kObjectType);
@@ -186,16 +185,20 @@ TEST_P(JniMembers, FieldsOfEveryTypeKeepTheirValuesAndLeaveTheirNeighboursAlone)
     EXPECT_EQ(Text(env, env->GetStaticObjectField(derived, shared_reference)), "shared");
 
     env->SetLongField(object, reference, 1);
-    EXPECT_CONTAINS(TakeException(env), "not that of an instance field of type J");
+    ExpectMisuse(env, "the instance field", "not that of an instance field of type J");
     env->SetObjectField(derived, reference, nullptr);
-    EXPECT_CONTAINS(TakeException(env), "wanted t/Base, not java/lang/Class");
+    ExpectMisuse(env, "which is no t/Base", "wanted t/Base, not java/lang/Class");
+    jfieldID flag = env->GetFieldID(derived, "field", "Z");
+    env->SetBooleanField(object, flag, 2);
+    EXPECT_EQ(env->GetBooleanField(object, flag), JNI_FALSE) << "HotSpot keeps the lowest bit";
+    ExpectReport("the jboolean 2");
     EXPECT_EQ(env->GetFieldID(derived, "shared", "I"), nullptr);
     EXPECT_EQ(TakeException(env), "java.lang.NoSuchFieldError: t/Derived.shared:I");
   });
 }
 
 TEST_P(JniMembers, Classes) {
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     jclass derived = env->FindClass("t/Derived");
     jclass base = env->GetSuperclass(derived);
     jclass face = env->FindClass("t/Face");
@@ -210,11 +213,12 @@ TEST_P(JniMembers, Classes) {
       EXPECT_EQ(env->FindClass(name), nullptr);
       EXPECT_CONTAINS(TakeException(env), "NoClassDefFoundError");
     }
+    ExpectReport("which is no name");
   });
 }
 
 TEST_P(JniMembers, WhatNeedsARealJvmSaysSo) {
-  InNative([](JNIEnv* env) {
+  InNative([&](JNIEnv* env) {
     auto expect_refusal = [&](const void* result, const std::string& function) {
       EXPECT_EQ(result, nullptr);
       EXPECT_CONTAINS(TakeException(env), "OperationException: " + function + " needs a real JVM");
@@ -250,89 +254,6 @@ TEST(JniTablesDeathTest, FatalErrorAndMisuseNameTheMethod) {
                "in static t/Normal.run..V: no way on");
   auto misuse = [](JNIEnv* env) { env->GetObjectClass(reinterpret_cast<jobject>(8)); };
   EXPECT_DEATH(vm.RunNative("t/Normal", misuse), "JNI misuse in static t/Normal.run");
-}
-
-class Checked : public testing::Test {
- protected:
-  std::string Report(const std::function<void(JNIEnv*)>& body) {
-    vm_.RunNative("t/Normal", body);
-    return std::exchange(reports_, {});
-  }
-
-  std::string reports_;
-  TestVm vm_{{.checked = true, .on_misuse = [this](const std::string& m) { reports_ += m; }}};
-};
-
-TEST_F(Checked, StaleReferencesAreReportedEvenIfTheirEntryIsInUseAgain) {
-  jstring stale = nullptr;
-  EXPECT_EQ(Report([&](JNIEnv* env) { stale = env->NewStringUTF("old"); }), "");
-  EXPECT_EQ(Report([&](JNIEnv* env) {
-              env->NewStringUTF("new");
-              EXPECT_EQ(env->GetStringLength(stale), 0);
-            }),
-            "JNI misuse in static t/Normal.run()V: GetStringLength uses a local reference that is "
-            "stale, or is another thread's");
-  EXPECT_CONTAINS(Report([](JNIEnv* env) {
-                    jobject global = env->NewGlobalRef(env->NewStringUTF(""));
-                    env->DeleteGlobalRef(global);
-                    env->NewGlobalRef(env->NewStringUTF(""));
-                    env->DeleteGlobalRef(global);
-                  }),
-                  "DeleteGlobalRef uses a global reference that was deleted");
-  EXPECT_CONTAINS(Report([&](JNIEnv* env) {
-                    jclass type = env->FindClass("t/Fast");
-                    const char* descriptor = "(Ljava/lang/Object;)Ljava/lang/Object;";
-                    env->CallStaticObjectMethod(
-                        type, env->GetStaticMethodID(type, "echo", descriptor), stale);
-                  }),
-                  "CallStaticObjectMethod uses a local reference that is stale");
-}
-
-TEST_F(Checked, AnArgumentThatOutlivesItsCallIsReportedAsAResult) {
-  jobject kept = nullptr;
-  vm_.thread.Call(vm_.Bind("t/Fast.echo", [&](JNIEnv*, jclass, jobject o) { return kept = o; }),
-                  {{.l = vm_.thread.NewString("")}});
-  EXPECT_EQ(reports_, "");
-  const MethodRecord& get = vm_.Bind("t/Fast.get()L", [&](JNIEnv*, jclass) { return kept; });
-  EXPECT_EQ(vm_.thread.Call(get).l, nullptr);
-  EXPECT_CONTAINS(reports_,
-                  "t/Fast.get()Ljava/lang/Object;: the result uses an argument of a call");
-}
-
-TEST_F(Checked, OnlyTheFunctionsThatJniAllowsMayRunWithAnExceptionPending) {
-  EXPECT_EQ(Report([](JNIEnv* env) {
-              jclass error = env->FindClass("java/lang/Error");
-              env->ThrowNew(error, "first");
-              env->DeleteLocalRef(error);
-              env->PushLocalFrame(1);
-              env->PopLocalFrame(nullptr);
-              EXPECT_EQ(env->NewIntArray(1), nullptr);
-            }),
-            "JNI misuse in static t/Normal.run()V: NewIntArray was called with an exception "
-            "pending: java.lang.Error: first");
-}
-
-TEST_F(Checked, AnotherThreadsEnvAndReferencesAreReported) {
-  auto on_other_thread = [&](const std::function<void(JNIEnv*, JNIEnv*, jstring)>& body) {
-    return Report([&](JNIEnv* env) {
-      jstring local = env->NewStringUTF("main's");
-      std::jthread([&] {
-        Must(vm_.runtime->Attach("other"));
-        vm_.RunNative("t/Fast", [&](JNIEnv* own) { body(own, env, local); });
-      });
-    });
-  };
-  EXPECT_EQ(on_other_thread([](JNIEnv*, JNIEnv* foreign, jstring) { foreign->NewIntArray(1); }),
-            "JNI misuse in static fast t/Fast.run()V: NewIntArray was given the JNIEnv of thread "
-            "'main'");
-  JNIEnv* detached = nullptr;
-  EXPECT_CONTAINS(on_other_thread([&](JNIEnv* own, JNIEnv*, jstring foreign) {
-                    detached = own;
-                    own->NewStringUTF("other's");
-                    own->GetStringLength(foreign);
-                  }),
-                  "is another thread's");
-  EXPECT_CONTAINS(Report([&](JNIEnv*) { detached->GetVersion(); }), "JNIEnv of thread 'other'");
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Debian's unmodified JNI libraries, through stubs that were generated from their jars.
+#include <algorithm>
 #include <fstream>
 #include <random>
 #include <set>
@@ -46,6 +47,12 @@ class RealLibraries : public VariantTest {
   void SetUp() override {
     for (const ClassDescription& type : ReadClasses()) Must(runtime_.AddClass(type));
     vm_.Link(variant_.owner == std::string("t/Fast") ? fast_jars_table : normal_jars_table);
+  }
+
+  // Checked mode finds nothing in them but what a test expects.
+  void TearDown() override {
+    VariantTest::TearDown();
+    EXPECT_EQ(warnings_, "");
   }
 
   void Load(const std::string& library, const std::string& owner) {
@@ -112,6 +119,9 @@ TEST_P(RealLibraries, Lz4RoundTripsArraysAndDirectBuffers) {
   EXPECT_EQ(Call("LZ4_decompress_fast", packed, nullptr, 0, nullptr, buffer, 0, size_).i,
             packed_size);
   EXPECT_TRUE(outside == text_);
+  // lz4-java does so when it goes from an array to a buffer.
+  EXPECT_EQ(std::ranges::count(misuses_, '\n'), variant_.is_harsh ? 1 : 0);
+  ExpectReport("GetDirectBufferAddress was called inside the critical section");
 
   owner_ = "net/jpountz/xxhash/XXHashJNI";
   EXPECT_EQ(Call("XXH64", Bytes("abc"), 0, 3, 0).bits, 0x44bc2cf5ad770999U);

@@ -50,6 +50,7 @@ jni_library = shared_module('jni_library', 'jni_library.c', dependencies: jni_de
 
 host_test = executable(
   'host_test',
+  'checked_test.cc',
   'core_classes_test.cc',
   'exception_test.cc',
   'jni_data_test.cc',

@@ -26,8 +26,9 @@ static inline int Threw(void) {
   last_thrown = JNI(ExceptionOccurred);
   JNI(ExceptionClear);
   jmethodID name = JNI(GetMethodID, JNI(FindClass, "java/lang/Class"), "getName", "()" STRING);
+  jstring text = JNI(CallObjectMethod, JNI(GetObjectClass, last_thrown), name);
   printf(" !");
-  PrintText(JNI(CallObjectMethod, JNI(GetObjectClass, last_thrown), name));
+  PrintText(JNI(ExceptionCheck) ? NULL : text);
   return 1;
 }
 

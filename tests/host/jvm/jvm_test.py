@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 import unittest.mock
@@ -12,11 +13,15 @@ from pathlib import Path
 JDK = Path(os.environ["JDK"])
 CLASSES = Path(os.environ["CLASSES"])
 PROBES = Path(os.environ["PROBES"])
+LIBJVM = Path(os.environ["LIBJVM"])
 MANUAL = Path(__file__).resolve().parents[3] / "docs/runtime.md"
 JARS = Path("/usr/share/java")
 NATIVES = Path("/usr/lib/x86_64-linux-gnu")
 JAVA_BASE = JDK / "jmods/java.base.jmod"
 HARSH = ["-Xcheck:jni", "-Dgangway.move-objects=true"]
+
+# Meson puts our libjvm.so there, where it would take HotSpot's place.
+os.environ.pop("LD_LIBRARY_PATH", None)
 
 
 class HarnessTest(unittest.TestCase):
@@ -93,11 +98,57 @@ class Options(HarnessTest):
         result = self.attempt("ON_GANGWAY", "lifetime", "none", [], "-verbose:jni")
         self.assertIn('[main] FindClass("java/lang/System")', result.stderr)
 
+    def test_file_encoding_chooses_the_default_charset(self):
+        for vm in "ON_HOTSPOT", "ON_GANGWAY":
+            self.assertEqual(
+                self.probe(vm, [CLASSES], "-Dfile.encoding=latin1")["default_charset"],
+                " ISO-8859-1 [e9] <00c300a9>")
+        self.assertIn("UnsupportedCharsetException", self.probe(
+            "ON_GANGWAY", [CLASSES], "-Dfile.encoding=KOI8-R")["default_charset"])
+
     def test_a_bad_option_is_named(self):
         for option in "-Xcheck:jin", "-Xmx12q", "-Dgangway.bytecod=zero":
             result = self.attempt("ON_GANGWAY", "lifetime", "none", [], option)
             self.assertEqual(result.returncode, 1)
             self.assertIn(option.removeprefix("-Xmx"), result.stderr)
+
+
+class SharedLibrary(HarnessTest):
+    """Programs that were built for HotSpot, with libjvm.so's folder on their library path."""
+
+    def setUp(self):
+        super().setUp()
+        if b"__asan_init" in LIBJVM.read_bytes() or b"__tsan_init" in LIBJVM.read_bytes():
+            self.skipTest("a sanitized library loads only in a sanitized program")
+        self.enterContext(unittest.mock.patch.dict(os.environ, LD_LIBRARY_PATH=str(LIBJVM.parent)))
+
+    def test_a_program_that_links_it(self):
+        self.assertEqual(self.probe("ON_HOTSPOT", [CLASSES]), self.probe("ON_GANGWAY", [CLASSES]))
+        self.assertIn("incorrect header check", self.output(
+            "ON_HOTSPOT", "deflater", JDK / "lib/libzip.so", [JAVA_BASE]))
+
+    def test_a_program_that_opens_it(self):
+        for name in LIBJVM.name, LIBJVM:
+            self.assertEqual(subprocess.check_output([sys.executable, "-c", f"""if True:
+                import ctypes as c
+                jvm, vm, env = c.CDLL("{name}"), c.c_void_p(), c.c_void_p()
+                arguments = (c.c_int * 6)(0x10008)
+                print(jvm.JNI_CreateJavaVM(c.byref(vm), c.byref(env), arguments))
+                table = c.cast(env, c.POINTER(c.POINTER(c.c_void_p)))[0]
+                print(c.CFUNCTYPE(c.c_int, c.c_void_p)(table[4])(env) >> 16)
+                c.CDLL("{JDK}/lib/libnio.so")"""], text=True), "0\n24\n")
+
+    def test_it_exports_only_what_hotspot_does(self):
+        names = subprocess.check_output(["nm", "-Dj", "--defined-only", LIBJVM], text=True).split()
+        self.assertIn("JNI_CreateJavaVM@@SUNWprivate_1.1", names)
+        self.assertEqual([n for n in names if not re.match("JNI_|JVM_|jio_|SUNW", n)], [])
+
+    def test_options_come_from_the_environment_too(self):
+        os.environ["JAVA_TOOL_OPTIONS"] = "  -Xcheck:jni\t-javaagent:'a b.jar' -Dprobe=overridden"
+        result = self.attempt("ON_HOTSPOT", "probes", PROBES, [CLASSES], "-Dgangway.bytecode=zero")
+        self.assertIn("in JAVA_TOOL_OPTIONS, the option '-javaagent:a b.jar' is", result.stderr)
+        self.assertIn("JNI misuse in static p/Probes.run()V: FindClass", result.stderr)
+        self.assertIn("system_class: 1 ", result.stdout)
 
 
 class ClassPaths(HarnessTest):
@@ -162,12 +213,14 @@ class ClassPaths(HarnessTest):
 
 
 class Libraries(HarnessTest):
-    def assert_same(self, task, library, class_path, part, *options):
+    def assert_same(self, task, library, class_path, part, *options, reports=()):
+        """`reports` has the end of each line that checked mode gives."""
         hotspot = self.output("ON_HOTSPOT", task, library, class_path, *options)
         self.assertIn(part, hotspot)
-        for more in [], ["-Dgangway.move-objects=true"]:
-            self.assertEqual(
-                self.output("ON_GANGWAY", task, library, class_path, *options, *more), hotspot)
+        self.assertEqual(self.output("ON_GANGWAY", task, library, class_path, *options), hotspot)
+        harsh = self.attempt("ON_GANGWAY", task, library, class_path, *options, *HARSH)
+        self.assertEqual((harsh.returncode, harsh.stdout), (0, hotspot), harsh.stderr)
+        self.assertEqual(re.findall("JNI misuse .*?: (.*)", harsh.stderr), list(reports))
 
     def test_hdf5(self):
         jars = [JARS / "jarhdf5.jar", JARS / "slf4j-api.jar"]
@@ -193,7 +246,10 @@ class Libraries(HarnessTest):
     def test_jna(self):
         # Its initIDs makes Pointers, whose constructor is bytecode.
         self.assert_same("jna", NATIVES / "jni/libjnidispatch.system.so", [JARS / "jna.jar"], " 42",
-                         "-Dgangway.bytecode=zero")
+                         "-Dgangway.bytecode=zero", reports=[
+                             # HotSpot's -Xcheck:jni warns of it too.
+                             "NewGlobalRef follows CallStaticObjectMethod with no check for an "
+                             "exception"])
 
 
 if __name__ == "__main__":

@@ -38,10 +38,11 @@ test(
   env: {
     'CLASSES': probes_classes.full_path(),
     'JDK': jdk,
+    'LIBJVM': jvm_shared_lib.full_path(),
     'ON_GANGWAY': harness_on_gangway.full_path(),
     'ON_HOTSPOT': harness_on_hotspot.full_path(),
     'PROBES': probes_library.full_path(),
   },
-  depends: [probes_library, probes_classes, harness_on_gangway, harness_on_hotspot],
+  depends: [probes_library, probes_classes, harness_on_gangway, harness_on_hotspot, jvm_shared_lib],
   timeout: 300,
 )

@@ -257,7 +257,8 @@ static void reflection(void) {
 
 static void system_class(void) {
   const char* owner = "java/lang/System";
-  const char* names[] = {"probe", "os.name", "file.separator", "absent"};
+  const char* names[] = {"probe",    "os.name",   "os.arch",   "os.version", "file.separator",
+                         "user.dir", "user.home", "user.name", "absent"};
   for (size_t i = 0; i < COUNT(names); ++i) {
     Print(CallStatic(owner, "getProperty", "(" STRING ")" STRING, Text(names[i])).l);
   }
@@ -271,6 +272,12 @@ static void system_class(void) {
   CallStatic(owner, "arraycopy", "(" OBJECT "I" OBJECT "II)V", bytes, 3, bytes, 0, 3);
   CallStatic(owner, "load", "(" STRING ")V", Text("relative.so"));
   CallStatic(owner, "loadLibrary", "(" STRING ")V", Text("no-such-library"));
+}
+
+static void default_charset(void) {
+  Print(CallStatic("java/nio/charset/Charset", "defaultCharset", "()" CHARSET).l);
+  PrintBytes(Call(Text("\xc3\xa9"), "getBytes", "()[B").l, -1);
+  PrintUnits(New("java/lang/String", "([B)V", Bytes("\xc3\xa9", 2)));
 }
 
 static void lists(void) {
@@ -367,21 +374,21 @@ JNIEXPORT void Java_p_Probes_run(JNIEnv* own_env, jclass type) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } probes[] = {PROBE(float_modes),    PROBE(constants),
-                PROBE(natives),        PROBE(members),
-                PROBE(class_names),    PROBE(classes),
-                PROBE(objects),        PROBE(call_kinds),
-                PROBE(strings),        PROBE(charsets),
-                PROBE(boxes),          PROBE(buffers),
-                PROBE(exceptions),     PROBE(reflection),
-                PROBE(system_class),   PROBE(lists),
-                PROBE(invocation),     PROBE(bytecode),
-                PROBE(version),        PROBE(initializers),
-                PROBE(throw_new),      PROBE(extra_constructors),
-                PROBE(messages),       PROBE(stack_traces),
-                PROBE(class_loaders),  PROBE(box_identity),
-                PROBE(more_charsets),  PROBE(heap_views),
-                PROBE(string_in_place)};
+  } probes[] = {PROBE(float_modes),     PROBE(constants),
+                PROBE(natives),         PROBE(members),
+                PROBE(class_names),     PROBE(classes),
+                PROBE(objects),         PROBE(call_kinds),
+                PROBE(strings),         PROBE(charsets),
+                PROBE(boxes),           PROBE(buffers),
+                PROBE(exceptions),      PROBE(reflection),
+                PROBE(system_class),    PROBE(lists),
+                PROBE(invocation),      PROBE(bytecode),
+                PROBE(version),         PROBE(initializers),
+                PROBE(throw_new),       PROBE(extra_constructors),
+                PROBE(messages),        PROBE(stack_traces),
+                PROBE(class_loaders),   PROBE(box_identity),
+                PROBE(more_charsets),   PROBE(heap_views),
+                PROBE(string_in_place), PROBE(default_charset)};
   env = own_env;
   for (size_t i = 0; i < COUNT(probes); ++i) {
     JNI(PushLocalFrame, 2000);
