@@ -29,6 +29,7 @@ host_dependencies = [abi_dep, trace_dep, jni_dep, threads_dep, dependency('dl')]
 host_sources = files(
   'checked/checked_call.cc',
   'checked/ledger.cc',
+  'checked/memory_rules.cc',
   'checked/reports.cc',
   'checked/rules.cc',
   'checked/thread_checks.cc',

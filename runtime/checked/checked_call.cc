@@ -109,11 +109,10 @@ void CheckedCall::CheckState() {
       });
     }
   }
-  if (rule_->allowances & JniRule::kInCritical) return;
-  for (const ThreadChecks::CriticalSection& section : checks.critical_sections) {
-    if (section.frame != thread.top_frame() || section.has_outlived_native) continue;
-    return Slip(std::string("was called inside the critical section of ") + section.function);
-  }
+  if ((rule_->allowances & JniRule::kInCritical) || checks.critical_sections.empty()) return;
+  const ThreadChecks::CriticalSection& section = checks.critical_sections.back();
+  if (section.frame != thread.top_frame()) return;  // The call that led here was reported.
+  Slip(std::string("was called inside the critical section of ") + section.function);
 }
 
 void CheckedCall::CheckParameter(size_t index, char letter) {
@@ -159,7 +158,9 @@ void CheckedCall::CheckObject(size_t index, char letter) {
   }
 }
 
+// A program's own code has the names of members from the runtime, in standard UTF-8.
 void CheckedCall::CheckText(const char* text) {
+  if (!is_from_native && std::string_view(name).ends_with("ID")) return;
   if (const std::string fault = FindUtf8Fault(text); !fault.empty()) {
     Misuse("was given text that is not modified UTF-8: " + fault);
   }

@@ -60,6 +60,9 @@ class CheckedCall {
   void Slip(const std::string& fault) { Report(thread, Severity::kSlip, name, fault); }
   void Suspect(const std::string& fault) { Report(thread, Severity::kSuspect, name, fault); }
 
+  bool NameHas(std::string_view part) const {
+    return std::string_view(name).find(part) != part.npos;
+  }
   Object* ObjectAt(size_t index) const { return thread.Get(arguments[index].handle()); }
   const Class& TypeAt(size_t index) const { return thread.heap().ClassOf(ObjectAt(index)); }
   const Class& ClassAt(size_t index) const { return *host.ClassOfMirror(ObjectAt(index)); }

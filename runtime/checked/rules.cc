@@ -2,23 +2,18 @@
 // check_jni.cc look for, and docs/checked-mode.md says it in words.
 #include <algorithm>
 #include <cstring>
-#include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "checked_call.h"
 #include "descriptor.h"
+#include "memory_rules.h"
 #include "text.h"
 
 namespace gangway::host {
 namespace {
 
 constexpr int32_t kGlobalsOnArt = 51200;  // It aborts at one more.
-
-bool NameHas(const CheckedCall& c, std::string_view part) {
-  return std::string_view(c.name).find(part) != std::string_view::npos;
-}
 
 // Classes and exceptions.
 
@@ -84,7 +79,7 @@ void CheckField(CheckedCall& c) {
            field.owner->name + "." + field.selector->name + ":" + field.selector->descriptor;
   };
   auto as_role = [&] { return "for " + spelled(); };
-  if (field.is_static != NameHas(c, "Static") || field.type != c.type) {
+  if (field.is_static != c.NameHas("Static") || field.type != c.type) {
     c.Refuse("was given " + spelled());
   }
   c.CheckSubtype(field.is_static ? c.ClassAt(0) : c.TypeAt(0), field.owner->name, as_role);
@@ -121,8 +116,8 @@ void CheckResultType(CheckedCall& c, const HostMethod& method) {
 }
 
 void CheckMethodCall(CheckedCall& c) {
-  const bool is_static = NameHas(c, "Static");
-  const size_t id = NameHas(c, "Nonvirtual") ? 2 : 1;
+  const bool is_static = c.NameHas("Static");
+  const size_t id = c.NameHas("Nonvirtual") ? 2 : 1;
   const auto& method = c.At<HostMethod>(id);
   auto as_role = [&] { return "for " + ToString(method.declaration); };
   if (method.declaration.modifiers.is_static != is_static) {
@@ -161,7 +156,8 @@ void CheckDeletion(CheckedCall& c) {
   const jobjectRefType given = RefTypeOf(handle);
   if (given != kWanted) c.Refuse(std::string("was given a ") + kKinds[given] + " reference");
   if (given == JNIGlobalRefType) --c.host.ledger.global_references;
-  if (TagOf(handle) == HandleTag::kSlot && handle != c.host.OutOfMemoryHandle()) {
+  if (c.thread.top_frame() && TagOf(handle) == HandleTag::kSlot &&
+      handle != c.host.OutOfMemoryHandle()) {
     IfMemoryAllows([&] { c.native().deleted_arguments.insert(handle); });
   }
 }
@@ -191,7 +187,7 @@ void CountMonitors(CheckedCall& c) {
   if (c.result.integer != JNI_OK) return;
   IfMemoryAllows([&] {
     uint64_t& count = c.native().monitors;
-    count = NameHas(c, "Enter") ? count + 1 : std::max<uint64_t>(count, 1) - 1;
+    count = c.NameHas("Enter") ? count + 1 : std::max<uint64_t>(count, 1) - 1;
   });
 }
 
@@ -212,76 +208,6 @@ void CheckInitialElement(CheckedCall& c) {
 void CheckNewBuffer(CheckedCall& c) {
   CheckMemory<0, 1>(c);
   if (c.arguments[1].integer > INT32_MAX) c.Refuse("was given a capacity of 2 GiB or more");
-}
-
-void WatchBuffer(CheckedCall& c) {
-  const void* const start = c.host.ledger.BufferAround(c.result.pointer);
-  if (start && c.thread.top_frame()) IfMemoryAllows([&] { c.native().buffers.insert(start); });
-}
-
-size_t HashOfBytes(const void* data, size_t size) {
-  return std::hash<std::string_view>()({static_cast<const char*>(data), size});
-}
-
-void Lend(CheckedCall& c) {
-  const void* const copy = c.result.pointer;
-  if (!copy) return;
-  const size_t size = SizeOfCopy(copy);
-  const Loan loan = {c.ObjectAt(0), size, c.name, c.thread.InnermostMethod(),
-                     NameHas(c, "String") ? HashOfBytes(copy, size) : 0};
-  if (IfMemoryAllows([&] { c.host.ledger.LendCopy(copy, loan); })) return;
-  FreeCopy(c.thread, copy);
-  throw std::bad_alloc();
-}
-
-// The loan ends before the memory is freed, as another thread may then be given its address.
-void TakeBack(CheckedCall& c) {
-  const bool is_of_string = NameHas(c, "String");
-  const void* const copy = c.arguments[1].pointer;
-  if (!copy && is_of_string) return c.Slip("was given null for its memory");
-  const std::optional<Loan> loan = c.host.ledger.FindCopy(copy);
-  if (!loan) c.Refuse("was given memory that is already released, or that JNI did not hand out");
-  if (std::strcmp(loan->function + std::strlen("Get"), c.name + std::strlen("Release")) != 0) {
-    c.Refuse(std::string("was given memory from ") + loan->function);
-  }
-  if (loan->object != c.ObjectAt(0)) {
-    if (!is_of_string) c.Refuse("was given the elements of another array");
-    c.Slip("was given the characters of another string");
-  }
-  if (is_of_string && HashOfBytes(copy, loan->size) != loan->hash) {
-    c.Misuse("found a write to the string's characters");
-  }
-  if (is_of_string || c.arguments[2].integer != JNI_COMMIT) c.host.ledger.ForgetCopy(copy);
-}
-
-void MakeRoomForSection(CheckedCall& c) {
-  auto& sections = c.thread.checks.critical_sections;
-  if (sections.size() == sections.capacity()) sections.reserve(2 * sections.size() + 4);
-}
-
-void OpenSection(CheckedCall& c) {
-  if (!c.result.pointer) return;
-  c.thread.checks.critical_sections.push_back(
-      {c.ObjectAt(0), c.result.pointer, c.name, c.thread.top_frame()});
-}
-
-void CloseSection(CheckedCall& c) {
-  auto& sections = c.thread.checks.critical_sections;
-  const auto found = std::find_if(sections.rbegin(), sections.rend(),
-                                  [&](const auto& open) { return open.object == c.ObjectAt(0); });
-  if (found == sections.rend()) {
-    c.Refuse("was given an object that is in no critical section of this thread");
-  }
-  void* const data = const_cast<void*>(found->data);
-  sections.erase(std::next(found).base());
-  if (data != c.arguments[1].pointer) {
-    c.Misuse("was given another address than the critical section's");
-  }
-  if (!NameHas(c, "String")) return;
-  const std::span chars = std::as_bytes(std::span(c.host.Chars(c.ObjectAt(0))));
-  if (std::memcmp(data, chars.data(), chars.size()) == 0) return;
-  std::memcpy(data, chars.data(), chars.size());  // Or the write would reach the string.
-  c.Misuse("found a write to the string's characters");
 }
 
 constexpr uint8_t kPending = JniRule::kWithException;

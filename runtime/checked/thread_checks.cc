@@ -1,7 +1,6 @@
 #include "thread_checks.h"
 
 #include <string>
-#include <utility>
 
 #include "host_runtime.h"
 #include "reports.h"
@@ -23,7 +22,7 @@ const char* DescribeStale(HandleTag tag) {
 
 void CheckWhatIsHeld(HostThread& thread, const ThreadChecks::Native& native) {
   for (const void* buffer : native.buffers) thread.host().ledger.CheckBuffer(thread, buffer);
-  if (native.monitors != 0 && thread.top_frame()) {
+  if (native.monitors != 0) {
     Report(thread, Severity::kSuspect, "MonitorEnter", "took a monitor that is held at the return");
   }
 }
@@ -55,13 +54,15 @@ Object* CheckedResult(HostThread& thread, jobject handle) {
 void CheckReturn(HostThread& thread) {
   ThreadChecks& checks = thread.checks;
   checks.unchecked_call = nullptr;
-  const auto native = checks.natives.extract(thread.top_frame());
+  const void* const frame = thread.top_frame();
+  decltype(checks.natives)::node_type native;
+  if (frame) native = checks.natives.extract(frame);
   IfMemoryAllows([&] {
-    for (ThreadChecks::CriticalSection& section : checks.critical_sections) {
-      if (section.frame == thread.top_frame() &&
-          !std::exchange(section.has_outlived_native, true)) {
-        ReportMisuse(thread, section.function, "began a critical section that was left open");
-      }
+    auto& sections = checks.critical_sections;
+    while (!sections.empty() && sections.back().frame == frame) {
+      const char* const function = checks.left_open.emplace_back(sections.back()).function;
+      sections.pop_back();
+      ReportMisuse(thread, function, "began a critical section that was left open");
     }
     if (native) CheckWhatIsHeld(thread, native.mapped());
     thread.host().ledger.ReportLosses(thread.host());

@@ -29,7 +29,6 @@ struct ThreadChecks {
     const void* data;
     const char* function;
     const void* frame;
-    bool has_outlived_native = false;
   };
 
   // Null if there has been nothing to remember.
@@ -40,7 +39,8 @@ struct ThreadChecks {
 
   std::map<const void*, Native> natives;
   std::vector<CriticalSection> critical_sections;
-  const char* unchecked_call = nullptr;  // A Call...Method that nothing has asked about yet.
+  std::vector<CriticalSection> left_open;  // By natives that have returned.
+  const char* unchecked_call = nullptr;    // A Call...Method that nothing has asked about yet.
   const void* unchecked_frame = nullptr;
   bool must_detach = false;  // It came by AttachCurrentThread.
 };

@@ -130,8 +130,9 @@ class InstallTest(unittest.TestCase):
         self.assertIn("GANGWAY", (self.prefix / "share/man/man1/gangway.1").read_text())
 
     def test_libjvm_is_installed_where_no_program_gets_it_unasked(self) -> None:
-        self.assertEqual(list(self.prefix.rglob("libjvm*")), [self.prefix / "lib/gangway/libjvm.so"])
-        self.assertIn("JNI_CreateJavaVM", self.symbols("-D", self.prefix / "lib/gangway/libjvm.so"))
+        library = self.prefix / "lib/gangway/libjvm.so"
+        self.assertEqual(list(self.prefix.rglob("libjvm*")), [library])
+        self.assertIn("JNI_CreateJavaVM", self.symbols("-D", library))
 
     def test_each_header_stands_alone(self) -> None:
         self.use_installation()

@@ -127,6 +127,10 @@ class SharedLibrary(HarnessTest):
         self.assertIn("incorrect header check", self.output(
             "ON_HOTSPOT", "deflater", JDK / "lib/libzip.so", [JAVA_BASE]))
 
+    def test_it_can_be_preloaded(self):
+        os.environ.update(LD_LIBRARY_PATH=str(JDK / "lib/server"), LD_PRELOAD=str(LIBJVM))
+        self.assertEqual(self.probe("ON_HOTSPOT", [CLASSES])["version"], " 24")
+
     def test_a_program_that_opens_it(self):
         for name in LIBJVM.name, LIBJVM:
             self.assertEqual(subprocess.check_output([sys.executable, "-c", f"""if True:
