@@ -92,11 +92,13 @@ host_sources = files(
   'upcalls/callback_list.cc',
   'upcalls/upcalls.cc',
 )
+java_arch = {'x86': 'i386', 'x86_64': 'amd64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
 host_lib = static_library(
   'gangway-host',
   host_sources,
   # clang cannot see that generated code reads a method record's private fields.
-  cpp_args: cpp.get_supported_arguments('-Wno-unused-private-field') + inlining_args,
+  cpp_args: cpp.get_supported_arguments('-Wno-unused-private-field') + inlining_args
+  + ['-DGANGWAY_JAVA_ARCH="@0@"'.format(java_arch)],
   include_directories: [host_include, '.'],
   dependencies: host_dependencies,
   install: true,

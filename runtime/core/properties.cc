@@ -1,25 +1,17 @@
 // The system properties.
-#include <gangway/host_target.h>
-
 #include "core_call.h"
 #include "this_process.h"
 
 namespace gangway::host {
 namespace {
 
-constexpr std::string_view kArchitecture = kHostTarget == Target::kX86_64    ? "amd64"
-                                           : kHostTarget == Target::kX86     ? "i386"
-                                           : kHostTarget == Target::kArm64   ? "aarch64"
-                                           : kHostTarget == Target::kRiscv64 ? "riscv64"
-                                                                             : "arm";
-
 constexpr std::pair<std::string_view, std::string_view> kUsualProperties[] = {
-    {"file.encoding", "UTF-8"},    {"file.separator", "/"},
-    {"java.io.tmpdir", "/tmp"},    {"java.vm.name", "Gangway"},
-    {"line.separator", "\n"},      {"native.encoding", "UTF-8"},
-    {"os.arch", kArchitecture},    {"os.name", "Linux"},
-    {"path.separator", ":"},       {"sun.cpu.endian", "little"},
-    {"sun.jnu.encoding", "UTF-8"}, {"sun.arch.data.model", sizeof(void*) == 8 ? "64" : "32"},
+    {"file.encoding", "UTF-8"},     {"file.separator", "/"},
+    {"java.io.tmpdir", "/tmp"},     {"java.vm.name", "Gangway"},
+    {"line.separator", "\n"},       {"native.encoding", "UTF-8"},
+    {"os.arch", GANGWAY_JAVA_ARCH}, {"os.name", "Linux"},
+    {"path.separator", ":"},        {"sun.cpu.endian", "little"},
+    {"sun.jnu.encoding", "UTF-8"},  {"sun.arch.data.model", sizeof(void*) == 8 ? "64" : "32"},
 };
 
 // As HotSpot has it for a user with no account.

@@ -48,6 +48,17 @@ void ReportDamage(HostThread& thread, std::string_view function, Damage damage, 
     IfMemoryAllows([&] { ReportMisuse(thread, function, DescribeDamage(*damage, size)); });
 }
 
+[[gnu::noinline]] std::byte* NewGuardedCopy(size_t size, size_t terminator) {
+  auto* const header = static_cast<CopyHeader*>(
+      std::malloc(sizeof(CopyHeader) + 2 * kGuardSize + size + terminator));
+  if (!header) throw std::bad_alloc();
+  header->size = size;
+  header->terminator = terminator;
+  header->seal = header->RightSeal();
+  RaiseGuards(header->bytes(), terminator);
+  return header->data();
+}
+
 // So that a native which goes on reading it sees nonsense at once.
 [[gnu::noinline]] void FreeGuardedCopy(CopyHeader& header) {
   header.seal = 0;
@@ -93,20 +104,11 @@ std::string DescribeDamage(ptrdiff_t offset, size_t size) {
 }
 
 std::byte* NewCopy(HostThread& thread, size_t size, size_t terminator) {
-  const size_t overhead = thread.guards_copies() ? sizeof(CopyHeader) + 2 * kGuardSize : 0;
-  void* const memory = std::malloc(std::max<size_t>(overhead + size + terminator, 1));
-  if (!memory) throw std::bad_alloc();
-  if (!thread.guards_copies()) {
-    auto* const copy = static_cast<std::byte*>(memory);
-    if (terminator != 0) copy[size] = copy[size + terminator - 1] = std::byte{0};
-    return copy;
-  }
-  auto* const header = static_cast<CopyHeader*>(memory);
-  header->size = size;
-  header->terminator = terminator;
-  header->seal = header->RightSeal();
-  RaiseGuards(header->bytes(), terminator);
-  return header->data();
+  if (thread.guards_copies()) return NewGuardedCopy(size, terminator);
+  auto* const copy = static_cast<std::byte*>(std::malloc(std::max<size_t>(size + terminator, 1)));
+  if (!copy) throw std::bad_alloc();
+  if (terminator != 0) copy[size] = copy[size + terminator - 1] = std::byte{0};
+  return copy;
 }
 
 bool CheckCopy(HostThread& thread, std::string_view function, const void* copy,

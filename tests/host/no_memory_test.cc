@@ -295,6 +295,38 @@ TEST(NoMemory, InAttachingDetachingAndShuttingDown) {
   });
 }
 
+// Checked mode's own records may fail too, and it must then report nothing that is not so.
+TEST(NoMemory, InCheckedMode) {
+  int misuses = 0;
+  const TestVm vm({.checked = true, .on_misuse = [&](const std::string&) { ++misuses; }});
+  const std::function<void(JNIEnv*)> use = [](JNIEnv* env) {
+    jclass type = env->FindClass("java/nio/ByteBuffer");
+    const char* descriptor = "(I)Ljava/nio/ByteBuffer;";
+    jmethodID id = type ? env->GetStaticMethodID(type, "allocateDirect", descriptor) : nullptr;
+    jobject buffer = id ? env->CallStaticObjectMethod(type, id, 9) : nullptr;
+    if (env->ExceptionCheck()) return;
+    EXPECT_NE(env->GetDirectBufferAddress(buffer), nullptr);
+    jstring text = env->NewStringUTF(kLongText);
+    const jchar* chars = text ? env->GetStringChars(text, nullptr) : nullptr;
+    const jchar* pinned = chars ? env->GetStringCritical(text, nullptr) : nullptr;
+    if (pinned) env->ReleaseStringCritical(text, pinned);
+    if (chars) env->ReleaseStringChars(text, chars);
+    EXPECT_EQ(env->ExceptionCheck(), pinned == nullptr);
+  };
+  ForEveryAllocation([&](int64_t n, int64_t failures) {
+    bool has_failed = false;
+    vm.RunNative("t/Normal", [&](JNIEnv* env) {
+      const FailingAllocator allocator(n, failures);
+      use(env);
+      env->ExceptionClear();
+      has_failed = allocator.has_failed();
+    });
+    return has_failed;
+  });
+  vm.runtime->Shutdown();
+  EXPECT_EQ(misuses, 0);
+}
+
 // Its thousands of allocations all build the core classes in the same way, so this takes a sample.
 TEST(NoMemory, InCreatingARuntime) {
   ForEveryAllocation([](int64_t n, int64_t failures) {
