@@ -34,6 +34,21 @@ if benchmark_dep.found() and is_variable('downcall_probe')
   benchmark('runtime', runtime_benchmark, timeout: 0)
 endif
 
+if benchmark_dep.found() and class_path_dep.found()
+  rethrow_classes = custom_target(
+    input: 'Rethrow.java',
+    output: 'rethrow_classes',
+    command: [jdk / 'bin/javac', '-d', '@OUTPUT@', '@INPUT@'],
+  )
+  bytecode_benchmark = executable(
+    'bytecode_benchmark',
+    'bytecode_benchmark.cc',
+    cpp_args: '-DGANGWAY_CLASSES="@0@"'.format(rethrow_classes.full_path()),
+    dependencies: [benchmark_dep, class_path_dep],
+  )
+  benchmark('bytecode', bytecode_benchmark, depends: rethrow_classes, timeout: 0)
+endif
+
 # AsmJit's Compiler and the call sites' loops are written for x86-64.
 if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64' in backends
   generation_benchmark = executable(

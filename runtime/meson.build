@@ -34,7 +34,6 @@ host_sources = files(
   'checked/rules.cc',
   'checked/thread_checks.cc',
   'checked/validity.cc',
-  'classes/bytecode.cc',
   'classes/class_loading.cc',
   'classes/class_table.cc',
   'classes/java_text.cc',
@@ -43,10 +42,13 @@ host_sources = files(
   'core/charsets.cc',
   'core/core_call.cc',
   'core/core_classes.cc',
+  'core/enums.cc',
+  'core/lists.cc',
   'core/objects.cc',
   'core/properties.cc',
   'core/reflection.cc',
   'core/side_tables.cc',
+  'core/string_builders.cc',
   'core/strings.cc',
   'core/system.cc',
   'core/throwables.cc',
@@ -55,6 +57,15 @@ host_sources = files(
   'heap/references.cc',
   'heap/space.cc',
   'host_runtime.cc',
+  'interpreter/arithmetic.cc',
+  'interpreter/constant_pool.cc',
+  'interpreter/decoder.cc',
+  'interpreter/initializers.cc',
+  'interpreter/interpreter.cc',
+  'interpreter/object_instructions.cc',
+  'interpreter/refusals.cc',
+  'interpreter/resolution.cc',
+  'interpreter/verifier.cc',
   'jni/inspection.cc',
   'jni/java_vm.cc',
   'jni/jni_arrays.cc',
@@ -93,13 +104,15 @@ host_sources = files(
   'upcalls/upcalls.cc',
 )
 java_arch = {'x86': 'i386', 'x86_64': 'amd64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
+# The x87 would round a double's arithmetic twice, and Java's is rounded once.
+host_float_args = host_machine.cpu_family() == 'x86' ? ['-msse2', '-mfpmath=sse'] : []
 host_lib = static_library(
   'gangway-host',
   host_sources,
   # clang cannot see that generated code reads a method record's private fields.
   cpp_args: cpp.get_supported_arguments('-Wno-unused-private-field') + inlining_args
-  + ['-DGANGWAY_JAVA_ARCH="@0@"'.format(java_arch)],
-  include_directories: [host_include, '.'],
+  + host_float_args + ['-DGANGWAY_JAVA_ARCH="@0@"'.format(java_arch)],
+  include_directories: [host_include, '.', input_include],
   dependencies: host_dependencies,
   install: true,
 )

@@ -43,6 +43,7 @@ if not is_emulated
 endif
 if host_dep.found()
   subdir('host')
+  subdir('interpreter')
 endif
 if is_variable('hotspot_jar')
   subdir('hotspot')

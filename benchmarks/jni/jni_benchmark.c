@@ -20,7 +20,7 @@ static JavaVM* vm;
 static double round_ns = 10e6;
 static const char* only_row;
 
-/* The methods that are called are the VM's own, as Gangway runs no bytecode. */
+/* The methods that are called are the VM's own, so that no interpreter is timed. */
 static jclass subject_class, integer_class;
 static jobject subject, integer, ints, short_string, long_string;
 static jfieldID value;

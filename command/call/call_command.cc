@@ -24,12 +24,14 @@ constexpr const char* kDetails = R"(Each ARG is read by its parameter's type:
   a string        its text
   an array        '[1, 2, 3]', zeros as in byte[16], @FILE, or utf8:TEXT
   a ByteBuffer    the same, as a direct buffer
-  another object  {} for a blank one, '{FIELD=VALUE, ...}', or 'a.Class{...}'
+  another object  '(ARG, ...)' for its constructor, {} for a blank one, or
+                  '{FIELD=VALUE, ...}', each after the name of any subclass
   any of them     null, %NAME or %NAME.FIELD
 The VALUE of --let shows its type: byte[16], 'int[]{1, 2}', @FILE, utf8:TEXT, string:TEXT,
-direct:byte[16] or 'a.Class{}'. The instance methods of a class share a blank receiver. Put `--`
-before METHOD if an ARG starts with a dash and is not a number. For a C function, a ptr is null,
-@FILE or a string's text, and an aggregate is its members in braces: '{3, 1}'.
+direct:byte[16], 'a.Class(1, 2)' or 'a.Class{}'. The instance methods of a class share a receiver
+from its constructor of no arguments. Put `--` before METHOD if an ARG starts with a dash and is not
+a number. For a C function, a ptr is null, @FILE or a string's text, and an aggregate is its members
+in braces: '{3, 1}'.
 
 Examples:
   gangway call --lib libc.so.6 'c div(i32, i32) -> {i32, i32}' 7 2
@@ -119,7 +121,7 @@ class CallCommand {
     options.Add({"--checked", "", "Report misuse of JNI, and writes outside arrays"}, is_checked_);
     options.Add({"--move-objects", "", "Move every object at every safepoint"}, moves_objects_);
     options.Add({"--log-jni", "", "Log each JNI call on standard error"}, logs_jni_);
-    options.Add({"--skip-bytecode", "", "Log calls of Java methods, and return zero from them"},
+    options.Add({"--skip-bytecode", "", "Run no bytecode: log its calls, and return zero"},
                 skips_bytecode_);
     options.Add({"--trace", "FILE", "Write a Perfetto trace", false, CheckNotEmpty}, trace_);
   }
@@ -184,7 +186,7 @@ class CallCommand {
     if (logs_jni_) options.on_jni_call = LogJniCall;
     options.class_source = std::move(path);
     options.bytecode = skips_bytecode_ ? host::Bytecode::kLogAndReturnZero : host::Bytecode::kRaise;
-    options.bytecode_remedy = "pass --skip-bytecode to log such calls and return zero from them";
+    options.bytecode_remedy = "--skip-bytecode logs each call of bytecode and returns zero from it";
     for (const std::string& property : properties_) {
       const auto [key, value] = SplitAtEquals(property);
       options.properties[key] = value;

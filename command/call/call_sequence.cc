@@ -64,6 +64,10 @@ Status CallSequence::DeclareNames(std::span<const std::string> lets) {
   for (const std::string& let : lets) {
     const auto [name, word] = SplitAtEquals(let);
     if (reader_.UsesNames(word)) continue;
+    if (reader_.MustWait(word)) {
+      constructed_names_.push_back(name);
+      continue;
+    }
     if (const Result<Datum> made = reader_.Lookup(name); !made) return made.error();
   }
   return {};
@@ -90,7 +94,9 @@ Status CallSequence::Add(host::Jit& jit, const PlannedCall& planned) {
         {fmt::format("argument {}", i + 1), planned.words[i], std::string(types[i])});
   }
   for (Operand& operand : call.operands) {
-    if (operand.word && reader_.UsesNames(*operand.word)) continue;
+    if (operand.word ? reader_.MustWait(*operand.word)
+                     : objects_.HasPlainConstructor(call.record.owner()))
+      continue;
     if (Status made = Make(call, operand); !made) return made;
   }
   return CheckNames(call);
@@ -101,7 +107,8 @@ Status CallSequence::CheckNames(const Call& call) {
     return Error{Quoted(call.record.method().name) + " has no result for --as"};
   }
   for (const Operand& operand : call.operands) {
-    if (operand.value || !operand.word->starts_with('%')) continue;
+    if (!operand.word || !reader_.UsesNames(*operand.word) || !operand.word->starts_with('%'))
+      continue;
     const Status declared = reader_.CheckDeclared(WithoutPercent(*operand.word));
     if (declared) continue;
     return Error{operand.label + ": " + declared.error().message +
@@ -121,7 +128,7 @@ Status CallSequence::CheckNames(const Call& call) {
   return {};
 }
 
-// The calls of one class share a blank receiver, as natives keep their state in its fields.
+// The calls of one class share a receiver, as natives keep their state in its fields.
 Status CallSequence::Make(Call& call, Operand& operand) {
   if (operand.value) return {};
   if (operand.word) {
@@ -130,10 +137,10 @@ Status CallSequence::Make(Call& call, Operand& operand) {
     operand.value = *value;
     return {};
   }
-  jobject& receiver = blank_receivers_[&call.record.owner()];
-  const Result<jobject> blank = receiver ? receiver : objects_.NewBlank(call.record.owner());
-  if (!blank) return blank.error();
-  receiver = *blank;
+  jobject& receiver = receivers_[&call.record.owner()];
+  const Result<jobject> made = receiver ? receiver : objects_.NewReceiver(call.record.owner());
+  if (!made) return made.error();
+  receiver = *made;
   operand.value = {.l = receiver};
   return {};
 }
@@ -170,6 +177,9 @@ Result<Datum> CallSequence::Invoke(const Call& call) {
 
 Status CallSequence::Run(TextWriter& out, std::span<const std::string> inputs) {
   const OwnJniCalls own;
+  for (const std::string& name : constructed_names_) {
+    if (const Result<Datum> made = reader_.Lookup(name); !made) return made.error();
+  }
   for (size_t i = 0; i < calls_.size(); ++i) {
     const Status called = RunOne(calls_[i], out, inputs);
     out.Flush();  // The next native may print, or crash.
@@ -187,7 +197,9 @@ Status CallSequence::RunOne(Call& call, TextWriter& out, std::span<const std::st
   if (call.planned.result_name) {
     reader_.Bind(*call.planned.result_name, *result);
   } else if (result->type != Type::kVoid) {
-    out << ResultText(objects_, *result) << "\n";
+    const Result<std::string> text = ResultText(objects_, *result);
+    if (!text) return text.error();
+    out << *text << "\n";
   }
   if (call.record.method().modifiers.captures_errno) PrintErrno(objects_.thread().saved_errno());
   for (const PlannedOutput& output : call.planned.outputs) {

@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <gangway/host/jit.h>
@@ -17,27 +16,13 @@
 
 namespace gangway {
 
-// While one lives, the JNI calls of its thread are the command's own, and no library's.
-class OwnJniCalls {
- public:
-  explicit OwnJniCalls(bool are_own = true) : before_(std::exchange(are_own_, are_own)) {}
-  OwnJniCalls(OwnJniCalls&&) = delete;
-  ~OwnJniCalls() { are_own_ = before_; }
-
-  static bool AreUnderWay() { return are_own_; }
-
- private:
-  static inline thread_local bool are_own_ = false;
-  const bool before_;
-};
-
 class CallSequence {
  public:
   CallSequence(Objects& objects, host::ClassPath& path, std::span<const PlannedCall> plan)
       : objects_(objects), path_(path), plan_(plan), reader_(objects) {}
 
-  // Finds the natives, and makes every value that depends on no call, so that most mistakes are
-  // found before anything has run. Each of `lets` is NAME=VALUE.
+  // Finds the natives, and makes every value that depends on no call or library, so that most
+  // mistakes are found before anything has run. Each of `lets` is NAME=VALUE.
   Status Prepare(std::span<const std::string> lets);
 
   // It stops at the first exception. Nothing is saved over one of `inputs`.
@@ -47,7 +32,7 @@ class CallSequence {
   // The receiver or an argument.
   struct Operand {
     std::string label;
-    std::optional<std::string> word;  // None for the blank receiver.
+    std::optional<std::string> word;  // None for the receiver that its class's calls share.
     std::string type;
     std::optional<jvalue> value;
   };
@@ -74,7 +59,8 @@ class CallSequence {
   const std::span<const PlannedCall> plan_;
   ValueReader reader_;
   std::vector<Call> calls_;
-  std::map<const host::Class*, jobject> blank_receivers_;
+  std::map<const host::Class*, jobject> receivers_;
+  std::vector<std::string> constructed_names_;  // Made once the libraries are loaded.
 };
 
 }  // namespace gangway

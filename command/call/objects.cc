@@ -25,20 +25,32 @@ void WithFieldAccess(Type type, auto use) {
 
 }  // namespace
 
+// As the exception itself has it, if its toString can run.
+std::string Objects::ExceptionText(const host::Rooted& exception) {
+  host::Runtime& runtime = thread_.runtime();
+  const host::MethodRecord* to_string =
+      runtime.FindMethod(heap_.ClassOf(exception.get()), "toString", "()Ljava/lang/String;");
+  host::Object* text = to_string ? thread_.Call(*to_string, {{.l = exception.get()}}).l : nullptr;
+  thread_.SetException(nullptr);
+  const bool has_more =
+      text && heap_.Length(text) > std::ssize(heap_.ClassOf(exception.get()).name);
+  return has_more ? runtime.Text(text) : runtime.Describe(exception.get());
+}
+
 Status Objects::TakeException() {
   constexpr int kCausesToShow = 8;  // They may form a ring.
   host::Rooted exception(thread_, thread_.exception());
   if (!exception.get()) return {};
   thread_.SetException(nullptr);
   host::Runtime& runtime = thread_.runtime();
-  std::string message = runtime.Describe(exception.get());
+  std::string message = ExceptionText(exception);
   const Result<const host::Class*> throwable = runtime.FindClass("java/lang/Throwable");
   const host::MethodRecord* get_cause =
       throwable ? runtime.FindMethod(**throwable, "getCause", "()Ljava/lang/Throwable;") : nullptr;
   for (int i = 0; get_cause && i < kCausesToShow; ++i) {
     exception.slot() = thread_.Call(*get_cause, {{.l = exception.get()}}).l;
     if (!exception.get()) break;
-    message += "; caused by " + runtime.Describe(exception.get());
+    message += "; caused by " + ExceptionText(exception);
   }
   thread_.SetException(nullptr);
   return Error{message};
@@ -68,6 +80,60 @@ Result<jobject> Objects::NewBlank(const host::Class& type) {
   host::Object* const object = heap_.Allocate(thread_, type, 0);
   if (!object) return Error{"the heap is full", ErrorCode::kOutOfMemory};
   return Keep(object);
+}
+
+Result<std::vector<std::string>> Objects::ConstructorsOf(const host::Class& type) {
+  const Result<std::optional<host::ClassDescription>> described = path_.Describe(type.name);
+  if (!described) return described.error();
+  std::vector<std::string> descriptors;
+  if (!*described) return descriptors;
+  for (const host::MethodDescription& method : (*described)->methods) {
+    if (method.name == "<init>") descriptors.push_back(method.descriptor);
+  }
+  return descriptors;
+}
+
+Result<jobject> Objects::Construct(const host::Class& type, const std::string& descriptor,
+                                   std::span<const jvalue> arguments) {
+  const host::MethodRecord* constructor = thread_.runtime().FindMethod(type, "<init>", descriptor);
+  if (!constructor)
+    return Error{Quoted(type.name) + " has no constructor " + Quoted(descriptor),
+                 ErrorCode::kNotFound};
+  Result<jobject> blank = NewBlank(type);
+  if (!blank) return blank;
+  std::vector<host::Value> values = {{.l = thread_.Decode(*blank)}};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const bool is_object = constructor->shape().parameters()[i].is_reference();
+    values.push_back(is_object ? host::Value{.l = thread_.Decode(arguments[i].l)}
+                               : host::Value{.j = arguments[i].j});
+  }
+  {
+    const OwnJniCalls not_own(false);
+    thread_.Call(*constructor, std::span(values));
+  }
+  if (Status made = TakeException(); !made) return made.error();
+  return type.element_size != 0 ? Keep(values[0].l) : blank;  // A string's makes another.
+}
+
+bool Objects::HasPlainConstructor(const host::Class& type) const {
+  return thread_.runtime().FindMethod(type, "<init>", "()V") != nullptr;
+}
+
+// A blank one would show natives zeros where Java has values.
+Result<jobject> Objects::NewReceiver(const host::Class& type) {
+  constexpr std::string_view kRemedy =
+      "give one with --on, such as '(ARG, ...)', or '{}' for a blank one";
+  if (HasPlainConstructor(type)) {
+    Result<jobject> made = Construct(type, "()V", {});
+    if (made) return made;
+    return Error{("the receiver's constructor failed, so " + std::string(kRemedy) + ": ")
+                     .append(made.error().message),
+                 made.error().code};
+  }
+  if (type.fields_size == 0) return NewBlank(type);
+  return Error{
+      (Quoted(type.name) + " has fields, and no constructor of no arguments to make a receiver: ")
+          .append(kRemedy)};
 }
 
 Result<jobject> Objects::NewString(std::string_view text) { return Keep(thread_.NewString(text)); }
@@ -121,7 +187,42 @@ void Objects::SetElement(jobject handle, int32_t index, jvalue value) {
   }
 }
 
+Result<Datum> Objects::GetElement(jobject handle, int32_t index) {
+  host::Object* const array = thread_.Decode(handle);
+  if (index < 0 || index >= heap_.Length(array)) {
+    return Error{"an array of " + std::to_string(heap_.Length(array)) + " has no element " +
+                 std::to_string(index)};
+  }
+  const host::Class& type = heap_.ClassOf(array);
+  const size_t offset = size_t{type.element_size} * index;
+  Datum datum = {type.element_type};
+  if (type.element_class) {
+    const Result<jobject> element = Keep(heap_.LoadReference(array, offset));
+    if (!element) return element.error();
+    datum.value.l = *element;
+  } else {
+    std::memcpy(&datum.value, heap_.Data(array) + offset, type.element_size);
+  }
+  return datum;
+}
+
+Result<jobject> Objects::Ask(jobject object, std::string_view name, std::string_view descriptor) {
+  const host::MethodRecord* method =
+      thread_.runtime().FindMethod(ClassOf(object), name, descriptor);
+  if (!method) return Error{Quoted(ClassOf(object).name) + " has no method " + Quoted(name)};
+  host::Object* result = thread_.Call(*method, {{.l = thread_.Decode(object)}}).l;
+  if (Status returned = TakeException(); !returned) return returned.error();
+  return Keep(result);
+}
+
+bool Objects::IsInstance(jobject object, std::string_view class_name) {
+  const host::Class* type = &ClassOf(object);
+  while (type && type->name != class_name) type = type->super_class;
+  return type != nullptr;
+}
+
 Result<std::vector<Objects::Field>> Objects::FieldsOf(const host::Class& type) {
+  if (const auto known = fields_.find(&type); known != fields_.end()) return known->second;
   std::vector<Field> fields;
   // Strings and arrays have elements instead.
   if (type.element_size != 0) return fields;
@@ -133,7 +234,7 @@ Result<std::vector<Objects::Field>> Objects::FieldsOf(const host::Class& type) {
       if (!field.is_static) fields.push_back({owner, field.name, field.descriptor});
     }
   }
-  return fields;
+  return fields_[&type] = std::move(fields);
 }
 
 Result<Objects::Field> Objects::FindField(const host::Class& type, std::string_view name) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 #include "call_values.h"
@@ -55,13 +56,13 @@ Error NotAValue(std::string_view word, std::string_view type) {
   if (type.empty()) {
     return {start +
             "a value that shows its type, such as byte[16], 'int[]{1, 2}', @FILE, "
-            "utf8:TEXT, string:TEXT, direct:byte[16] or 'a.Class{}'"};
+            "utf8:TEXT, string:TEXT, direct:byte[16], 'a.Class(ARG, ...)' or 'a.Class{}'"};
   }
-  const std::string forms = type.starts_with('[') ? std::string(type.size() == 2 ? "@FILE, " : "") +
-                                                        (type == kByteArray ? "utf8:TEXT, " : "") +
-                                                        "its elements in [ ], " +
-                                                        JavaTypeOf(type.substr(1)) + "[LENGTH]"
-                                                  : "{} for a blank one, '{FIELD=VALUE}'";
+  const std::string forms =
+      type.starts_with('[') ? std::string(type.size() == 2 ? "@FILE, " : "") +
+                                  (type == kByteArray ? "utf8:TEXT, " : "") +
+                                  "its elements in [ ], " + JavaTypeOf(type.substr(1)) + "[LENGTH]"
+                            : "{} for a blank one, '{FIELD=VALUE}', '(ARG, ...)'";
   return {start + "null or a value of type " + JavaTypeOf(type) + ": give " + forms + " or %NAME"};
 }
 
@@ -74,6 +75,10 @@ Status ValueReader::Declare(const std::string& name, std::optional<std::string> 
 
 bool ValueReader::UsesNames(std::string_view word) const {
   return !names_.empty() && word.find('%') != word.npos;
+}
+
+bool ValueReader::MustWait(std::string_view word) const {
+  return UsesNames(word) || word.find('(') != word.npos;
 }
 
 Status ValueReader::CheckDeclared(std::string_view path) const {
@@ -108,13 +113,17 @@ Result<Datum> ValueReader::FollowFields(Datum datum, std::string_view fields) {
     const std::string_view name = fields.substr(0, fields.find('.'));
     fields.remove_prefix(name.size());
     if (datum.type != Type::kReference || !datum.value.l) {
-      return Error{ResultText(objects_, datum) + " has no field " + Quoted(name)};
+      return Error{BriefText(objects_, datum) + " has no field " + Quoted(name)};
     }
     const host::Class& type = objects_.ClassOf(datum.value.l);
     const auto bytes = objects_.BytesOf(datum.value.l);
     if (name == "length" && type.name.starts_with('[')) {
       host::Thread& thread = objects_.thread();
       datum = {Type::kLong, {.j = thread.runtime().heap().Length(thread.Decode(datum.value.l))}};
+    } else if (int32_t index = 0; type.name.starts_with('[') && ReadNumber(name, index, 10)) {
+      Result<Datum> element = objects_.GetElement(datum.value.l, index);
+      if (!element) return element;
+      datum = *element;
     } else if (bytes && !type.name.starts_with('[') && (name == "address" || name == "capacity")) {
       const uint64_t address = reinterpret_cast<uintptr_t>(bytes->data());
       datum = {Type::kLong, {.j = static_cast<jlong>(name == "address" ? address : bytes->size())}};
@@ -134,7 +143,7 @@ Result<jvalue> ValueReader::Convert(const Datum& datum, std::string_view word,
   const Type wanted = type.empty() ? Type::kReference : TypeOf(type);
   if (wanted != datum.type) {
     if (wanted != Type::kReference && datum.type != Type::kReference) {
-      return ReadPrimitive(ResultText(objects_, datum), wanted);
+      return ReadPrimitive(BriefText(objects_, datum), wanted);
     }
     return Error{Quoted(word) + (wanted == Type::kReference ? " is no object" : " is an object")};
   }
@@ -175,6 +184,8 @@ Result<jobject> ValueReader::ReadObject(std::string_view word, std::string_view 
         descriptor ? NamedClass(*descriptor) : descriptor.error();
     return named ? objects_.Mirror(**named) : named.error();
   }
+  if (word.ends_with(')') && word.find('(') == word.find_first_of("([{"))
+    return ReadConstructed(word, type);
   if (word.find_first_of("[{") != word.npos) return ReadBracketed(word, type);
   if (type == kObjectType) return ReadText(word);
   return NotAValue(word, type);
@@ -236,6 +247,72 @@ Result<jobject> ValueReader::ReadBracketed(std::string_view word, std::string_vi
   const Result<const host::Class*> known = NamedClass(*named);
   if (!known) return known.error();
   return named->starts_with('[') ? ReadElements(items, *named) : ReadFields(items, **known);
+}
+
+// CLASS(A, B) or CLASS(DESCRIPTOR)(A, B), and where the type is known either without CLASS.
+Result<jobject> ValueReader::ReadConstructed(std::string_view word, std::string_view type) {
+  const std::string_view name = Trimmed(word.substr(0, word.find('(')));
+  if (name.empty() && !type.starts_with('L')) return NotAValue(word, type);
+  const Result<std::string> named = name.empty() ? std::string(type) : DescriptorOf(name);
+  const Result<const host::Class*> known = named ? NamedClass(*named) : named.error();
+  if (!known) return known.error();
+  std::string_view items = word.substr(word.find('('));
+  std::string descriptor = std::string(items.substr(0, items.find(')') + 1)) + "V";
+  const bool is_chosen = items.substr(descriptor.size() - 1).starts_with('(');
+  if (is_chosen) items.remove_prefix(descriptor.size() - 1);
+  const Result<std::vector<std::string_view>> words = SplitItems(items);
+  if (!words) return words.error();
+  const Result<std::string> chosen = is_chosen ? descriptor : ChooseConstructor(**known, *words);
+  if (!chosen) return chosen.error();
+  if (!Shape::Of({(*known)->name, "<init>", *chosen}) ||
+      ParameterDescriptors(*chosen).size() != words->size()) {
+    return Error{Quoted(word) + " is not CLASS(DESCRIPTOR)(ARG, ...), such as 'a.Point(II)(3, 4)'"};
+  }
+  std::vector<jvalue> arguments;
+  for (const std::string_view parameter : ParameterDescriptors(*chosen)) {
+    const Result<jvalue> value = Read((*words)[arguments.size()], parameter);
+    if (!value)
+      return ErrorIn("argument " + std::to_string(arguments.size() + 1) + " of " + (*known)->name,
+                     value.error());
+    arguments.push_back(*value);
+  }
+  return objects_.Construct(**known, *chosen, arguments);
+}
+
+// Whether a word looks like a value of the type. Nothing is made for it, unless it is a name.
+bool ValueReader::MayBe(std::string_view word, std::string_view type) {
+  if (IsReference(word) || TypeOf(type) != Type::kReference)
+    return static_cast<bool>(Read(word, type));
+  if (word == "null" || type == kObjectType || type == kClassType) return true;
+  const bool is_made = word.find_first_of("([{") != word.npos || word.starts_with('@') ||
+                       word.starts_with("utf8:") || word.starts_with("direct:");
+  return IsTextType(type) != is_made;
+}
+
+Result<std::string> ValueReader::ChooseConstructor(const host::Class& type,
+                                                   std::span<const std::string_view> words) {
+  if (words.empty()) return std::string("()V");
+  const Result<std::vector<std::string>> all = objects_.ConstructorsOf(type);
+  if (!all) return all.error();
+  std::vector<std::string> fitting = *all;
+  std::erase_if(fitting, [&](const std::string& d) {
+    return ParameterDescriptors(d).size() != words.size();
+  });
+  if (fitting.size() > 1) {
+    std::erase_if(fitting, [&](const std::string& d) {
+      return !std::ranges::equal(words, ParameterDescriptors(d),
+                                 std::bind_front(&ValueReader::MayBe, this));
+    });
+  }
+  if (fitting.size() == 1) return fitting.front();
+  std::string choices;
+  for (const std::string& descriptor : fitting.empty() ? *all : fitting) {
+    choices += (choices.empty() ? ": it has " : ", ") +
+               OneLine(descriptor.substr(0, descriptor.size() - 1));
+  }
+  return Error{Quoted(type.name) +
+               (fitting.empty() ? " has no known constructor" : " has several constructors") +
+               " for those arguments, so choose one as in 'a.Point(II)(3, 4)'" + choices};
 }
 
 // Unlike a parameter's class, one that the user has spelt may be misspelt, and so must be known.

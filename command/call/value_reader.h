@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,8 @@ class ValueReader {
 
   // Whether a word may use a name, so that its value may depend on a call.
   bool UsesNames(std::string_view word) const;
+  // Or it may run a constructor, which may call natives, so the libraries must be loaded first.
+  bool MustWait(std::string_view word) const;
 
   // Whether NAME or NAME.FIELD starts with a name that is declared.
   Status CheckDeclared(std::string_view path) const;
@@ -51,6 +54,10 @@ class ValueReader {
   Result<jobject> ReadBracketed(std::string_view word, std::string_view type);
   Result<jobject> ReadElements(std::string_view items, std::string_view type);
   Result<jobject> ReadFields(std::string_view items, const host::Class& type);
+  Result<jobject> ReadConstructed(std::string_view word, std::string_view type);
+  bool MayBe(std::string_view word, std::string_view type);
+  Result<std::string> ChooseConstructor(const host::Class& type,
+                                        std::span<const std::string_view> words);
   Result<const host::Class*> NamedClass(std::string_view descriptor);
 
   Objects& objects_;

@@ -66,15 +66,27 @@ std::string_view Trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpaces) + 1);
 }
 
-Result<std::vector<std::string_view>> SplitItems(std::string_view bracketed) {
+namespace {
+
+// Of what chooses a constructor in `([BI)(a, 1)`, whose brackets have no partners. Else zero.
+size_t DescriptorSize(std::string_view text) {
+  if (!text.starts_with('(')) return 0;
+  const size_t end = text.find_first_of("(), ", 1);
+  return end != text.npos && text.substr(end).starts_with(")(") ? end + 1 : 0;
+}
+
+Result<std::vector<std::string_view>> SplitWithin(std::string_view bracketed,
+                                                  std::string_view openers) {
+  const std::string_view partners = std::string_view("]})").substr(0, openers.size());
   std::vector<std::string_view> items;
   std::string closers;
   size_t start = 1;
   for (size_t i = 0; i < bracketed.size(); ++i) {
+    if (i > 0 && openers.ends_with('(')) i += DescriptorSize(bracketed.substr(i));
     const char c = bracketed[i];
-    if (c == '[' || c == '{') closers += c == '[' ? ']' : '}';
+    if (const size_t kind = openers.find(c); kind != openers.npos) closers += partners[kind];
     if (closers.size() > kMaxNesting) return Error{"brackets nest more than 32 deep"};
-    if (c == ']' || c == '}') {
+    if (partners.find(c) != partners.npos) {
       if (!closers.ends_with(c)) break;
       closers.pop_back();
     }
@@ -87,6 +99,14 @@ Result<std::vector<std::string_view>> SplitItems(std::string_view bracketed) {
     break;
   }
   return Error{"the brackets of " + Quoted(bracketed) + " do not match: is it all in quotes?"};
+}
+
+}  // namespace
+
+// Text may have a parenthesis with no partner.
+Result<std::vector<std::string_view>> SplitItems(std::string_view bracketed) {
+  Result<std::vector<std::string_view>> items = SplitWithin(bracketed, "[{(");
+  return items || bracketed.starts_with('(') ? items : SplitWithin(bracketed, "[{");
 }
 
 }  // namespace gangway

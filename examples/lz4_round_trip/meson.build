@@ -1,7 +1,8 @@
 # Where Debian keeps JNI libraries. A cross file names the folder in its sysroot.
+debian_compiler = cpp.get_id() == 'clang' ? 'gcc' : cpp.cmd_array()  # clang does not know it.
 jni_library_dir = meson.get_external_property(
   'jni_library_dir',
-  '/usr/lib' / run_command(cpp.cmd_array(), '-print-multiarch', check: true).stdout().strip() / 'jni',
+  '/usr/lib' / run_command(debian_compiler, '-print-multiarch', check: true).stdout().strip() / 'jni',
 )
 
 lz4_stubs = custom_target(

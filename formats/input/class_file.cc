@@ -1,5 +1,8 @@
 #include "class_file.h"
 
+#include <memory>
+#include <utility>
+
 #include "byte_reader.h"
 #include "text.h"
 
@@ -9,36 +12,10 @@ namespace {
 constexpr uint32_t kOldestVersion = 45;
 constexpr int kDeepestAnnotation = 256;
 
-// Table 4.4-B.
-enum Tag : uint8_t {
-  kUnusable = 0,  // Entry 0, and the one after a long or a double.
-  kUtf8 = 1,
-  kInteger = 3,
-  kFloat = 4,
-  kLong = 5,
-  kDouble = 6,
-  kClass = 7,
-  kString = 8,
-  kFieldref = 9,
-  kMethodref = 10,
-  kInterfaceMethodref = 11,
-  kNameAndType = 12,
-  kMethodHandle = 15,
-  kMethodType = 16,
-  kDynamic = 17,
-  kInvokeDynamic = 18,
-  kModule = 19,
-  kPackage = 20,
-};
-
-struct Constant {
-  Tag tag = kUnusable;
-  std::string_view body;
-};
-
 class ClassParser {
  public:
-  explicit ClassParser(std::string_view bytes) : state_(bytes.size()), in_(bytes, "it", state_) {}
+  ClassParser(std::string_view bytes, ClassCode& code)
+      : state_(bytes.size()), in_(bytes, "it", state_), code_(code) {}
 
   Result<ClassInfo> Parse() {
     in_.Take(kClassMagic.size() + 2);  // With the minor version.
@@ -56,7 +33,9 @@ class ClassParser {
     }
     ReadFields(info);
     ReadMethods(info);
-    ReadAttributes([](std::string_view, std::string_view) {});
+    ReadAttributes([&](std::string_view name, std::string_view body) {
+      if (name == "BootstrapMethods") ReadBootstraps(body);
+    });
     if (!in_.rest().empty()) state_.Fail("bytes follow its end");
 
     if (!state_.ok()) return Error{"bad class file: " + state_.fault().message};
@@ -64,51 +43,54 @@ class ClassParser {
   }
 
  private:
+  using Tag = ConstantTag;
+
   void ReadConstants() {
-    constants_.resize(in_.Big(2));
-    for (size_t i = 1; i < constants_.size() && state_.ok(); ++i) {
+    code_.constants.resize(in_.Big(2));
+    for (size_t i = 1; i < code_.constants.size() && state_.ok(); ++i) {
       const auto tag = static_cast<Tag>(in_.Big(1));
-      constants_[i] = {tag, in_.Take(ReadConstantSize(tag))};
-      if (tag == kLong || tag == kDouble) ++i;
+      code_.constants[i] = {tag, in_.Take(ReadConstantSize(tag))};
+      if (tag == Tag::kLong || tag == Tag::kDouble) ++i;
     }
   }
 
   size_t ReadConstantSize(Tag tag) {
     switch (tag) {
-      case kUtf8: return in_.Big(2);
-      case kClass:
-      case kString:
-      case kMethodType:
-      case kModule:
-      case kPackage: return 2;
-      case kMethodHandle: return 3;
-      case kInteger:
-      case kFloat:
-      case kFieldref:
-      case kMethodref:
-      case kInterfaceMethodref:
-      case kNameAndType:
-      case kDynamic:
-      case kInvokeDynamic: return 4;
-      case kLong:
-      case kDouble: return 8;
-      case kUnusable: break;
+      case Tag::kUtf8: return in_.Big(2);
+      case Tag::kClass:
+      case Tag::kString:
+      case Tag::kMethodType:
+      case Tag::kModule:
+      case Tag::kPackage: return 2;
+      case Tag::kMethodHandle: return 3;
+      case Tag::kInteger:
+      case Tag::kFloat:
+      case Tag::kFieldref:
+      case Tag::kMethodref:
+      case Tag::kInterfaceMethodref:
+      case Tag::kNameAndType:
+      case Tag::kDynamic:
+      case Tag::kInvokeDynamic: return 4;
+      case Tag::kLong:
+      case Tag::kDouble: return 8;
+      case Tag::kUnusable: break;
     }
-    state_.Fail("a constant has the unknown tag " + std::to_string(tag));
+    state_.Fail("a constant has the unknown tag " + std::to_string(static_cast<int>(tag)));
     return 0;
   }
 
   std::string_view Body(uint32_t index, Tag tag) {
-    if (index < constants_.size() && constants_[index].tag == tag) return constants_[index].body;
+    if (index < code_.constants.size() && code_.constants[index].tag == tag)
+      return code_.constants[index].body;
     state_.Fail("constant " + std::to_string(index) + " should be " +
-                (tag == kUtf8    ? "text"
-                 : tag == kClass ? "a class"
-                                 : "of its field's type"));
+                (tag == Tag::kUtf8    ? "text"
+                 : tag == Tag::kClass ? "a class"
+                                      : "of its field's type"));
     return {};
   }
 
   std::string Text(uint32_t index) {
-    const std::string_view bytes = Body(index, kUtf8);
+    const std::string_view bytes = Body(index, Tag::kUtf8);
     if (!state_.Spend(bytes.size())) return {};
     std::optional<std::string> text = DecodeModifiedUtf8(bytes);
     if (!text) state_.Fail("constant " + std::to_string(index) + " is not modified UTF-8");
@@ -116,7 +98,7 @@ class ClassParser {
   }
 
   std::string ClassName(uint32_t index) {
-    return Text(ByteReader(Body(index, kClass), "a constant", state_).Big(2));
+    return Text(ByteReader(Body(index, Tag::kClass), "a constant", state_).Big(2));
   }
 
   MemberInfo ReadMemberHead() {
@@ -141,9 +123,12 @@ class ClassParser {
   // Section 4.7.2.
   ConstantValue ValueOf(uint32_t index, std::string_view type) {
     if (type == "Ljava/lang/String;") {
-      return Text(ByteReader(Body(index, kString), "a constant", state_).Big(2));
+      return Text(ByteReader(Body(index, Tag::kString), "a constant", state_).Big(2));
     }
-    const Tag tag = type == "J" ? kLong : type == "D" ? kDouble : type == "F" ? kFloat : kInteger;
+    const Tag tag = type == "J"   ? Tag::kLong
+                    : type == "D" ? Tag::kDouble
+                    : type == "F" ? Tag::kFloat
+                                  : Tag::kInteger;
     uint64_t bits = 0;
     for (const char byte : Body(index, tag)) bits = bits << 8 | static_cast<uint8_t>(byte);
     return bits;
@@ -152,7 +137,9 @@ class ClassParser {
   void ReadMethods(ClassInfo& info) {
     for (uint32_t n = in_.Big(2); n > 0 && state_.ok(); --n) {
       MemberInfo& method = info.methods.emplace_back(ReadMemberHead());
+      code_.methods.emplace_back();
       ReadAttributes([&](std::string_view name, std::string_view body) {
+        if (name == "Code") code_.methods.back() = body;
         if ((method.access_flags & kAccessNative) != 0 &&
             (name == "RuntimeVisibleAnnotations" || name == "RuntimeInvisibleAnnotations")) {
           ReadAnnotations(body, method);
@@ -161,10 +148,21 @@ class ClassParser {
     }
   }
 
+  // Section 4.7.23.
+  void ReadBootstraps(std::string_view attribute) {
+    ByteReader in(attribute, "a bootstrap method", state_);
+    for (uint32_t n = in.Big(2); n > 0 && state_.ok(); --n) {
+      const std::string_view entry = in.rest();
+      in.Take(2);
+      in.Take(uint64_t{2} * in.Big(2));
+      code_.bootstraps.push_back(entry.substr(0, entry.size() - in.rest().size()));
+    }
+  }
+
   template <typename Visit>
   void ReadAttributes(Visit visit) {
     for (uint32_t n = in_.Big(2); n > 0 && state_.ok(); --n) {
-      const std::string_view name = Body(in_.Big(2), kUtf8);
+      const std::string_view name = Body(in_.Big(2), Tag::kUtf8);
       visit(name, in_.Take(in_.Big(4)));
     }
   }
@@ -173,7 +171,7 @@ class ClassParser {
   void ReadAnnotations(std::string_view attribute, MemberInfo& native) {
     ByteReader in(attribute, "an annotation", state_);
     for (uint32_t n = in.Big(2); n > 0 && state_.ok(); --n) {
-      native.NoteAnnotation(Body(in.Big(2), kUtf8));
+      native.NoteAnnotation(Body(in.Big(2), Tag::kUtf8));
       SkipElements(in, /*name_size=*/2, /*depth=*/0);
     }
   }
@@ -199,17 +197,30 @@ class ClassParser {
 
   ParseState state_;
   ByteReader in_;
-  std::vector<Constant> constants_;
+  ClassCode& code_;
 };
 
-}  // namespace
-
-Result<ClassInfo> ParseClassFile(std::string_view bytes) {
+Result<ClassInfo> ParseInto(ClassCode& code, std::string_view bytes) {
   if (bytes.empty()) return Error{"not a class file: it is empty"};
   if (!bytes.starts_with(kClassMagic)) {
     return Error{"not a class file: it does not start with 0xCAFEBABE"};
   }
-  return ClassParser(bytes).Parse();
+  return ClassParser(bytes, code).Parse();
+}
+
+}  // namespace
+
+Result<ClassInfo> ParseClassFile(std::string_view bytes) {
+  ClassCode unused;
+  return ParseInto(unused, bytes);
+}
+
+Result<ClassInfo> ParseClassWithCode(std::string bytes) {
+  const auto code = std::make_shared<ClassCode>();
+  code->bytes = std::move(bytes);
+  Result<ClassInfo> info = ParseInto(*code, code->bytes);
+  if (info) info->code = code;
+  return info;
 }
 
 }  // namespace gangway

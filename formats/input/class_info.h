@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -11,10 +12,14 @@
 
 #include <gangway/method.h>
 
+#include "class_code.h"
+
 namespace gangway {
 
 // The access flags that the two formats share.
+inline constexpr uint32_t kAccessPublic = 0x0001;
 inline constexpr uint32_t kAccessPrivate = 0x0002;
+inline constexpr uint32_t kAccessProtected = 0x0004;
 inline constexpr uint32_t kAccessStatic = 0x0008;
 inline constexpr uint32_t kAccessFinal = 0x0010;
 inline constexpr uint32_t kAccessSynchronized = 0x0020;
@@ -49,8 +54,7 @@ struct ClassInfo {
   std::vector<MemberInfo> fields;
   std::vector<MemberInfo> methods;
   std::map<size_t, ConstantValue> constants;  // Of static fields, by their place in `fields`.
-
-  friend bool operator==(const ClassInfo&, const ClassInfo&) = default;
+  std::shared_ptr<const ClassCode> code;      // Never of a dex file.
 };
 
 // An error ends the reading.

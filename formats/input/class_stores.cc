@@ -18,8 +18,9 @@ Result<T> Placed(const std::string& place, Result<T> result) {
   return result;
 }
 
-FoundClass ParseAt(const std::string& place, const Result<std::string>& bytes) {
-  Result<ClassInfo> info = Placed(place, bytes ? ParseClassFile(*bytes) : bytes.error());
+FoundClass ParseAt(const std::string& place, Result<std::string> bytes) {
+  Result<ClassInfo> info =
+      Placed(place, bytes ? ParseClassWithCode(*std::move(bytes)) : bytes.error());
   return info ? FoundClass(*std::move(info)) : info.error();
 }
 
@@ -167,7 +168,7 @@ Result<StorePointer> DexStore(std::string bytes, std::string place, bool is_inde
 }
 
 Result<StorePointer> SingleClassStore(std::string_view bytes, std::string place) {
-  Result<ClassInfo> info = ParseClassFile(bytes);
+  Result<ClassInfo> info = ParseClassWithCode(std::string(bytes));
   if (!info) return info.error();
   return StorePointer(new SingleClass(*std::move(info), std::move(place)));
 }

@@ -28,8 +28,8 @@ void Report(HostThread& thread, Severity severity, std::string_view function,
 // Returns false.
 bool ReportMisuse(HostThread& thread, std::string_view function, const std::string& fault);
 
-// For an error that the runtime is about to raise because it cannot do what a JVM would. A native
-// may clear the exception, so checked mode reports it now. Otherwise this does nothing.
+// For an error that the runtime raises because it cannot do what a JVM would, and that a native
+// may clear. Outside checked mode this does nothing.
 void ReportUnrunnable(HostThread& thread, const std::string& message);
 
 }  // namespace gangway::host

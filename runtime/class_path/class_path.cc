@@ -5,56 +5,13 @@
 
 #include <gangway/host/jit.h>
 
+#include "class_description.h"
 #include "class_index.h"
 #include "failures.h"
 #include "this_thread.h"
 
 namespace gangway::host {
 namespace {
-
-bool HasFlag(uint32_t access_flags, uint32_t flag) { return (access_flags & flag) != 0; }
-
-MethodDescription DescribeMethod(const MemberInfo& method) {
-  return {.name = method.name,
-          .descriptor = method.descriptor,
-          .is_static = HasFlag(method.access_flags, kAccessStatic),
-          .is_synchronized = HasFlag(method.access_flags, kAccessSynchronized),
-          .is_native = HasFlag(method.access_flags, kAccessNative) && method.name != "<clinit>",
-          .is_private = HasFlag(method.access_flags, kAccessPrivate),
-          .kind = method.has_critical_native ? Kind::kCritical
-                  : method.has_fast_native   ? Kind::kFast
-                                             : Kind::kNormal};
-}
-
-FieldDescription DescribeField(const ClassInfo& info, size_t index, bool has_initializer) {
-  const MemberInfo& field = info.fields[index];
-  FieldDescription description = {field.name, field.descriptor,
-                                  HasFlag(field.access_flags, kAccessStatic)};
-  const auto constant = info.constants.find(index);
-  if (constant == info.constants.end()) {
-    description.is_set_by_bytecode =
-        has_initializer && description.is_static && HasFlag(field.access_flags, kAccessFinal);
-  } else if (const auto* text = std::get_if<std::string>(&constant->second)) {
-    description.constant = *text;
-  } else {
-    description.constant = Value{std::get<uint64_t>(constant->second)};
-  }
-  return description;
-}
-
-ClassDescription DescribeInfo(const ClassInfo& info) {
-  ClassDescription type = {.name = info.name,
-                           .super_class = info.super_name,
-                           .interfaces = info.interfaces,
-                           .is_interface = HasFlag(info.access_flags, kAccessInterface),
-                           .is_abstract = HasFlag(info.access_flags, kAccessAbstract)};
-  const bool has_initializer = std::ranges::count(info.methods, "<clinit>", &MemberInfo::name) != 0;
-  for (size_t i = 0; i < info.fields.size(); ++i) {
-    type.fields.push_back(DescribeField(info, i, has_initializer));
-  }
-  for (const MemberInfo& method : info.methods) type.methods.push_back(DescribeMethod(method));
-  return type;
-}
 
 void AddNativesNamed(const ClassInfo& info, std::string_view name, std::vector<Method>& natives) {
   for (const MemberInfo& member : info.methods) {

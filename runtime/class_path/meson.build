@@ -1,3 +1,6 @@
+# It needs no archive library, so the tests of cross builds use it too.
+class_description_source = files('class_description.cc')
+
 class_path_dep = dependency('', required: false)
 if not host_jit_dep.found() or not input_dep.found()
   subdir_done()
@@ -6,6 +9,7 @@ endif
 class_path_include = include_directories('include')
 class_path_lib = static_library(
   'gangway-class-path',
+  class_description_source,
   'class_index.cc',
   'class_path.cc',
   include_directories: [class_path_include, '..'],

@@ -58,10 +58,20 @@ void Inherit(const Class& parent, HostClass& type) {
   }
 }
 
-// Libraries extend exceptions that the class path does not hold, and those must stay throwable.
-std::string GuessSuperClass(std::string_view name) {
-  if (name.ends_with("Exception")) return "java/lang/Exception";
-  return name.ends_with("Error") ? "java/lang/Error" : "";
+// Libraries extend exceptions that the class path does not hold, and those must stay throwable. A
+// missing class of the JDK's may well override Object's methods, so those are left with no body.
+ClassDescription GuessClass(std::string_view name, bool is_parent) {
+  if (name.ends_with("Exception") || name.ends_with("Error")) {
+    const CoreClass& parent =
+        *FindCoreClass(name.ends_with("Error") ? "java/lang/Error" : "java/lang/Exception");
+    return {
+        .super_class = Qualified(parent.name),
+        .methods = is_parent ? DescriptionOf(parent).methods : std::vector<MethodDescription>()};
+  }
+  if (!is_parent || !name.starts_with("java/")) return {};
+  return {.methods = {{"equals", "(Ljava/lang/Object;)Z"},
+                      {"hashCode", "()I"},
+                      {"toString", "()Ljava/lang/String;"}}};
 }
 
 std::unique_ptr<HostClass> NewClass(std::string_view name, Type element_type = Type::kVoid) {
@@ -124,23 +134,25 @@ Result<HostClass*> ClassTable::Load(std::string_view name, IfUnknown if_unknown,
   if (const Status named = CheckClassName(name); !named) return named.error();
   Result<Descriptions> known = Describe(name);
   if (!known) return known.error();
+  std::unique_ptr<HostClass> type =
+      NewClass(name, name == "java/lang/String" ? Type::kChar : Type::kVoid);
   if (known->layers.empty()) {
+    type->is_guessed = depth > 0;
     if (if_unknown == IfUnknown::kFail) {
       const std::string why = source_ ? source_->WhyMissing() : "";
       return Error{"no class " + Quoted(name) + " is known" + (why.empty() ? "" : ": " + why),
                    ErrorCode::kNotFound};
     }
     const bool is_interface = if_unknown == IfUnknown::kBlankInterface;
-    known->layers.push_back(
-        {.super_class = is_interface ? "" : GuessSuperClass(name), .is_interface = is_interface});
+    known->layers.push_back(is_interface ? ClassDescription{.is_interface = true}
+                                         : GuessClass(name, type->is_guessed));
   }
   // A program that defines methods of OutputStream, say, and describes no class, makes instances.
   if (known->core && !known->core->is_needed && if_unknown == IfUnknown::kBlankClass &&
       depth == 0) {
     known->layers.front().is_abstract = false;
   }
-  return Build(NewClass(name, name == "java/lang/String" ? Type::kChar : Type::kVoid), *known,
-               depth);
+  return Build(std::move(type), *known, depth);
 }
 
 // The program's own description stands alone, unless the runtime needs the class as it knows it.
@@ -231,10 +243,12 @@ Status ClassTable::AddParents(const Descriptions& known, HostClass& type, int de
   return {};
 }
 
-// A loaded class has no room for more in its instances, and a string has only its characters.
+// A loaded class has no room for more in its instances. A string has only its characters, and an
+// interface has no instances.
 Status ClassTable::AddMembers(const ClassDescription& description, HostClass& type,
                               Addition addition) {
-  const bool has_room = addition != Addition::kToLoadedClass && type.element_size == 0;
+  const bool has_room =
+      addition != Addition::kToLoadedClass && type.element_size == 0 && !type.is_interface;
   std::vector<const FieldDescription*> fields;
   for (const FieldDescription& field : description.fields) {
     if (has_room || field.is_static) fields.push_back(&field);
@@ -242,7 +256,7 @@ Status ClassTable::AddMembers(const ClassDescription& description, HostClass& ty
   std::ranges::stable_sort(fields, {}, [](auto* f) { return f->offset.value_or(UINT32_MAX); });
   auto in_class = [&](const Error& error) { return ErrorIn("class " + Quoted(type.name), error); };
   for (const FieldDescription* field : fields) {
-    if (const Status added = AddField(*field, type); !added) {
+    if (const Status added = AddField(*field, type, addition); !added) {
       return in_class(ErrorIn("field " + Quoted(field->name), added.error()));
     }
   }
@@ -250,6 +264,9 @@ Status ClassTable::AddMembers(const ClassDescription& description, HostClass& ty
   for (const MethodDescription& method : description.methods) {
     const Result<HostMethod*> member = AddMethod(method, type);
     if (!member) return in_class(member.error());
+    // Only a body can make a string, as it has to replace its receiver.
+    const bool makes_string = type.element_size != 0 && method.name == "<init>";
+    if (addition != Addition::kToLoadedClass && !makes_string) (*member)->code = method.code;
     if (method.is_native && !(*member)->is_native.exchange(true)) {
       (*member)->is_native_only_in_source = addition == Addition::kFromSource;
     }
@@ -257,7 +274,8 @@ Status ClassTable::AddMembers(const ClassDescription& description, HostClass& ty
   return {};
 }
 
-Status ClassTable::AddField(const FieldDescription& description, HostClass& type) {
+Status ClassTable::AddField(const FieldDescription& description, HostClass& type,
+                            Addition addition) {
   const Result<Type> field_type = FieldType(description.descriptor);
   if (!field_type) return field_type.error();
   if (Status fits = CheckConstant(description, *field_type); !fits) return fits;
@@ -275,7 +293,9 @@ Status ClassTable::AddField(const FieldDescription& description, HostClass& type
   field.is_static = description.is_static;
   field.instance_type = field.is_static ? Type::kVoid : field.type;
   field.offset = *offset;
-  field.awaits_bytecode = description.is_set_by_bytecode;
+  if (description.is_set_by_bytecode && field.is_static) field.start = Field::Start::kAwaited;
+  field.is_written_once = description.is_final;
+  field.is_outside_core = type.core && addition == Addition::kFromSource;
   if (const auto* value = std::get_if<Value>(&description.constant)) field.static_value = *value;
   if (const auto* text = std::get_if<std::string>(&description.constant)) {
     field.text = *text;
@@ -304,6 +324,7 @@ Result<HostMethod*> ClassTable::AddMethod(const MethodDescription& description, 
   HostMethod& member = type.method_storage.emplace_front(std::move(method), *shape, type);
   member.selector = &selector;
   member.is_private = description.is_private;
+  member.is_package_private = description.is_package_private;
   member.described_kind = description.kind;
   if (description.name == "<init>") type.has_constructors = true;
   type.methods.Add(member);
@@ -311,6 +332,7 @@ Result<HostMethod*> ClassTable::AddMethod(const MethodDescription& description, 
 }
 
 void ClassTable::AddCoreBodies(HostClass& type) {
+  const bool has_initializer = FindMethod(type, "<clinit>", "()V") != nullptr;
   for (const CoreMember& row : type.core->members) {
     if (!row.body) continue;
     const CoreDeclaration declared = DeclarationOf(*type.core, row);
@@ -318,6 +340,7 @@ void ClassTable::AddCoreBodies(HostClass& type) {
     if (Field* field = Declared(type.fields, selector)) {
       field->make = row.body;
       field->awaits_object = true;
+      if (has_initializer) field->start = Field::Start::kSetEarly;
     } else if (HostMethod* method = Declared(type.methods, selector)) {
       bodies_.push_front({AsManagedFunction(row.body, *method), false, /*is_core=*/true});
       method->body = &bodies_.front();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "interpreter/program.h"
 #include "text.h"
 #include "threads/stub_calls.h"
 
@@ -39,6 +40,22 @@ std::vector<Member*> AddressesOf(std::forward_list<Member>& members) {
   std::vector<Member*> addresses;
   for (Member& member : members) addresses.push_back(&member);
   return addresses;
+}
+
+std::string_view PackageOf(const Class& type) {
+  return std::string_view(type.name).substr(0, type.name.rfind('/') + 1);
+}
+
+// JVMS 5.4.5. Another package can override a package's own method only where that has opened it up.
+bool CanOverride(const HostMethod& candidate, const HostMethod& method) {
+  if (!candidate.is_virtual()) return false;
+  if (!method.is_package_private) return true;
+  for (const Class* type = &candidate.holder; type; type = type->super_class) {
+    const HostMethod* own = Declared(HostClass::From(*type).methods, *method.selector);
+    const bool is_reached = own && (own == &candidate || !own->is_package_private);
+    if (is_reached && PackageOf(*type) == PackageOf(method.holder)) return true;
+  }
+  return false;
 }
 
 // A string has its length from birth, so its constructor must make another.
@@ -86,6 +103,8 @@ bool Class::IsSubtypeOf(const Class& other) const {
   if (element_class && other.element_class) return element_class->IsSubtypeOf(*other.element_class);
   return std::ranges::find(interfaces, &other) != interfaces.end();
 }
+
+HostMethod::~HostMethod() { delete program.load(); }
 
 const Method& MethodRecord::method() const { return HostMethod::From(*this).declaration; }
 const Shape& MethodRecord::shape() const { return HostMethod::From(*this).call_shape; }
@@ -160,8 +179,9 @@ HostMethod* ClassTable::FindMethod(const Class& type, std::string_view name,
 // JVMS 5.4.6. A private or static method of the same name is passed over, and hides nothing.
 HostMethod& ClassTable::SelectOverride(HostMethod& method, const Class& receiver) {
   if (!method.is_virtual() || !receiver.IsSubtypeOf(method.holder)) return method;
-  HostMethod* found = FindMember(receiver, &HostClass::methods, *method.member->selector,
-                                 std::mem_fn(&HostMethod::is_virtual));
+  HostMethod* found =
+      FindMember(receiver, &HostClass::methods, *method.member->selector,
+                 [&](const HostMethod& m) { return CanOverride(m, *method.member); });
   return found && found != method.member ? *found : method;
 }
 
@@ -203,11 +223,18 @@ Result<const MethodRecord*> ClassTable::Define(const Method& method, ManagedFunc
 }
 
 void ClassTable::VisitRoots(const RootVisitor& visit) {
+  auto visit_slot = [&](Object*& root) {
+    if (root) visit(root);
+  };
   const std::lock_guard lock(mutex_);
   for (const std::unique_ptr<HostClass>& type : class_storage_) {
-    if (type->mirror) visit(type->mirror);
+    visit_slot(type->mirror);
+    visit_slot(type->initializer.lock);
+    visit_slot(type->initializer.failure);
     for (Field& field : type->field_storage) {
-      if (field.type == Type::kReference && field.static_value.l) visit(field.static_value.l);
+      if (field.type != Type::kReference) continue;
+      visit_slot(field.static_value.l);
+      visit_slot(field.overridden_value.l);
     }
   }
 }

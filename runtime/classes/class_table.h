@@ -21,9 +21,11 @@
 namespace gangway::host {
 
 class CoreCall;
+class HostThread;
 class Linker;
 struct CoreClass;
 struct HostClass;
+struct Program;
 
 // In bytes, as a field or an array element. Zero for void.
 uint32_t SizeOf(Type type);
@@ -60,7 +62,15 @@ struct Field {
   std::string text;
   CoreBody make = nullptr;  // If it is not a string of that text.
 
-  std::atomic<bool> awaits_bytecode = false;
+  // How a static field stands to its class's initialiser. interpreter/initializers.cc has the
+  // rules.
+  enum class Start : uint8_t { kReady, kAwaited, kSetEarly };
+  std::atomic<Start> start = Start::kReady;
+  alignas(8) Value overridden_value;  // What the initialiser sees of one that was set early.
+  bool is_written_once = false;  // It is final, or the initialiser has been found to treat it so.
+  bool was_written = false;
+
+  bool is_outside_core = false;  // Of a core class's instances, but not kept up by its methods.
 };
 
 struct ManagedBody {
@@ -74,6 +84,7 @@ class HostMethod : public MethodRecord {
  public:
   HostMethod(Method method, const Shape& method_shape, const HostClass& method_owner)
       : declaration(std::move(method)), call_shape(method_shape), holder(method_owner) {}
+  ~HostMethod();
 
   static HostMethod& From(const MethodRecord& record) {
     return const_cast<HostMethod&>(static_cast<const HostMethod&>(record));
@@ -107,8 +118,10 @@ class HostMethod : public MethodRecord {
   // Of the class's own record.
   const Selector* selector = nullptr;
   bool is_private = false;
+  bool is_package_private = false;
   Kind described_kind = Kind::kNormal;
-  std::atomic<bool> has_warned = false;
+  std::shared_ptr<const MethodCode> code;
+  std::atomic<const Program*> program = nullptr;  // Owned, and made from the code at its first use.
   std::atomic<bool> is_native = false;
   std::atomic<bool> is_native_only_in_source = false;  // So the program may give it a body.
   std::atomic<const ManagedBody*> body = nullptr;
@@ -133,6 +146,15 @@ class HostMethod : public MethodRecord {
   gangway_code dispatcher = nullptr;  // Its target for good, once that class has an override.
 };
 
+// The state of a class's `<clinit>`, guarded by the monitor of `lock`.
+struct Initializer {
+  Object* lock = nullptr;
+  std::atomic<const HostThread*> runner = nullptr;
+  bool is_examined = false;
+  bool has_started = false;
+  Object* failure = nullptr;
+};
+
 struct HostClass : Class {
   static HostClass& From(const Class& type) {
     return const_cast<HostClass&>(static_cast<const HostClass&>(type));
@@ -147,10 +169,12 @@ struct HostClass : Class {
   std::atomic<bool> has_constructors = false;
 
   bool knows_parents = false;  // It is neither blank, nor a core class with no class file.
+  bool is_guessed = false;     // A parent of another class, that nothing describes.
   const CoreClass* core = nullptr;
   std::optional<Type> primitive;  // Of a class such as int.class, which has no instances.
   std::atomic<const Class*> array_class = nullptr;
   Object* mirror = nullptr;  // Made when it is first asked for.
+  Initializer initializer;
 };
 
 // Finding a loaded class or a member takes no lock and allocates nothing. Whoever holds the lock
@@ -208,7 +232,7 @@ class ClassTable {
   Result<HostClass*> Build(std::unique_ptr<HostClass> type, const Descriptions& known, int depth);
   Status AddParents(const Descriptions& known, HostClass& type, int depth);
   Status AddMembers(const ClassDescription& description, HostClass& type, Addition addition);
-  Status AddField(const FieldDescription& description, HostClass& type);
+  Status AddField(const FieldDescription& description, HostClass& type, Addition addition);
   Result<HostMethod*> AddMethod(const MethodDescription& description, HostClass& type);
   void AddCoreBodies(HostClass& type);
 

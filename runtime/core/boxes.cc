@@ -2,9 +2,10 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
+#include "classes/java_text.h"
 #include "core_call.h"
+#include "interpreter/arithmetic.h"
 #include "text.h"
 
 namespace gangway::host {
@@ -47,7 +48,7 @@ uint64_t LoadBits(const void* from, size_t size) {
 Boxed Unbox(CoreCall& c, Object* box) {
   const HostClass& type = HostClass::From(c.heap.ClassOf(box));
   if (!type.core || type.core->primitive == Type::kVoid) {
-    c.Throw("AbstractMethodError", type.name + "." + c.member->name + " has no body");
+    c.Refuse(type.name + " is no box");
   }
   Boxed boxed = {type.core->primitive};
   if (type.fields_size == SizeOf(boxed.type)) {  // The value is its only field.
@@ -58,30 +59,10 @@ Boxed Unbox(CoreCall& c, Object* box) {
   return boxed;
 }
 
-template <typename Integer>
-Integer Saturated(double number) {
-  using Limits = std::numeric_limits<Integer>;
-  if (std::isnan(number)) return 0;
-  if (number >= static_cast<double>(Limits::max())) return Limits::max();
-  return number <= static_cast<double>(Limits::min()) ? Limits::min()
-                                                      : static_cast<Integer>(number);
-}
-
-// As a cast to the method's result, by JLS 5.1.3. The caller keeps the low bits of a narrow one.
 Value ConvertBox(CoreCall& c) {
   const Boxed box = Unbox(c, c.self());
   const auto wanted = static_cast<Type>(c.member->descriptor.back());
-  if (wanted == box.type) return box.value;
-  if (wanted == Type::kDouble) {
-    return {.d = box.is_float() ? box.AsDouble() : static_cast<double>(box.AsLong())};
-  }
-  if (wanted == Type::kFloat) {
-    return {.f = box.is_float() ? static_cast<float>(box.AsDouble())
-                                : static_cast<float>(box.AsLong())};
-  }
-  if (!box.is_float()) return {.j = box.AsLong()};
-  return {.j = wanted == Type::kLong ? Saturated<int64_t>(box.AsDouble())
-                                     : Saturated<int32_t>(box.AsDouble())};
+  return wanted == box.type ? box.value : Converted(box.type, wanted, box.value);
 }
 
 Value NewBox(CoreCall& c, Value value) {
@@ -103,25 +84,19 @@ std::string FloatText(Float number) {
   const bool is_plain =
       number == 0 || (std::abs(number) >= Float{1} / 1000 && std::abs(number) < 1e7);
   char buffer[40];
-  const std::string text(
-      buffer, std::to_chars(buffer, std::end(buffer), number,
-                            is_plain ? std::chars_format::fixed : std::chars_format::scientific)
-                  .ptr);
+  const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  std::string text(buffer, std::to_chars(buffer, std::end(buffer), number, format).ptr);
+  if (text.find('.') == text.npos) {
+    text.assign(buffer, std::to_chars(buffer, std::end(buffer), number, format, 1).ptr);
+  }
   const size_t exponent = text.find('e');
-  std::string digits = text.substr(0, exponent);
-  if (digits.find('.') == digits.npos) digits += ".0";
-  return is_plain ? digits : digits + "E" + std::to_string(std::stoi(text.substr(exponent + 1)));
+  if (is_plain) return text;
+  return text.substr(0, exponent) + "E" + std::to_string(std::stoi(text.substr(exponent + 1)));
 }
 
 Value BoxText(CoreCall& c) {
   const Boxed box = Unbox(c, c.self());
-  switch (box.type) {
-    case Type::kBoolean: return c.String(box.value.z ? "true" : "false");
-    case Type::kChar: return c.String(std::u16string(1, box.value.c));
-    case Type::kFloat: return c.String(FloatText(box.value.f));
-    case Type::kDouble: return c.String(FloatText(box.value.d));
-    default: return c.String(std::to_string(box.AsLong()));
-  }
+  return c.String(TextOf(c, box.type, box.value));
 }
 
 Value BoxHash(CoreCall& c) {
@@ -159,6 +134,8 @@ constexpr CoreMember kBoxMembers[] = {
     {"static valueOf(#)@", BoxOf},
     {"%Value()#", ConvertBox},
     {"toString()LString;", BoxText},
+    {"static toString(#)LString;",
+     [](CoreCall& c) { return c.String(TextOf(c, c.holder->core->primitive, c.arguments[0])); }},
     {"hashCode()I", BoxHash},
     {"equals(LObject;)Z", BoxEquals},
     {"static TRUE:@", [](CoreCall& c) { return NewBox(c, Boolean(true)); }},
@@ -168,8 +145,9 @@ constexpr CoreMember kBoxMembers[] = {
 constexpr auto kCommonBoxMembers = std::span(kBoxMembers).first(std::size(kBoxMembers) - 3);
 
 constexpr CoreMember kNumberMembers[] = {
-    {"byteValue()B", ConvertBox}, {"shortValue()S", ConvertBox}, {"intValue()I", ConvertBox},
-    {"longValue()J", ConvertBox}, {"floatValue()F", ConvertBox}, {"doubleValue()D", ConvertBox},
+    {"<init>()V", EmptyBody},       {"byteValue()B", ConvertBox}, {"shortValue()S", ConvertBox},
+    {"intValue()I", ConvertBox},    {"longValue()J", ConvertBox}, {"floatValue()F", ConvertBox},
+    {"doubleValue()D", ConvertBox},
 };
 
 constexpr CoreClass NumberBox(std::string_view name, Type primitive) {
@@ -192,6 +170,21 @@ constexpr CoreClass kBoxClasses[] = {
 };
 
 }  // namespace
+
+std::u16string TextOf(CoreCall& c, Type type, Value value) {
+  switch (type) {
+    case Type::kBoolean: return value.z ? u"true" : u"false";
+    case Type::kChar: return {static_cast<char16_t>(value.c)};
+    case Type::kFloat: return ToUtf16(FloatText(value.f));
+    case Type::kDouble: return ToUtf16(FloatText(value.d));
+    case Type::kReference: break;
+    default: return ToUtf16(std::to_string(Normalized(type, value).j));
+  }
+  if (value.l && &c.heap.ClassOf(value.l) != c.host.core.string) {
+    value = c.CallVirtual("toString", "()Ljava/lang/String;", {value});
+  }
+  return std::u16string(value.l ? c.Chars(value.l) : u"null");
+}
 
 std::span<const CoreClass> BoxClasses() { return kBoxClasses; }
 

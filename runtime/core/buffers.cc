@@ -193,6 +193,9 @@ constexpr CoreMember kBufferMembers[] = {
 constexpr CoreMember kByteBufferMembers[] = {
     {"hb:[#"},
     {"offset:I"},
+    {"equals(LObject;)Z"},
+    {"hashCode()I"},
+    {"toString()LString;"},
     {"static allocate(I)@", AllocateBuffer},
     {"static wrap([#)@", [](CoreCall& c) { return WrapArray(c, c.arguments[0].l); }},
     {"hasArray()Z", [](CoreCall& c) { return Boolean(OwnArray(c) != nullptr); }},

@@ -5,11 +5,19 @@
 #include <vector>
 
 #include "classes/java_text.h"
+#include "interpreter/interpreter.h"
 
 namespace gangway::host {
 
 void CoreCall::Throw(std::string_view class_name, std::string_view message) {
   thread.Raise(Qualified(class_name), message);
+  throw Pending();
+}
+
+void CoreCall::Refuse(std::string_view cause) {
+  RaiseRefusal(thread, "AbstractMethodError",
+               holder->name + "." + member->name + member->descriptor +
+                   " cannot run: " + std::string(cause));
   throw Pending();
 }
 
@@ -144,8 +152,12 @@ Value CoreCall::CallVirtual(std::string_view name, std::string_view descriptor,
   const Class& type = heap.ClassOf(NotNull(values.begin()->l));
   HostMethod* method = host.classes.FindMethod(type, name, descriptor);
   if (!method) Throw("NoSuchMethodError", type.name + "." + std::string(name));
+  return Call(*method, values);
+}
+
+Value CoreCall::Call(HostMethod& method, std::initializer_list<Value> values) {
   std::vector<Value> copies = values;
-  const Value result = thread.InvokeFromNative(*method, copies);
+  const Value result = thread.InvokeFromNative(method, copies);
   if (thread.exception()) throw Pending();
   return result;
 }

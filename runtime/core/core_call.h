@@ -41,6 +41,7 @@ class CoreCall {
 
   // Class names are as the tables have them.
   [[noreturn]] void Throw(std::string_view class_name, std::string_view message);
+  [[noreturn]] void Refuse(std::string_view cause);  // For what only a JVM could do.
   void CheckRange(int64_t start, int64_t count, int64_t size, std::string_view error_class);
 
   Object* self() const { return arguments[0].l; }
@@ -69,6 +70,7 @@ class CoreCall {
   Value GetStatic(const Class& type, std::string_view name, std::string_view descriptor);
   void Prepare(Field& field);  // Gives a static field its first object, if that is still to do.
 
+  Value Call(HostMethod& method, std::initializer_list<Value> values);
   // Of the first argument's class.
   Value CallVirtual(std::string_view name, std::string_view descriptor,
                     std::initializer_list<Value> values);
@@ -86,14 +88,23 @@ class CoreCall {
   static Object* Made(Object* object);
 };
 
+inline Value EmptyBody(CoreCall&) { return {}; }
 inline Value Boolean(bool value) { return {.z = value}; }
 
 inline constexpr std::string_view kStringType = "Ljava/lang/String;";
 
+// In boxes.cc. As String.valueOf gives it, so a safepoint for an object.
+std::u16string TextOf(CoreCall& c, Type type, Value value);
+
+// In system.cc.
+void CopyReferences(CoreCall& c, Object* from, size_t start, Object* to, size_t at, size_t count);
+
 // In properties.cc.
 std::optional<std::string> PropertyNamed(CoreCall& c, const std::string& name);
 
-// In throwables.cc. A line for each.
+// In throwables.cc. The body of any of Throwable's constructors.
+Value ConstructThrowable(CoreCall& c);
+// A line for each.
 std::string DescribeWithCauses(const HostRuntime& host, Object* throwable);
 
 // In reflection.cc. An ID is a HostMethod or a Field.

@@ -2,6 +2,7 @@
 // its row when it is first needed.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +13,8 @@ namespace gangway::host {
 
 // A method is `[static ]name(parameters)result`, and a field `[static ]name:type`. In these tables
 // a class with no package is in java/lang, `@` is the class's own descriptor, and `#` and `%` are
-// its primitive's letter and name. A method with no body counts as bytecode.
+// its primitive's letter and name. A method with no body runs its bytecode, if the
+// class path has that. So one that overrides Object's is listed, even if it has no body here.
 struct CoreMember {
   std::string_view declaration;
   CoreBody body = nullptr;
@@ -32,11 +34,15 @@ struct CoreClass {
 // Each in the file of its name.
 std::span<const CoreClass> BoxClasses();
 std::span<const CoreClass> BufferClasses();
+std::span<const CoreClass> EnumClasses();
+std::span<const CoreClass> ListClasses();
 std::span<const CoreClass> ObjectClasses();
 std::span<const CoreClass> ReflectionClasses();
+std::span<const CoreClass> StringBuilderClasses();
 std::span<const CoreClass> StringClasses();
 std::span<const CoreClass> SystemClasses();
 std::span<const CoreClass> ThrowableClasses();
+std::array<std::span<const CoreClass>, 10> CoreTables();  // All of those.
 
 struct CoreDeclaration {
   std::string name;

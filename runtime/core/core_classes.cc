@@ -48,14 +48,18 @@ std::string_view JavaName(Type primitive) {
   return "void";
 }
 
+std::array<std::span<const CoreClass>, 10> CoreTables() {
+  return {ObjectClasses(), StringClasses(),       ThrowableClasses(), BoxClasses(),
+          BufferClasses(), ReflectionClasses(),   SystemClasses(),    ListClasses(),
+          EnumClasses(),   StringBuilderClasses()};
+}
+
 const CoreClass* FindCoreClass(std::string_view name) {
   if (name.find('/') == name.npos) return nullptr;
   if (name.starts_with(kLang) && name.find('/', kLang.size()) == name.npos) {
     name.remove_prefix(kLang.size());
   }
-  for (const std::span<const CoreClass> table :
-       {ObjectClasses(), StringClasses(), ThrowableClasses(), BoxClasses(), BufferClasses(),
-        ReflectionClasses(), SystemClasses()}) {
+  for (const std::span<const CoreClass> table : CoreTables()) {
     const auto found = std::ranges::find(table, name, &CoreClass::name);
     if (found != table.end()) return &*found;
   }

@@ -1,6 +1,7 @@
 // Object, Class, and the interfaces that the other core classes share.
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 
 #include "classes/java_text.h"
 #include "core_call.h"
@@ -14,8 +15,27 @@ Value DescribeObject(CoreCall& c) {
   return c.String(WithDots(c.heap.ClassOf(c.self()).name) + hash);
 }
 
+Value CloneObject(CoreCall& c) {
+  const Class& type = c.heap.ClassOf(c.self());
+  if (!type.IsSubtypeOf(c.Find("Cloneable")))
+    c.Throw("CloneNotSupportedException", WithDots(type.name));
+  const size_t length = type.element_size != 0 ? c.heap.Length(c.self()) : 0;
+  Object* copy = type.element_size != 0 ? c.NewArray(type, length) : c.New(type);
+  if (type.element_class) {
+    CopyReferences(c, c.self(), 0, copy, 0, length);
+    return {.l = copy};
+  }
+  std::memcpy(c.heap.Data(copy), c.heap.Data(c.self()),
+              type.fields_size + length * type.element_size);
+  for (const uint32_t offset : type.reference_offsets) {  // For the heap's barriers.
+    c.heap.StoreReference(copy, offset, c.heap.LoadReference(c.self(), offset));
+  }
+  return {.l = copy};
+}
+
 constexpr CoreMember kObjectMembers[] = {
-    {"<init>()V", [](CoreCall&) { return Value{}; }},
+    {"<init>()V", EmptyBody},
+    {"clone()@", CloneObject},
     {"getClass()LClass;", [](CoreCall& c) { return c.Mirror(&c.heap.ClassOf(c.self())); }},
     {"hashCode()I",
      [](CoreCall& c) { return Value{.i = c.host.side_tables.IdentityHash(c.self())}; }},
@@ -65,7 +85,8 @@ constexpr CoreMember kClassMembers[] = {
      [](CoreCall& c) {
        return c.Mirror(OwnClass(c).is_interface ? nullptr : OwnClass(c).super_class);
      }},
-    {"getClassLoader()LClassLoader;", [](CoreCall&) { return Value{}; }},  // The boot loader.
+    {"getClassLoader()LClassLoader;", EmptyBody},  // The boot loader.
+    {"desiredAssertionStatus()Z", EmptyBody},
     {"isArray()Z", [](CoreCall& c) { return Boolean(OwnClass(c).name.starts_with('[')); }},
     {"isInterface()Z", [](CoreCall& c) { return Boolean(OwnClass(c).is_interface); }},
     {"isPrimitive()Z", [](CoreCall& c) { return Boolean(OwnClass(c).primitive.has_value()); }},
@@ -82,11 +103,16 @@ constexpr CoreMember kCharSequenceMembers[] = {{"length()I"}, {"charAt(I)C"}};
 constexpr CoreMember kComparableMembers[] = {{"compareTo(LObject;)I"}};
 constexpr CoreMember kRunnableMembers[] = {{"run()V"}};
 
+// javac writes calls of it, to test for null.
+constexpr CoreMember kObjectsMembers[] = {{"static requireNonNull(LObject;)LObject;",
+                                           [](CoreCall& c) { return Value{.l = c.object(0)}; }}};
+
 // Libraries look these up as they start, for the streams that a program may give them.
 constexpr CoreMember kInputStreamMembers[] = {
-    {"read()I"}, {"read([B)I"}, {"read([BII)I"}, {"close()V"}};
+    {"<init>()V", EmptyBody}, {"read()I"}, {"read([B)I"}, {"read([BII)I"}, {"close()V"}};
 constexpr CoreMember kOutputStreamMembers[] = {
-    {"write(I)V"}, {"write([B)V"}, {"write([BII)V"}, {"flush()V"}, {"close()V"}};
+    {"<init>()V", EmptyBody}, {"write(I)V"}, {"write([B)V"},
+    {"write([BII)V"},         {"flush()V"},  {"close()V"}};
 
 constexpr CoreClass kObjectClasses[] = {
     {.name = "Object", .members = kObjectMembers, .is_needed = true},
@@ -97,6 +123,7 @@ constexpr CoreClass kObjectClasses[] = {
     {"CharSequence", "", kCharSequenceMembers, CoreClass::kInterface, Type::kVoid, true},
     {"Comparable", "", kComparableMembers, CoreClass::kInterface},
     {"Runnable", "", kRunnableMembers, CoreClass::kInterface},
+    {"java/util/Objects", "", kObjectsMembers},
     {"ClassLoader", "", {}, CoreClass::kAbstract},
     {"java/io/InputStream", "", kInputStreamMembers, CoreClass::kAbstract},
     {"java/io/OutputStream", "", kOutputStreamMembers, CoreClass::kAbstract},

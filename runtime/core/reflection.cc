@@ -56,7 +56,7 @@ std::vector<const Class*> ClassesToSearch(CoreCall& c) {
 }
 
 constexpr CoreMember kAccessibleMembers[] = {
-    {"<id>:J"}, {"setAccessible(Z)V", [](CoreCall&) { return Value{}; }},  // Everything is.
+    {"<id>:J"}, {"setAccessible(Z)V", EmptyBody},  // Everything is.
 };
 
 constexpr CoreMember kExecutableMembers[] = {
@@ -69,9 +69,24 @@ constexpr CoreMember kExecutableMembers[] = {
      }},
 };
 
-constexpr CoreMember kMethodMembers[] = {{"getReturnType()LClass;", ReturnType}};
+Value IsSameMember(CoreCall& c) {
+  Object* other = c.arguments[1].l;
+  return Boolean(other && &c.heap.ClassOf(other) == &c.heap.ClassOf(c.self()) &&
+                 c.Get(other, "<id>", "J").bits == c.Get(c.self(), "<id>", "J").bits);
+}
+
+// A constructor has all but the first.
+constexpr CoreMember kMethodMembers[] = {
+    {"getReturnType()LClass;", ReturnType},
+    {"equals(LObject;)Z", IsSameMember},
+    {"hashCode()I"},
+    {"toString()LString;"},
+};
 
 constexpr CoreMember kFieldMembers[] = {
+    {"equals(LObject;)Z", IsSameMember},
+    {"hashCode()I"},
+    {"toString()LString;"},
     {"getName()LString;", [](CoreCall& c) { return c.String(OwnField(c).selector->name); }},
     {"getDeclaringClass()LClass;", [](CoreCall& c) { return c.Mirror(OwnField(c).owner); }},
     {"getType()LClass;",
@@ -83,7 +98,8 @@ constexpr CoreClass kReflectionClasses[] = {
     {"java/lang/reflect/Executable", "java/lang/reflect/AccessibleObject", kExecutableMembers,
      CoreClass::kAbstract},
     {"java/lang/reflect/Method", "java/lang/reflect/Executable", kMethodMembers},
-    {"java/lang/reflect/Constructor", "java/lang/reflect/Executable"},
+    {"java/lang/reflect/Constructor", "java/lang/reflect/Executable",
+     std::span(kMethodMembers).subspan(1)},
     {"java/lang/reflect/Field", "java/lang/reflect/AccessibleObject", kFieldMembers},
 };
 

@@ -15,7 +15,7 @@ void VisitAndDropDead(std::vector<Entry>& entries, const RootVisitor& visit) {
 
 }  // namespace
 
-Object* SideTables::Intern(const std::u16string& chars, Object* offered) {
+Object*& SideTables::Intern(const std::u16string& chars, Object* offered) {
   const std::lock_guard lock(mutex_);
   return interned_.try_emplace(chars, offered).first->second;
 }

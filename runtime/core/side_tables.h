@@ -20,8 +20,8 @@ namespace gangway::host {
 // For runnable threads. Whoever holds its lock never suspends.
 class SideTables {
  public:
-  // The first string that was offered with these characters.
-  Object* Intern(const std::u16string& chars, Object* offered);
+  // The first string that was offered with these characters, in a root that never moves.
+  Object*& Intern(const std::u16string& chars, Object* offered);
 
   // It stays the same when the object moves.
   int32_t IdentityHash(Object* object);

@@ -105,6 +105,10 @@ Value StringValueOf(CoreCall& c) {
   return c.CallVirtual("toString", "()Ljava/lang/String;", {c.arguments[0]});
 }
 
+Value TextOfPrimitive(CoreCall& c) {
+  return c.String(TextOf(c, static_cast<Type>(c.member->descriptor[1]), c.arguments[0]));
+}
+
 constexpr CoreMember kStringMembers[] = {
     {"<init>()V", [](CoreCall& c) { return Become(c, {}); }},
     {"<init>(@)V", [](CoreCall& c) { return Become(c, CopyOf(c, 1)); }},
@@ -134,6 +138,12 @@ constexpr CoreMember kStringMembers[] = {
     {"intern()@",
      [](CoreCall& c) { return Value{.l = c.host.side_tables.Intern(CopyOf(c, 0), c.self())}; }},
     {"static valueOf(LObject;)@", StringValueOf},
+    {"static valueOf(Z)@", TextOfPrimitive},
+    {"static valueOf(C)@", TextOfPrimitive},
+    {"static valueOf(I)@", TextOfPrimitive},
+    {"static valueOf(J)@", TextOfPrimitive},
+    {"static valueOf(F)@", TextOfPrimitive},
+    {"static valueOf(D)@", TextOfPrimitive},
 };
 
 // There is one of each, in a field of StandardCharsets that is named after it.
@@ -166,6 +176,9 @@ constexpr CoreMember kCharsetMembers[] = {
      [](CoreCall& c) { return Boolean(CharsetNamed(c.Text(c.arguments[0].l)).has_value()); }},
     {"name()LString;", OwnCharsetName},
     {"toString()LString;", OwnCharsetName},
+    {"hashCode()I",
+     [](CoreCall& c) { return c.CallVirtual("hashCode", "()I", {OwnCharsetName(c)}); }},
+    {"equals(LObject;)Z", [](CoreCall& c) { return Boolean(c.self() == c.arguments[1].l); }},
 };
 
 constexpr CoreMember kStandardCharsets[] = {

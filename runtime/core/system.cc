@@ -1,4 +1,4 @@
-// System, and the list in which natives return several results.
+// System.
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -47,6 +47,7 @@ Value LoadByName(CoreCall& c) {
     c.Throw("UnsatisfiedLinkError", "a library's name has no slash: " + name);
   }
   const std::string file = "lib" + name + ".so";
+  if (c.host.libraries.HasFile(file)) return {};
   if (Libraries::IsLinkedIn(file)) return LoadFrom(c, file);
   const std::string folders = PropertyNamed(c, "java.library.path").value_or("");
   for (size_t start = 0; start < folders.size();) {
@@ -60,19 +61,6 @@ Value LoadByName(CoreCall& c) {
   if (loaded) return {};
   c.Throw("UnsatisfiedLinkError",
           "no " + name + " in java.library.path: " + folders + " (" + loaded.error().message + ")");
-}
-
-void CopyReferences(CoreCall& c, Object* from, size_t start, Object* to, size_t at, size_t count) {
-  const Class& wanted = *c.heap.ClassOf(to).element_class;
-  const bool is_backwards = from == to && at > start;
-  for (size_t n = 0; n < count; ++n) {
-    const size_t i = is_backwards ? count - 1 - n : n;
-    Object* element = c.heap.LoadReference(from, (start + i) * sizeof(void*));
-    if (element && !c.heap.ClassOf(element).IsSubtypeOf(wanted)) {
-      c.Throw("ArrayStoreException", c.heap.ClassOf(element).name);
-    }
-    c.heap.StoreReference(to, (at + i) * sizeof(void*), element);
-  }
 }
 
 Value CopyArray(CoreCall& c) {
@@ -109,6 +97,7 @@ Value CollectGarbage(CoreCall& c) {
 }
 
 constexpr CoreMember kSystemMembers[] = {
+    {"static <clinit>()V", [](CoreCall& c) -> Value { c.Refuse("a JVM sets its fields"); }},
     {"static load(LString;)V", LoadByPath},
     {"static loadLibrary(LString;)V", LoadByName},
     {"static mapLibraryName(LString;)LString;",
@@ -129,68 +118,22 @@ constexpr CoreMember kSystemMembers[] = {
     {"static gc()V", CollectGarbage},
 };
 
-constexpr std::string_view kObjectsType = "[Ljava/lang/Object;";
-
-jint ListSize(CoreCall& c) { return c.Get(c.self(), "size", "I").i; }
-
-Value CopyOfList(CoreCall& c, size_t capacity) {
-  Object* copy = c.NewArray(c.Find(kObjectsType), capacity);
-  if (Object* elements = c.Get(c.self(), "elementData", kObjectsType).l) {
-    const size_t held = c.Elements(elements, Type::kReference).size() / sizeof(void*);
-    CopyReferences(c, elements, 0, copy, 0, std::min(held, capacity));
-  }
-  return {.l = copy};
-}
-
-// The offset of an element that the list's array has.
-size_t ListSlot(CoreCall& c, Object* elements, jint index) {
-  const size_t held = c.Elements(elements, Type::kReference).size() / sizeof(void*);
-  c.CheckRange(index, 1, static_cast<int64_t>(held), "IndexOutOfBoundsException");
-  return index * sizeof(void*);
-}
-
-Value AddToList(CoreCall& c) {
-  const jint size = ListSize(c);
-  Value elements = c.Get(c.self(), "elementData", kObjectsType);
-  if (!elements.l || c.heap.Length(elements.l) <= size) {
-    elements = CopyOfList(c, size_t{2} * size + 8);
-    c.Set(c.self(), "elementData", kObjectsType, elements);
-  }
-  c.heap.StoreReference(elements.l, ListSlot(c, elements.l, size), c.arguments[1].l);
-  c.Set(c.self(), "size", "I", {.i = size + 1});
-  return Boolean(true);
-}
-
-Value GetFromList(CoreCall& c) {
-  c.CheckRange(c.arguments[1].i, 1, ListSize(c), "IndexOutOfBoundsException");
-  Object* elements = c.Get(c.self(), "elementData", kObjectsType).l;
-  return {.l = c.heap.LoadReference(elements, ListSlot(c, elements, c.arguments[1].i))};
-}
-
-constexpr CoreMember kCollectionMembers[] = {
-    {"add(LObject;)Z"}, {"size()I"}, {"isEmpty()Z"}, {"toArray()[LObject;"}};
-constexpr CoreMember kListMembers[] = {{"get(I)LObject;"}};
-
-constexpr CoreMember kArrayListMembers[] = {
-    {"elementData:[LObject;"},
-    {"size:I"},
-    {"<init>()V", [](CoreCall&) { return Value{}; }},
-    {"<init>(I)V", [](CoreCall&) { return Value{}; }},
-    {"add(LObject;)Z", AddToList},
-    {"get(I)LObject;", GetFromList},
-    {"size()I", [](CoreCall& c) { return Value{.i = ListSize(c)}; }},
-    {"isEmpty()Z", [](CoreCall& c) { return Boolean(ListSize(c) == 0); }},
-    {"toArray()[LObject;", [](CoreCall& c) { return CopyOfList(c, ListSize(c)); }},
-};
-
-constexpr CoreClass kSystemClasses[] = {
-    {"System", "", kSystemMembers},
-    {"java/util/Collection", "", kCollectionMembers, CoreClass::kInterface},
-    {"java/util/List", "Object java/util/Collection", kListMembers, CoreClass::kInterface},
-    {"java/util/ArrayList", "Object java/util/List", kArrayListMembers},
-};
+constexpr CoreClass kSystemClasses[] = {{"System", "", kSystemMembers}};
 
 }  // namespace
+
+void CopyReferences(CoreCall& c, Object* from, size_t start, Object* to, size_t at, size_t count) {
+  const Class& wanted = *c.heap.ClassOf(to).element_class;
+  const bool is_backwards = from == to && at > start;
+  for (size_t n = 0; n < count; ++n) {
+    const size_t i = is_backwards ? count - 1 - n : n;
+    Object* element = c.heap.LoadReference(from, (start + i) * sizeof(void*));
+    if (element && !c.heap.ClassOf(element).IsSubtypeOf(wanted)) {
+      c.Throw("ArrayStoreException", c.heap.ClassOf(element).name);
+    }
+    c.heap.StoreReference(to, (at + i) * sizeof(void*), element);
+  }
+}
 
 std::span<const CoreClass> SystemClasses() { return kSystemClasses; }
 

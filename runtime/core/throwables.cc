@@ -1,7 +1,9 @@
 // Throwable and the standard exceptions.
+#include <algorithm>
 #include <cstdio>
 #include <set>
 
+#include "classes/java_text.h"
 #include "core_call.h"
 #include "this_thread.h"
 
@@ -33,12 +35,57 @@ Value PrintStackTrace(CoreCall& c) {
   return {};
 }
 
-// Constructors need no bodies, as those of every exception keep the message and the cause.
+Value ThrowableText(CoreCall& c) {
+  const Value message =
+      c.CallVirtual("getLocalizedMessage", "()Ljava/lang/String;", {c.arguments[0]});
+  const std::u16string name = ToUtf16(WithDots(c.heap.ClassOf(c.self()).name));
+  return c.String(message.l ? (name + u": ").append(c.Chars(message.l)) : name);
+}
+
+Value ConstructAssertion(CoreCall& c) {
+  Object* message = c.String(TextOf(c, Type::kReference, c.arguments[1])).l;
+  c.heap.StoreReference(c.self(), c.host.core.message_offset, message);
+  Object* detail = c.arguments[1].l;
+  return detail && c.heap.ClassOf(detail).IsSubtypeOf(*c.host.core.throwable) ? InitCause(c)
+                                                                              : Value{};
+}
+
+Value ConstructSqlException(CoreCall& c) {
+  c.Set(c.self(), "SQLState", kStringType, c.arguments[2]);
+  if (c.member->descriptor.find(";I") != std::string::npos)
+    c.Set(c.self(), "vendorCode", "I", c.arguments[3]);
+  return ConstructThrowable(c);
+}
+
+#define GANGWAY_THROWABLE_CONSTRUCTORS                                          \
+  {"<init>()V", ConstructThrowable}, {"<init>(LString;)V", ConstructThrowable}, \
+      {"<init>(LString;LThrowable;)V", ConstructThrowable},                     \
+      {"<init>(LThrowable;)V", ConstructThrowable}, {                           \
+    "<init>(LString;LThrowable;ZZ)V", ConstructThrowable                        \
+  }
+
+constexpr CoreMember kThrownMembers[] = {GANGWAY_THROWABLE_CONSTRUCTORS};
+constexpr CoreMember kAssertionMembers[] = {GANGWAY_THROWABLE_CONSTRUCTORS,
+                                            {"<init>(LObject;)V", ConstructAssertion}};
+constexpr CoreMember kLinkageMembers[] = {GANGWAY_THROWABLE_CONSTRUCTORS, {"<refusal>:Z"}};
+
+constexpr CoreMember kSqlMembers[] = {
+    GANGWAY_THROWABLE_CONSTRUCTORS,
+    {"<init>(LString;LString;)V", ConstructSqlException},
+    {"<init>(LString;LString;I)V", ConstructSqlException},
+    {"<init>(LString;LString;LThrowable;)V", ConstructSqlException},
+    {"<init>(LString;LString;ILThrowable;)V", ConstructSqlException},
+    {"SQLState:LString;"},
+    {"vendorCode:I"},
+    {"getSQLState()LString;", [](CoreCall& c) { return c.Get(c.self(), "SQLState", kStringType); }},
+    {"getErrorCode()I", [](CoreCall& c) { return c.Get(c.self(), "vendorCode", "I"); }},
+};
+
+constexpr CoreMember kTraceElementMembers[] = {
+    {"equals(LObject;)Z"}, {"hashCode()I"}, {"toString()LString;"}};
+
 constexpr CoreMember kThrowableMembers[] = {
-    {"<init>()V"},
-    {"<init>(LString;)V"},
-    {"<init>(LString;LThrowable;)V"},
-    {"<init>(LThrowable;)V"},
+    GANGWAY_THROWABLE_CONSTRUCTORS,
     {"detailMessage:LString;"},
     {"cause:@"},
     {"getMessage()LString;", GetMessage},
@@ -48,7 +95,7 @@ constexpr CoreMember kThrowableMembers[] = {
      }},
     {"getCause()@", GetCause},
     {"initCause(@)@", InitCause},
-    {"toString()LString;", [](CoreCall& c) { return c.String(c.host.Describe(c.self())); }},
+    {"toString()LString;", ThrowableText},
     {"printStackTrace()V", PrintStackTrace},
     {"fillInStackTrace()@", [](CoreCall& c) { return c.arguments[0]; }},
     {"getStackTrace()[LStackTraceElement;",
@@ -57,9 +104,9 @@ constexpr CoreMember kThrowableMembers[] = {
      }},
 };
 
-constexpr CoreClass Thrown(std::string_view name, std::string_view parent) {
-  constexpr auto kConstructors = std::span(kThrowableMembers).first(4);
-  return {.name = name, .parents = parent, .members = kConstructors, .is_needed = true};
+constexpr CoreClass Thrown(std::string_view name, std::string_view parent,
+                           std::span<const CoreMember> members = kThrownMembers) {
+  return {.name = name, .parents = parent, .members = members, .is_needed = true};
 }
 
 constexpr CoreClass kThrowableClasses[] = {
@@ -67,10 +114,10 @@ constexpr CoreClass kThrowableClasses[] = {
      .parents = "Object java/io/Serializable",
      .members = kThrowableMembers,
      .is_needed = true},
-    {"StackTraceElement"},
+    {"StackTraceElement", "", kTraceElementMembers},
     Thrown("Error", "Throwable"),
-    Thrown("AssertionError", "Error"),
-    Thrown("LinkageError", "Error"),
+    Thrown("AssertionError", "Error", kAssertionMembers),
+    Thrown("LinkageError", "Error", kLinkageMembers),
     Thrown("ClassFormatError", "LinkageError"),
     Thrown("ExceptionInInitializerError", "LinkageError"),
     Thrown("IncompatibleClassChangeError", "LinkageError"),
@@ -81,6 +128,7 @@ constexpr CoreClass kThrowableClasses[] = {
     Thrown("NoSuchMethodError", "IncompatibleClassChangeError"),
     Thrown("NoClassDefFoundError", "LinkageError"),
     Thrown("UnsatisfiedLinkError", "LinkageError"),
+    Thrown("VerifyError", "LinkageError"),
     Thrown("VirtualMachineError", "Error"),
     Thrown("InternalError", "VirtualMachineError"),
     Thrown("OutOfMemoryError", "VirtualMachineError"),
@@ -125,7 +173,7 @@ constexpr CoreClass kThrowableClasses[] = {
     Thrown("java/nio/BufferUnderflowException", "RuntimeException"),
     Thrown("java/nio/channels/ClosedChannelException", "java/io/IOException"),
     Thrown("java/nio/charset/UnsupportedCharsetException", "IllegalArgumentException"),
-    Thrown("java/sql/SQLException", "Exception"),
+    Thrown("java/sql/SQLException", "Exception", kSqlMembers),
     Thrown("java/util/NoSuchElementException", "RuntimeException"),
     Thrown("java/util/zip/DataFormatException", "Exception"),
     Thrown("java/util/zip/ZipException", "java/io/IOException"),
@@ -134,6 +182,20 @@ constexpr CoreClass kThrowableClasses[] = {
 }  // namespace
 
 std::span<const CoreClass> ThrowableClasses() { return kThrowableClasses; }
+
+// A cause that comes alone is also the message.
+Value ConstructThrowable(CoreCall& c) {
+  const std::vector<std::string_view> types = TypesIn(c.member->descriptor);
+  Value message = types[0] == kStringType ? c.arguments[1] : Value{};
+  const size_t cause = std::ranges::find(types, "Ljava/lang/Throwable;") - types.begin() + 1;
+  if (cause < c.arguments.size()) {
+    if (cause == 1 && c.arguments[1].l)
+      message = c.CallVirtual("toString", "()Ljava/lang/String;", {c.arguments[1]});
+    c.heap.StoreReference(c.self(), c.host.core.cause_offset, c.arguments[cause].l);
+  }
+  c.heap.StoreReference(c.self(), c.host.core.message_offset, message.l);
+  return {};
+}
 
 // Causes may form a ring.
 std::string DescribeWithCauses(const HostRuntime& host, Object* throwable) {

@@ -4,6 +4,7 @@
 
 #include "classes/java_text.h"
 #include "core/core_call.h"
+#include "interpreter/interpreter.h"
 #include "jni_entry.h"
 #include "this_thread.h"
 
@@ -19,7 +20,7 @@ jint Throw(HostThread& thread, jthrowable handle) {
   return JNI_OK;
 }
 
-// A class whose constructor is only bytecode still gets its message.
+// A class that has no such constructor still gets its message.
 jint ThrowNew(HostThread& thread, jclass handle, const char* message) {
   const Class* type = RequireClass(thread, handle);
   if (!type) return JNI_ERR;
@@ -28,14 +29,15 @@ jint ThrowNew(HostThread& thread, jclass handle, const char* message) {
     return JNI_ERR;
   }
   const ClassTable& classes = thread.host().classes;
-  HostMethod* constructor = classes.FindMethod(*type, "<init>", "(Ljava/lang/String;)V");
+  HostMethod* constructor = message ? nullptr : classes.FindMethod(*type, "<init>", "()V");
+  if (!constructor) constructor = classes.FindMethod(*type, "<init>", "(Ljava/lang/String;)V");
   thread.SetException(nullptr);
   const Rooted text(thread, message ? thread.NewString(message) : nullptr);
   if (thread.exception()) return JNI_ERR;
   const Rooted throwable(thread, thread.NewThrowable(*type, text.get()));
-  if (throwable.get() && constructor && constructor->body) {
+  if (throwable.get() && constructor) {
     Value arguments[] = {{.l = throwable.get()}, {.l = text.get()}};
-    thread.InvokeFromNative(*constructor, arguments);
+    thread.InvokeFromNative(*constructor, {arguments, constructor->call_shape.arguments().size()});
   }
   if (thread.exception()) return JNI_ERR;
   thread.SetException(throwable.get());
@@ -53,7 +55,11 @@ jthrowable ExceptionOccurred(HostThread& thread) {
 }
 
 jboolean ExceptionCheck(HostThread& thread) { return thread.exception() != nullptr; }
-void ExceptionClear(HostThread& thread) { thread.SetException(nullptr); }
+
+void ExceptionClear(HostThread& thread) {
+  if (thread.exception()) ReportIfRefusal(thread);
+  thread.SetException(nullptr);
+}
 
 std::string DescribePending(HostThread& thread) {
   std::string text = "Exception in thread \"" + thread.name() + "\" " +
@@ -67,6 +73,7 @@ std::string DescribePending(HostThread& thread) {
 
 void ExceptionDescribe(HostThread& thread) {
   if (!thread.exception()) return;
+  if (thread.checked()) ReportIfRefusal(thread);
   std::string described;
   const std::string_view text = IfMemoryAllows([&] { described = DescribePending(thread); })
                                     ? std::string_view(described)

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <string>
 
+#include "interpreter/interpreter.h"
 #include "jni_entry.h"
 
 namespace gangway::host {
@@ -24,25 +25,10 @@ Object* RequireHolder(HostThread& thread, jobject handle, const Field* field) {
   return RaiseWrongType(thread, object, field->owner->name);
 }
 
-// For a static field that only its class's initialiser would have set. It warns once.
-[[gnu::cold]] void WarnOfUnsetField(HostThread& thread, Field& field) {
-  if (!field.awaits_bytecode.exchange(false)) return;
-  thread.host().Warn("static " + field.owner->name + "." + field.selector->name +
-                     " is set by bytecode, so it reads as " +
-                     (field.type == Type::kReference ? "null" : "zero"));
-}
-
-enum class Access : uint8_t { kRead, kWrite };
-
-// Null with an exception pending if there is no such field.
+// Safepoint. Null with an exception pending if there is no such field, or its value cannot be had.
 Value* StaticValue(HostThread& thread, jfieldID id, Type type, Access access) {
   Field* field = RequireField(thread, id, type, true);
-  if (!field) return nullptr;
-  if (field->awaits_bytecode.load(std::memory_order_relaxed)) [[unlikely]] {
-    if (access == Access::kRead) WarnOfUnsetField(thread, *field);
-    field->awaits_bytecode = false;
-  }
-  return &field->static_value;
+  return field ? StaticSlot(thread, *field, access) : nullptr;
 }
 
 void* FieldAddress(HostThread& thread, jobject holder, jfieldID id, Type type, bool is_static,

@@ -20,7 +20,7 @@ template <JniName kName, typename R, typename... Args>
 R NeedsJvm(HostThread& thread, Args...) {
   thread.Raise(
       "java/lang/UnsupportedOperationException",
-      std::string(kName.text) + " needs a real JVM: this runtime has no bytecode or modules");
+      std::string(kName.text) + " needs a real JVM: this runtime has no class loaders or modules");
   return nullptr;
 }
 

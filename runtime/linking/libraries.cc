@@ -133,7 +133,7 @@ Status Libraries::OpenAndStart(HostThread& thread, const std::string& path) {
   std::string suffix = LinkedInSuffix(path);
   const Result<void*> handle = Owners::Open(suffix.empty() ? path : "", *this);
   if (!handle) return handle.error();
-  const Library library = {*handle, std::move(suffix)};
+  const Library library = {*handle, std::move(suffix), path.substr(path.rfind('/') + 1)};
   {
     // JNI_OnLoad may call the library's own natives.
     const std::lock_guard lock(mutex_);
@@ -214,6 +214,10 @@ gangway_code Libraries::Find(const std::string& symbol) {
 bool Libraries::empty() {
   const std::lock_guard lock(mutex_);
   return libraries_.empty();
+}
+
+bool Libraries::HasFile(const std::string& name) {
+  return std::ranges::count(Loaded(), name, &Library::file) != 0;
 }
 
 std::vector<Libraries::Library> Libraries::Loaded() {

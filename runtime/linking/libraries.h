@@ -23,6 +23,7 @@ class Libraries {
   Status Load(HostThread& thread, const std::string& path);
   void UnloadAll(HostThread& thread);
   bool empty();
+  bool HasFile(const std::string& name);  // From any folder.
 
   // In the order of loading.
   gangway_code Find(const std::string& symbol);
@@ -33,10 +34,13 @@ class Libraries {
 
  private:
   struct Library {
-    friend bool operator==(const Library&, const Library&) = default;
+    bool operator==(const Library& other) const {
+      return handle == other.handle && suffix == other.suffix;
+    }
 
     void* handle;
     std::string suffix;  // Of its JNI_OnLoad and JNI_OnUnload: `_L`, if it is linked in.
+    std::string file;
   };
 
   Status OpenAndStart(HostThread& thread, const std::string& path);

@@ -8,32 +8,11 @@
 
 #include "host_runtime.h"
 #include "host_thread.h"
+#include "interpreter/interpreter.h"
 #include "stub_calls.h"
 
 namespace gangway::host {
 namespace {
-
-class HeldMonitor {
- public:
-  HeldMonitor(HostThread& thread, Object* object)
-      : thread_(thread),
-        root_(thread, object),
-        held_(object && thread.EnterMonitor(&root_.slot())) {}
-  ~HeldMonitor() {
-    if (thread_.IsInsideStub()) [[unlikely]] {
-      thread_.RetractUnwoundStub();
-      thread_.may_hold_unknown_monitors = true;
-    }
-    if (held_) thread_.ExitMonitor(root_.get());
-  }
-
-  explicit operator bool() const { return held_; }
-
- private:
-  HostThread& thread_;
-  Rooted root_;
-  const bool held_;
-};
 
 // Does what is left of a stub's work if an exception, or the end of the thread, passes through it.
 class StubCall {
@@ -127,18 +106,18 @@ Value HostThread::RunManaged(HostMethod& method, const ManagedBody& body,
 
 Value HostThread::RunNative(HostMethod& method, std::span<Value> arguments) {
   Frame frame(*this, nullptr);
-  frame.tries_ = 0;  // The caller delivers, so the stub need not be unwound.
+  KeepPending(frame);  // The caller delivers, so the stub need not be unwound.
   const StubCall call(*this, method, arguments);
   return CallStub(*this, method, arguments);
 }
 
-// For a method with neither a stub nor a body.
+// For a method with no stub, no body and no bytecode that is to run.
 Value HostThread::RunUnprepared(HostMethod& method, std::span<Value> arguments) {
   HostMethod* native = nullptr;
   if (method.call_shape.is_method()) {
     Frame frame(*this, &method);
     frame.arguments_ = arguments.data();
-    if (!method.member->is_native) return StandInForBytecode(*this, *method.member, arguments);
+    if (!method.member->is_native) return SkipOrRefuse(*this, *method.member, arguments);
     if (runtime_.link_native) native = LinkFromClassSource(*this, *method.member);
   }
   if (native) return RunNative(*native, arguments);
@@ -156,6 +135,8 @@ Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
     result = RunNative(*native, arguments);
   } else if (const ManagedBody* body = member.body.load(std::memory_order_acquire)) {
     result = RunManaged(method, *body, arguments);
+  } else if (IsInterpreted(*this, member)) {
+    result = Interpret(*this, *method.member, arguments);
   } else {
     result = RunUnprepared(method, arguments);
   }
@@ -171,7 +152,7 @@ Value HostThread::Invoke(HostMethod& method, std::span<Value> arguments) {
 Value HostThread::InvokeFromNative(HostMethod& method, std::span<Value> arguments) {
   const Rooted earlier(*this, std::exchange(exception_, nullptr));
   Frame boundary(*this, nullptr);
-  boundary.tries_ = 0;
+  KeepPending(boundary);
   Value result;
   try {
     result = Invoke(method, arguments);
@@ -200,11 +181,14 @@ Value Thread::Call(const MethodRecord& method, std::initializer_list<Value> argu
   return Call(method, std::span(few).first(arguments.size()));
 }
 
-bool Thread::CheckStack() {
+bool Thread::CheckStack() { return HostThread::From(*this).CheckStackFor(0); }
+
+bool HostThread::CheckStackFor(size_t bytes) {
   // A stack that is not the thread's own, such as a fibre's, may lie anywhere.
   const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
-  if (here >= stack_limit_ || here < reinterpret_cast<uintptr_t>(stack().data())) return true;
-  HostThread::From(*this).RaiseIfNoMemory([&] {
+  if (here >= stack_limit_ + bytes || here < reinterpret_cast<uintptr_t>(stack().data()))
+    return true;
+  RaiseIfNoMemory([&] {
     Raise("java/lang/StackOverflowError", "thread " + name() + " has used its " +
                                               std::to_string(stack().size() >> 10) + " KiB stack");
   });

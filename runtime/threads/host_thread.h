@@ -181,6 +181,7 @@ class HostThread : public Thread {
   // Frames and roots, in frames.cc.
   void Push(Frame& frame);
   void Pop(Frame& frame);
+  static void KeepPending(Frame& frame) { frame.tries_ = 0; }  // No exception unwinds through it.
   void Push(Rooted& root) { root.previous_ = std::exchange(rooted_, &root); }
   void Pop(Rooted& root) {
     if (rooted_ != &root || !is_runnable()) [[unlikely]] {
@@ -201,6 +202,7 @@ class HostThread : public Thread {
   // In calls.cc. Invoke unwinds only if the method does.
   Value Invoke(HostMethod& method, std::span<Value> arguments);
   Value InvokeFromNative(HostMethod& method, std::span<Value> arguments);
+  bool CheckStackFor(size_t bytes);
 
   // In exceptions.cc.
   void UnwindToHandler();
@@ -317,11 +319,34 @@ class ScopedNoSuspend {
   HostThread& thread_;
 };
 
+// Holds an object's monitor for a while, directly inside a Frame: it takes any stub's frame that it
+// finds at its end for one that was unwound. If it is false, an exception is pending.
+class HeldMonitor {
+ public:
+  HeldMonitor(HostThread& thread, Object* object)
+      : thread_(thread),
+        root_(thread, object),
+        held_(object && thread.EnterMonitor(&root_.slot())) {}
+  HeldMonitor(HeldMonitor&&) = delete;
+  ~HeldMonitor() {
+    if (thread_.IsInsideStub()) [[unlikely]] {
+      thread_.RetractUnwoundStub();
+      thread_.may_hold_unknown_monitors = true;
+    }
+    if (held_) thread_.ExitMonitor(root_.get());
+  }
+
+  explicit operator bool() const { return held_; }
+  Object* object() const { return root_.get(); }
+
+ private:
+  HostThread& thread_;
+  Rooted root_;
+  const bool held_;
+};
+
 // A value with the bits beyond its type extended or cleared, and a boolean made 0 or 1.
 Value Normalized(Type type, Value value);
-
-// In bytecode.cc, for a method with no body. The arguments are roots.
-Value StandInForBytecode(HostThread& thread, HostMethod& method, std::span<Value> arguments);
 
 // Calls a stub that has the `c` entry.
 Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> arguments);

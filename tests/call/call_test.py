@@ -302,7 +302,8 @@ class RealLibraries(CallTest):
         method = "synchronized org/sqlite/core/NativeDB.shared_cache(Z)I"
         self.assert_fails("--classpath", method, "false", library=sqlite)
         jars = f"{JARS}/lz4-java.jar:{JARS}/sqlite-jdbc.jar"
-        self.assertEqual(self.gangway("call", *sqlite, "--classpath", jars, method, "false"), "0\n")
+        self.assertEqual(self.gangway("call", *sqlite, "--classpath", jars, method, "false",
+                                      "--on", "{}"), "0\n")
 
     def test_the_class_path_must_declare_the_native(self):
         lz4 = [*debian_library("liblz4-java.so"), "--classpath", JARS / "lz4-java.jar"]

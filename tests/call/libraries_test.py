@@ -18,6 +18,7 @@ LIBRARIES = {
     "hdf5": ("jarhdf5.jar", "jni/libhdf5_java.so"),
     "db": ("db.jar", "libdb_java-5.3.so"),
     "xapian": ("xapian.jar", "jni/libxapian_jni.so"),
+    "jna": ("jna.jar", "jni/libjnidispatch.system.so"),
     "jdk": (JDK / "jmods/java.base.jmod", JDK / "lib/libzip.so"),
 }
 JARS = Path("/usr/share/java")
@@ -108,15 +109,17 @@ class Libraries(unittest.TestCase):
     def test_the_jdks_deflater(self):
         adler = self.call("jdk", f"""Deflater.init 6 0 false --as stream
             --then Deflater.deflateBytesBytes %stream @input 0 {SIZE} byte[{SIZE}] 0 {SIZE} 4 0
-            --as counts --save 5=packed --then Deflater.getAdler %stream""")
+            --on {{}} --as counts --save 5=packed --then Deflater.getAdler %stream""")
         self.assertEqual(adler, self.java("adler"))
         self.assertEqual(self.read("packed"), self.read("deflater").ljust(SIZE, b"\0"))
 
     def test_an_sqlite_query(self):
-        self.assertEqual(self.call("sqlite", f"""_open_utf8 utf8::memory: 6
-            --then prepare_utf8 {shlex.quote("utf8:" + QUERY)} --as query
-            --then step %query --as status --then column_long %query 0 --then column_double %query 1
-            --then column_text_utf8 %query 2 --as text --save text=/dev/stdout""") + "\n",
+        self.assertEqual(self.call("sqlite", f"""--let db=org.sqlite.core.NativeDB{{}}
+            _open_utf8 utf8::memory: 6 --on %db
+            --then prepare_utf8 {shlex.quote("utf8:" + QUERY)} --on %db --as query
+            --then step %query --on %db --as status --then column_long %query 0 --on %db
+            --then column_double %query 1 --on %db --then column_text_utf8 %query 2 --on %db
+            --as text --save text=/dev/stdout""") + "\n",
                          self.java("sqlite"))
 
     def test_tcnatives_ciphers(self):
@@ -144,6 +147,12 @@ class Libraries(unittest.TestCase):
             --then Db_put %db null 0 null %key '{{data=utf8:value, size=5}}' 0
             --then Db_get %db null 0 null %key {{}} 0 --print 6.data"""),
                          "0\n0\n" + self.java("db"))
+
+    def test_jna_loads_and_makes_a_pointer(self):
+        self.assertRegex(self.attempt("jna", """com.sun.jna.Native.initIDs
+            --then Native.malloc 8 --as memory --let 'p=com.sun.jna.Pointer(%memory)'
+            --then Native.setInt %p %memory 4 42 --then Native.getInt %p %memory 4""").stdout,
+                         "^42\n$")
 
     def test_xapians_stemmer(self):
         self.assertEqual(self.call("xapian", """new_Stem__SWIG_0 english --as stem

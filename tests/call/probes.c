@@ -25,6 +25,25 @@ JNIEXPORT jint Java_t_Box_callsJava(JNIEnv* env, jclass type) {
   return 1 + JNI(CallStaticIntMethod, type, JNI(GetStaticMethodID, type, "inJava", "()I"));
 }
 
+JNIEXPORT jint Java_t_Point_abscissa(JNIEnv* env, jobject self) {
+  return JNI(GetIntField, self, JNI(GetFieldID, JNI(GetObjectClass, self), "x", "I"));
+}
+
+JNIEXPORT jint Java_t_Point_00024Preset_abscissa(JNIEnv* env, jobject self) {
+  return Java_t_Point_abscissa(env, self);
+}
+
+JNIEXPORT jint Java_t_Point_originPlusLength(JNIEnv* env, jclass type, jstring text) {
+  const jint origin = JNI(GetStaticIntField, type, JNI(GetStaticFieldID, type, "origin", "I"));
+  return origin + JNI(GetStringLength, text);
+}
+
+JNIEXPORT jint Java_t_Point_clearsLambda(JNIEnv* env, jclass type) {
+  JNI(CallStaticVoidMethod, type, JNI(GetStaticMethodID, type, "lambda", "()V"));
+  (*env)->ExceptionClear(env);
+  return 0;
+}
+
 JNIEXPORT jint Java_t_T_length(JNIEnv* env, jclass type, jobject array) {
   (void)type;
   return JNI(GetArrayLength, array);

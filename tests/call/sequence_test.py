@@ -45,6 +45,31 @@ class Arguments(call_test.CallTest):
                               "--as", "r", "--print", "r"), printed + "\n")
         self.assertEqual(self.call(*BOX, echo("Ljava/lang/Class;"), "t.Box"), "java.lang.Class\n")
 
+    def test_constructors(self):
+        for word, x, label in [
+            ("(1, a)", 4, "a8"), ("t.Point(J)(1)", 4, "long8"),
+            ("(ILjava/lang/String;)(1, f(x, y))", 4, "f(x, y)8"),
+            ("(5000000000)", 705032707, "long8"), ("(t.Point(1, a), {count=10})", 17, "a88"),
+        ]:
+            with self.subTest(word):
+                self.assertEqual(
+                    self.call(*BOX, "--checked", "--move-objects", echo("[Lt/Point;"),
+                              f"[{word}, null]"),
+                    f"[t.Point{{x={x}, label={label}, side=RIGHT}}, null]\n")
+        self.assertEqual(self.call(*BOX, "--let", "p=t.Point[]{(1, a)}", echo("I"), "%p.0.x"),
+                         "4\n")
+        self.assertEqual(self.call(echo(f"[{OBJECT}"), "[java.lang.Long(J)(5), "
+                                   "java.lang.String([B)(utf8:a), java.util.ArrayList()]",
+                                   "--as", "r", "--print", "r"), "[5, a, []]\n")
+        self.assertEqual(self.call(echo(f"[{STRING}"), "[:), (]"), "[:), (]\n")
+        for word, cause in [
+            ("(1)", "several constructors"), ("(1, 2, 3)", "it has (ILjava/lang/String;), "),
+            ("()", "no constructor '()V'"), ("(II)(1)", "CLASS(DESCRIPTOR)(ARG, ...)"),
+            ("(x, a)", "no known constructor"), ("(-2, a)", "t.Point$Negative: -2 is negative"),
+        ]:
+            with self.subTest(word):
+                self.assert_fails(cause, *BOX, echo("Lt/Point;"), word)
+
     def test_text_stays_text(self):
         for descriptor in STRING, OBJECT:
             for word in ["%x", "byte[2]", "[1]", "{}", "utf8:a", "string:a"]:
@@ -84,7 +109,7 @@ class Sequences(call_test.CallTest):
             "--then", echo(STRING), "text", "--as", "s", "--then", echo(OBJECT), "%s"),
             "7\n7\n12\n12\ntext\n")
 
-    def test_a_class_has_one_blank_receiver(self):
+    def test_a_class_has_one_receiver(self):
         self.assertEqual(self.call(*BOX, "add", "1", "--then", "Box.add", "2", "--on", "{}",
                                    "--then", "t.Box.add", "3", "--print", "0.count"),
                          "1\n2\n4\n4\n")
@@ -152,10 +177,26 @@ class Sequences(call_test.CallTest):
                                                                        "1", "0", "false").stderr)
 
     def test_bytecode(self):
-        self.assert_fails("--skip-bytecode", *BOX, "callsJava")
+        self.assertEqual(self.call(*BOX, "callsJava"), "6\n")
         result = self.attempt_call(*BOX, "--skip-bytecode", "callsJava")
         self.assertEqual((result.returncode, result.stdout), (0, "1\n"))
         self.assertIn("t/Box.inJava()I", result.stderr)
+
+    def test_bytecode_that_cannot_run_is_seen_even_if_a_native_clears_the_error(self):
+        for options, status in ([], 0), (["--checked"], 1):
+            result = self.attempt_call(*BOX, *options, "clearsLambda")
+            self.assertEqual(result.returncode, status)
+            self.assertRegex(result.stderr, r"t/Point.lambda..V cannot run: .*--skip-bytecode")
+
+    def test_a_natives_arguments_outlast_the_initialiser_that_it_causes(self):
+        self.assertEqual(self.call(*BOX, "--checked", "--move-objects", "originPlusLength", "four"),
+                         "7\n")
+
+    def test_a_receiver_is_constructed(self):
+        preset = [*BOX, "Point$Preset.abscissa"]
+        self.assertEqual(self.call(*preset) + self.call(*preset, "--on", "{}"), "-1\n0\n")
+        self.assert_fails("give one with --on", *BOX, "init", "--then", "Point.abscissa")
+        self.assertEqual(self.call(*BOX, "Point.abscissa", "--on", "(4, a)"), "7\n")
 
     def test_a_property(self):
         self.assertEqual(self.call("-Da.b=c=d", f"static t/T.property({STRING}){STRING}", "a.b"),

@@ -59,7 +59,7 @@ TEST(CoreClasses, AProgramsOwnDescriptionsAndBodiesWin) {
     EXPECT_EQ(CallForInt(env, env->NewStringUTF("text"), "hashCode"), 5);
     EXPECT_EQ(CallForInt(env, env->AllocObject(env->FindClass("java/util/List")), "size"), 6);
     CallForInt(env, env->NewStringUTF("text"), "extra");
-    EXPECT_CONTAINS(TakeException(env), "extra()I has no body: this runtime runs no bytecode");
+    EXPECT_CONTAINS(TakeException(env), "extra()I has no body; give it a body with");
   });
 }
 

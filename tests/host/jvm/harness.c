@@ -103,8 +103,10 @@ static void xapian(void) {
 static void sqlite(void) {
   /* Here a method of Java loads the library, where there is a JVM to run it. */
   jclass type = Find("org/sqlite/core/NativeDB");
-  JNI(CallStaticBooleanMethod, type, JNI(GetStaticMethodID, type, "load", "()Z"));
-  JNI(ExceptionClear);
+  if (CallStatic("java/lang/System", "getProperty", "(" STRING ")" STRING, Text("java.version"))
+          .l) {
+    CallStatic("org/sqlite/core/NativeDB", "load", "()Z");
+  }
   Load("org/sqlite/core/NativeDB");
   const char* text = "select 6 * 7, 1.0 / 8, upper('gang') || 'way'";
   jobject db = JNI(AllocObject, type);

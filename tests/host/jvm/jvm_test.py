@@ -248,9 +248,8 @@ class Libraries(HarnessTest):
         self.assert_same("deflater", JDK / "lib/libzip.so", [JAVA_BASE], " [789c")
 
     def test_jna(self):
-        # Its initIDs makes Pointers, whose constructor is bytecode.
         self.assert_same("jna", NATIVES / "jni/libjnidispatch.system.so", [JARS / "jna.jar"], " 42",
-                         "-Dgangway.bytecode=zero", reports=[
+                         reports=[
                              # HotSpot's -Xcheck:jni warns of it too.
                              "NewGlobalRef follows CallStaticObjectMethod with no check for an "
                              "exception"])

@@ -311,14 +311,15 @@ static void invocation(void) {
 
 static void float_modes(void) { PrintInt((_mm_getcsr() & 0x8040) != 0); }
 
-/* The rest differ, as docs/runtime.md says. */
 static void bytecode(void) { PrintInt(CallStatic("p/Probes", "bytecode", "()I").i); }
-static void version(void) { PrintInt(JNI(GetVersion) >> 16); }
 
 static void initializers(void) {
   jclass type = Find("p/Probes$Constants");
   PrintInt(CONSTANT(Int, "COMPUTED", "I"));
 }
+
+/* The rest differ, as docs/runtime.md says. */
+static void version(void) { PrintInt(JNI(GetVersion) >> 16); }
 
 static void throw_new(void) {
   JNI(ThrowNew, Find("p/Probes$Failure"), "it has no such constructor");

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,6 +18,7 @@
 namespace gangway::host {
 
 class Thread;
+struct MethodCode;
 
 // The start of every object. What follows is the heap's business. An Object* is good only while
 // its thread is runnable and until the next safepoint, unless it is kept in a root.
@@ -47,7 +49,9 @@ struct FieldDescription {
 
   // What a static field starts as: zero, a primitive's value, or a String's text.
   std::variant<std::monostate, Value, std::string> constant;
-  bool is_set_by_bytecode = false;  // Reading it before anything sets it then gives a warning.
+  bool is_set_by_bytecode =
+      false;  // The class's `<clinit>` may write it, and then has to run first.
+  bool is_final = false;
 };
 
 struct MethodDescription {
@@ -58,6 +62,8 @@ struct MethodDescription {
   bool is_native = false;
   bool is_private = false;    // A private method is never overridden.
   Kind kind = Kind::kNormal;  // Of a native whose stub comes from a ClassSource.
+  bool is_package_private = false;
+  std::shared_ptr<const MethodCode> code;  // Its bytecode, which only a ClassPath can give.
 };
 
 // What a class file says of a class. Names have slashes.

@@ -1,4 +1,4 @@
-// The host runtime: threads, safepoints, references, exceptions and JNI, with no bytecode.
+// The host runtime: threads, safepoints, references, exceptions and JNI, with no JVM.
 #pragma once
 
 #include <jni.h>
@@ -43,11 +43,10 @@ class ClassSource {
   virtual Result<NativeLinker> LinkerFor(Runtime& runtime) const = 0;
 };
 
-// What calling a method with no body does. An exception's constructor is apart: it keeps the
-// message and the cause.
+// What calling a method does, unless it is native, a core method or given a body by the program.
 enum class Bytecode : uint8_t {
-  kRaise,             // AbstractMethodError.
-  kLogAndReturnZero,  // Options::on_warning is told of each call.
+  kRaise,             // It is interpreted, and raises a LinkageError if it cannot be.
+  kLogAndReturnZero,  // It is skipped, as are initialisers, and Options::on_warning is told.
 };
 
 struct Options {

@@ -1,4 +1,4 @@
-// Classes, constants and natives from jars, jmods, dex files and folders, for
+// Classes, constants, bytecode and natives from jars, jmods, dex files and folders, for
 // Options::class_source.
 #pragma once
 

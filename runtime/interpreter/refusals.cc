@@ -1,0 +1,76 @@
+// What happens in place of code that cannot run, or that the user has asked to skip.
+#include <string>
+
+#include "checked/reports.h"
+#include "core/core_call.h"
+#include "interpreter.h"
+
+namespace gangway::host {
+namespace {
+
+// Null unless it is a LinkageError.
+std::byte* RefusalMark(const HostThread& thread, Object* error) {
+  const Field* mark =
+      thread.host().classes.FindField(thread.heap().ClassOf(error), "<refusal>", "Z");
+  return mark ? thread.heap().Data(error) + mark->offset : nullptr;
+}
+
+bool IsLikeThrowablesConstructor(const HostRuntime& host, const HostMethod& method) {
+  return method.is_initializer && method.call_shape.has_receiver() &&
+         method.holder.IsSubtypeOf(*host.core.throwable) &&
+         Declared(HostClass::From(*host.core.throwable).methods, *method.selector);
+}
+
+}  // namespace
+
+bool IsRefusal(const HostThread& thread, Object* exception) {
+  const std::byte* mark = RefusalMark(thread, exception);
+  return mark && *mark != std::byte{0};
+}
+
+void MarkAsRefusal(const HostThread& thread, Object* linkage_error) {
+  if (std::byte* mark = RefusalMark(thread, linkage_error)) *mark = std::byte{1};
+}
+
+void ReportIfRefusal(HostThread& thread) {
+  if (!IsRefusal(thread, thread.exception())) return;
+  IfMemoryAllows([&] {
+    const std::string message = "a native cleared " + thread.host().Describe(thread.exception());
+    thread.checked() ? ReportUnrunnable(thread, message) : thread.host().Warn(message);
+  });
+}
+
+void RaiseRefusal(HostThread& thread, std::string_view class_name, const std::string& message) {
+  const std::string& remedy = thread.host().options.bytecode_remedy;
+  thread.Raise(
+      Qualified(class_name),
+      message + "; " +
+          (remedy.empty() ? "give it a body with DefineMethod, or set Options::bytecode" : remedy));
+  MarkAsRefusal(thread, thread.exception());
+}
+
+void RefuseMethod(HostThread& thread, const HostMethod& method, std::string_view class_name,
+                  const std::string& cause) {
+  RaiseRefusal(thread, class_name, ToString(method.declaration) + " cannot run: " + cause);
+}
+
+Value SkipOrRefuse(HostThread& thread, HostMethod& method, std::span<Value> arguments) {
+  const HostRuntime& host = thread.host();
+  const bool skips = host.options.bytecode == Bytecode::kLogAndReturnZero;
+  // An exception that is only described, or is missing, has no code to differ from Throwable's.
+  if ((skips || !method.code) && IsLikeThrowablesConstructor(host, method)) {
+    return CoreCall(thread, arguments, &method.holder, method.selector).Run(ConstructThrowable);
+  }
+  const std::string name = ToString(method.declaration);
+  if (skips) {
+    const bool is_void = JavaType(method.call_shape.result()) == Type::kVoid;
+    host.Warn(name + " is bytecode, so it " + (is_void ? "does nothing" : "returns zero"));
+  } else if (method.code) {
+    RefuseMethod(thread, method, "AbstractMethodError", "it is dex code");
+  } else {
+    RaiseRefusal(thread, "AbstractMethodError", name + " has no body");
+  }
+  return {};
+}
+
+}  // namespace gangway::host

@@ -1,0 +1,157 @@
+/** What interpreter_test.cc runs where the interpreter differs from a JVM by design. */
+public class Cases {
+  static int runs;
+  static volatile boolean isStopped;
+
+  /** The test gives it a body. */
+  static void hook() {}
+
+  static class Lazy {
+    static final int CONSTANT = 3;
+    static int untouched;
+    static int direct = 4096;
+    static int twice = 2 * direct;
+    static int byHelper;
+    static int byObject;
+    static final Lazy INSTANCE = new Lazy();
+
+    static {
+      ++runs;
+      hook();
+      help();
+      Runnable task = new Runnable() {
+        @Override
+        public void run() {
+          byObject = 6;
+        }
+      };
+      task.run();
+    }
+
+    static void help() {
+      byHelper = 5;
+    }
+
+    int touch() {
+      return ++untouched;
+    }
+  }
+
+  static class Stuck {
+    static int before = 1;
+    static final String NAME = "" + before;
+    static int changed = 2;
+    static final int[] TABLE = new int[1];
+    static final Object TEXT = new StringBuilder();
+
+    static {
+      try {
+        new java.util.HashMap<String, String>();
+      } catch (Throwable e) {
+        ++runs;
+      }
+      changed = TABLE[0] = 3;
+    }
+
+    static final int AFTER = before + 3;
+  }
+
+  enum Status {
+    GOOD(0, "good");
+
+    static final java.util.Map<Integer, Status> BY_CODE = new java.util.HashMap<>();
+    final int code;
+    final String text;
+
+    Status(int code, String text) {
+      this.code = code;
+      this.text = text;
+    }
+  }
+
+  static int lambda(int wanted) {
+    if (wanted == 0) return 7;
+    Runnable task = () -> {};
+    return 8;
+  }
+
+  static int swallows(Object lock) {
+    synchronized (lock) {
+      try {
+        return lambda(1);
+      } catch (Throwable e) {
+        return 0;
+      }
+    }
+  }
+
+  static int lacksMethod() {
+    return "text".indexOf('x');
+  }
+
+  static int usesCollections() {
+    java.util.List<Integer> list = new java.util.ArrayList<>();
+    list.add(0, 4);
+    list.add(5);
+    java.util.Map<String, Integer> map = new java.util.HashMap<>();
+    for (int element : list) map.put("key" + element, Math.max(element, 0));
+    return 10 * map.get("key4") + map.size();
+  }
+
+  static int reverses() {
+    return new StringBuilder("text").reverse().length();
+  }
+
+  static int readsProperties() {
+    return System.getProperties() == null ? 0 : 1;
+  }
+
+  static class Late extends java.util.ConcurrentModificationException {
+    Late() {
+      super("late");
+    }
+  }
+
+  static void throwsLate() {
+    throw new Late();
+  }
+
+  static int catchesLate() {
+    try {
+      throwsLate();
+    } catch (RuntimeException e) {
+      return 1;
+    }
+    return 0;
+  }
+
+  static void spin() {
+    hook();
+    while (!isStopped) {}
+  }
+
+  static int recurse(int depth) {
+    return recurse(depth + 1) + 1;
+  }
+
+  static int overflows() {
+    try {
+      return recurse(0);
+    } catch (StackOverflowError e) {
+      return -1;
+    }
+  }
+
+  static void rethrow(int depth) {
+    try {
+      if (depth == 1) {
+        hook();
+      } else {
+        rethrow(depth - 1);
+      }
+    } catch (RuntimeException e) {
+      ++runs;
+      throw e;
+    }
+  }
+}
