@@ -73,11 +73,8 @@ struct Convention {
   std::optional<Register> vector_count = NoDefault::Optional<Register>();
 };
 
-enum class BitFields : uint8_t {
-  kSystemV,
-  kArm,  // The same, but those with no name align their structure too.
-  kMicrosoft,
-};
+// With Arm's rules, those with no name align their structure too.
+enum class BitFields : uint8_t { kSystemV, kArm, kMicrosoft };
 
 // The sizes and alignments that are not the same everywhere.
 struct DataModel {

@@ -15,10 +15,11 @@ struct Homogeneous {
     const auto bytes = static_cast<int>(type.SizeOn(target));
     const bool is_a_vector = type.form() == CType::Form::kVector;
     if (IsFloat(type) || is_a_vector) {
-      if (size == 0) *this = {target, bytes, is_a_vector};
+      if (size == 0) *this = {target, skips_hollow_records, bytes, is_a_vector};
       return size == bytes && is_vector == is_a_vector ? 1 : -1;
     }
     if (!type.is_aggregate() || (type.has_elements() && type.count() == 0)) return -1;
+    if (skips_hollow_records && bytes == 0) return 0;
     int count = 0;
     for (const CType& member : type.members()) {
       const int more = Count(member);
@@ -29,10 +30,21 @@ struct Homogeneous {
     return count * size == bytes ? count : -1;
   }
 
+  bool Holds(const CType& type) {
+    const int count = Count(type);
+    return count >= 1 && count <= 4;
+  }
+
   Target target;
+  bool skips_hollow_records = false;  // Those of nothing but arrays with no elements.
   int size = 0;
   bool is_vector = false;
 };
+
+// clang looks past a hollow record and gcc does not, and the standards do not say.
+bool IsClearlyHomogeneousOrNot(const CType& type, Target target) {
+  return Homogeneous{target}.Holds(type) == Homogeneous{target, true}.Holds(type);
+}
 
 // What both standards ask of a type.
 struct ArmType {
@@ -45,7 +57,7 @@ struct ArmType {
                               2 * classifier.word());
     if (classifier.convention().floats == FloatArguments::kCoreRegisters) return;
     Homogeneous parts{classifier.target()};
-    if (const int count = parts.Count(type); count >= 1 && count <= 4) float_size = parts.size;
+    if (parts.Holds(type)) float_size = parts.size;
   }
 
   Value InFloats(Classifier& classifier) const {
@@ -69,8 +81,8 @@ struct ArmType {
   const int size;
   const int words;
   int alignment = 0;  // The standards count the members', but not one on the whole. Apple does.
-  int float_size =
-      0;  // Of a float or a vector, or of each of the one to four in a homogeneous aggregate.
+  // Of a float or a vector, or of each of the one to four in a homogeneous aggregate.
+  int float_size = 0;
 };
 
 // Once such an aggregate does not fit, no later float gets a register.
@@ -110,10 +122,10 @@ Value PlaceAapcs32Result(Classifier& classifier, const CType& c_type) {
 // Halves make a homogeneous aggregate, but clang passes it in core registers, and gcc returns all
 // of them in one float register.
 bool PassesOnAapcs32(const CType& type, Target target) {
+  if (AbiOf(target).c.floats == FloatArguments::kCoreRegisters) return true;
   Homogeneous parts{target};
-  const int count = parts.Count(type);
-  const bool is_of_halves = type.is_aggregate() && count >= 1 && count <= 4 && parts.size == 2;
-  return !is_of_halves || AbiOf(target).c.floats == FloatArguments::kCoreRegisters;
+  const bool is_of_halves = type.is_aggregate() && parts.Holds(type) && parts.size == 2;
+  return !is_of_halves && IsClearlyHomogeneousOrNot(type, target);
 }
 
 bool GoesByCopy(const ArmType& type) { return type.float_size == 0 && type.size > 16; }
@@ -140,6 +152,7 @@ Value PlaceAapcs64Result(Classifier& classifier, const CType& c_type) {
 }  // namespace
 
 const AbiFamily kAapcs32Family = {PlaceAapcs32Argument, PlaceAapcs32Result, PassesOnAapcs32};
-const AbiFamily kAapcs64Family = {PlaceAapcs64Argument, PlaceAapcs64Result, PassesAll};
+const AbiFamily kAapcs64Family = {PlaceAapcs64Argument, PlaceAapcs64Result,
+                                  IsClearlyHomogeneousOrNot};
 
 }  // namespace gangway

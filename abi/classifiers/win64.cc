@@ -29,9 +29,11 @@ Value PlaceWin64Result(Classifier& classifier, const CType& type) {
   return scalar ? PlaceResult(classifier.convention(), *scalar) : classifier.PlaceResultAddress();
 }
 
-// Microsoft's compiler has no empty structure, and no float but those of 4 and 8 bytes.
+// Microsoft's compiler has no empty structure, no float but those of 4 and 8 bytes, and no vector
+// of one double.
 bool PassesOnWin64(const CType& type, Target target) {
   const size_t size = type.SizeOn(target);
+  if (type.form() == CType::Form::kVector) return type.count() > 1 || !IsFloat(type.members()[0]);
   return IsFloat(type) ? size == 8 || size == 4 : size != 0;
 }
 

@@ -11,7 +11,7 @@
 
 namespace gangway {
 
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __SIZEOF_FLOAT128__
 // glibc declares these only to gcc, and another C library lacks them.
 [[gnu::weak]] __float128 ParseQuad(const char* text, char** end) __asm__("strtof128");
 [[gnu::weak]] int PrintQuad(char* to, size_t size, const char* format,
@@ -80,7 +80,7 @@ std::string HalfText(uint16_t bits) {
   return ScalarText(CScalar::kF64, &number);
 }
 
-#if defined(__x86_64__) || defined(__i386__)
+#ifdef __SIZEOF_FLOAT128__
 Status ReadQuad(std::string_view word, const std::string& type, void* to) {
   if (!ParseQuad) return Error{"this C library cannot read an f128", ErrorCode::kUnsupported};
   // It has the syntax and the range of a long double, and more digits.

@@ -10,7 +10,8 @@ namespace {
 
 bool ReturnsInMemoryOnX86(const CType& result) {
   const bool is_small_complex = result.form() == CType::Form::kComplex && SizeOf(result) <= 8;
-  return result == CScalar::kF128 || (result.is_aggregate() && !is_small_complex && result.form() != CType::Form::kVector);
+  return result == CScalar::kF128 ||
+         (result.is_aggregate() && !is_small_complex && result.form() != CType::Form::kVector);
 }
 
 }  // namespace
@@ -40,9 +41,10 @@ void RunCaller(const CCase& call, uintptr_t caller, CConvention convention, Rand
   const bool comes_back =
       is_popped || ((kHostTarget == Target::kX86_64 || kIsWindows) && SizeOf(result) > 16 &&
                     ToString(result) != "complex longdouble");
-  const uintptr_t result_address = convention == CConvention::kMsAbi     ? machine.Get(Register::Core(1), 8)
-                                   : convention == CConvention::kSysvAbi ? machine.Get(Register::Core(7), 8)
-                                                                         : machine.Argument(0);
+  const uintptr_t result_address =
+      convention == CConvention::kMsAbi     ? machine.Get(Register::Core(1), 8)
+      : convention == CConvention::kSysvAbi ? machine.Get(Register::Core(7), 8)
+                                            : machine.Argument(0);
   machine.is_microsoft_caller |= convention == CConvention::kMsAbi;
   machine.Trash(CalleeSaved(convention), random);
   const Bytes expected = enter(machine, is_popped ? 4 : 0);

@@ -27,7 +27,8 @@ struct CCase {
   CConvention convention() const { return shape.modifiers().convention; }
   // Those that only one of its convention and the usual one preserves.
   RegisterSet DisputedRegisters() const {
-    return (CalleeSaved() | CalleeSaved(convention())) - (CalleeSaved() & CalleeSaved(convention()));
+    return (CalleeSaved() | CalleeSaved(convention())) -
+           (CalleeSaved() & CalleeSaved(convention()));
   }
   const Profile& profile() const { return generator.profile(); }
   Bytes ResultOrZero(bool is_zero) const {

@@ -8,10 +8,11 @@ constexpr size_t kResultSlot = 255;
 
 void CallFromC(const CCase& call, const Code& stub, CDowncall& runtime, Random& random) {
   call.exchange().context = {MockThread::thread(), MockThread::method()};
-  RunCaller(call, call.Function("calls_stub"), CConvention::kDefault, random, [&](Machine& machine, int popped) {
-    runtime.Enter(machine, stub, CalleeSaved(), popped);
-    return runtime.ExpectedBytes();
-  });
+  RunCaller(call, call.Function("calls_stub"), CConvention::kDefault, random,
+            [&](Machine& machine, int popped) {
+              runtime.Enter(machine, stub, CalleeSaved(), popped);
+              return runtime.ExpectedBytes();
+            });
 }
 
 void CallWithRegisters(const CCase& call, const Code& stub, CDowncall& runtime, Machine& machine) {
@@ -99,10 +100,10 @@ void CDowncall::CheckStoredResult(int least_size) const {
 }
 
 void CDowncall::RunNative(Machine& machine) {
-  const bool is_system_v = call_.convention() == CConvention::kSysvAbi ||
+  const bool is_system_v =
+      call_.convention() == CConvention::kSysvAbi ||
       (kHostTarget == Target::kX86_64 && call_.convention() != CConvention::kMsAbi);
-  Check(!is_system_v || !call_.signature().fixed_count ||
-            machine.Get(Register::Core(0), 1) <= 8,
+  Check(!is_system_v || !call_.signature().fixed_count || machine.Get(Register::Core(0), 1) <= 8,
         "al counts the vector registers");
   RunCompiled(call_, machine, call_.Function("native"));
   if (!is_system_v) machine.TrashShadowSpace();

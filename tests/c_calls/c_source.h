@@ -24,7 +24,7 @@ struct alignas(kMaxCAlignment) CExchange {
   std::array<uint8_t, kRoom> result;    // For a callee to return...
   std::array<uint8_t, kRoom> returned;  // ...and what a caller got.
   std::array<uintptr_t, 2> context;     // The thread, and the method or the data.
-  uintptr_t misalignment;  // Of the aggregates that a callee got in memory.
+  uintptr_t misalignment;               // Of the aggregates that a callee got in memory.
 };
 
 struct WantedFunctions {

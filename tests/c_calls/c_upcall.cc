@@ -80,21 +80,23 @@ class CUpcall final : MockThread {
       Machine unused(random_);
       PinThread(unused, registers->thread, thread());
     }
-    RunCaller(call_, call_.Function("calls_back"), call_.convention(), random_, [&](Machine& machine, int popped) {
-      machine.Set(kCallbackRegister, AddressOf(&callback_), kWord);
-      EnterStub(machine, CalleeSaved(call_.convention()), popped, [&](const Machine& caller) {
-        return ServeCalls(machine, stub.entry(), [&](Trap trap, uintptr_t return_address) {
-          if (trap != Trap::kNative)
-            return ReturnFromC(machine, 1, RunEntryPoint(trap, machine), kWord, random_);
-          // A stub that jumps to its handler has no frame.
-          if (HasFrameRecords(call_.generator) && return_address != AddressOf(Trap::kReturn)) {
-            CheckFrameRecord(machine, caller, policy_);
-          }
-          RunHandler(machine);
+    RunCaller(
+        call_, call_.Function("calls_back"), call_.convention(), random_,
+        [&](Machine& machine, int popped) {
+          machine.Set(kCallbackRegister, AddressOf(&callback_), kWord);
+          EnterStub(machine, CalleeSaved(call_.convention()), popped, [&](const Machine& caller) {
+            return ServeCalls(machine, stub.entry(), [&](Trap trap, uintptr_t return_address) {
+              if (trap != Trap::kNative)
+                return ReturnFromC(machine, 1, RunEntryPoint(trap, machine), kWord, random_);
+              // A stub that jumps to its handler has no frame.
+              if (HasFrameRecords(call_.generator) && return_address != AddressOf(Trap::kReturn)) {
+                CheckFrameRecord(machine, caller, policy_);
+              }
+              RunHandler(machine);
+            });
+          });
+          return call_.ResultOrZero(!has_result_ || threw_);
         });
-      });
-      return call_.ResultOrZero(!has_result_ || threw_);
-    });
     Check(has_result_ || threw_ || was_refused_, "the handler is called");
     Check(!owes_suspension_ || was_refused_, "a suspend request is honoured");
     Check(State() == first_state_, "the thread goes back to the state that it came in");
@@ -192,7 +194,8 @@ class CUpcall final : MockThread {
 
   // An address may be the caller's own, which gcc aligns no further than the stack.
   bool IsAligned(uintptr_t address, const CType& type) const {
-    const size_t most = call_.compiled.library.compiler() == "gcc" ? kStackAlignment : kMaxCAlignment;
+    const size_t most =
+        call_.compiled.library.compiler() == "gcc" ? kStackAlignment : kMaxCAlignment;
     return address % std::min(type.AlignmentOn(tested_target), most) == 0;
   }
 
@@ -200,14 +203,12 @@ class CUpcall final : MockThread {
   void CheckArgument(size_t index, uint64_t bits, bool is_address) const {
     const CType& type = call_.signature().arguments[index];
     const auto address = is_address ? static_cast<uintptr_t>(bits) : AddressOf(&bits);
-    Check(!is_address || IsAligned(address, type),
-          "an argument in memory is aligned");
+    Check(!is_address || IsAligned(address, type), "an argument in memory is aligned");
     CheckValue(type, address, call_.values.arguments[index], index, is_address ? 0 : 4);
   }
 
   void StoreResult(uintptr_t address) const {
-    Check(IsAligned(address, call_.signature().result),
-          "the place for a result is aligned");
+    Check(IsAligned(address, call_.signature().result), "the place for a result is aligned");
     std::ranges::copy(call_.values.result, reinterpret_cast<uint8_t*>(address));
   }
 

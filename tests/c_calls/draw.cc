@@ -20,8 +20,8 @@ Alphabet Known(std::initializer_list<const char*> texts) {
 
 // A narrow alphabet makes homogeneous aggregates, and exhausts one class of registers.
 std::vector<Alphabet> Alphabets(bool has_extensions) {
-  const Alphabet all = {kBool, kI8,    kU8,    kI16,  kU16,   kI32,        kU32, kI64, kU64,
-                        kF32,  kF64,   kIsize, kUsize, kLong, kUlong, kLongDouble, kPtr};
+  const Alphabet all = {kBool, kI8,  kU8,    kI16,   kU16,  kI32,   kU32,        kI64, kU64,
+                        kF32,  kF64, kIsize, kUsize, kLong, kUlong, kLongDouble, kPtr};
   std::vector<Alphabet> alphabets = {
       all,          all,         all,          {kF32},       {kF64},
       {kF32, kF64}, {kU8, kI16}, {kF32, kI32}, {kI64, kF64}, {kLongDouble, kLongDouble, kI64}};
@@ -29,7 +29,8 @@ std::vector<Alphabet> Alphabets(bool has_extensions) {
   alphabets.insert(
       alphabets.end(),
       {Known({"i128", "u128", "i64", "f64"}), Known({"f16", "f16", "complex f16", "f32"}),
-       Known({"f16", "i16", "f32"}), Known({"f128", "complex f128", "longdouble", "complex longdouble"}),
+       Known({"f16", "i16", "f32"}),
+       Known({"f128", "complex f128", "longdouble", "complex longdouble"}),
        Known({"complex f32", "complex f64", "f32", "f64"}),
        Known({"vector f32[4]", "vector i64[2]", "vector u8[16]", "vector f64[2]"}),
        Known({"vector f32[2]", "vector i16[4]", "vector i64[1]", "f64", "vector i32[4]"})});
@@ -79,7 +80,8 @@ class Drawer {
 
   CType Member(const Alphabet& alphabet, int depth) {
     if (has_bit_fields_ && random_.OneIn(2)) return BitField();
-    CType member = depth < 2 && random_.OneIn(5) ? Record(alphabet, depth + 1) : random_.From(alphabet);
+    CType member =
+        depth < 2 && random_.OneIn(5) ? Record(alphabet, depth + 1) : random_.From(alphabet);
     if (random_.OneIn(5)) {
       const size_t count = Extension(8) ? 0 : 1 + random_.Below(random_.OneIn(10) ? 24 : 4);
       member = Must(CType::Array(member, count));
@@ -88,7 +90,8 @@ class Drawer {
   }
 
   CType BitField() {
-    const CScalar integer = random_.From(std::array{kBool, kU8, kI8, kI16, kU32, kI32, kU64, kLong});
+    const CScalar integer =
+        random_.From(std::array{kBool, kU8, kI8, kI16, kU32, kI32, kU64, kLong});
     const int most = integer == kBool ? 1 : 8 * SizeOf(integer);
     const size_t width = random_.OneIn(5) ? 0 : 1 + random_.Below(most);
     return Must(CType::BitField(integer, width, !random_.OneIn(6)));

@@ -18,7 +18,8 @@ class InlineSite {
         frame_size_(call.generator.FragmentFrameSize(call.shape)),
         next_slot_(frame_size_ + random.From(std::array{0, 0, 1024, 36000})) {
     // With frame records, a fragment never takes the frame pointer.
-    RegisterSet preserved = CalleeSaved().core() - call.DisputedRegisters() - RegisterSet{kFramePointer};
+    RegisterSet preserved =
+        CalleeSaved().core() - call.DisputedRegisters() - RegisterSet{kFramePointer};
     const Register thread = random.TakeFrom(preserved);
     site_.thread = thread;
     machine_.Set(thread, MockThread::thread(), kWord);
@@ -37,7 +38,8 @@ class InlineSite {
 
   void Run() {
     const Result<Fragment> made = call_.generator.Inline(call_.shape, site_);
-    if (!made && made.error().code == ErrorCode::kUnsupported && MayRealignStack(call_.signature())) return;
+    if (!made && made.error().code == ErrorCode::kUnsupported && MayRealignStack(call_.signature()))
+      return;
     const Fragment fragment = Must(made);
     Check(fragment.frame_size == frame_size_, "the frame's size does not depend on the site");
     const size_t part = (std::max(fragment.main.size(), fragment.slow.size()) + 64) & ~size_t{15};

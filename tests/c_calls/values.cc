@@ -20,7 +20,8 @@ void ForEachLeaf(const CType& type, const std::function<void(const CType&, size_
 }
 
 bool HasBool(const CType& type) {
-  return (type.form() == Form::kScalar && type.scalar() == kBool) || std::ranges::any_of(type.members(), HasBool);
+  return (type.form() == Form::kScalar && type.scalar() == kBool) ||
+         std::ranges::any_of(type.members(), HasBool);
 }
 
 Bytes DrawValue(const CType& type, Random& random) {
@@ -47,7 +48,8 @@ void ForEachPart(const CType& type, const std::function<void(const CType&, size_
   const std::vector<size_t> offsets = type.BitOffsetsOn(tested_target);
   for (size_t i = 0; i < type.count(); ++i) {
     const CType& member = type.members()[type.has_elements() ? 0 : i];
-    ForEachPart(member, visit, bit_offset + (type.has_elements() ? 8 * i * SizeOf(member) : offsets[i]));
+    ForEachPart(member, visit,
+                bit_offset + (type.has_elements() ? 8 * i * SizeOf(member) : offsets[i]));
   }
 }
 
@@ -80,7 +82,8 @@ void CheckValue(const CType& type, uintptr_t actual, const Bytes& expected, size
   if (!std::equal(expected.begin(), expected.end(), bytes)) {
     ForEachLeaf(type, [&](const CType& leaf, size_t first) {
       const size_t whole = leaf.scalar() == kLongDouble && kHasX87 ? 80 : 8 * SizeOf(leaf);
-      for (size_t bit = first; bit < first + (leaf.is_bit_field() ? leaf.bit_width() : whole); ++bit) {
+      for (size_t bit = first; bit < first + (leaf.is_bit_field() ? leaf.bit_width() : whole);
+           ++bit) {
         if (((bytes[bit / 8] ^ expected[bit / 8]) >> (bit % 8) & 1) == 0) continue;
         fail(" is wrong in its " + ToString(leaf) + " at " + std::to_string(first / 8));
       }

@@ -21,9 +21,7 @@ inline bool IsFloat(const CType& type) { return type == CScalar::kF32 || type ==
 inline bool IsNarrowInteger(const CType& type) {
   return !type.is_void() && !GoesByAddress(type) && type != CScalar::kF32 && SizeOf(type) <= 4;
 }
-inline bool IsSmallInteger(const CType& type) {
-  return IsNarrowInteger(type) && SizeOf(type) < 4;
-}
+inline bool IsSmallInteger(const CType& type) { return IsNarrowInteger(type) && SizeOf(type) < 4; }
 
 // Visits the type and all that it is made of, each with its offset in bits.
 void ForEachPart(const CType& type, const std::function<void(const CType&, size_t)>& visit,

@@ -33,8 +33,6 @@ DISAGREEMENTS = [
     # It passes the structure as its one member that has a size.
     ("arm arm64", "gcc", {"no elements", "vector"}),
     ("arm arm64", "gcc", {"no elements", "complex"}),
-    # A member that is a structure of only such an array does not spoil an HFA for it.
-    ("arm arm64", "clang", {"empty", "no elements"}),
     # It counts the alignment of a packed bit-field's type.
     ("arm aapcs arm64", "gcc", {"packed", "bit-field"}),
     # It misplaces the second of the two.

@@ -164,7 +164,9 @@ Verdict CheckCSignature(std::string_view bytes) {
     return {true, "misread as " + text};
   }
   for (const Target target : kTargets) {
-    auto is_sound = [&](const CType& type) { return !type.CheckOn(target) || IsLaidOutSoundly(type, target); };
+    auto is_sound = [&](const CType& type) {
+      return !type.CheckOn(target) || IsLaidOutSoundly(type, target);
+    };
     if (!is_sound(signature->result) || !std::ranges::all_of(signature->arguments, is_sound)) {
       return {true, "laid out wrongly: " + text};
     }

@@ -46,7 +46,7 @@ TEST(CLine, NamesTheColumnAndTheCause) {
       {"c f ", "column 4: expected a signature"},
       {"c f(I)V", "column 5: unknown type 'I'"},
       {"c f({u8[200000]}, {u8[200000]})", "column 4: the call passes more than"},
-      {"c int f(i32)", "unknown modifier 'int': use fast, critical or errno"},
+      {"c int f(i32)", "unknown modifier 'int': use fast, critical, errno,"},
       {"c static f()", "unknown modifier 'static'"},
       {"c synchronized f()", "cannot be synchronized"},
       {"c *f()", "'*f' is not a C identifier"},

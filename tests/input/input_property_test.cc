@@ -75,8 +75,10 @@ TEST_F(InputProperty, DamagedDescriptors) {
 TEST_F(InputProperty, DamagedCSignatures) {
   CheckMutations(CheckCSignature, "(bool, {u8[123][45], union {i64, f32}[321]})     ", 5000);
   CheckMutations(CheckCSignature, "(i8, ..., packed {u16[1234]})    ->    {ptr[55]}", 5000);
-  CheckMutations(CheckCSignature, "({u32:3, unnamed i64:12, u8:0, {}, i128[0]}, complex f16)       ", 5000);
-  CheckMutations(CheckCSignature, "(packed(2) aligned(16) union {vector f32[4] aligned(4)})        ", 5000);
+  CheckMutations(CheckCSignature,
+                 "({u32:3, unnamed i64:12, u8:0, {}, i128[0]}, complex f16)       ", 5000);
+  CheckMutations(CheckCSignature,
+                 "(packed(2) aligned(16) union {vector f32[4] aligned(4)})        ", 5000);
   CheckMutations(CheckCSignature, "( { u8 [262144] } )   ", 2000);
   CheckMutations(CheckList, "c errno print(ptr, ..., i32) # a call\nupcall compare({i8[2]})\n",
                  3000);

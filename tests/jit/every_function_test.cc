@@ -279,7 +279,8 @@ TEST(CxxApi, TypesAndShapes) {
   FailEachAllocation([] {
     const CType inner =
         *CType::Union({*CType::Array(CScalar::kU8, 3), *CType::Parse("{f32, ptr}")});
-    const CType type = *CType::Struct({*CType::Struct({inner, CTypeOf(Type::kInt)}, {.is_packed = true}), inner});
+    const CType type =
+        *CType::Struct({*CType::Struct({inner, CTypeOf(Type::kInt)}, {.is_packed = true}), inner});
     Use(type.AlignmentOn(kHostTarget), type.SizeOn(kHostTarget), type.OffsetsOn(kHostTarget),
         type.count(), type.members(), ToString(type), JavaType(CScalar::kI32));
   });

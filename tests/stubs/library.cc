@@ -35,8 +35,7 @@ void Execute(std::vector<std::string> command) {
 #ifdef LD64
 Library Library::BuildForApple(const std::string& stem, const std::string& optimization) {
   Execute({CLANG, "--target=arm64-apple-macos11", optimization, "-fno-strict-aliasing",
-           "-fno-stack-protector", "-w", "-c", stem + ".c", "-o",
-           stem + ".o"});
+           "-fno-stack-protector", "-w", "-c", stem + ".c", "-o", stem + ".o"});
   Execute({LD64, "-arch", "arm64", "-platform_version", "macos", "11.0", "11.0", "-dylib",
            "-fixup_chains", "-undefined", "dynamic_lookup", stem + ".o", "-o", stem + ".dylib"});
   const auto dylib = std::make_shared<Dylib>(stem + ".dylib");
@@ -63,12 +62,15 @@ std::vector<Library> Library::Build([[maybe_unused]] Target target, const std::s
   // The compilers have vectors and halves only for a processor that has them.
   const std::string triple = TRIPLE;
   const bool is_arm = triple.starts_with("arm");
-  const char* const vectors = is_arm ? "-mfpu=neon-fp16" : triple.starts_with("i686") ? "-msse2" : "-w";
-  Execute({GCC, "-O0", "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", vectors, is_arm ? "-mfp16-format=ieee" : "-w", "-shared", "-fPIC",
-           "-nostdlib", stem + ".c", "-lgcc", "-o", stem + "-gcc.so"});
+  const char* const vectors = is_arm                       ? "-mfpu=neon-fp16"
+                              : triple.starts_with("i686") ? "-msse2"
+                                                           : "-w";
+  Execute({GCC, "-O0", "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", vectors,
+           is_arm ? "-mfp16-format=ieee" : "-w", "-shared", "-fPIC", "-nostdlib", stem + ".c",
+           "-lgcc", "-o", stem + "-gcc.so"});
   const std::string for_target = "--target=" TRIPLE;
-  Execute({CLANG, for_target, "-O2", "-w", vectors, "-fno-strict-aliasing", "-fPIC", "-c", stem + ".c", "-o",
-           stem + ".o"});
+  Execute({CLANG, for_target, "-O2", "-w", vectors, "-fno-strict-aliasing", "-fPIC", "-c",
+           stem + ".c", "-o", stem + ".o"});
   Execute({GCC, "-shared", "-nostdlib", stem + ".o", "-o", stem + "-clang.so"});
   std::vector<Library> built = {{"gcc", stem + "-gcc.so"}, {"clang", stem + "-clang.so"}};
   for (const char* end : {".c", ".o", "-gcc.so", "-clang.so"}) std::remove((stem + end).c_str());

@@ -20,9 +20,7 @@ constexpr auto Range = RegisterSet::Range;
 // Room for the largest frames below, and for a JIT's slots above.
 alignas(128) std::array<uint8_t, 128 * 1024> guest_stack;
 
-bool IsQuad(Register reg) {
-  return !IsThumb(kHostTarget) && !kIsRiscv && reg.is_float();
-}
+bool IsQuad(Register reg) { return !IsThumb(kHostTarget) && !kIsRiscv && reg.is_float(); }
 
 bool IsBoxed(Register reg, int size) { return kIsRiscv && reg.is_float() && size == 4; }
 
