@@ -1,4 +1,5 @@
 // Linking, finding, binding and calling C functions.
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
