@@ -74,6 +74,8 @@ else
 endif
 subdir('jit')
 subdir('capi')
+subdir('command/generator')
+subdir('call')
 subdir('runtime')
 subdir('command')
 subdir('adapters/libffi')

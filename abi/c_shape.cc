@@ -36,6 +36,7 @@ Status CheckSignature(const CSignature& signature) {
   }
   const size_t fixed = signature.fixed_count.value_or(count);
   if (fixed > count) return Error{"a variadic call has fewer arguments than its fixed parameters"};
+  if (signature.thread_position > fixed) return Error{"the thread must be a fixed parameter"};
   if (signature.result.form() == CType::Form::kArray) {
     return Error{"the result is an array: C returns one only in a structure"};
   }
@@ -89,6 +90,7 @@ std::string Words(const CSignature& signature) {
   std::string words;
   AppendWords(signature.result, words);
   for (size_t i = 0; i <= signature.arguments.size(); ++i) {
+    if (i == signature.thread_position) words += "_thread";
     if (i == signature.fixed_count) words += "_dots";
     if (i < signature.arguments.size()) AppendWords(signature.arguments[i], words);
   }
@@ -108,6 +110,9 @@ bool Shape::HasVectors(const CSignature& signature) {
 
 Result<Shape> Shape::Of(CSignature signature, Modifiers modifiers) {
   if (const char* rule = BrokenFunctionRule(modifiers)) return Error{rule};
+  if (modifiers.is_upcall && signature.thread_position) {
+    return Error{"an upcall cannot take `thread`: its handler gets that anyway"};
+  }
   if (const Status sound = CheckSignature(signature); !sound) return sound.error();
   modifiers.is_static = false;
   std::string words = Words(signature);

@@ -1,6 +1,6 @@
 // Reads and writes the text of C types and signatures.
 //
-//   signature = "(" [item {"," item}] ")" ["->" type]      item = type | "..."
+//   signature = "(" [item {"," item}] ")" ["->" type]      item = type | "thread" | "..."
 //   type      = scalar | "complex" scalar | "vector" scalar "[" count "]"
 //             | {attribute} ["union"] "{" [member {"," member}] "}"
 //   attribute = "packed" | "packed(" count ")" | "aligned(" count ")"
@@ -36,6 +36,14 @@ std::string UnknownType(std::string_view word) {
   }
   for (const ScalarRow& row : kCScalarRows) message.append(row.name).append(", ");
   return message + "complex, vector, or members in braces";
+}
+
+const ScalarRow* RowNamed(std::string_view word) {
+  for (const ScalarRow& row : kCScalarRows) {
+    const bool may_be = row.name.size() == word.size() && row.name.back() == word.back();
+    if (may_be && row.name == word) return &row;
+  }
+  return nullptr;
 }
 
 class CParser {
@@ -76,6 +84,13 @@ class CParser {
       signature.fixed_count = signature.arguments.size();
       return;
     }
+    if (at.starts_with('t') && TakeWord("thread")) {
+      if (signature.thread_position || signature.fixed_count) {
+        Fail(at, "'thread' can stand only once, and before any '...'");
+      }
+      signature.thread_position = signature.arguments.size();
+      return;
+    }
     if (signature.arguments.size() == kMaxCParameters) {
       Fail(at, "more than " + std::to_string(kMaxCParameters) + " arguments");
     }
@@ -95,6 +110,8 @@ class CParser {
 
   CType Type(size_t nesting) {
     const std::string_view at = Here();
+    if (const ScalarRow* row = RowNamed(TakeWord())) return row->scalar;
+    if (!error_) rest_ = at;
     if (TakeWord("complex")) return Built(at, CType::Complex(Scalar()));
     if (TakeWord("vector")) {
       const CScalar element = Scalar();
@@ -131,8 +148,7 @@ class CParser {
   CScalar Scalar() {
     const std::string_view at = Here();
     const std::string_view word = TakeWord();
-    const auto row = std::ranges::find(kCScalarRows, word, &ScalarRow::name);
-    if (row != kCScalarRows.end()) return row->scalar;
+    if (const ScalarRow* row = RowNamed(word)) return row->scalar;
     Fail(at, word.empty() ? "expected a type" + Found() : UnknownType(word));
     return {};
   }
@@ -199,6 +215,8 @@ class CParser {
   }
 
   std::string_view Here() {
+    if (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    if (!rest_.empty() && rest_.front() > ' ' && rest_.front() <= '~') return rest_;
     for (std::string_view next = rest_; !next.empty() && IsBlank(TakeCodePoint(next));)
       rest_ = next;
     return rest_;
@@ -314,6 +332,8 @@ std::string ToString(const CSignature& signature) {
   std::string text = "(";
   const char* separator = "";
   for (size_t i = 0; i <= signature.arguments.size(); ++i) {
+    if (i == signature.thread_position)
+      text.append(std::exchange(separator, ", ")).append("thread");
     if (i == signature.fixed_count) text.append(std::exchange(separator, ", ")).append("...");
     if (i == signature.arguments.size()) break;
     AppendType(signature.arguments[i], text += std::exchange(separator, ", "));

@@ -1,6 +1,7 @@
 // Calling conventions as data. classifier.h reads them.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -123,6 +124,9 @@ struct NativeAbi {
   const Convention& Named(CConvention name) const { return IsOther(name) ? other->c : c; }
   RegisterSet PreservedBy(CConvention name) const {
     return IsOther(name) ? other->callee_saved : callee_saved;
+  }
+  int32_t SavedFloatSize(CConvention name) const {
+    return IsOther(name) ? std::max(other->saved_float_size, saved_float_size) : saved_float_size;
   }
   // The usual caller-saved registers, and any more that such a function may change.
   RegisterSet ChangedBy(CConvention name) const {

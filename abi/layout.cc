@@ -103,14 +103,15 @@ constexpr size_t kTagCount = 256;
 constexpr uint8_t kStubsTag = 128;
 
 constexpr bool TagsAreDistinct() {
-  std::array<std::array<int, kTagCount>, 2> uses{};
+  std::array<std::array<int, kTagCount>, 3> uses{};
   uses[LayoutKey::kUpcalls][kStubsTag] = 1;
   for (const LayoutKey& key : kPolicyKeys) ++uses[key.fingerprint][key.tag];
   ForEachLayoutKey([&](const KeyTable&, const LayoutKey& key) {
     ++uses[key.fingerprint][key.tag];
     if (key.type == LayoutKey::kField) ++uses[key.fingerprint][key.path_tag];
   });
-  return std::max(std::ranges::max(uses[0]), std::ranges::max(uses[1])) == 1;
+  return std::ranges::all_of(uses,
+                             [](const auto& counts) { return std::ranges::max(counts) == 1; });
 }
 static_assert(TagsAreDistinct());
 

@@ -6,25 +6,28 @@ abi_quick_sources = files(
   'placement.cc',
   'shape.cc',
 )
-abi_sources = files(
+# With the quick ones, all that takes a shape's text to its placement.
+abi_shape_sources = files(
   'c_layout.cc',
   'c_shape.cc',
   'c_support.cc',
   'c_syntax.cc',
   'c_type.cc',
   'classifiers/aapcs.cc',
-  'classifiers/by_address.cc',
   'classifiers/i386.cc',
   'classifiers/riscv.cc',
   'classifiers/system_v64.cc',
   'classifiers/win64.cc',
+  'list_line.cc',
+  'method.cc',
+  'platforms.cc',
+)
+abi_sources = abi_shape_sources + files(
+  'classifiers/by_address.cc',
   'field_path.cc',
   'jni_names.cc',
   'layout.cc',
-  'list_line.cc',
   'location.cc',
-  'method.cc',
-  'platforms.cc',
   'register.cc',
   'triple.cc',
 )

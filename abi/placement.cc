@@ -29,11 +29,16 @@ Placement Placement::Of(const Shape& call, Target target) {
     placement.object = classifier.PlacePointer();
   }
   placement.parameters.reserve(call.parameters().size());
-  for (const CType& parameter : call.parameters()) {
-    if (placement.parameters.size() == call.signature().fixed_count) classifier.BeginVariadic();
-    placement.parameters.push_back(classifier.Place(parameter));
-    if (parameter.is_reference()) MakeHandle(placement.parameters.back());
+  const std::span<const CType> types = call.parameters();
+  const size_t thread = call.signature().thread_position.value_or(SIZE_MAX);
+  const size_t dots = call.signature().fixed_count.value_or(SIZE_MAX);
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (i == thread) placement.env = classifier.PlacePointer();
+    if (i == dots) classifier.BeginVariadic();
+    placement.parameters.push_back(classifier.Place(types[i]));
+    if (types[i].is_reference()) MakeHandle(placement.parameters.back());
   }
+  if (thread == types.size()) placement.env = classifier.PlacePointer();
   placement.stack = classifier.stack();
   if (call.signature().fixed_count && convention.vector_count)
     placement.vector_count = classifier.floats_used();

@@ -21,7 +21,7 @@ struct Placement {
 
   const Convention* convention = nullptr;
   Value result;
-  Location env;
+  Location env;     // Or a C function's `thread`.
   Location object;  // The class or the receiver.
   std::vector<Value> parameters;
   StackArguments stack;

@@ -32,7 +32,8 @@ std::string Letters(const CSignature& signature, bool has_receiver) {
 
 Shape::Shape(Form form, Modifiers modifiers, CSignature&& signature, std::string&& words)
     : modifiers_(modifiers), form_(form) {
-  const auto hash = static_cast<uint32_t>(std::hash<std::string>()(words));
+  uint32_t hash = 0;
+  for (const char letter : words) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619;
   const bool has_vectors = !is_method() && HasVectors(signature);
   types_ = std::make_shared<Types>(std::move(signature), std::move(words), hash, has_vectors);
 }

@@ -1,5 +1,6 @@
 // .eh_frame, by section 6.4 of DWARF 5 and the Linux Standard Base's exception frames.
 #include <optional>
+#include <utility>
 
 #include "convention.h"
 #include "unwind_tables.h"
@@ -84,7 +85,13 @@ class Record {
   void Event(const UnwindEvent& event) {
     switch (event.kind) {
       case UnwindEvent::Kind::kFrameSize:
-        Bytes(kDefineCfaOffset);
+        std::exchange(has_base_, false) ? Bytes(kDefineCfa, IsaOf(target_).dwarf.stack_pointer)
+                                        : Bytes(kDefineCfaOffset);
+        Uleb(event.value);
+        break;
+      case UnwindEvent::Kind::kFrameBase:
+        has_base_ = true;
+        Bytes(kDefineCfa, DwarfNumber(target_, event.reg));
         Uleb(event.value);
         break;
       case UnwindEvent::Kind::kSaved:
@@ -103,6 +110,7 @@ class Record {
   std::vector<uint8_t>& out_;
   const size_t start_;
   uint8_t* next_;
+  bool has_base_ = false;
 };
 
 struct Function {

@@ -1,5 +1,6 @@
 // The frame unwinding instructions of the Exception Handling ABI for the Arm Architecture.
 #include <algorithm>
+#include <optional>
 
 #include "unwind_tables.h"
 
@@ -10,6 +11,7 @@ constexpr uint8_t kFinish = 0xb0;
 
 struct Frame {
   int32_t size = 0;
+  std::optional<Register> base;
   std::vector<UnwindEvent> saved;  // Lowest address first.
 };
 
@@ -19,6 +21,8 @@ Frame CompleteFrame(std::span<const UnwindEvent> events) {
   for (const UnwindEvent& event : events) {
     if (event.kind == UnwindEvent::Kind::kSaved) {
       frame.saved.push_back(event);
+    } else if (event.kind == UnwindEvent::Kind::kFrameBase) {
+      frame.base = event.reg;
     } else if (event.kind == UnwindEvent::Kind::kFrameSize && event.value > frame.size) {
       frame.size = event.value;
     } else {
@@ -31,7 +35,9 @@ Frame CompleteFrame(std::span<const UnwindEvent> events) {
 
 class Instructions {
  public:
-  explicit Instructions(int32_t frame_size) : position_(-frame_size) {}
+  explicit Instructions(const Frame& frame) : position_(-frame.size) {
+    if (frame.base) bytes_.push_back(0x90 | frame.base->number());
+  }
 
   void SkipTo(int32_t position) {
     int32_t gap = position - position_;
@@ -84,7 +90,7 @@ class Instructions {
 
 std::vector<uint32_t> EncodeEhabi(std::span<const UnwindEvent> events) {
   const Frame frame = CompleteFrame(events);
-  Instructions instructions(frame.size);
+  Instructions instructions(frame);
   for (const UnwindEvent& saved : frame.saved) {
     instructions.SkipTo(saved.value);
     instructions.Pop(saved.reg);

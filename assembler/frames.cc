@@ -9,6 +9,7 @@ namespace gangway {
 void MacroAssembler::AdoptFrame(const FrameState& frame) {
   NoteStackGrowth(frame.size - frame_.size);
   NoteSigned(frame.is_signed);
+  if (frame.is_anchored != frame_.is_anchored) NoteAnchored(frame.is_anchored);
   for (const Register reg : frame_.saved - frame.saved) NoteRestored(reg);
   for (const Register reg : frame.saved - frame_.saved) {
     NoteSaved(reg, save_slots_[reg.index()] + frame_.size);
@@ -37,6 +38,17 @@ void MacroAssembler::NoteSigned(bool is_signed) {
   blob_.unwind.push_back({offset(), UnwindEvent::Kind::kReturnSigned, {}, is_signed ? 1 : 0});
 }
 
+[[gnu::cold]] void MacroAssembler::NoteAnchored(bool is_anchored) {
+  using enum UnwindEvent::Kind;
+  frame_.is_anchored = is_anchored;
+  blob_.unwind.push_back({offset(), is_anchored ? kFrameBase : kFrameSize, base_, frame_.size});
+}
+
+[[gnu::cold]] void MacroAssembler::AnchorFrame(Register base) {
+  AddressOf(base_ = base, Bottom());
+  NoteAnchored(true);
+}
+
 void MacroAssembler::BeginFunction(Linkage linkage, bool is_at_entry) {
   linkage_ = linkage;
   if (linkage.signs_return) {
@@ -63,7 +75,7 @@ void MacroAssembler::GrowFrameTo(int32_t size) {
   while (frame_.size < size) {
     AdjustStack(std::min(size - frame_.size, kSmallestPage));
     if (size < kSmallestPage) continue;
-    Copy(Location::Stack(-frame_.size), Location::In(abi_.c.core_results[0]), word());
+    Copy(Bottom(), Location::In(abi_.c.core_results[0]), word());
   }
 }
 
@@ -94,13 +106,13 @@ void MacroAssembler::CallWithArguments(Location target, const StackArguments& ar
     Jump(done);
     Bind(lower);
     AdjustStack(step);
-    CopyBytes(Location::Stack(-frame_.size), Location::Stack(step - frame_.size), arguments.size);
+    CopyBytes(Bottom(), Bottom().Plus(step), arguments.size);
   }
 }
 
 [[gnu::cold]] void MacroAssembler::JumpIfStackMisaligned(int32_t alignment, Label label) {
   const Scratch bottom(*this);
-  AddressOf(bottom, Location::Stack(-frame_.size));
+  AddressOf(bottom, Bottom());
   JumpIfAnyBit(bottom.location(), 4, alignment - abi_.callers_alignment, label);
 }
 
@@ -113,6 +125,10 @@ void MacroAssembler::CallWithArguments(Location target, const StackArguments& ar
 }
 
 void MacroAssembler::PopFrame(bool then_return) {
+  if (frame_.is_anchored) {
+    SetStackPointer(base_);
+    NoteAnchored(false);
+  }
   const int32_t below = frame_.size - pushed_size_;
   if (!linkage_.has_record) return Pop(below, pushed_method_, pushed_, then_return);
   if (pushed_.empty()) {

@@ -134,6 +134,10 @@ class MacroAssembler {
   void PushFrame(std::optional<Register> method, RegisterSet saved);
   // A frame of a page or more is touched page by page, so that it cannot jump a stack's guard.
   void GrowFrameTo(int32_t size);
+  // From here until the frame is removed, `base` keeps the frame's bottom and the stack pointer may
+  // be set lower. Stack locations then move with the stack pointer, so the frame's own need `base`.
+  void AnchorFrame(Register base);
+  Location Bottom() const { return Location::Stack(-frame_.size); }
   // After a call whose callee took bytes off the stack.
   void RegainPopped(int32_t bytes);
   // Calls C with the frame's bottom as its stack arguments, and records the safepoint.
@@ -162,6 +166,8 @@ class MacroAssembler {
   virtual void AddressOf(Register to, Location address) = 0;
   // Replaces `reg` with the address, unless all of it is zero.
   virtual void AddressOfUnlessNull(Register reg, Location address) = 0;
+  virtual void Add(Register to, Location word) = 0;  // From memory.
+  virtual void SetStackPointer(Register to) = 0;
   virtual void ClearLowBits(Register reg, uint32_t mask) = 0;  // The mask is under 128.
   virtual void LoadAcquire(Register to, Location address) = 0;
   virtual void StoreRelease(Location address, uint32_t value) = 0;
@@ -231,6 +237,7 @@ class MacroAssembler {
     int32_t size = 0;
     RegisterSet saved;
     bool is_signed = false;
+    bool is_anchored = false;
 
     friend bool operator==(const FrameState&, const FrameState&) = default;
   };
@@ -244,6 +251,7 @@ class MacroAssembler {
   void NotePhase(std::string_view name);
   void ShareFrameWith(LabelState& label);
   void NoteSigned(bool is_signed);
+  void NoteAnchored(bool is_anchored);
   void CallRealigned(Location target, const StackArguments& arguments);
   void PopFrame(bool then_return);
   void CopyInLoop(Location to, Location from, int32_t size, int32_t stride);
@@ -277,6 +285,7 @@ class MacroAssembler {
   FrameState frame_;
   std::array<int32_t, 64> save_slots_{};  // From the CFA, by register index.
   Linkage linkage_;
+  Register base_;
   int32_t pushed_size_ = 0;
   RegisterSet pushed_;
   bool pushed_method_ = false;

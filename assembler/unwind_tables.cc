@@ -14,6 +14,7 @@ bool IsSound(const UnwindEvent& event, size_t code_size) {
   if (event.code_offset > code_size) return false;
   switch (event.kind) {
     case UnwindEvent::Kind::kFrameSize: return event.value >= 0 && event.value % 4 == 0;
+    case UnwindEvent::Kind::kFrameBase: return event.value >= 0 && !event.reg.is_float();
     case UnwindEvent::Kind::kSaved: return event.value < 0 && event.value % 4 == 0;
     case UnwindEvent::Kind::kRestored:
     case UnwindEvent::Kind::kReturnSigned: return true;

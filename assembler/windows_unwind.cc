@@ -14,17 +14,19 @@ constexpr int32_t kWin64EntrySize = 8;
 // The frame from one instruction on.
 struct FrameRow {
   bool HasSameFrame(const FrameRow& other) const {
-    return size == other.size && slots == other.slots;
+    return size == other.size && base == other.base && slots == other.slots;
   }
   // Whether `other` is this frame with more added to it, or nothing.
   bool IsPartOf(const FrameRow& other) const {
     const auto is_kept = [](int32_t mine, int32_t theirs) { return mine == 0 || mine == theirs; };
-    return size <= other.size && std::ranges::equal(slots, other.slots, is_kept);
+    return size <= other.size && is_kept(base, other.base) &&
+           std::ranges::equal(slots, other.slots, is_kept);
   }
 
   uint32_t offset = 0;
   int32_t size = kWin64EntrySize;
   std::array<int32_t, kWin64RegisterCount> slots{};  // From the CFA, or 0. The floats come last.
+  int32_t base = 0;  // The register that has the stack pointer's place, or 0.
 };
 
 bool ApplyToRow(const UnwindEvent& event, FrameRow& row) {
@@ -35,7 +37,12 @@ bool ApplyToRow(const UnwindEvent& event, FrameRow& row) {
       if (slot < -event.value && slot >= -row.size) slot = 0;
     }
     row.size = event.value;
+    row.base = 0;
     return true;
+  }
+  if (event.kind == UnwindEvent::Kind::kFrameBase) {
+    row.base = event.reg.number();
+    return row.base != 0 && row.base < kWin64CoreCount && event.value == row.size;
   }
   if (event.reg.number() >= kWin64CoreCount) return false;
   const int index = event.reg.number() + (event.reg.is_float() ? kWin64CoreCount : 0);
@@ -57,7 +64,7 @@ std::vector<FrameRow> FrameRowsOf(size_t code_size, std::span<const UnwindEvent>
   for (const UnwindEvent& event : events) {
     if (event.code_offset >= code_size) break;
     if (event.code_offset != rows.back().offset) {
-      rows.push_back({event.code_offset, rows.back().size, rows.back().slots});
+      rows.push_back({event.code_offset, rows.back().size, rows.back().slots, rows.back().base});
     }
     if (!ApplyToRow(event, rows.back())) return {};
   }
@@ -99,6 +106,7 @@ class UnwindInfoWriter {
     frame_.offset = row.offset;
     while (frame_.size < row.size && AddPush(row)) continue;
     if (frame_.size < row.size) AddAllocation(row.size - frame_.size);
+    if (row.base != frame_.base) Add(kSetFrameRegister, 0);
     for (int i = 0; i < kWin64RegisterCount; ++i) {
       if (row.slots[i] != frame_.slots[i]) AddSave(i, row.size + row.slots[i]);
     }
@@ -107,7 +115,8 @@ class UnwindInfoWriter {
 
   WindowsUnwindRange Finish(size_t end) const {
     constexpr uint8_t kVersion = 1;
-    std::vector<uint8_t> info = {kVersion, prologue_size(), static_cast<uint8_t>(codes_.size()), 0};
+    std::vector<uint8_t> info = {kVersion, prologue_size(), static_cast<uint8_t>(codes_.size()),
+                                 static_cast<uint8_t>(frame_.base)};
     for (size_t i = codes_.size(); i-- > 0;) {
       info.push_back(codes_[i] & 0xff);
       info.push_back(codes_[i] >> 8);
@@ -121,6 +130,7 @@ class UnwindInfoWriter {
     kPush = 0,
     kAllocateLarge = 1,
     kAllocateSmall = 2,
+    kSetFrameRegister = 3,
     kSaveCore = 4,
     kSaveCoreFar = 5,
     kSaveFloat = 8,

@@ -1,4 +1,5 @@
 // The part of the C API that installs code.
+#include <algorithm>
 #include <string>
 
 #include <gangway/cached_callback.h>
@@ -26,11 +27,17 @@ class InstalledCode final : public CompiledForC {
     if (binder_) SetBinder(binder_.As<void()>(), binder_.bytes());
   }
 
+  InstalledCode(Code code, CodeBlob blob)
+      : stub_(std::move(code)), calls_(std::move(blob.safepoints)) {
+    SetStub(stub_.As<void()>(), stub_.bytes(), calls_, blob.frame);
+  }
+
   const Code& code() const { return stub_; }
 
  private:
   Code stub_;
-  Code binder_;  // Or empty.
+  Code binder_;                   // Or empty.
+  std::vector<Safepoint> calls_;  // If the cache does not know them.
 };
 
 gangway_cache* NewCache(const void* address, size_t limit, uint32_t options) {
@@ -95,6 +102,26 @@ const gangway_compiled* gangway_shape_compile(gangway_cache* cache,
     Code stub = *Given(cache)->value.Stub(Given(generator)->value, Given(shape)->value);
     if (!HasBinder(generator->value, shape->value)) return new InstalledCode(std::move(stub));
     return new InstalledCode(std::move(stub), *cache->value.Binder(generator->value, shape->value));
+  });
+}
+
+const gangway_compiled* gangway_shape_bind(gangway_cache* cache, const gangway_generator* generator,
+                                           const gangway_shape* shape, const void* method,
+                                           gangway_code native) {
+  return CallFromC([&] {
+    if (Given(generator)->value.target() != kHostTarget) {
+      Fail({"a bound stub needs a generator for this process's target", ErrorCode::kUnsupported});
+    }
+    CodeBlob blob =
+        *generator->value.BoundStub(Given(shape)->value, reinterpret_cast<uintptr_t>(method),
+                                    reinterpret_cast<uintptr_t>(native));
+    const auto copy = [&](std::span<uint8_t> to, uintptr_t /*address*/) {
+      std::ranges::copy(blob.code, to.begin());
+      return Status();
+    };
+    Code code = *Given(cache)->value.Install(
+        {.name = "gangway_bound_stub", .size = blob.code.size(), .unwind = blob.unwind}, copy);
+    return new InstalledCode(std::move(code), std::move(blob));
   });
 }
 

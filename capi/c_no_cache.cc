@@ -27,6 +27,11 @@ const gangway_compiled* gangway_shape_compile(gangway_cache*, const gangway_gene
   return Unsupported<const gangway_compiled*>(kNoCache);
 }
 
+const gangway_compiled* gangway_shape_bind(gangway_cache*, const gangway_generator*,
+                                           const gangway_shape*, const void*, gangway_code) {
+  return Unsupported<const gangway_compiled*>(kNoCache);
+}
+
 const gangway_compiled* gangway_cache_install(gangway_cache*, const gangway_function*,
                                               gangway_writer*, void*) {
   return Unsupported<const gangway_compiled*>(kNoCache);

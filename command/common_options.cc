@@ -77,8 +77,9 @@ A list has one method, C function or upcall a line:
 A PATTERN is `class`, `class.name`, `class.name(descriptor)` or a C function's name, where
 `*` stands for any text and `?` for one character. Options that take one may be repeated.)";
 
-void InputOptions::Declare(Options& options) {
-  options.Add({"INPUT", "", "Where the native methods are declared", true}, paths_);
+void InputOptions::Declare(Options& options, const std::function<bool()>& is_needed) {
+  options.Add({"INPUT", "", "Where the native methods are declared", !is_needed}, paths_);
+  if (is_needed) options.RequireIf("INPUT", is_needed);
   options.Add({"--include", "PATTERN", "Take only the methods that match"}, selection_.include);
   options.Add({"--exclude", "PATTERN", "Leave out the methods that match"}, selection_.exclude);
   options.Add({"--fast", "PATTERN", "Make normal methods fast"}, selection_.fast);
@@ -99,6 +100,7 @@ void DeclareTarget(Options& options, const std::string& purpose, std::string& ta
 
 Result<NativeMethods> InputOptions::Read(const std::string& target,
                                          const decltype(HeaderReader::check)& check) const {
+  if (paths_.empty()) return NativeMethods();
   for (const std::string& path : paths_) {
     if (Status status = CheckNotClosed(path); !status) return status.error();
   }

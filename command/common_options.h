@@ -20,7 +20,8 @@ class InputOptions {
  public:
   static const char* const kHelp;
 
-  void Declare(Options& options);
+  // `is_needed` says whether the other options leave an INPUT necessary. By default it always is.
+  void Declare(Options& options, const std::function<bool()>& is_needed = {});
   // Prints the readers' notes. `target` is the option's value, for C headers.
   Result<NativeMethods> Read(const std::string& target,
                              const decltype(HeaderReader::check)& check = {}) const;

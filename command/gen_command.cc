@@ -1,3 +1,4 @@
+#include <charconv>
 #include <functional>
 #include <map>
 
@@ -23,6 +24,20 @@ Status CheckOutputPath(std::string_view path) {
   return {};
 }
 
+constexpr uint32_t kMostTrampolines = 16384;
+
+Result<uint32_t> TrampolineCount(std::string_view text) {
+  uint32_t count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error == std::errc() && end == text.end() && count <= kMostTrampolines) return count;
+  return Error{Quoted(text) + " is not a number from 0 to " + std::to_string(kMostTrampolines)};
+}
+
+Status CheckTrampolineCount(std::string_view text) {
+  const Result<uint32_t> count = TrampolineCount(text);
+  return count ? Status() : count.error();
+}
+
 class GenCommand {
  public:
   void Declare(Options& options) {
@@ -41,8 +56,13 @@ class GenCommand {
                 prefix_);
     options.Add({"--link-natives", "", "Bind natives at link time, by their JNI or C names"},
                 link_natives_);
+    options.Add({"--generic", "", "Add stubs that serve any shape. Then no INPUT is needed"},
+                generic_);
+    options.Add({"--trampolines", "COUNT", "With those, room for this many callbacks (default: 0)",
+                 false, CheckTrampolineCount},
+                trampolines_);
     generator_.Declare(options);
-    inputs_.Declare(options);
+    inputs_.Declare(options, [this] { return !generic_ && trampolines_.empty(); });
   }
 
   Status Run(TextWriter& /*out*/) {
@@ -57,6 +77,10 @@ class GenCommand {
     if (!link_names) return link_names.error();
     Result<StubSet> set = GenerateStubs(*generator, natives->methods, prefix_);
     if (!set) return set.error();
+    if (generic_ || !trampolines_.empty()) {
+      const uint32_t count = trampolines_.empty() ? 0 : *TrampolineCount(trampolines_);
+      if (Status added = AddGenericStubs(*set, count); !added) return added;
+    }
     set->other_symbols = OtherSymbols(*natives);
     for (size_t i = 0; i < link_names->size(); ++i) {
       if (natives->methods[i].form() == Form::kFunction) {
@@ -122,7 +146,9 @@ class GenCommand {
   std::string depfile_;
   std::string wrappers_;
   std::string prefix_ = "natives";
+  std::string trampolines_;
   bool link_natives_ = false;
+  bool generic_ = false;
   GeneratorOptions generator_;
   InputOptions inputs_;
 };

@@ -18,17 +18,6 @@ namespace {
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
 
-constexpr std::pair<const char*, Action (*)(Options&)> kSubcommands[] = {
-    {"list", DeclareList},       {"gen", DeclareGen}, {"show", DeclareShow},
-#ifdef GANGWAY_HAS_CALL
-    {"call", DeclareCall},
-#endif
-    {"profile", DeclareProfile},
-#ifndef GANGWAY_GENERATOR_ONLY  // A cross build's own generator has nothing from runtime/.
-    {"trace", DeclareTrace},
-#endif
-};
-
 constexpr const char* kFooter = R"(Examples:
   gangway list lz4-java.jar
   gangway gen -o stubs.o --header stubs.h lz4-java.jar
@@ -110,7 +99,7 @@ int Main(int argc, char** argv) {
   app.get_formatter()->label("REQUIRED", "(required)");
   app.require_subcommand(1);
   std::map<const CLI::App*, Action> actions;
-  for (const auto& [name, declare] : kSubcommands) {
+  for (const auto& [name, declare] : Subcommands()) {
     CLI::App* parser = app.add_subcommand(name);
     Options options(*parser);
     actions[parser] = declare(options);
@@ -158,6 +147,12 @@ void Options::Add(const Option& option, std::vector<std::string>& values) {
 
 void Options::Add(const Option& option, bool& flag) {
   app_.add_flag(option.names, flag, option.help);
+}
+
+void Options::RequireIf(const std::string& name, const std::function<bool()>& is_required) {
+  app_.final_callback([&app = app_, name, is_required] {
+    if (app.count(name) == 0 && is_required()) throw CLI::RequiredError(name);
+  });
 }
 
 void Options::AddInOrder(const std::vector<Option>& options, std::vector<OrderedValue>& values) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "write_bytes.h"
@@ -39,6 +40,9 @@ class Options {
   void Add(const Option& option, std::vector<std::string>& values);  // It may be repeated.
   void Add(const Option& option, bool& flag);
 
+  // For one that is required only with some values of the others.
+  void RequireIf(const std::string& name, const std::function<bool()>& is_required);
+
   // Options whose order matters, once for a subcommand. All but the required ones may be repeated.
   void AddInOrder(const std::vector<Option>& options, std::vector<OrderedValue>& values);
 
@@ -53,7 +57,10 @@ using Action = std::function<Status(TextWriter& out)>;
 // A line on standard error.
 void PrintMessage(std::string_view message);
 
-// Each has a file of its own, and a line in main.cc.
+// By name, in the order of the help.
+std::vector<std::pair<const char*, Action (*)(Options&)>> Subcommands();
+
+// Each has a file of its own, and a line in subcommands.cc.
 Action DeclareList(Options& options);
 Action DeclareGen(Options& options);
 Action DeclareShow(Options& options);

@@ -73,6 +73,18 @@ if is_variable('jvm_lib')
     },
   }
 endif
+if is_variable('call_lib')
+  packages += {
+    'call': {
+      'name': 'gangway-call',
+      'description': 'Calls of any signature with no generated code',
+      'archives': call_archives,
+      'headers': ['call', 'abi'],
+      'system': [],
+      'is_c': call_stands_alone,
+    },
+  }
+endif
 under_c_api = packages.get('jit', packages['generator'])
 packages += {
   'c': under_c_api + {
@@ -116,7 +128,8 @@ foreach component, package : packages
   hidden = (needs_vixl ? ['libvixl.a'] : []) + hidden
   # One option for each, as mold 1.10 takes all memory if one has a list.
   hiding_flags = host_machine.system() == 'linux' ? ['-Wl,--exclude-libs=' + ',--exclude-libs='.join(hidden)] : []
-  link_flags = hiding_flags + package['system'] + (needs_vixl ? vixl_flags : []) + cxx_flags
+  link_flags = hiding_flags + package['system'] + (needs_vixl ? vixl_flags : [])
+  link_flags += package.get('is_c', false) ? [] : cxx_flags
   system_includes = package.get('system_includes', [])
   variables = {'target': gangway_target}
 

@@ -1,6 +1,7 @@
 stubgen_include = include_directories('include', '.')
 stubgen_sees = {'include_directories': stubgen_include, 'dependencies': arch_dep}
 stubgen_quick_sources = files(
+  'downcall/approach.cc',
   'downcall/argument_mover.cc',
   'downcall/frame_assembler.cc',
   'downcall/head.cc',
@@ -23,6 +24,11 @@ stubgen_sources = files(
   'fragment/fragment_assembly.cc',
   'fragment/relocation.cc',
   'generator.cc',
+  'generic/downcall.cc',
+  'generic/generic_frame.cc',
+  'generic/generic_set.cc',
+  'generic/move_runner.cc',
+  'generic/upcall.cc',
   'plan/placement_table.cc',
   'plan/site_layout.cc',
   'profile/bundled_profiles.cc',

@@ -11,7 +11,7 @@ namespace {
 using Fault = MacroAssembler::Fault;
 
 struct StubOptions {
-  uint64_t bound_method = 0;
+  const Bound* bound = nullptr;
   bool records_phases = false;
 };
 
@@ -63,8 +63,7 @@ Status AssembleStub(const StubContext& context, const Shape& shape, StubOptions 
                     const Generator::BlobUser& use) {
   const Shape call = context.Describe(shape);
   if (Status needs = CheckStubNeeds(context, call); !needs) return needs;
-  CallSides sides = LayOutStub(context, call);
-  sides.runtime.bound_method = options.bound_method;
+  const CallSides sides = LayOutStub(context, call, options.bound);
   const SpareWorkbenches::Loan bench = context.BorrowWorkbench();
   bench->masm->RecordPhases(options.records_phases);
   const Result<CodeBlob*> blob = call.is_upcall() ? AssembleUpcall(*bench->masm, context, sides)
@@ -95,15 +94,18 @@ Result<CodeBlob> Generator::StubWithPhases(const Shape& shape) const {
   return CopyOfStub(*context_, shape, {.records_phases = true});
 }
 
-Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method) const {
-  if (!context_->registers) {
-    return context_->Lacks("passes each stub its method: use the `registers` entry to bind one");
-  }
+Result<CodeBlob> Generator::BoundStub(const Shape& shape, uint64_t method, uint64_t native) const {
+  const StubContext& context = *context_;
   if (shape.is_upcall()) return Error{"an upcall has no method to bind: its callback has data"};
-  if (method == 0 || (PointerSize(target()) == 4 && method >> 32 != 0)) {
-    return Error{"a bound stub's method must be an address on the target, and not null"};
+  if (native != 0 && shape.is_method()) return Error{"only a C function's native can be bound"};
+  if (PointerSize(target()) == 4 && (method | native) >> 32 != 0) {
+    return Error{"a bound stub's method and native must be addresses on the target"};
   }
-  return CopyOfStub(*context_, shape, {.bound_method = method});
+  const bool uses_method = native == 0 || !context.Describe(shape).is_critical() ||
+                           context.Has(LayoutField::kCriticalDetour);
+  if (method == 0 && uses_method) return Error{"this stub needs a method that is not null"};
+  const Bound bound = {uses_method ? method : 0, native};
+  return CopyOfStub(context, shape, {.bound = &bound});
 }
 
 }  // namespace gangway

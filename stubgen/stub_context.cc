@@ -1,5 +1,7 @@
 #include "stub_context.h"
 
+#include <algorithm>
+
 #include "profile/profile_check.h"
 #include "text.h"
 #include "workbench.h"
@@ -45,6 +47,16 @@ uint64_t FieldsOf(const Layout& layout) {
     fields |= uint64_t{layout.Has(static_cast<LayoutField>(i))} << i;
   }
   return fields;
+}
+
+bool PublishesFrame(const Layout& layout) {
+  using Start = FieldPath::Start;
+  return layout.Has(LayoutField::kTopFrame) ||
+         std::ranges::any_of(layout.steps.enter, [](const StubStep& step) {
+           const Start start = step.value.start;
+           return start == Start::kFrame || start == Start::kStackPointer ||
+                  start == Start::kCaller;
+         });
 }
 
 Error ProfileError(const Profile& profile, const std::string& rest) {
@@ -98,16 +110,19 @@ StubContext::StubContext(Profile checked, Target for_target, AssemblerFactory wi
       layout(*LayoutFor(profile, for_target)),
       fields(FieldsOf(layout)),
       registers(profile.entry == Entry::kRegisters ? &profile.registers.at(for_target) : nullptr),
-      entry(EntryConvention(abi, registers)) {}
+      entry(EntryConvention(abi, registers)),
+      publishes_frame(PublishesFrame(layout)),
+      stores_roots(!passes_raw() || publishes_frame || policy().frame_records ||
+                   policy().roots == RootHome::kCaller) {}
+
+bool StubContext::asks_nothing(const Shape& call) const {
+  return !Has(LayoutField::kTopFrame) && !Has(LayoutField::kState) && !Has(LayoutField::kSuspend) &&
+         !Has(LayoutField::kException) && !PassesToken(call) && layout.steps.enter.empty() &&
+         layout.steps.exit.empty() && policy().local_frames != LocalFrames::kEager;
+}
 
 Shape StubContext::Describe(const Shape& shape) const {
-  Shape call = shape;
-  const bool asks_nothing =
-      !Has(LayoutField::kTopFrame) && !Has(LayoutField::kState) && !Has(LayoutField::kSuspend) &&
-      !Has(LayoutField::kException) && !PassesToken(call) && layout.steps.enter.empty() &&
-      layout.steps.exit.empty() && policy().local_frames != LocalFrames::kEager;
-  if (asks_nothing && call.form() == Form::kFunction) call.modifiers_.kind = Kind::kCritical;
-  return call;
+  return shape.form() == Form::kFunction && asks_nothing(shape) ? shape.AsCritical() : shape;
 }
 
 Error StubContext::Lacks(const std::string& what) const {

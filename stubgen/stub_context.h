@@ -39,6 +39,7 @@ struct StubContext {
 
   // Under a profile that asks for nothing around a call, every C function is critical.
   Shape Describe(const Shape& shape) const;
+  bool asks_nothing(const Shape& call) const;
   Error Lacks(const std::string& what) const;
   Error CannotEncode() const;
 
@@ -58,6 +59,13 @@ struct StubContext {
   bool PassesToken(const Shape& call) const {
     return call.is_normal() && policy().transition == Transition::kToken;
   }
+  // With no `saved_errno`, errno stays where it is, and is put back after any calls to the runtime.
+  bool CopiesErrno(const Modifiers& call) const {
+    return call.captures_errno && Has(LayoutField::kSavedErrno);
+  }
+  bool RestoresErrno(const Modifiers& call) const {
+    return call.captures_errno && !Has(LayoutField::kSavedErrno) && call.kind != Kind::kCritical;
+  }
   // Whether a receiver's handle leads to the method, whose slot is just above the first root.
   bool receiver_leads_to_method() const {
     return !passes_raw() && policy().roots == RootHome::kFrame;
@@ -75,6 +83,9 @@ struct StubContext {
   const uint64_t fields;                      // A bit for each that the layout has.
   const RegisterConvention* const registers;  // Null unless the entry is `registers`.
   const Convention entry;
+  const bool publishes_frame;  // By `top_frame`, or by a step.
+  // Raw references need no slots, unless something could look at them there.
+  const bool stores_roots;
   mutable SpareWorkbenches spare;
 };
 

@@ -122,6 +122,14 @@ class Thumb2Assembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void Add(Register to, Location word) override {
+    const Scratch loaded(*this);
+    Copy(loaded.location(), word, this->word());
+    a().add(Core(to), Core(to), Core(loaded));
+  }
+
+  void SetStackPointer(Register to) override { a().mov(a32::sp, Core(to)); }
+
   void ClearLowBits(Register reg, uint32_t mask) override { a().bic(Core(reg), Core(reg), mask); }
 
   void JumpIfNull(Register reg, Label label) override { CompareWithZero(reg, a32::eq, label); }

@@ -112,6 +112,14 @@ class Arm64Assembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void Add(Register to, Location word) override {
+    const Scratch loaded(*this);
+    Copy(loaded.location(), word, this->word());
+    a().add(Core(to), Core(to), Core(loaded));
+  }
+
+  void SetStackPointer(Register to) override { a().mov(a64::sp, Core(to)); }
+
   void ClearLowBits(Register reg, uint32_t mask) override {
     a().and_(Core(reg), Core(reg), ~uint64_t{mask});
   }

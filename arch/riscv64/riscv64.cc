@@ -81,6 +81,13 @@ class Riscv64Assembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void Add(Register to, Location word) override {
+    Access(kLd, kTemporary, word);
+    Emit(kAdd, to.number(), to.number(), kTemporary);
+  }
+
+  void SetStackPointer(Register to) override { Emit(kMv, kSp, to.number()); }
+
   void ClearLowBits(Register reg, uint32_t mask) override {
     Emit(kAndi, reg.number(), reg.number(), ~static_cast<int32_t>(mask));
   }

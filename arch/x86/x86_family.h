@@ -92,6 +92,9 @@ class X86FamilyAssembler final : public MacroAssembler {
     NoteUnreachable();
   }
 
+  void Add(Register to, Location word) override { x_.add(Word(to.number()), Memory(word, kWord)); }
+  void SetStackPointer(Register to) override { x_.mov(kStackPointer, Word(to.number())); }
+
   void ClearLowBits(Register reg, uint32_t mask) override { x_.and_(Word(reg.number()), ~mask); }
 
   void JumpIfNull(Register reg, Label label) override {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include <gangway/upcall_table.h>
@@ -120,7 +121,7 @@ std::string CDeclarations::Opening() const {
     text += "  const void* as_const_ptr;\n  uint64_t bits;\n  uint32_t halves[2];\n";
     text += fmt::format("}} {}_c_value;\n", set_.prefix);
   }
-  if (!set_.trampoline) return text;
+  if (!set_.has_upcalls()) return text;
 
   return text + fmt::format(kUpcallOpening, prefix(), fmt::arg("callback", kCallbackText),
                             fmt::arg("table", kUpcallTableText),
@@ -264,7 +265,13 @@ std::string CDeclarations::Upcall(const Shape& shape, const std::string& name) c
   };
   switch (entry_) {
     case Entry::kC: return text + handler(result, parameters);
-    case Entry::kArray: return text + handler("uint64_t", ", const " + set_.Symbol("c_value*"));
+    case Entry::kArray: {
+      const Layout& layout = set_.generator.layout();
+      const std::string slot =
+          std::abs(layout.array_slot_size) == 4 ? "uint32_t" : set_.Symbol("c_value");
+      return text +
+             handler("uint64_t", (layout.array_result_in_slots ? ", " : ", const ") + slot + '*');
+    }
     case Entry::kPointers: return text + handler("void", ", void*, void* const*");
     case Entry::kRegisters: break;
   }

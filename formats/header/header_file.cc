@@ -143,6 +143,12 @@ class HeaderWriter {
       out_ << fmt::format(kValueUnion, prefix(),
                           fmt::arg("reference", JavaOperand(CScalar::kReference).type));
     }
+    if (set_.generic) {
+      out_ << fmt::format(
+          "\n/* For gangway_prepare_for, in <gangway/call.h>. */\nextern const struct "
+          "gangway_generic_table {};\n",
+          set_.Symbol("generic"));
+    }
     if (std::ranges::any_of(set_.methods,
                             [](const Method& m) { return m.form() != Form::kMethod; }))
       out_ << c_.Opening();
@@ -176,6 +182,7 @@ class HeaderWriter {
     };
     if (stub.result.is_by_address) place(side.result, stub.result);
     for (size_t i = 0; i < stub.arguments.size(); ++i) place(side.arguments[i], stub.arguments[i]);
+    stub.has_result_in_array = side.has_result_in_array;
     stub.slot_size = std::abs(set_.generator.layout().array_slot_size);
   }
 

@@ -38,7 +38,7 @@ std::string ArrayFilling(const StubPrototype& stub, int& origin) {
   }
   const bool has_halves = stub.slot_size == 4;
   std::string stores;
-  int count = origin + 1;
+  int count = origin + (stub.has_result_in_array && has_halves ? 2 : 1);
   for (const auto& [operand, value] : values) {
     int index = origin + operand->array_offset / stub.slot_size;
     if (has_halves) {
@@ -50,19 +50,26 @@ std::string ArrayFilling(const StubPrototype& stub, int& origin) {
     }
     count = std::max(count, index + 1);
   }
-  return fmt::format("  {} v[{}]{};\n{}", has_halves ? "uint32_t" : stub.value_union, count,
-                     values.empty() ? (has_halves ? " = {0}" : " = {{0}}") : "", stores);
+  return fmt::format(
+      "  {} v[{}]{};\n{}", has_halves ? "uint32_t" : stub.value_union, count,
+      values.empty() || stub.has_result_in_array ? (has_halves ? " = {0}" : " = {{0}}") : "",
+      stores);
 }
 
 // The address for a result that goes by address is an extra first argument.
 std::string ArrayDeclaration(const StubPrototype& stub) {
   const HeaderOperand& result = stub.result;
-  std::string text = fmt::format("uint64_t {}(void*, const void*, const void*);\n", stub.symbol);
+  std::string text = fmt::format("uint64_t {}(void*, const void*, {}void*);\n", stub.symbol,
+                                 stub.has_result_in_array ? "" : "const ");
   text += WrapperOpening(stub) + fmt::format("  {} r = {{0}};\n", stub.value_union);
   if (result.is_by_address) text += fmt::format("  {} result;\n", result.type);
   int origin = 0;
   text += ArrayFilling(stub, origin);
   text += fmt::format("  r.bits = {}(thread, method, &v[{}]);\n", stub.symbol, origin);
+  if (stub.has_result_in_array) {
+    text +=
+        stub.slot_size == 4 ? "  r.halves[0] = v[0];\n  r.halves[1] = v[1];\n" : "  r = v[0];\n";
+  }
   if (result.is_by_address) return text + "  (void)r;\n  return result;\n}\n";
   return text + (result.is_void() ? "  (void)r;\n}\n" : "  return r." + result.member + ";\n}\n");
 }

@@ -26,6 +26,7 @@ struct StubPrototype {
   HeaderOperand result;
   std::vector<HeaderOperand> arguments;  // After the thread and the method.
   int slot_size = 8;
+  bool has_result_in_array = false;
 };
 
 // What C calls is the symbol with this after it. With the `registers` entry it can call nothing.

@@ -35,7 +35,7 @@ class UnwindRows {
          events_ = events_.subspan(1)) {
       Apply(events_.front());
     }
-    std::string row = fmt::format("        ; unwind: cfa = sp+{}", frame_size_);
+    std::string row = fmt::format("        ; unwind: cfa = {}+{}", base_, frame_size_);
     for (const auto& [index, at] : saved_) row += fmt::format(", {} at {:+}", NameOf(index), at);
     if (is_signed_) row += ", return address signed";
     if (row == last_row_) return "";
@@ -46,7 +46,11 @@ class UnwindRows {
  private:
   void Apply(const UnwindEvent& event) {
     switch (event.kind) {
-      case UnwindEvent::Kind::kFrameSize: frame_size_ = event.value; break;
+      case UnwindEvent::Kind::kFrameSize:
+      case UnwindEvent::Kind::kFrameBase:
+        frame_size_ = event.value;
+        base_ = event.kind == UnwindEvent::Kind::kFrameBase ? Name(target_, event.reg) : "sp";
+        break;
       case UnwindEvent::Kind::kSaved: saved_[event.reg.index()] = event.value; break;
       case UnwindEvent::Kind::kRestored: saved_.erase(event.reg.index()); break;
       case UnwindEvent::Kind::kReturnSigned: is_signed_ = event.value != 0; break;
@@ -63,6 +67,7 @@ class UnwindRows {
   Target target_;
   std::span<const UnwindEvent> events_;
   int32_t frame_size_;
+  std::string base_ = "sp";
   std::map<int, int32_t> saved_;
   bool is_signed_ = false;
   std::string last_row_;

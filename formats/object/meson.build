@@ -6,6 +6,7 @@ object_sources = files(
   'elf/elf_writer.cc',
   'macho/macho_file.cc',
   'macho/macho_writer.cc',
+  'generic_table_writer.cc',
   'method_table_writer.cc',
   'stub_object.cc',
 )

@@ -64,11 +64,7 @@ RecordWriter MethodRecords(const StubSet& set, RecordWriter& strings) {
 RecordWriter StubRecords(const StubSet& set, std::span<const ObjectModel::SymbolId> functions,
                          ObjectModel& object) {
   RecordWriter calls(object.target());
-  for (const StubSet::Stub& stub : set.stubs) {
-    for (const Safepoint& safepoint : set.functions[stub.code].blob.safepoints) {
-      calls.Add32({safepoint.return_offset, static_cast<uint8_t>(safepoint.result)});
-    }
-  }
+  for (const StubSet::Stub& stub : set.stubs) AddSafepoints(set.functions[stub.code].blob, calls);
   const ObjectModel::SymbolId safepoints =
       object.AddSection(set.Symbol("safepoints"), ObjectModel::Scope::kLocal, calls.Take());
 
@@ -80,10 +76,7 @@ RecordWriter StubRecords(const StubSet& set, std::span<const ObjectModel::Symbol
     stub.binder ? records.AddPointer(functions[*stub.binder]) : records.AddNull();
     blob.safepoints.empty() ? records.AddNull() : records.AddPointer(safepoints, safepoint_offset);
     safepoint_offset += blob.safepoints.size() * sizeof(gangway_safepoint);
-    const FrameMap& frame = blob.frame;
-    records.Add32({Count(blob.safepoints), Count(blob.code), frame.root_count, frame.result_offset,
-                   frame.caller_offset, frame.return_offset, frame.spilled_registers,
-                   frame.spill_offset});
+    AddStubNumbers(blob, records);
   }
   return records;
 }
@@ -104,6 +97,19 @@ RecordWriter NativePointers(std::span<const std::string> natives, ObjectModel& o
 }
 
 }  // namespace
+
+void AddSafepoints(const CodeBlob& stub, RecordWriter& calls) {
+  for (const Safepoint& safepoint : stub.safepoints) {
+    calls.Add32({safepoint.return_offset, static_cast<uint8_t>(safepoint.result)});
+  }
+}
+
+void AddStubNumbers(const CodeBlob& stub, RecordWriter& record) {
+  const FrameMap& frame = stub.frame;
+  record.Add32({Count(stub.safepoints), Count(stub.code), frame.root_count, frame.result_offset,
+                frame.caller_offset, frame.return_offset, frame.spilled_registers,
+                frame.spill_offset});
+}
 
 MethodTableSymbols AddMethodTable(const StubSet& set,
                                   std::span<const ObjectModel::SymbolId> functions,

@@ -21,15 +21,6 @@ ObjectModel::Section CallbackRecord(Target target, ObjectModel::SymbolId stub) {
   return section;
 }
 
-ObjectModel::Section TrampolineTo(ObjectModel::SymbolId record, const RelativeTrampoline& code) {
-  ObjectModel::Section section = {.alignment = RelativeTrampoline::kAlignment,
-                                  .function = &code.blob};
-  section.relocations.push_back(
-      {code.field, ObjectModel::Relocation::Kind::kRelative32, record, code.addend});
-  if (code.field_is_data) section.literals = code.field;
-  return section;
-}
-
 // Each upcall's function and record, and the records of <gangway/upcall_table.h>.
 void AddUpcallTable(const StubSet& set, std::span<const ObjectModel::SymbolId> functions,
                     const MethodTableSymbols& methods, ObjectModel& object) {
@@ -60,6 +51,15 @@ void AddUpcallTable(const StubSet& set, std::span<const ObjectModel::SymbolId> f
 
 }  // namespace
 
+ObjectModel::Section TrampolineTo(ObjectModel::SymbolId record, const RelativeTrampoline& code) {
+  ObjectModel::Section section = {.alignment = RelativeTrampoline::kAlignment,
+                                  .function = &code.blob};
+  section.relocations.push_back(
+      {code.field, ObjectModel::Relocation::Kind::kRelative32, record, code.addend});
+  if (code.field_is_data) section.literals = code.field;
+  return section;
+}
+
 ObjectModel StubObject(const StubSet& set, std::span<const std::string> natives) {
   const InstructionSet& isa = IsaOf(set.generator.target());
   ObjectModel object(set.generator.target(),
@@ -81,7 +81,8 @@ ObjectModel StubObject(const StubSet& set, std::span<const std::string> natives)
     }
   }
   const MethodTableSymbols methods = AddMethodTable(set, functions, natives, object);
-  if (set.trampoline) AddUpcallTable(set, functions, methods, object);
+  if (set.has_upcalls()) AddUpcallTable(set, functions, methods, object);
+  if (set.generic) AddGenericTable(set, *set.generic, object);
   return object;
 }
 

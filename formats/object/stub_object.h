@@ -6,6 +6,7 @@
 #include <string>
 
 #include "object_model.h"
+#include "record_writer.h"
 #include "stub_set.h"
 
 namespace gangway {
@@ -24,5 +25,11 @@ struct MethodTableSymbols {
 MethodTableSymbols AddMethodTable(const StubSet& set,
                                   std::span<const ObjectModel::SymbolId> functions,
                                   std::span<const std::string> natives, ObjectModel& object);
+void AddGenericTable(const StubSet& set, const GenericStubs& generic, ObjectModel& object);
+
+// What both tables have: a stub's safepoints, the numbers that end its record, and a trampoline.
+void AddSafepoints(const CodeBlob& stub, RecordWriter& calls);
+void AddStubNumbers(const CodeBlob& stub, RecordWriter& record);
+ObjectModel::Section TrampolineTo(ObjectModel::SymbolId record, const RelativeTrampoline& code);
 
 }  // namespace gangway

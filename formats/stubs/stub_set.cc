@@ -115,4 +115,13 @@ Result<StubSet> GenerateStubs(const Generator& generator, std::span<const Method
   return set;
 }
 
+Status AddGenericStubs(StubSet& set, uint32_t trampolines) {
+  Result<GenericStubs> generic = set.generator.Generic();
+  if (!generic) return generic.error();
+  set.generic = *std::move(generic);
+  set.generic_trampolines = trampolines;
+  set.trampoline = MakeRelativeTrampoline(set.generator.target());
+  return {};
+}
+
 }  // namespace gangway

@@ -1,6 +1,7 @@
 // The code that a list of methods needs, with everything that can be shared held once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -46,10 +47,16 @@ struct StubSet {
   // Of the C functions that do not go by their rows' names. An empty one is none.
   std::map<std::string, std::string> other_symbols;
 
+  std::optional<GenericStubs> generic;
+  uint32_t generic_trampolines = 0;
+
   std::string Symbol(std::string_view name) const { return prefix + "_" + std::string(name); }
   const std::string& SymbolOfFunction(const std::string& name) const {
     const auto other = other_symbols.find(name);
     return other == other_symbols.end() ? name : other->second;
+  }
+  bool has_upcalls() const {
+    return std::ranges::any_of(methods, [](const Method& row) { return row.modifiers.is_upcall; });
   }
   uint32_t StubOf(size_t method) const { return shapes[shape_of_method[method]].stub; }
 };
@@ -60,5 +67,6 @@ Status CheckPrefix(std::string_view prefix);
 // The methods must be as ReadMethods gives them, and must outlive the result.
 Result<StubSet> GenerateStubs(const Generator& generator, std::span<const Method> methods,
                               std::string_view prefix);
+Status AddGenericStubs(StubSet& set, uint32_t trampolines);
 
 }  // namespace gangway

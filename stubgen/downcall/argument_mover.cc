@@ -44,6 +44,7 @@ ArgumentMover::ArgumentMover(Workbench& bench, const StubContext& context, const
 // Calls visit(source, destination, root) for each reference parameter.
 template <typename Visit>
 void ArgumentMover::ForEachReference(Visit visit) const {
+  if (!context_.stores_roots) return;
   const std::span<const CType> types = call_.parameters();
   const int size = context_.layout.reference_size;
   int root = slots_.object == frame_.Root(0, size) ? 1 : 0;
@@ -61,7 +62,7 @@ RegisterSet ArgumentMover::CallerRegisters() const {
 
 // On x86 even these arrive on the stack.
 void ArgumentMover::FindMethodAndArray() {
-  if (!method_.is_register()) {
+  if (!method_.is_register() && !method_.is_none()) {
     method_ = Location::In(context_.abi.method);
     masm_.Copy(method_, caller_.method, word_);
   }
@@ -86,10 +87,7 @@ void ArgumentMover::PassArguments() {
 
   moves_.clear();
   if (StoresMethodWithArguments()) moves_.push_back(Move::Copy(slots_.method, method_, word_));
-  if (call_.has_receiver()) {
-    moves_.push_back(
-        Move::Copy(slots_.object, caller_.arguments[0].location(), context_.layout.reference_size));
-  }
+  if (call_.has_receiver()) moves_.push_back(ReceiverMove());
   const RegisterSet in_place = frame_.pushes_parameters ? RegisterSet() : AddParameterMoves();
   blocks.AppendRegisterMoves(moves_);
   if (!frame_.calls_before) AddContextMoves(method_, caller_.thread);
@@ -104,6 +102,12 @@ void ArgumentMover::PassArguments() {
   }
   blocks.PassFrameAddresses();
   CreateRegisterHandles();
+}
+
+Move ArgumentMover::ReceiverMove() const {
+  const Location from = caller_.arguments[0].location();
+  if (slots_.object.is_none()) return jni_.ReferenceMove(frame_.Outgoing(native_.object), from);
+  return Move::Copy(slots_.object, from, context_.layout.reference_size);
 }
 
 void ArgumentMover::KeepResultAddress() {
@@ -167,7 +171,7 @@ RegisterSet ArgumentMover::AddParameterMoves() {
     } else if (!types[i].is_reference()) {
       AppendMoves(to, SourceOf(i), moves_);
       if (fills_registers) ExtendToRegister(types[i], word_, moves_.back());
-    } else if (to.location().is_register()) {
+    } else if (to.location().is_register() || !context_.stores_roots) {
       moves_.emplace_back() = jni_.ReferenceMove(to.location(), SourceOf(i).location());
     }
   }
@@ -243,8 +247,9 @@ bool IsJniEnv(const StubContext& context, Location thread) {
 }  // namespace
 
 void ArgumentMover::AddContextMoves(Location method, Location thread) {
-  moves_.push_back(Move::Copy(Location::In(native_.method), method, word_));
-  if (call_.passes_env() && IsJniEnv(context_, thread)) {
+  if (!method.is_none()) moves_.push_back(Move::Copy(Location::In(native_.method), method, word_));
+  if (call_.passes_env() ? IsJniEnv(context_, thread)
+                         : !native_.env.is_none() && !thread.is_none()) {
     moves_.push_back(Move::Copy(frame_.Outgoing(native_.env), thread, word_));
   }
 }
@@ -257,7 +262,10 @@ RegisterSet ArgumentMover::CallRegisters() const {
 void ArgumentMover::CompleteContext(Location thread) {
   Keep(CallRegisters());
   jni_.SetMethod(Location::In(native_.method));
-  if (!call_.passes_env()) return;
+  if (!call_.passes_env()) {
+    if (!native_.env.is_none() && thread.is_none()) jni_.CopyThread(frame_.Outgoing(native_.env));
+    return;
+  }
   if (!frame_.calls_before) StoreClassRoot();
   if (!IsJniEnv(context_, thread)) jni_.CopyJniEnv(frame_.Outgoing(native_.env));
   PassObject(frame_.Outgoing(native_.object));
@@ -273,6 +281,7 @@ void ArgumentMover::StoreClassRoot() {
 
 void ArgumentMover::PassObject(Location to) {
   if (!context_.passes_raw()) return PassObjectHandle(to);
+  if (call_.has_receiver() && slots_.object.is_none()) return;  // It moved with the arguments.
   if (to.is_register()) return LoadObject(to.reg);
   const MacroAssembler::Scratch object(masm_);
   LoadObject(object);

@@ -27,6 +27,7 @@ class ArgumentMover : public FrameAssembler {
   void PrepareVariadicCall();
 
  private:
+  Move ReceiverMove() const;
   void KeepResultAddress();
   void CopyBlocks(BlockMover& blocks);
   void FreeRegistersForLoop();

@@ -1,6 +1,7 @@
 // What each part of a downcall is written with: the assemblers, the frame, and what they all do.
 #pragma once
 
+#include "generic/generic_frame.h"
 #include "jni/jni_macro_assembler.h"
 #include "workbench.h"
 
@@ -15,7 +16,9 @@ class FrameAssembler {
         frame_(frame),
         slots_(frame.slots),
         word_(context.abi.word()),
-        jni_(masm_, context, frame.thread_base, frame.slots.method) {}
+        jni_(masm_, context, frame.thread_base, frame.slots.method) {
+    if (frame.generic) jni_.SetCaller(frame.generic->caller);
+  }
 
   // Everything usable but these registers is scratch from here on.
   void Keep(RegisterSet live) {
@@ -27,6 +30,11 @@ class FrameAssembler {
 
  protected:
   using Reach = JniMacroAssembler::Reach;
+
+  // A generic stub skips this code for a call that has the flag.
+  void Unless(generic::Flag lack, auto emit) {
+    frame_.generic ? frame_.generic->Unless(masm_, lack, emit) : emit();
+  }
 
   // The first argument is the thread, unless it is given. The others are in place already.
   void CallRuntime(LayoutField function, ResultState result, Location first_argument = {});

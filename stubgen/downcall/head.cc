@@ -4,9 +4,7 @@ namespace gangway {
 
 Head::Head(Workbench& bench, const StubContext& context, const CallFrame& frame,
            const CallSides& sides)
-    : FrameAssembler(bench, context, frame),
-      sides_(sides),
-      arguments_(bench, context, frame, sides) {}
+    : Approach(bench, context, frame), sides_(sides), arguments_(bench, context, frame, sides) {}
 
 // The frame is published before its roots are stored, because the stack pointer is then at the
 // method slot. That is safe: nobody reads the roots of a runnable thread.
@@ -41,13 +39,7 @@ void Head::EmitCall(std::optional<Label> direct_call) {
   if (!frame_.calls_before) jni_.SetMethod(Location::In(sides_.native.method));
   if (!frame_.is_critical()) {
     PublishInlineFrame();
-    EnterSteps();
-    PushLocalFrame();
-    ClassBarrier();
-    EntryHook();
-    Lock();
-    HoldNative();
-    EnterNative();
+    Enter(context_.GuardsClass(sides_.call));
     arguments_.PassContext();
   }
   if (sides_.call.signature().fixed_count) arguments_.PrepareVariadicCall();
@@ -60,8 +52,9 @@ bool Head::EmitEntry() {
   const RuntimeSide& caller = sides_.runtime;
   const int32_t bang = context_.layout.stack_bang;
   const bool polls = frame_.is_critical() && context_.Has(LayoutField::kCriticalDetour);
-  if (caller.bound_method != 0) {
-    masm_.Copy(caller.method, Location::Constant(static_cast<int64_t>(caller.bound_method)), word_);
+  if (caller.loaded_method != 0) {
+    masm_.Copy(caller.method, Location::Constant(static_cast<int64_t>(caller.loaded_method)),
+               word_);
   } else if (bang != 0 || polls) {
     masm_.LandingPad();
   } else {
@@ -91,79 +84,17 @@ void Head::PublishInlineFrame() {
   jni_.PublishFrame();
 }
 
-void Head::EnterSteps() {
-  if (context_.layout.steps.enter.empty()) return;
-  masm_.BeginPhase("enter steps");
-  jni_.Stores(context_.layout.steps.enter);
-}
-
-void Head::PushLocalFrame() {
-  if (slots_.cookie.is_none()) return;
-  masm_.BeginPhase("push local frame");
-  jni_.PushLocalFrame(slots_.cookie);
-}
-
-template <typename Check>
-void Head::CallIfFails(LayoutField function, const char* phase, Check check) {
-  const SlowCall call = {masm_.NewLabel(), masm_.NewLabel(), phase, function};
-  check(call.slow);
-  masm_.Bind(call.back);
-  if (masm_.IsUsed(call.slow)) slow_calls_.push_back(call);
-}
-
-void Head::ClassBarrier() {
-  if (!context_.GuardsClass(sides_.call)) return;
-  masm_.BeginPhase("read barrier check");
-  CallIfFails(LayoutField::kReadBarrier, "slow path: read barrier", [&](Label slow) {
-    masm_.JumpIfAnyBit(Reach(jni_, LayoutField::kBarrierFlag), 4, ~0U, slow);
-  });
-}
-
-void Head::EntryHook() {
-  if (!context_.policy().hooks) return;
-  masm_.BeginPhase("entry hook check");
-  CallIfFails(LayoutField::kMethodEntry, "slow path: entry hook",
-              [&](Label slow) { jni_.HookCheck(slow); });
-}
-
-void Head::Lock() {
-  if (!frame_.modifiers.is_synchronized) return;
-  masm_.BeginPhase("monitor enter");
-  if (!context_.layout.lock_word) return CallBefore(LayoutField::kLock);
-  CallIfFails(LayoutField::kLock, "slow path: monitor enter", [&](Label slow) {
-    const MacroAssembler::Scratch object(masm_);
-    LoadObject(object);
-    jni_.MonitorEnter(object, slow);
-  });
-}
-
-// A method that may move cannot be read in the native state.
-void Head::HoldNative() {
-  if (slots_.native.is_none()) return;
-  masm_.BeginPhase("load native");
-  const MacroAssembler::Scratch native(masm_);
-  jni_.LoadField(native, LayoutField::kNative, word_);
-  masm_.Copy(slots_.native, native.location(), word_);
-}
-
-void Head::EnterNative() {
-  if (context_.policy().polls == Polls::kCall || !slots_.token.is_none()) {
-    masm_.BeginPhase("runtime call before");
-    CallBefore(frame_.is_normal() ? LayoutField::kNativeStart : LayoutField::kFastStart);
-  } else if (frame_.is_normal()) {
-    masm_.BeginPhase("transition to native");
-    if (context_.policy().transition != Transition::kCas) return jni_.TransitionToNative({});
-    CallIfFails(LayoutField::kNativeStart, "slow path: transition to native",
-                [&](Label slow) { jni_.TransitionToNative(slow); });
-  }
-}
-
 void Head::CallNative(std::optional<Label> direct_call) {
   jni_.SetMethod(Location::In(sides_.native.method));
   masm_.BeginPhase(frame_.is_tail_call ? "tail call" : "native call");
-  if (frame_.is_tail_call) return masm_.TailCall(Reach(jni_, LayoutField::kNative));
   const StackArguments& stack = sides_.native.stack;
-  if (direct_call) {
+  if (const uint64_t address = sides_.native.address) {
+    const Location native = Location::In(context_.abi.method);
+    masm_.Copy(native, Location::Constant(static_cast<int64_t>(address)), word_);
+    frame_.is_tail_call ? masm_.TailCall(native) : masm_.CallWithArguments(native, stack);
+  } else if (frame_.is_tail_call) {
+    masm_.TailCall(Reach(jni_, LayoutField::kNative));
+  } else if (direct_call) {
     masm_.Call(*direct_call);
     masm_.RecordSafepoint(ResultState::kNone);
     masm_.RegainPopped(stack.popped);
@@ -174,21 +105,6 @@ void Head::CallNative(std::optional<Label> direct_call) {
   }
 }
 
-void Head::CallBefore(LayoutField function) {
-  arguments_.SaveArguments();
-  if (function == LayoutField::kLock || function == LayoutField::kReadBarrier) {
-    PassObjectHandle(RuntimeArgument(1));
-  }
-  CallRuntime(function, ResultState::kNone);
-  if (function == LayoutField::kNativeStart && !slots_.token.is_none()) {
-    masm_.Copy(slots_.token, Location::In(context_.abi.c.core_results[0]), word_);
-  }
-  if (function == LayoutField::kLock || function == LayoutField::kMethodEntry) {
-    jni_.ExceptionPoll(abandon_);
-  }
-  arguments_.RestoreArguments();
-}
-
 void Head::TakeDetour() {
   if (!detour_) return;
   masm_.BeginPhase("slow path: detour");
@@ -196,16 +112,6 @@ void Head::TakeDetour() {
   Keep(live_at_entry_);
   jni_.SetMethod(sides_.runtime.method);
   masm_.TailCall(Reach(jni_, LayoutField::kCriticalDetour));
-}
-
-void Head::EmitSlowCalls() {
-  jni_.SetMethod(slots_.method);
-  for (const auto& [slow, back, phase, function] : slow_calls_) {
-    masm_.BeginPhase(phase);
-    masm_.Bind(slow);
-    CallBefore(function);
-    masm_.Jump(back);
-  }
 }
 
 }  // namespace gangway

@@ -136,6 +136,7 @@ void ResultMover::ConvertScalar(const Value& from) {
 void ResultMover::ConvertBlock(bool from_slot) {
   const Value to = CallersResult();
   Keep({});
+  if (HasMovedResult()) frame_.generic->StoreResult(masm_, slots_.result);
   moves_.clear();
   if (!to.is_in_memory()) {
     if (from_slot) AppendBlockLoads(to, slots_.result, true, moves_);
@@ -173,6 +174,7 @@ void ResultMover::ReturnBesideStoredResult() {
 }
 
 void ResultMover::ZeroResultSlot() {
+  if (HasMovedResult()) return frame_.generic->ZeroResult(masm_);
   if (result_.block_size) {
     return masm_.CopyBytes(frame_.ResultBytes(), Location::Constant(0), *result_.block_size);
   }

@@ -10,6 +10,8 @@ class ResultMover : public FrameAssembler {
   using FrameAssembler::FrameAssembler;
 
  protected:
+  // A generic stub has moved it to memory before the tail starts.
+  bool HasMovedResult() const { return frame_.generic && result_.block_size; }
   ResultState RawResultState() const;
   void KeepNativeResult();
   void NormalizeResult();

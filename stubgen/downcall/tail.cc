@@ -8,10 +8,11 @@ void Tail::EmitFastPath() {
   CaptureErrno();
   NormalizeResult();
   if (frame_.is_critical()) return ReturnResult();
+  MoveErrno(slots_.kept_errno.Plus(word_), Location::Through(slots_.kept_errno));
   HoldZero();
   LeaveNative();
   SuspendCheck();
-  Unlock();
+  if (frame_.modifiers.is_synchronized) Unless(generic::kNoMonitor, [this] { Unlock(); });
   ExceptionPoll();
   DecodeResult();
   ReturnResult();
@@ -22,9 +23,15 @@ void Tail::EmitFastPath() {
 
 // First of all, as any call into the runtime may change errno.
 void Tail::CaptureErrno() {
-  if (!frame_.modifiers.captures_errno) return;
+  if (!context_.CopiesErrno(frame_.modifiers)) return;
   masm_.BeginPhase("capture errno");
-  jni_.CaptureErrno();
+  Unless(generic::kNoErrno, [this] { jni_.CaptureErrno(); });
+}
+
+void Tail::MoveErrno(Location to, Location from) {
+  if (slots_.kept_errno.is_none()) return;
+  masm_.BeginPhase("keep errno");
+  Unless(generic::kNoErrno, [&] { masm_.Copy(to, from, 4); });
 }
 
 void Tail::HoldZero() {
@@ -62,7 +69,6 @@ void Tail::SuspendCheck() {
 }
 
 void Tail::Unlock() {
-  if (!frame_.modifiers.is_synchronized) return;
   masm_.BeginPhase("monitor exit");
   if (!context_.layout.lock_word) return CallUnlock();
   const MacroAssembler::Scratch object(masm_);
@@ -95,6 +101,7 @@ void Tail::ReturnResult() {
   masm_.BeginPhase("move result");
   ConvertResult(frame_.parks_result && !result_.is_reference());
   masm_.Bind(result_ready_);
+  MoveErrno(Location::Through(slots_.kept_errno), slots_.kept_errno.Plus(word_));
 }
 
 void Tail::PopLocalFrame() {

@@ -21,6 +21,8 @@ class Tail : public ResultMover {
   void EmitRarePaths();
   void SlowReturn();
   void EmitLastExit();
+  // Only one tail of a stub can have that.
+  void ShareLastExit(const Tail& other) { last_exit_ = other.last_exit_; }
 
  private:
   // Where a slow path starts, and where it rejoins the fast path.
@@ -31,6 +33,7 @@ class Tail : public ResultMover {
 
   // tail.cc
   void CaptureErrno();
+  void MoveErrno(Location to, Location from);
   void HoldZero();
   void LeaveNative();
   void SuspendCheck();
@@ -64,7 +67,7 @@ class Tail : public ResultMover {
   const Label deliver_ = masm_.NewLabel();       // An exception, with nothing left to undo.
   const Label result_ready_ = masm_.NewLabel();  // The result is where the caller wants it.
   const Label locals_popped_ = masm_.NewLabel();
-  const Label last_exit_ = masm_.NewLabel();
+  Label last_exit_ = masm_.NewLabel();
 };
 
 }  // namespace gangway

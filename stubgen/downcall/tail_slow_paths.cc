@@ -59,7 +59,7 @@ void Tail::SlowReturn() {
 // this path cannot rejoin the fast one until it has unlocked and decoded for itself.
 void Tail::FinishSlowReturn() {
   if (frame_.is_normal()) jni_.FinishTransition();
-  if (frame_.modifiers.is_synchronized) CallUnlock();
+  if (frame_.modifiers.is_synchronized) Unless(generic::kNoMonitor, [this] { CallUnlock(); });
   const bool is_reference = result_.is_reference();
   if (is_reference) DecodeIntoSlot();
 
@@ -73,7 +73,9 @@ void Tail::FinishSlowReturn() {
   if (state == ResultState::kNone) {
     masm_.Copy(RuntimeArgument(1), Location::Constant(0), word_);
   } else {
-    masm_.CopyAddress(RuntimeArgument(1), frame_.ResultBytes());
+    masm_.CopyAddress(RuntimeArgument(1), HasMovedResult()
+                                              ? Location::Through(frame_.generic->result_address)
+                                              : frame_.ResultBytes());
   }
   CallRuntime(LayoutField::kLeave, state);
   jni_.ExceptionPoll(deliver_);

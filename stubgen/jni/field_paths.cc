@@ -34,7 +34,7 @@ Location JniMacroAssembler::Reach::StartBeyondThread(const FieldPath& path) {
     case FieldPath::Start::kFrame: return jni_.method_slot_.Plus(path.first);
     case FieldPath::Start::kStackPointer:
       return Location::Stack(path.first - masm_.Displacement(Location::Stack(0)));
-    case FieldPath::Start::kCaller: return Location::Stack(path.first);
+    case FieldPath::Start::kCaller: return jni_.caller_.Plus(path.first);
     case FieldPath::Start::kProgramCounter:
       masm_.LoadProgramCounter(Hold());
       return Location::At(Hold(), path.first);

@@ -45,6 +45,9 @@ class JniMacroAssembler {
   // From here on, where paths find the method's address. At first that is its slot.
   void SetMethod(Location method) { method_ = method; }
 
+  // Where the caller's stack pointer was, if that is not a stack location.
+  void SetCaller(Location caller) { caller_ = caller; }
+
   void CopyThread(Location to);
   void CopyJniEnv(Location to);
   void CopyAddress(Location to, const FieldPath& of);
@@ -107,6 +110,7 @@ class JniMacroAssembler {
   const Location thread_;
   Location method_;
   const Location method_slot_;
+  Location caller_ = Location::Stack(0);
 };
 
 }  // namespace gangway

@@ -13,7 +13,8 @@ bool IsHeavy(const StubContext& context, const Shape& call) {
   const Policy& policy = context.policy();
   return !call.is_critical() &&
          (call.modifiers().is_synchronized || policy.polls == Polls::kCall ||
-          context.PassesToken(call) || (call.is_normal() && policy.transition == Transition::kCas));
+          context.RestoresErrno(call.modifiers()) || context.PassesToken(call) ||
+          (call.is_normal() && policy.transition == Transition::kCas));
 }
 
 bool ResultNeedsSlot(const StubContext& context, const CallSides& sides) {
@@ -100,11 +101,13 @@ void TakeRoots(const StubContext& context, const CallSides& sides, FrameBuilder&
   const Shape& call = sides.call;
   const int size = context.layout.reference_size;
   frame.root_count = context.RootsClass(call) ? 1 : 0;
+  // A receiver that goes straight to the native needs no slot to wait in.
+  if (!context.stores_roots && !(call.has_receiver() && frame.calls_before)) return;
   if (call.has_receiver() || context.RootsClass(call)) frame.slots.object = frame.Root(0, size);
   if (call.has_receiver() && !sides.runtime.home(0).is_none()) {
     frame.slots.object = sides.runtime.home(0);
   }
-  for (size_t i = 0; i < call.arguments().size(); ++i) {
+  for (size_t i = 0; i < (context.stores_roots ? call.arguments().size() : 1); ++i) {
     if (call.arguments()[i].is_reference() && sides.runtime.home(i).is_none()) ++frame.root_count;
   }
   builder.Take(frame.root_count * size, 4);
@@ -134,7 +137,10 @@ void TakeSlots(const StubContext& context, const CallSides& sides, int32_t used,
     slots.cookie = builder.Take(4, 4);
   }
   if (context.PassesToken(call)) slots.token = builder.Take(word, word);
-  if (context.policy().class_root && call.is_normal()) slots.native = builder.Take(word, word);
+  if (context.RestoresErrno(call.modifiers())) slots.kept_errno = builder.Take(2 * word, word);
+  if (context.policy().class_root && call.is_normal() && sides.native.address == 0) {
+    slots.native = builder.Take(word, word);
+  }
   slots.floats = builder.TakeFloats(frame.saved.floats, context.abi.saved_float_size);
   if (frame.calls_before) {
     slots.arguments = builder.Take(
@@ -176,7 +182,9 @@ std::optional<Register> ChooseZero(const StubContext& context, const CallFrame& 
 // pushed, because the native would stall on loading its two halves as one.
 bool CanPushParameters(const StubContext& context, const CallSides& sides) {
   const std::span<const CType> parameters = sides.call.parameters();
-  if (!context.abi.isa().pushes_arguments || parameters.empty()) return false;
+  if (!context.abi.isa().pushes_arguments || parameters.empty() ||
+      sides.call.signature().thread_position)
+    return false;
   for (size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].is_reference() || GoesByAddress(parameters[i])) return false;
     const Scalar scalar = RuntimeScalar(context, parameters[i]);
@@ -223,7 +231,7 @@ std::optional<CallFrame> PlanStub(const StubContext& context, const CallSides& s
   const RegisterSet preserved = sides.runtime.preserved;
   const RegisterSet thread = ThreadRegister(context, sides);
   RegisterSet changed = context.abi.ChangedBy(call.modifiers().convention);
-  if (!call.is_critical() || call.modifiers().captures_errno) changed = changed | thread;
+  if (!call.is_critical() || context.CopiesErrno(call.modifiers())) changed = changed | thread;
   if (context.policy().spill_preserved && !call.is_critical()) changed = changed | preserved.core();
   const auto saved = SavedRegisters::Choose(context, preserved, changed, thread, borrowed);
   if (!saved) return std::nullopt;
@@ -256,7 +264,7 @@ std::optional<CallFrame> PlanFragment(const StubContext& context, const CallSide
 std::optional<CallFrame> PlanTailCall(const StubContext& context, const CallSides& sides) {
   const NativeAbi& abi = context.abi;
   const RegisterSet preserved = sides.runtime.preserved;
-  if (!sides.call.is_critical() || sides.call.modifiers().captures_errno ||
+  if (!sides.call.is_critical() || context.CopiesErrno(sides.call.modifiers()) ||
       !(preserved & abi.ChangedBy(sides.call.modifiers().convention)).empty() ||
       !ArgumentsNeedNoFrame(context, sides) || !ResultNeedsNoWork(context, sides)) {
     return std::nullopt;

@@ -7,6 +7,8 @@
 
 namespace gangway {
 
+struct GenericFrame;
+
 // From the top down:
 //
 //   return address, any frame record, and saved core registers   (stubs only)
@@ -20,13 +22,14 @@ struct FrameSlots {
   Location method;
   Location object;  // The receiver's root or the class's. None if that stays in its method.
   Location result;
-  Location cookie;     // Of an eager local frame.
-  Location token;      // Of a transition that the runtime makes.
-  Location native;     // Its address, if the method may move before the call.
-  Location floats;     // Those that the caller expects back.
-  Location arguments;  // The native's, during a call to the runtime.
-  Location freed;      // A few of the caller's registers, so that a loop can use them.
-  Location staging;    // Copies of aggregates.
+  Location cookie;      // Of an eager local frame.
+  Location token;       // Of a transition that the runtime makes.
+  Location kept_errno;  // Its address, and then the value to put back.
+  Location native;      // Its address, if the method may move before the call.
+  Location floats;      // Those that the caller expects back.
+  Location arguments;   // The native's, during a call to the runtime.
+  Location freed;       // A few of the caller's registers, so that a loop can use them.
+  Location staging;     // Copies of aggregates.
 
   friend bool operator==(const FrameSlots&, const FrameSlots&) = default;
 };
@@ -85,6 +88,7 @@ struct CallFrame {
   int root_count = 0;
   FrameSlots slots;
   ResultRoute result;
+  const GenericFrame* generic = nullptr;  // If the stub serves any shape.
 };
 
 // A recipe that runs out of registers is tried again with one more `borrowed` from those that

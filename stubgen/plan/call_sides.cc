@@ -1,10 +1,8 @@
 #include "call_sides.h"
 
-#include <algorithm>
-#include <cstdlib>
 #include <utility>
 
-#include "scalars.h"
+#include "array_slots.h"
 
 namespace gangway {
 namespace {
@@ -25,10 +23,14 @@ void PlaceArguments(const Shape& call, Classifier& classifier, RuntimeSide& side
   side.stack = classifier.stack();
 }
 
-RuntimeSide StartCSide(const StubContext& context, Classifier& classifier) {
+Location BoundMethod(const Bound& bound) {
+  return bound.method == 0 ? Location() : Location::Constant(static_cast<int64_t>(bound.method));
+}
+
+RuntimeSide StartCSide(const StubContext& context, Classifier& classifier, const Bound* bound) {
   return {.thread = classifier.PlacePointer(),
           .thread_base = Location::At(context.abi.thread, 0),
-          .method = classifier.PlacePointer(),
+          .method = bound ? BoundMethod(*bound) : classifier.PlacePointer(),
           .preserved = context.abi.callee_saved};
 }
 
@@ -40,38 +42,39 @@ Location PlaceArray(const StubContext& context, Classifier& classifier, RuntimeS
   return Location::At(side.array_register, 0);
 }
 
-// Returns the lowest address of the slots that a value takes, and moves `next` past them.
-Location TakeSlots(const StubContext& context, const CType& parameter, Location& next) {
-  const int32_t step = context.layout.array_slot_size;
-  const int size =
-      GoesByAddress(parameter) ? context.abi.word() : RuntimeScalar(context, parameter).size;
-  const bool is_wide = !parameter.is_aggregate() && RowOf(parameter.scalar()).size == ScalarRow::k8;
-  const int count = size > std::abs(step) || (is_wide && context.layout.array_wide_slots) ? 2 : 1;
-  return std::exchange(next, next.Plus(count * step)).Plus(std::min(0, (count - 1) * step));
-}
-
-RuntimeSide LayOutArrayEntry(const StubContext& context, const Shape& call) {
+RuntimeSide LayOutArrayEntry(const StubContext& context, const Shape& call, const Bound* bound) {
   const int word = context.abi.word();
+  const Layout& layout = context.layout;
   Classifier classifier(context.abi.c, word);
-  RuntimeSide side = StartCSide(context, classifier);
-  Location next = PlaceArray(context, classifier, side);
+  RuntimeSide side = StartCSide(context, classifier, bound);
+  const Location first = PlaceArray(context, classifier, side);
+  ArraySlots slots(context.target(), layout.reference_size, layout.array_slot_size,
+                   layout.array_wide_slots);
   auto place = [&](const CType& parameter) {
-    const Location element = TakeSlots(context, parameter, next);
+    const Location element = first.Plus(slots.Take(parameter));
     if (GoesByAddress(parameter)) return Value::Address(element, word);
     return PlaceInMemory(context.target(), element, RuntimeScalar(context, parameter));
   };
-  side.result = GoesByAddress(call.result()) ? place(call.result())
-                                             : PlaceResult(context.abi.c, {kJvalueSize});
+  const CType& result = call.result();
+  side.result = GoesByAddress(result) ? place(result) : PlaceResult(context.abi.c, {kJvalueSize});
   side.widens_result = true;
+  side.has_result_in_array =
+      layout.array_result_in_slots && !result.is_void() && !GoesByAddress(result);
+  if (side.has_result_in_array) {
+    side.result = call.is_upcall() ? Value() : Value::Address(side.array, word);
+    side.widens_result = word == 8 && layout.array_slot_size == 8;
+  }
   for (const CType& argument : call.arguments()) side.arguments.push_back(place(argument));
+  side.array_lowest = slots.lowest();
+  side.array_size = slots.size();
   return side;
 }
 
 // A downcall reads each scalar through its pointer, where an upcall must make that pointer.
-RuntimeSide LayOutPointersEntry(const StubContext& context, const Shape& call) {
+RuntimeSide LayOutPointersEntry(const StubContext& context, const Shape& call, const Bound* bound) {
   const int word = context.abi.word();
   Classifier classifier(context.abi.c, word);
-  RuntimeSide side = StartCSide(context, classifier);
+  RuntimeSide side = StartCSide(context, classifier, bound);
   const Value result = Value::Address(classifier.PlacePointer(), word);
   if (!call.result().is_void() || call.is_upcall()) side.result = result;
   side.widens_result = word == 8;
@@ -83,29 +86,33 @@ RuntimeSide LayOutPointersEntry(const StubContext& context, const Shape& call) {
             ? pointer
             : PlaceInMemory(context.target(), pointer.bytes(), RuntimeScalar(context, argument)));
   }
+  side.array_size = static_cast<int32_t>(next.value) + word;
   return side;
 }
 
-RuntimeSide LayOutRegistersEntry(const StubContext& context, const Shape& call) {
+RuntimeSide LayOutRegistersEntry(const StubContext& context, const Shape& call,
+                                 const Bound* bound) {
   const RegisterConvention& registers = *context.registers;
   Classifier classifier(context.entry, context.layout.reference_size);
-  RuntimeSide side{.thread_base = ThreadBase(registers.thread),
-                   .method = Location::In(registers.method),
-                   .result = classifier.PlaceResult(call.result()),
-                   .widens_result = registers.stack_slot_size == 8 && context.abi.word() == 8,
-                   .preserved = registers.preserved};
+  RuntimeSide side{
+      .thread_base = ThreadBase(registers.thread),
+      .method = bound && bound->method == 0 ? Location() : Location::In(registers.method),
+      .loaded_method = bound ? bound->method : 0,
+      .result = classifier.PlaceResult(call.result()),
+      .widens_result = registers.stack_slot_size == 8 && context.abi.word() == 8,
+      .preserved = registers.preserved};
   PlaceArguments(call, classifier, side, context.policy().roots);
   return side;
 }
 
-RuntimeSide LayOutEntry(const StubContext& context, const Shape& call) {
+RuntimeSide LayOutEntry(const StubContext& context, const Shape& call, const Bound* bound) {
   switch (context.profile.entry) {
-    case Entry::kRegisters: return LayOutRegistersEntry(context, call);
-    case Entry::kArray: return LayOutArrayEntry(context, call);
-    case Entry::kPointers: return LayOutPointersEntry(context, call);
+    case Entry::kRegisters: return LayOutRegistersEntry(context, call, bound);
+    case Entry::kArray: return LayOutArrayEntry(context, call, bound);
+    case Entry::kPointers: return LayOutPointersEntry(context, call, bound);
     case Entry::kC: break;
   }
-  return LayOutCEntry(context, call);
+  return LayOutCEntry(context, call, bound);
 }
 
 }  // namespace
@@ -134,18 +141,20 @@ NativeSide LayOutNative(const StubContext& context, const Shape& call) {
 }
 
 // The stub of a variadic call is not variadic itself.
-RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call) {
+RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call, const Bound* bound) {
   Classifier classifier(context.abi.c, context.layout.reference_size);
   const Value result = classifier.PlaceResult(call.result());
-  RuntimeSide side = StartCSide(context, classifier);
+  RuntimeSide side = StartCSide(context, classifier, bound);
   side.result = result;
   side.is_c = true;
   PlaceArguments(call, classifier, side, context.policy().roots);
   return side;
 }
 
-CallSides LayOutStub(const StubContext& context, const Shape& call) {
-  return {call, LayOutEntry(context, call), LayOutNative(context, call)};
+CallSides LayOutStub(const StubContext& context, const Shape& call, const Bound* bound) {
+  CallSides sides = {call, LayOutEntry(context, call, bound), LayOutNative(context, call)};
+  if (bound) sides.native.address = bound->native;
+  return sides;
 }
 
 }  // namespace gangway

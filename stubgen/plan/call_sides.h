@@ -16,17 +16,20 @@ struct RuntimeSide {
   // The caller's slot that is an argument's root, or none if the root is in the frame.
   Location home(size_t argument) const { return homes.empty() ? Location() : homes[argument]; }
 
-  Location thread;               // The thread as an argument, if it is one.
-  Location thread_base;          // The thread's first byte, once the stub is under way.
-  Location method;               // Or an upcall's data.
-  Location array;                // The array of the `array` and `pointers` entries...
-  Register array_register;       // ...and the register that a downcall reads it through.
+  Location thread;           // The thread as an argument, if it is one.
+  Location thread_base;      // The thread's first byte, once the stub is under way.
+  Location method;           // Or an upcall's data.
+  Location array;            // The array of the `array` and `pointers` entries...
+  Register array_register;   // ...and the register that a downcall reads it through.
+  int32_t array_lowest = 0;  // The bytes that its elements take, from its address.
+  int32_t array_size = 0;
   std::vector<Value> arguments;  // The receiver comes first.
   std::vector<Location> homes;   // If roots stay with the caller: each argument's slot, if any.
-  uint64_t bound_method = 0;     // If not 0, the stub loads this, and the caller passes no method.
+  uint64_t loaded_method = 0;    // If not 0, the first instruction puts it in its register.
   Value result;
   bool is_c = false;  // Aggregates go by value, so their memory is padded and the callee's.
   bool widens_result = false;  // The result has 8 bytes whatever its type.
+  bool has_result_in_array = false;
   StackArguments stack;
   RegisterSet preserved;
 };
@@ -34,6 +37,13 @@ struct RuntimeSide {
 struct NativeSide : Placement {
   // Holds the method at the call: the argument that doubles as the jclass, or a spare register.
   Register method;
+  uint64_t address = 0;  // Of the native, if the stub is bound to it.
+};
+
+// What a stub has in its code, and does not get from its caller or its method. Either may be 0.
+struct Bound {
+  uint64_t method = 0;
+  uint64_t native = 0;
 };
 
 struct CallSides {
@@ -46,9 +56,10 @@ struct CallSides {
   NativeSide native;
 };
 
-CallSides LayOutStub(const StubContext& context, const Shape& call);
+CallSides LayOutStub(const StubContext& context, const Shape& call, const Bound* bound = nullptr);
 NativeSide LayOutNative(const StubContext& context, const Shape& call);
-RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call);
+RuntimeSide LayOutCEntry(const StubContext& context, const Shape& call,
+                         const Bound* bound = nullptr);
 
 // A scalar as the runtime holds it.
 Scalar RuntimeScalar(const StubContext& context, const CType& parameter);

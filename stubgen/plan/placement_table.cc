@@ -24,7 +24,7 @@ class Table {
 
     is_upcall() ? Row("", "handler", "caller") : Row("", "caller", "native");
     Row("thread", At(runtime.thread.is_none() ? thread : runtime.thread),
-        At(native.env, " (JNIEnv*)"));
+        At(native.env, call_.is_method() ? " (JNIEnv*)" : ""));
     Row(is_upcall() ? "data" : "method", At(runtime.method),
         call_.has_receiver() ? "-" : At(native.object, " (jclass)"));
     if (!runtime.array.is_none()) Row("array", At(runtime.array), "-");

@@ -108,9 +108,9 @@ RegisterConvention ArtLikeRegisters(Target target) {
 }
 
 // It has no thread, so its stubs only call C functions.
-Layout PlainLayout(int /*word*/) {
+Layout PlainLayout(int word) {
   Layout layout;
-  layout.method.native = 0;
+  layout.method = {.native = 0, .prepared = word};
   return layout;
 }
 

@@ -12,20 +12,16 @@ bool HasAll(const StubContext& context, std::initializer_list<LayoutField> field
   return std::ranges::all_of(fields, [&](LayoutField field) { return context.Has(field); });
 }
 
-bool PublishesFrame(const StubContext& context) {
-  using Start = FieldPath::Start;
-  return context.Has(LayoutField::kTopFrame) ||
-         std::ranges::any_of(context.layout.steps.enter, [](const StubStep& step) {
-           const Start start = step.value.start;
-           return start == Start::kFrame || start == Start::kStackPointer ||
-                  start == Start::kCaller;
-         });
-}
-
 bool FrameHoldsReferences(const StubContext& context, const Shape& call) {
   if (context.policy().spill_preserved || context.RootsClass(call)) return true;
   if (!call.is_method()) return false;
   return !context.passes_raw() || call.root_count() > 0 || call.result().is_reference();
+}
+
+bool KeepsErrno(const StubContext& context, const Shape& call) {
+  if (context.Has(LayoutField::kSavedErrno)) return context.Has(LayoutField::kErrnoAddress);
+  return context.Has(LayoutField::kErrnoLocation) ||
+         (call.is_critical() && context.asks_nothing(call));
 }
 
 // These give what the profile cannot do and the remedy, or null.
@@ -48,7 +44,7 @@ const char* CollectorLack(const StubContext& context, const Shape& call) {
     return "would never call `leave` to close a local frame: give its thread `flags` and its "
            "`entry_points` a `suspend`";
   }
-  if ((suspends || policy.class_root) && !PublishesFrame(context) &&
+  if ((suspends || policy.class_root) && !context.publishes_frame &&
       FrameHoldsReferences(context, call)) {
     return "could not find a frame's roots: give its thread a `top_frame` field, or store the "
            "frame in `steps.enter`";
@@ -58,8 +54,9 @@ const char* CollectorLack(const StubContext& context, const Shape& call) {
 
 const char* DowncallLack(const StubContext& context, const Shape& call) {
   using enum LayoutField;
-  if (call.modifiers().captures_errno && !HasAll(context, {kErrnoAddress, kSavedErrno})) {
-    return "cannot capture errno: give its thread `errno_address` and `saved_errno`";
+  if (call.modifiers().captures_errno && !KeepsErrno(context, call)) {
+    return "cannot capture errno: give its thread `errno_address` and `saved_errno`, or else its "
+           "`entry_points` an `errno_location`";
   }
   if (call.passes_env() && !context.Has(kJniEnv)) {
     return "has no JNIEnv for a method: give its thread a `jni_env` field, or call C functions";
@@ -80,11 +77,6 @@ const char* DowncallLack(const StubContext& context, const Shape& call) {
 const char* UpcallLack(const StubContext& context, const Shape& call) {
   using enum LayoutField;
   const Layout& layout = context.layout;
-  if (context.profile.entry == Entry::kArray &&
-      (layout.array_slot_size != 8 || layout.array_wide_slots)) {
-    return "cannot be called back with its own slots: leave out `array_slot_size` and "
-           "`array_wide_slots`, or use another entry for upcalls";
-  }
   if (call.is_critical()) return nullptr;
   if (!context.Has(kTopUpcall)) {
     return "cannot be called back: give its `upcalls` a `top_upcall` field";

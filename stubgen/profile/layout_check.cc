@@ -244,6 +244,8 @@ class LayoutChecker {
     CheckOffset("stack_bang", layout_.stack_bang, word_, 0);
     const int64_t slot = std::abs(int64_t{layout_.array_slot_size});
     Require(slot == 4 || slot == 8, "array_slot_size", "use 4 or 8, or -4 or -8");
+    Require(!layout_.array_result_in_slots || layout_.array_slot_size > 0, "array_result_in_slots",
+            "it needs slots that run upwards: make array_slot_size positive, or leave this out");
     Require(!Has(kSelf) || layout_.thread.self, kSelf, "it cannot be a path: give its offset");
     Require(!Has(kCriticalDetour) || profile_.entry == Entry::kRegisters, kCriticalDetour,
             "only the `registers` entry has a detour: use that entry, or leave it out");

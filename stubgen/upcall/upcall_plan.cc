@@ -11,6 +11,7 @@ bool ParksResult(const StubContext& context, const CallSides& sides) {
   const Value& from = sides.runtime.result;
   const Value& to = sides.native.result;
   if (to.empty()) return false;
+  if (sides.runtime.has_result_in_array) return true;
   // The `c` entry's handler follows the usual convention, and its caller may follow another.
   if (to.is_address()) return !from.is_address();
   if (GoesByAddress(sides.call.result()) && from != to) return true;
@@ -18,13 +19,6 @@ bool ParksResult(const StubContext& context, const CallSides& sides) {
       context.policy().polls == Polls::kCall || context.policy().transition == Transition::kCas;
   // The x87 stack must be empty at any call, so no result waits there.
   return from.is_address() || to.location().is_x87() || (calls_after && !sides.call.is_critical());
-}
-
-int32_t ArraySize(const StubContext& context, const CallSides& sides) {
-  if (sides.runtime.array.is_none()) return 0;
-  const int element = context.profile.entry == Entry::kArray ? 8 : context.abi.word();
-  return element *
-         static_cast<int32_t>(sides.call.arguments().size() + 1);  // And a result's address.
 }
 
 int32_t StagingSize(const StubContext& context, const UpcallPlan& plan) {
@@ -42,9 +36,7 @@ UpcallFrame LayOutUpcallFrame(const StubContext& context, const UpcallPlan& plan
   const bool is_returned_in_memory = sides.native.result.is_address();
   FrameBuilder slots(abi, context.linkage().PushedSize(abi, plan.saved.core.size()));
   UpcallFrame frame;
-  const int32_t float_size = abi.IsOther(sides.call.modifiers().convention)
-                                 ? std::max(abi.other->saved_float_size, abi.saved_float_size)
-                                 : abi.saved_float_size;
+  const int32_t float_size = abi.SavedFloatSize(sides.call.modifiers().convention);
   frame.floats = {plan.saved.floats, slots.TakeFloats(plan.saved.floats, float_size), float_size};
   if (has_thread) frame.arguments = slots.Take(SavedArgumentsSize(sides.native), 8);
   frame.callback = slots.Take(abi.word(), abi.word());
@@ -57,7 +49,8 @@ UpcallFrame LayOutUpcallFrame(const StubContext& context, const UpcallPlan& plan
                         sides.runtime.result.is_address() ? type.AlignmentOn(context.target()) : 1);
   }
   frame.staging = slots.TakeBlock(StagingSize(context, plan));
-  frame.array = slots.Take(ArraySize(context, sides), 8);
+  frame.array = slots.Take(sides.runtime.array_size, 8).Plus(-sides.runtime.array_lowest);
+  if (sides.runtime.has_result_in_array) frame.result = frame.array;
   if (has_thread) frame.link = slots.Take(2 * abi.word(), abi.word());
   frame.size = slots.SizeWith(
       std::max(context.entry.stack_offset + sides.runtime.stack.size, RuntimeArgumentsSize(abi)));

@@ -25,7 +25,6 @@ UpcallRecipe::UpcallRecipe(MacroAssembler& masm, const StubContext& context, con
 
 void UpcallRecipe::EmitStub() {
   BuildFrame();
-  CheckAlignment();
   if (sides_.call.is_critical()) {
     CallHandler();
     Return();
@@ -36,6 +35,7 @@ void UpcallRecipe::EmitStub() {
   BecomeRunnable();
   EmitVisit(from_native_);
   BecomeNative();
+  masm_.Bind(return_);
   Return();
 
   masm_.BeginSlowPaths();
@@ -55,8 +55,10 @@ void UpcallRecipe::BuildFrame() {
   masm_.SaveFloats(plan_.frame.floats);
   masm_.AlignBlock(plan_.frame.result,
                    static_cast<int32_t>(sides_.call.result().AlignmentOn(masm_.target())));
-  if (!sides_.native.result.is_address()) return;
-  masm_.Copy(plan_.frame.result_address, sides_.native.result.location(), word_);
+  if (sides_.native.result.is_address()) {
+    masm_.Copy(plan_.frame.result_address, sides_.native.result.location(), word_);
+  }
+  CheckAlignment();
 }
 
 void UpcallRecipe::CheckAlignment() {
@@ -171,7 +173,6 @@ void UpcallRecipe::BecomeNative() {
 }
 
 void UpcallRecipe::Return() {
-  masm_.Bind(return_);
   masm_.BeginPhase("move result");
   LoadResult();
   Keep(RegistersOf(masm_.target(), sides_.native.result) |

@@ -1,4 +1,5 @@
-// The one recipe for a call from C into the runtime, on every architecture.
+// The one recipe for a call from C into the runtime, on every architecture. A generic stub
+// overrides the parts that move values.
 #pragma once
 
 #include "jni/jni_macro_assembler.h"
@@ -10,9 +11,11 @@ class UpcallRecipe {
  public:
   UpcallRecipe(MacroAssembler& masm, const StubContext& context, const UpcallPlan& plan);
 
+  virtual ~UpcallRecipe() = default;
+
   void EmitStub();
 
- private:
+ protected:
   using Reach = JniMacroAssembler::Reach;
 
   // Where a slow path starts, and where it rejoins the fast path.
@@ -32,7 +35,7 @@ class UpcallRecipe {
   };
 
   // upcall_recipe.cc: the phases, in order, and then the slow paths.
-  void BuildFrame();
+  virtual void BuildFrame();
   void CheckAlignment();
   void FindThread();
   void JumpIfRunnable(Label runnable);
@@ -41,7 +44,7 @@ class UpcallRecipe {
   void LinkFrame();
   void UnlinkFrame();
   void BecomeNative();
-  void Return();
+  virtual void Return();
 
   void CallAgain();
   void SlowAttach();
@@ -52,12 +55,12 @@ class UpcallRecipe {
   void CallRuntime(LayoutField function);
 
   // upcall_values.cc
-  void CallHandler();
+  virtual void CallHandler();
   RegisterSet HandlersRegisters() const;
   Location AddContextMoves();
   void ParkResult();
   void LoadResult();
-  void ZeroResult();
+  virtual void ZeroResult();
   Value HandlersResult() const;
   void ListArgumentSaves();
   void SaveArguments();

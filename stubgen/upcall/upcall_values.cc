@@ -97,7 +97,7 @@ Location UpcallRecipe::AddContextMoves() {
 // The registers that the handler leaves the result's own bytes in, if any.
 Value UpcallRecipe::HandlersResult() const {
   const Value& result = sides_.runtime.result;
-  if (result.is_address() || sides_.call.result().is_void()) return {};
+  if (result.is_address() || result.empty() || sides_.call.result().is_void()) return {};
   if (context_.profile.entry != Entry::kArray) return result;
   return PlaceResult(context_.abi.c, {RuntimeScalar(context_, sides_.call.result()).size});
 }

@@ -12,8 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 COMPILER = sys.argv[1:]
 
 # Each may include those before it.
-LAYERS = """base abi assembler arch stubgen formats os trace jit capi runtime command
-            adapters""".split()
+LAYERS = """base abi assembler arch stubgen formats os trace jit capi call runtime
+            command adapters""".split()
 
 
 def sources(layer):

@@ -139,6 +139,8 @@ struct CSignature {
   std::vector<CType> arguments;
   // For one call of a variadic function, how many of the arguments come before the `...`.
   std::optional<size_t> fixed_count;
+  // If the function takes the stub's own thread, how many of the arguments come before that.
+  std::optional<size_t> thread_position;
 
   friend bool operator==(const CSignature&, const CSignature&) = default;
 };

@@ -43,7 +43,8 @@
   VALUE(stack_bang, int32_t, 0, kStubs, 166, "If not 0, stubs first write this far below sp.") \
   VALUE(array_slot_size, int32_t, 8, kStubs, 167, \
         "Of the array entry: 4 or 8, negative to run downwards.") \
-  VALUE(array_wide_slots, bool, false, kStubs, 168, "There, longs and doubles take two slots.")
+  VALUE(array_wide_slots, bool, false, kStubs, 168, "There, longs and doubles take two slots.") \
+  VALUE(array_result_in_slots, bool, false, kStubs, 172, "There, a result goes in the first slots.")
 
 #define GANGWAY_THREAD_KEYS(VALUE, FIELD) \
   FIELD(flags, kFlags, k32Bits, kStubs, 0, 206, "With \"cas\" it may be the same word as state.") \
@@ -76,12 +77,14 @@
   FIELD(exception_exit, kExceptionExit, kPointer, kStubs, 178, 204, \
         "To code to jump to after an exception, with no frame.") \
   FIELD(critical_detour, kCriticalDetour, kPointer, kStubs, 179, 205, \
-        "To code that stands in for a critical stub if a flag is up.")
+        "To code that stands in for a critical stub if a flag is up.") \
+  FIELD(errno_location, kErrnoLocation, kPointer, kStubs, 75, 225, "To what gives errno's address.")
 
 #define GANGWAY_METHOD_KEYS(VALUE, FIELD) \
   FIELD(declaring_class, kDeclaringClass, kReference, kStubs, 32, 217, "A static method's class.") \
   FIELD(native, kNative, kPointer, kStubs, 33, 218, "To the function that stubs call.") \
-  FIELD(resolve, kResolve, kPointer, kStubs, 34, 219, "To what finds it on the first call.")
+  FIELD(resolve, kResolve, kPointer, kStubs, 34, 219, "To what finds it on the first call.") \
+  FIELD(prepared, kPrepared, kPointer, kNeither, 0, 1, "To its moves, for a generic stub.")
 
 #define GANGWAY_UPCALL_KEYS(VALUE, FIELD) \
   FIELD(top_upcall, kTopUpcall, kPointer, kUpcalls, 0, 220, "To the innermost upcall's frame.") \

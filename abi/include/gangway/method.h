@@ -119,6 +119,12 @@ class Shape {
   // Whether the native gets a JNIEnv, and after it the receiver or else the class.
   bool passes_env() const { return is_method() && !is_critical(); }
   bool passes_class() const { return passes_env() && !has_receiver(); }
+  // The same C function as a critical one.
+  Shape AsCritical() const {
+    Shape critical = *this;
+    critical.modifiers_.kind = Kind::kCritical;
+    return critical;
+  }
   // The number of arguments that are references.
   int root_count() const;
   // Whether any value has a vector or an f128 in it, which may fill a whole vector register.
@@ -135,7 +141,6 @@ class Shape {
   }
 
  private:
-  friend struct StubContext;
   struct Types {
     Types(CSignature&& of, std::string&& named, uint32_t hashed, bool with_vectors)
         : signature(std::move(of)),

@@ -35,6 +35,12 @@ const gangway_compiled* gangway_shape_compile(gangway_cache* cache,
                                               const gangway_generator* generator,
                                               const gangway_shape* shape);
 
+/* A stub for one method or function, whose callers pass no method. Given a C function's `native`,
+ * it loads that from no record, and if it is critical `method` may be null. It has no binder. */
+const gangway_compiled* gangway_shape_bind(gangway_cache* cache, const gangway_generator* generator,
+                                           const gangway_shape* shape, const void* method,
+                                           gangway_code native);
+
 /* Only this library makes one, and later versions may add fields. */
 typedef struct gangway_type_layout {
   size_t size;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <gangway/code_blob.h>
@@ -15,6 +17,14 @@
 namespace gangway {
 
 struct StubContext;
+
+// The stubs that serve any shape, with the fields of a gangway_generic_table.
+struct GenericStubs {
+  uint32_t traits = 0;
+  std::array<uint32_t, 4> abilities{};
+  std::array<std::array<std::optional<CodeBlob>, 5>, 2> stubs;
+  std::array<std::optional<CodeBlob>, 4> binders;
+};
 
 // Generates code for one profile and target. It is immutable, cheap to copy and thread-safe.
 class Generator {
@@ -38,15 +48,19 @@ class Generator {
   // The same, with a name for each part of its code, for a listing.
   Result<CodeBlob> StubWithPhases(const Shape& shape) const;
 
-  // The stub of one method, for a `registers` entry whose callers pass none. Its first instruction
-  // loads `method`, and it has no landing pad.
-  Result<CodeBlob> BoundStub(const Shape& shape, uint64_t method) const;
+  // The stub of one method, whose callers pass none. With the `registers` entry its first
+  // instruction loads `method`, and is no landing pad. Given a C function's `native` too, it loads
+  // that from no record, and if it is critical `method` may be 0.
+  Result<CodeBlob> BoundStub(const Shape& shape, uint64_t method, uint64_t native = 0) const;
 
   // Code to store as a method's native in order to bind it lazily. It keeps the native's arguments,
   // calls the method's `resolve` with the method, and jumps to the function that returns. It works
   // for every entry, and a profile has at most three different binders of methods, and one of C
   // functions.
   Result<CodeBlob> Binder(const Shape& shape) const;
+
+  // For a profile with the `array` or `pointers` entry, whose method has a `prepared` field.
+  Result<GenericStubs> Generic() const;
 
   // The bytes that a JIT must leave free at its stack pointer for any fragment of this shape.
   int32_t FragmentFrameSize(const Shape& shape) const;

@@ -38,6 +38,7 @@ native_settings = {
     c_header_include,
     profile_file_include,
     output_include,
+    command_include,
   ],
   'dependencies': native_requires,
   'override_options': ['cpp_std=c++20'],
@@ -52,7 +53,7 @@ foreach name, sources : {
   'abi': abi_sources + abi_quick_sources,
   'assembler': assembler_sources + assembler_quick_sources,
   'arch': arch_common_sources,
-  'backend': files('../../arch' / backend_table[native_backend][0]),
+  'backend': files('../../../arch' / backend_table[native_backend][0]),
   'stubgen': stubgen_sources + stubgen_quick_sources,
   'class-file': class_file_sources,
   'input': input_sources,
@@ -64,5 +65,11 @@ foreach name, sources : {
   native_layers += static_library(name, sources, kwargs: native_settings)
 endforeach
 
-native_command_exe = executable('gangway', '../main.cc', link_whole: native_layers, kwargs: native_settings)
+native_command_exe = executable(
+  'gangway',
+  '../../main.cc',
+  '../../subcommands.cc',
+  link_whole: native_layers,
+  kwargs: native_settings,
+)
 meson.override_find_program('gangway', native_command_exe)

@@ -1,0 +1,37 @@
+/* Calls of any signature with no generated code. docs/generic.md is the manual. The package is
+ * gangway-call. It maps no executable memory and opens nothing, and any thread may use it. */
+#ifndef GANGWAY_CALL_H
+#define GANGWAY_CALL_H
+
+#include <gangway/generic_table.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* `signature` is such as "({f64, f64}, f32) -> {f64, f64}". Null if it fails. */
+gangway_prepared* gangway_prepare(const char* signature);
+
+/* `arguments` has a pointer to each argument. An integer result is stored as a whole word. This
+ * takes no lock, and leaves errno as the function did. */
+void gangway_call(const gangway_prepared* prepared, gangway_code function, void* result,
+                  void* const* arguments);
+
+/* No call may still be using it. Null is allowed. */
+void gangway_prepared_free(gangway_prepared* prepared);
+
+/* For a runtime's own generic stubs. `shape` is a line of a list without the name, such as
+ * "static fast (I[B)J" or "upcall (ptr, ptr) -> i32". Null if it fails. */
+gangway_prepared* gangway_prepare_for(const gangway_generic_table* generic, const char* shape);
+
+/* The stub that runs these moves, with the binder and the roots of their shape. */
+const gangway_stub* gangway_prepared_stub(const gangway_prepared* prepared);
+
+/* Why this thread's latest preparation failed. */
+const char* gangway_prepare_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* GANGWAY_CALL_H */

@@ -1,0 +1,29 @@
+if not has_generic_stubs
+  subdir_done()
+endif
+
+plain_generic_object = custom_target(
+  output: 'plain_generic.o',
+  command: [generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'gangway_plain'],
+)
+
+# preparing.h says why.
+call_stands_alone = cpp.get_id() == 'gcc' and get_option('b_sanitize') == 'none'
+call_include = include_directories('include')
+call_sources = files('call.cc', 'move_list.cc', 'table_builder.cc')
+call_args = []
+if call_stands_alone
+  call_sources += [files('arena.cc'), base_sources, abi_shape_sources, abi_quick_sources]
+  call_args += ['-fwhole-program', '-fno-exceptions', '-fno-rtti', '-include', meson.current_source_dir() / 'preparing.h']
+endif
+call_lib = static_library(
+  'gangway-call',
+  call_sources,
+  plain_generic_object,
+  cpp_args: call_args,
+  include_directories: [call_include, abi_include, base_include],
+  override_options: ['unity=on', 'unity_size=100', 'optimization=2'],
+  install: true,
+)
+call_archives = call_stands_alone ? [call_lib] : [call_lib, abi_lib, base_lib]
+call_dep = declare_dependency(link_with: call_archives, include_directories: [call_include, abi_include])
