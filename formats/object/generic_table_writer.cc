@@ -52,17 +52,16 @@ void AddTrampolines(const StubSet& set, RecordWriter& table, ObjectModel& object
 
 void AddGenericTable(const StubSet& set, const GenericStubs& generic, ObjectModel& object) {
   constexpr std::array kNames = {"normal", "fast", "critical", "upcall", "critical_upcall"};
-  const Layout& layout = set.generator.layout();
+  const gangway_generic_table& facts = generic.table;
   RecordWriter table(object.target());
-  table.Add32({GANGWAY_GENERIC_TABLE_VERSION, set.generic_trampolines});
+  table.Add32({facts.version, set.generic_trampolines});
   AddTrampolines(set, table, object);
-  for (const int32_t byte :
-       {static_cast<int32_t>(object.target()), static_cast<int32_t>(set.generator.profile().entry),
-        layout.reference_size, layout.array_slot_size}) {
+  for (const uint8_t byte : {facts.target, facts.entry, facts.reference_size,
+                             static_cast<uint8_t>(facts.array_slot_size)}) {
     table.AddNumber(byte, 1);
   }
-  table.Add32({generic.traits});
-  for (const uint32_t abilities : generic.abilities) table.Add32({abilities});
+  table.Add32({facts.traits});
+  for (const uint32_t abilities : facts.abilities) table.Add32({abilities});
   for (size_t row = 0; row < generic.stubs.size(); ++row) {
     for (size_t i = 0; i < kNames.size(); ++i) {
       const std::string name = set.Symbol(row == 0 ? "generic_" : "generic_other_") + kNames.at(i);

@@ -60,7 +60,7 @@ Status AddStubs(const StubContext& context, CConvention convention, size_t row, 
       if (!is_upcall && kind != Kind::kCritical && context.asks_nothing(*example)) {
         abilities = (abilities & ~kFunctions) | kFunctionsAreCritical;
       }
-      if (!is_upcall && row == 0) set.abilities.at(index) = abilities;
+      if (!is_upcall && row == 0) set.table.abilities[index] = abilities;
       const bool is_served =
           is_upcall ? example && CheckStubNeeds(context, *example)
                     : (abilities & (kFunctions | kStaticMethods | kInstanceMethods)) != 0;
@@ -73,6 +73,20 @@ Status AddStubs(const StubContext& context, CConvention convention, size_t row, 
   return {};
 }
 
+gangway_generic_table TableOf(const StubContext& context) {
+  const Layout& layout = context.layout;
+  const auto trait = [](bool holds, Trait bit) { return holds ? bit : 0U; };
+  return {.version = GANGWAY_GENERIC_TABLE_VERSION,
+          .target = static_cast<uint8_t>(context.target()),
+          .entry = static_cast<uint8_t>(context.profile.entry),
+          .reference_size = static_cast<uint8_t>(layout.reference_size),
+          .array_slot_size = static_cast<int8_t>(layout.array_slot_size),
+          .traits = trait(layout.array_wide_slots, kWideSlots) |
+                    trait(layout.array_result_in_slots, kResultInSlots) |
+                    trait(context.policy().class_root, kRootsClass) |
+                    trait(context.stores_roots, kStoresRoots)};
+}
+
 }  // namespace
 
 Result<GenericStubs> Generator::Generic() const {
@@ -83,11 +97,7 @@ Result<GenericStubs> Generator::Generic() const {
   if (!context.Has(LayoutField::kPrepared)) {
     return context.Lacks("has no generic stubs: give its method a `prepared` field");
   }
-  const auto trait = [](bool holds, Trait bit) { return holds ? bit : 0U; };
-  GenericStubs set{trait(layout().array_wide_slots, kWideSlots) |
-                   trait(layout().array_result_in_slots, kResultInSlots) |
-                   trait(profile().policy.class_root, kRootsClass) |
-                   trait(context.stores_roots, kStoresRoots)};
+  GenericStubs set{TableOf(context)};
   const OtherConvention* const other = context.abi.other;
   if (Status added = AddStubs(context, CConvention::kDefault, 0, set); !added) return added.error();
   if (other) {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
 
+#include "../support/no_executable_memory.h"
 #include "c_case.h"
 #include "random_choices.h"
 #include "random_profiles.h"
@@ -38,6 +40,7 @@ std::vector<Generator> DrawGenerators(Target target, Random& random, int random_
   for (Profile& profile : TestProfiles(target, random, random_count)) {
     Layout& layout = kWord == 8 ? *profile.layout64 : *profile.layout32;
     if (!layout.upcalls.top_upcall) AddUpcallFields(layout, random);
+    if (profile.name.starts_with("random")) DrawSlots(layout, random);
     generators.push_back(Must(Generator::Create(profile, target)));
     if (profile.entry == Entry::kArray) profile.entry = Entry::kPointers;
     if (profile.name.starts_with("random")) DrawPaths(profile, random, true);
@@ -50,27 +53,16 @@ std::vector<Generator> DrawGenerators(Target target, Random& random, int random_
   return generators;
 }
 
-// A cache compiles only for its own process's float convention, and installs anything.
-Code Install(const Generator& generator, const Shape& shape, bool is_binder) {
-  static CodeCache cache = Must(CodeCache::Create({.limit = 1 << 20}));
-  if (generator.target() == kHostTarget) {
-    return Must(is_binder ? cache.Binder(generator, shape) : cache.Stub(generator, shape));
-  }
-  const CodeBlob blob = Must(is_binder ? generator.Binder(shape) : generator.Stub(shape));
-  return Must(cache.Install({"softfp", blob.code.size()}, [&](std::span<uint8_t> to, uintptr_t) {
-    std::ranges::copy(blob.code, to.begin());
-    return Status();
-  }));
-}
-
-InstalledCode InstallWithRecords(const Generator& generator, const Shape& shape) {
-  const Code code = Install(generator, shape, false);
-  const uintptr_t start = AddressOf(code.bytes().data());
-  if (generator.target() == kHostTarget) {
-    return {code, {start, {code.safepoints().begin(), code.safepoints().end()}, code.frame()}};
-  }
-  const CodeBlob blob = Must(generator.Stub(shape));
-  return {code, {start, blob.safepoints, blob.frame}};
+// A fixed pointer may become the `thread` parameter. The `c` entry's compiled caller passes it.
+CSignature DrawThread(CSignature signature, Entry entry, Random& random) {
+  std::vector<CType>& types = signature.arguments;
+  const size_t at = std::ranges::find(types, CType(CScalar::kPtr)) - types.begin();
+  if (at >= signature.fixed_count.value_or(types.size()) || entry == Entry::kC || random.OneIn(4))
+    return signature;
+  types.erase(types.begin() + at);
+  signature.thread_position = at;
+  if (signature.fixed_count) --*signature.fixed_count;
+  return signature;
 }
 
 class CCalls : public testing::TestWithParam<Target> {
@@ -118,67 +110,93 @@ class CCalls : public testing::TestWithParam<Target> {
       EXPECT_EQ(reinterpret_cast<int (*)()>(library.Find("misplaced_field"))(), 0)
           << library.compiler();
     }
+    std::deque<GenericStubsOf> generic;
+    for (const Generator& generator : generators_) generic.emplace_back(generator, random_);
+    if (forbid_code_) forbid_code_();
     int failures = 0;
     for (size_t i = 0; i < trials.size() && failures < 12; ++i) {
       try {
-        RunTrial(trials[i], functions[i], libraries);
+        RunTrial(trials[i], generic[trials[i].generator], functions[i], libraries);
       } catch (const std::runtime_error& error) {
         const Profile& profile = generators_[trials[i].generator].profile();
         ADD_FAILURE() << Name(trials[i].call.convention) << ToString(trials[i].call.signature)
                       << ", " << Name(trials[i].kind) << ", profile " << profile.name << ", "
-                      << Name(profile.entry) << ", " << doing_ << ": " << error.what();
+                      << doing_ << ": " << error.what();
         ++failures;
       }
     }
   }
 
+  void RunDrawn(int64_t count) {
+    generators_ = DrawGenerators(GetParam(), random_, 40);
+    std::vector<CTrial> trials;
+    for (int64_t i = 0; i < count; ++i) {
+      const size_t generator = random_.Below(random_.OneIn(4) ? 18 : generators_.size());
+      trials.push_back({DrawCall(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
+    }
+    Run(trials);
+  }
+
   Random random_{3};
   std::vector<Generator> generators_;
+  void (*forbid_code_)() = nullptr;  // Once the natives are loaded. Only generic stubs run then.
 
  private:
   // On Windows, a `sysv_abi` function may need the thread's register, or a realigned stack.
-  bool IsRefused(const CTrial& trial) const {
-    if (trial.call.convention != CConvention::kSysvAbi || !kIsWindows) return false;
-    const Shape shape =
-        Must(Shape::Of(trial.call.signature, {.convention = CConvention::kSysvAbi}));
-    const Result<CodeBlob> stub = generators_[trial.generator].Stub(shape);
+  static bool IsRefused(const Generator& generator, const Shape& shape) {
+    if (shape.modifiers().convention != CConvention::kSysvAbi || !kIsWindows) return false;
+    const Result<CodeBlob> stub = generator.Stub(shape);
     return !stub && stub.error().code == ErrorCode::kUnsupported;
   }
 
-  void RunTrial(const CTrial& trial, size_t index, std::vector<CLibrary> libraries) {
-    const auto& [signature, convention] = trial.call;
+  void RunTrial(const CTrial& trial, const GenericStubsOf& generic, size_t index,
+                std::vector<CLibrary> libraries) {
     const Judges judges = JudgesOf(trial.call);
     std::erase_if(libraries,
                   [&](const CLibrary& one) { return !judges.Has(one.library.compiler()); });
-    if (libraries.empty() || IsRefused(trial)) return;
-    doing_ = "generating";
-    const Generator& generator = generators_[trial.generator];
+    if (libraries.empty()) return;
+    if (!forbid_code_) RunStubs(trial, generators_[trial.generator], nullptr, index, libraries);
+    RunStubs(trial, generic.generator(), &generic, index, libraries);
+  }
+
+  void RunStubs(const CTrial& trial, const Generator& generator, const GenericStubsOf* generic,
+                size_t index, const std::vector<CLibrary>& libraries) {
+    const auto& [signature, convention] = trial.call;
+    const Entry entry = generator.profile().entry;
+    const std::string which = std::string(Name(entry)) + (generic ? ", generic " : ", ");
+    doing_ = which + "generating";
     const bool captures_errno = generator.layout().thread.saved_errno && random_.OneIn(5);
     const Shape down = Must(Shape::Of(
-        signature,
+        DrawThread(signature, entry, random_),
         {.kind = trial.kind, .captures_errno = captures_errno, .convention = convention}));
     const Shape up = Must(
         Shape::Of(signature, {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal,
                               .is_upcall = true,
                               .convention = convention}));
-    const InstalledCode stub = InstallWithRecords(generator, down);
-    const Code binder = Install(generator, down, true);
-    const Code upcall = Install(generator, up, false);
+    if (!generic && IsRefused(generator, down)) return;
+    const InstalledStub stub =
+        generic ? generic->Prepare(down)
+                : Install(generator, down, entry != Entry::kC && random_.OneIn(4));
+    const InstalledStub upcall = generic ? generic->Prepare(up) : Install(generator, up);
     Scenario slow = Scenario::AllSlow();
     Scenario drawn = Scenario::Draw(random_);
     (random_.OneIn(2) ? slow : drawn).thrower = Scenario::Thrower::kNative;
     for (const Scenario& scenario : {Scenario(), slow, drawn}) {
-      const CValues values = CValues::Draw(signature, random_);
-      for (const CLibrary& library : libraries) {
-        const std::string how = library.library.compiler() + ", " + scenario.ToString();
-        doing_ = "stub, " + how;
-        CallCStub({generator, down, library, index, values, scenario}, stub, binder, random_);
-        doing_ = "upcall, " + how;
-        CallBack({generator, up, library, index, values, scenario}, upcall, random_);
+      CValues values = CValues::Draw(signature, random_);
+      if (const std::optional<size_t> thread = down.signature().thread_position) {
+        Poke(AddressOf(values.arguments[*thread].data()), MockThread::thread());
       }
-      const CLibrary& library = libraries[random_.Below(libraries.size())];
-      doing_ = "inline, " + library.library.compiler() + ", " + scenario.ToString();
-      CallCInline({generator, down, library, index, values, scenario}, binder, random_);
+      const auto start = [&](const char* way, const Shape& shape, const CLibrary& library) {
+        doing_ = which + way + ", " + library.library.compiler() + ", " + scenario.ToString();
+        return CCase{generator, shape, trial.call.signature, library, index, values, scenario};
+      };
+      for (const CLibrary& library : libraries) {
+        CallCStub(start("stub", down, library), stub, random_);
+        CallBack(start("upcall", up, library), upcall, random_);
+      }
+      if (generic) continue;
+      CallCInline(start("inline", down, libraries[random_.Below(libraries.size())]), stub.binder,
+                  random_);
     }
   }
 
@@ -195,15 +213,16 @@ TEST_P(CCalls, Differential) {
   random_ = Random(Setting("GANGWAY_SEED", 1));
   for (auto left = static_cast<int64_t>(Setting("GANGWAY_COUNT", kBatch)); left > 0;
        left -= kBatch) {
-    generators_ = DrawGenerators(GetParam(), random_, 40);
-    std::vector<CTrial> trials;
-    for (int64_t i = 0; i < std::min(left, kBatch); ++i) {
-      const size_t generator = random_.Below(random_.OneIn(4) ? 18 : generators_.size());
-      trials.push_back({DrawCall(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
-    }
-    Run(trials);
+    RunDrawn(std::min(left, kBatch));
   }
 }
+
+#ifdef HAS_SECCOMP
+TEST_P(CCalls, GenericStubsAgreeWhereNoMemoryCanBecomeExecutable) {
+  forbid_code_ = ForbidExecutableMappings;
+  EXPECT_EXIT((RunDrawn(400), _Exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "");
+}
+#endif
 
 // Every value that goes by address lies at the end of a page, every callee changes its aggregates,
 // and every call is also made through a binder, through each slow path and with an exception.

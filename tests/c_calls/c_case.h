@@ -4,11 +4,9 @@
 #include <algorithm>
 #include <functional>
 
-#include <gangway/code_cache.h>
-
 #include "c_source.h"
+#include "installer.h"
 #include "library.h"
-#include "mock_runtime.h"
 
 namespace gangway::test {
 
@@ -23,7 +21,16 @@ struct CCase {
   uintptr_t Function(const char* name) const {
     return compiled.library.Find(name + std::to_string(index));
   }
-  const CSignature& signature() const { return shape.signature(); }
+  // The native's, which has a pointer where the shape may have `thread`.
+  const CSignature& signature() const { return declared; }
+  // The indices in that of the arguments that the stub's caller gives.
+  std::vector<size_t> Passed() const {
+    std::vector<size_t> indices;
+    for (size_t i = 0; i < declared.arguments.size(); ++i) {
+      if (i != shape.signature().thread_position) indices.push_back(i);
+    }
+    return indices;
+  }
   CConvention convention() const { return shape.modifiers().convention; }
   // Those that only one of its convention and the usual one preserves.
   RegisterSet DisputedRegisters() const {
@@ -37,21 +44,17 @@ struct CCase {
 
   const Generator& generator;
   const Shape& shape;
+  const CSignature& declared;
   const CLibrary& compiled;
   size_t index;
   const CValues& values;
   Scenario scenario;
 };
 
-struct InstalledCode {
-  Code code;
-  CodeRecords records;
-};
-
 // These throw std::runtime_error at the first thing that is wrong.
-void CallCStub(const CCase& call, const InstalledCode& stub, const Code& binder, Random& random);
+void CallCStub(const CCase& call, const InstalledStub& stub, Random& random);
 void CallCInline(const CCase& call, const Code& binder, Random& random);
-void CallBack(const CCase& call, const Code& stub, Random& random);
+void CallBack(const CCase& call, const InstalledStub& stub, Random& random);
 
 // Whether an argument may need more of x86's stack than its usual alignment.
 inline bool MayRealignStack(const CSignature& signature) {

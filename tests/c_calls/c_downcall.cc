@@ -1,5 +1,7 @@
 #include "c_downcall.h"
 
+#include "slots.h"
+
 namespace gangway::test {
 namespace {
 
@@ -15,21 +17,22 @@ void CallFromC(const CCase& call, const Code& stub, CDowncall& runtime, Random& 
             });
 }
 
-void CallWithRegisters(const CCase& call, const Code& stub, CDowncall& runtime, Machine& machine) {
+void CallWithRegisters(const CCase& call, const InstalledStub& stub, CDowncall& runtime,
+                       Machine& machine) {
   const RegisterConvention& convention = call.profile().registers.at(call.generator.target());
   const CType& result = call.signature().result;
   PinThread(machine, convention.thread, MockThread::thread());
-  machine.Set(convention.method, MockThread::method(), kWord);
+  if (!stub.is_bound) machine.Set(convention.method, MockThread::method(), kWord);
   RegisterPlaces places(convention, machine);
   if (GoesByAddress(result)) places.Put(CScalar::kPtr, runtime.ResultAddress(SizeOf(result)));
-  for (size_t i = 0; i < call.values.arguments.size(); ++i) {
+  for (const size_t i : call.Passed()) {
     places.Put(PassedType(call.signature().arguments[i]), runtime.ArgumentBits(i));
   }
   const auto* stack = reinterpret_cast<const uint8_t*>(machine.sp);
   const Bytes before(stack, stack + 4096);
   RegisterSet kept = convention.preserved;
   if (const auto* thread = std::get_if<Register>(&convention.thread)) kept.Add(*thread);
-  runtime.Enter(machine, stub, kept);
+  runtime.Enter(machine, stub.code, kept);
   Check(std::equal(before.begin(), before.end(), stack), "the caller's stack is untouched");
   if (GoesByAddress(result)) return runtime.CheckStoredResult();
   const uint64_t bits = ResultBits(machine, IsFloat(result), SizeOf(result));
@@ -37,28 +40,43 @@ void CallWithRegisters(const CCase& call, const Code& stub, CDowncall& runtime, 
              convention.stack_slot_size == 8 ? kWord : 4);
 }
 
-void CallWithArray(const CCase& call, const Code& stub, CDowncall& runtime, Machine& machine) {
+void CallWithArray(const CCase& call, const InstalledStub& stub, CDowncall& runtime,
+                   Machine& machine) {
+  const Layout& layout = call.generator.layout();
   const CType& result = call.signature().result;
-  std::vector<uint64_t> array;
-  if (GoesByAddress(result)) array.push_back(runtime.ResultAddress(SizeOf(result)));
-  for (size_t i = 0; i < call.values.arguments.size(); ++i)
-    array.push_back(runtime.ArgumentBits(i));
-  machine.SetArgument(2, AddressOf(array.data()));
-  runtime.Enter(machine, stub, CalleeSaved());
+  std::vector<uint64_t> memory(4 * call.values.arguments.size() + 8, kCanary);
+  const size_t middle = memory.size() / 2;
+  Slots slots(layout, AddressOf(&memory[middle]));
+  if (GoesByAddress(result)) slots.Put(runtime.ResultAddress(SizeOf(result)), kWord, false);
+  for (const size_t i : call.Passed()) {
+    const CType type = PassedType(call.signature().arguments[i]);
+    slots.Put(runtime.ArgumentBits(i), SizeOf(type), IsWide(type));
+  }
+  std::vector<uint64_t> expected = memory;
+  PassContext(machine, stub, {AddressOf(&memory[middle])});
+  runtime.Enter(machine, stub.code, CalleeSaved());
   const bool has_bits = !result.is_void() && !GoesByAddress(result);
-  Check(ResultBits(machine, false, 8) == (has_bits ? Extended(result, runtime.ExpectedBytes()) : 0),
-        "the result's bits come back");
+  const uint64_t bits = has_bits ? Extended(result, runtime.ExpectedBytes()) : 0;
+  if (has_bits && layout.array_result_in_slots) {
+    Poke(AddressOf(&expected[middle]), bits,
+         Slots::ResultSize(layout, SizeOf(result), !IsFloat(result)));
+  } else if (!layout.array_result_in_slots) {
+    Check(CoreResultBits(machine) == bits, "the result's bits come back");
+  }
+  Check(memory == expected, "the slots hold the arguments, or a result that goes there");
   if (GoesByAddress(result)) runtime.CheckStoredResult();
 }
 
-void CallWithPointers(const CCase& call, const Code& stub, CDowncall& runtime, Machine& machine) {
+void CallWithPointers(const CCase& call, const InstalledStub& stub, CDowncall& runtime,
+                      Machine& machine) {
   const CType& result = call.signature().result;
-  std::vector<uintptr_t> pointers(call.values.arguments.size());
-  for (size_t i = 0; i < pointers.size(); ++i) pointers[i] = runtime.ArgumentAddress(i);
+  std::vector<uintptr_t> pointers;
+  for (const size_t i : call.Passed()) pointers.push_back(runtime.ArgumentAddress(i));
   const bool is_integer = !result.is_void() && !GoesByAddress(result) && !IsFloat(result);
-  machine.SetArgument(2, runtime.ResultAddress(std::max(SizeOf(result), is_integer ? kWord : 0)));
-  machine.SetArgument(3, AddressOf(pointers.data()));
-  runtime.Enter(machine, stub, CalleeSaved());
+  PassContext(machine, stub,
+              {runtime.ResultAddress(std::max(SizeOf(result), is_integer ? kWord : 0)),
+               AddressOf(pointers.data())});
+  runtime.Enter(machine, stub.code, CalleeSaved());
   runtime.CheckStoredResult(kWord);
 }
 
@@ -124,16 +142,12 @@ void CDowncall::FinishCall() {
   }
 }
 
-void CallCStub(const CCase& call, const InstalledCode& installed, const Code& binder,
-               Random& random) {
-  const Code& stub = installed.code;
-  CDowncall runtime(call, binder, random);
-  runtime.AddCode(installed.records);
+void CallCStub(const CCase& call, const InstalledStub& stub, Random& random) {
+  CDowncall runtime(call, stub.binder, random);
+  runtime.AddCode(stub.records, stub.prepared.get());
   Machine machine(random);
-  machine.SetArgument(0, MockThread::thread());
-  machine.SetArgument(1, MockThread::method());
   switch (call.profile().entry) {
-    case Entry::kC: CallFromC(call, stub, runtime, random); break;
+    case Entry::kC: CallFromC(call, stub.code, runtime, random); break;
     case Entry::kRegisters: CallWithRegisters(call, stub, runtime, machine); break;
     case Entry::kArray: CallWithArray(call, stub, runtime, machine); break;
     case Entry::kPointers: CallWithPointers(call, stub, runtime, machine); break;

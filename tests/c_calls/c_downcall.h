@@ -30,5 +30,9 @@ class CDowncall final : public MockRuntime {
 };
 
 inline CType PassedType(const CType& type) { return GoesByAddress(type) ? CScalar::kPtr : type; }
+// Whether it may take two slots of the `array` entry although it fits in one.
+inline bool IsWide(const CType& type) {
+  return type == CScalar::kI64 || type == CScalar::kU64 || type == CScalar::kF64;
+}
 
 }  // namespace gangway::test

@@ -4,6 +4,7 @@
 
 #include "apple.h"
 #include "c_downcall.h"
+#include "slots.h"
 #include "system.h"
 
 namespace gangway::test {
@@ -74,7 +75,9 @@ class CUpcall final : MockThread {
     if (scenario_.is_pending) Throw();
   }
 
-  void Run(const Code& stub) {
+  void Run(const InstalledStub& stub) {
+    record_.prepared = stub.prepared.get();
+    callback_.stub = stub.code.As<void()>();
     if (const RegisterConvention* registers = Registers();
         registers && registers->thread.index() == 1) {
       Machine unused(random_);
@@ -85,7 +88,7 @@ class CUpcall final : MockThread {
         [&](Machine& machine, int popped) {
           machine.Set(kCallbackRegister, AddressOf(&callback_), kWord);
           EnterStub(machine, CalleeSaved(call_.convention()), popped, [&](const Machine& caller) {
-            return ServeCalls(machine, stub.entry(), [&](Trap trap, uintptr_t return_address) {
+            return ServeCalls(machine, stub.code.entry(), [&](Trap trap, uintptr_t return_address) {
               if (trap != Trap::kNative)
                 return ReturnFromC(machine, 1, RunEntryPoint(trap, machine), kWord, random_);
               // A stub that jumps to its handler has no frame.
@@ -169,7 +172,7 @@ class CUpcall final : MockThread {
     if (!is_critical_) CheckLinked();
     Check(checked_stack_ == (!is_critical_ && scenario_.is_stack_low && fields_.stack_limit),
           "the stack is checked");
-    callback_ = {};  // A handler may free its own callback.
+    record_ = {};  // A handler may free its own callback.
     switch (call_.profile().entry) {
       case Entry::kC:
         RunCompiled(call_, machine, call_.Function("handler"));
@@ -245,16 +248,20 @@ class CUpcall final : MockThread {
   void HandleArray(Machine& machine) {
     CheckContext(machine.Argument(0), machine.Argument(1));
     const CSignature& signature = call_.signature();
-    const bool has_address = GoesByAddress(signature.result);
-    const uintptr_t array = machine.Argument(2);
+    const uintptr_t first = machine.Argument(2);
+    Slots slots(layout_, first);
+    const uintptr_t result = GoesByAddress(signature.result) ? slots.Get(kWord, false) : 0;
     for (size_t i = 0; i < signature.arguments.size(); ++i) {
-      CheckArgument(i, Peek(array + 8 * (i + has_address), 8),
+      const CType type = PassedType(signature.arguments[i]);
+      CheckArgument(i, slots.Get(SizeOf(type), IsWide(type)),
                     GoesByAddress(signature.arguments[i]));
     }
-    if (has_address) StoreResult(Peek(array));
+    if (result != 0) StoreResult(result);
+    const bool is_in_slots = result == 0 && layout_.array_result_in_slots;
+    if (is_in_slots) std::ranges::copy(call_.values.result, reinterpret_cast<uint8_t*>(first));
     machine.TrashShadowSpace();
     machine.Trash(CallerSaved(), random_);
-    ReturnScalar(machine, false);
+    if (!is_in_slots) ReturnScalar(machine, false);
   }
 
   void HandlePointers(Machine& machine) {
@@ -273,11 +280,12 @@ class CUpcall final : MockThread {
   const UpcallScenario scenario_;
   const UpcallLayout& fields_;
   const uint32_t first_state_;
-  gangway_callback callback_ = {
-      nullptr, reinterpret_cast<void (*)()>(AddressOf(Trap::kNative)),
-      reinterpret_cast<void*>(kData),
-      reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)),
-      ThreadWordOffset(call_.generator.target())};
+  gangway_generic_callback record_ = {
+      {nullptr, reinterpret_cast<void (*)()>(AddressOf(Trap::kNative)),
+       reinterpret_cast<void*>(kData),
+       reinterpret_cast<void* (*)(const gangway_callback*)>(AddressOf(kAttach)),
+       ThreadWordOffset(call_.generator.target())}};
+  gangway_callback& callback_ = record_.callback;
   bool has_result_ = false;
   bool owes_suspension_ = false;
   int runtime_calls_ = 0;
@@ -288,7 +296,7 @@ class CUpcall final : MockThread {
 
 }  // namespace
 
-void CallBack(const CCase& call, const Code& stub, Random& random) {
+void CallBack(const CCase& call, const InstalledStub& stub, Random& random) {
   CUpcall(call, random).Run(stub);
 }
 

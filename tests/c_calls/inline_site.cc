@@ -29,8 +29,7 @@ class InlineSite {
                KeptForRecords(call.generator.target());
     unused_ = outputs_ - site_.free_registers;
     site_.method = Put(CScalar::kPtr, MockThread::method());
-    for (size_t i = 0; i < call.values.arguments.size(); ++i)
-      site_.arguments.push_back(PutArgument(i));
+    for (const size_t i : call.Passed()) site_.arguments.push_back(PutArgument(i));
     PlaceResult();
     site_.has_exception_exit = random.OneIn(2);
     if (random.OneIn(2)) Specialize();
@@ -122,10 +121,11 @@ class InlineSite {
   void Specialize() {
     if (call_.generator.layout().method.native && random_.OneIn(2))
       site_.specialization.native = AddressOf(Trap::kNative);
-    if (call_.values.arguments.empty()) return;
-    const auto index = static_cast<uint32_t>(random_.Below(call_.values.arguments.size()));
-    if (GoesByAddress(call_.signature().arguments[index])) return;
-    const uint64_t bits = runtime_.ArgumentBits(index) ^ (random_.OneIn(3) ? 1 : 0);
+    const std::vector<size_t> passed = call_.Passed();
+    if (passed.empty()) return;
+    const auto index = static_cast<uint32_t>(random_.Below(passed.size()));
+    if (GoesByAddress(call_.signature().arguments[passed[index]])) return;
+    const uint64_t bits = runtime_.ArgumentBits(passed[index]) ^ (random_.OneIn(3) ? 1 : 0);
     site_.specialization.arguments.push_back({index, static_cast<int64_t>(bits)});
   }
 

@@ -12,7 +12,7 @@ c_call_test = executable(
   is_windows ? [] : 'guard_page_test.cc', # tests/windows has its own.
   include_directories: '../stubs',
   link_with: machine_lib,
-  dependencies: [jit_dep, gtest_dep],
+  dependencies: [jit_dep, call_dep, gtest_dep],
   override_options: differential_options,
 )
 # They take longest, so they start first and the other tests share their time.

@@ -22,57 +22,7 @@ uint64_t DrawPrimitive(Type type, Random& random) {
   return Quiet(type, random.OneIn(4) ? random.From(kEdges) : random.Bits());
 }
 
-// It is small, so that a campaign fills it, and later stubs run where earlier ones did.
-CodeCache& Cache() {
-  static CodeCache cache = Must(CodeCache::Create({.limit = 256 << 10}));
-  return cache;
-}
-
-Code Copy(const CodeBlob& blob) {
-  const CodeDescription copy{.name = "copy", .size = blob.code.size(), .unwind = blob.unwind};
-  return Must(Cache().Install(copy, [&](std::span<uint8_t> to, uintptr_t) {
-    std::ranges::copy(blob.code, to.begin());
-    return Status();
-  }));
-}
-
-InstalledStub InstallWith(const Generator& generator, const Shape& shape, bool is_bound) {
-  // A cache compiles only for its own process's float convention.
-  if (generator.target() != kHostTarget || is_bound) {
-    const CodeBlob blob =
-        Must(is_bound ? generator.BoundStub(shape, MockRuntime::method()) : generator.Stub(shape));
-    const Code stub = Copy(blob);
-    return {{AddressOf(stub.bytes().data()), blob.safepoints, blob.frame},
-            stub,
-            Copy(Must(generator.Binder(shape))),
-            is_bound};
-  }
-  const Code stub = Must(Cache().Stub(generator, shape));
-  const std::span<const Safepoint> safepoints = stub.safepoints();
-  return {{AddressOf(stub.bytes().data()), {safepoints.begin(), safepoints.end()}, stub.frame()},
-          stub,
-          Must(Cache().Binder(generator, shape))};
-}
-
-Profile WithCEntry(Profile profile) {
-  profile.entry = Entry::kC;
-  profile.policy.roots = RootHome::kFrame;
-  (kWord == 8 ? profile.layout64 : profile.layout32)->Set(LayoutField::kCriticalDetour, {});
-  return profile;
-}
-
 }  // namespace
-
-Installer::Installer(const Profile& profile, Target target)
-    : generator_(Must(Generator::Create(profile, target))),
-      shared_(Must(Generator::Create(WithCEntry(profile), target))) {}
-
-InstalledStub Installer::Install(const Shape& shape, bool is_bound) {
-  return InstallWith(generator_, shape, is_bound);
-}
-InstalledStub Installer::InstallShared(const Shape& shape) {
-  return InstallWith(shared_, shape, false);
-}
 
 CallValues DrawValues(const Shape& shape, Random& random) {
   CallValues values;

@@ -15,7 +15,7 @@ class MockJit {
   // A roomy JIT keeps three free registers clear of inputs, which must always be enough.
   MockJit(const CallCase& call, MockRuntime& runtime, Random& random, bool roomy)
       : call_(call),
-        generator_(call.installer.generator()),
+        generator_(call.generator),
         types_(AllArguments(call.shape)),
         runtime_(runtime),
         random_(random),
@@ -258,18 +258,18 @@ bool NeedsCaller(const Generator& generator) {
 
 }  // namespace
 
-void CallInline(const CallCase& call, const InstalledStub& stub, Random& random) {
+void CallInline(const CallCase& call, const Generator& with_c_entry, const InstalledStub& stub,
+                Random& random) {
   const bool specializes = random.OneIn(2);
-  const InstalledStub shared =
-      specializes ? call.installer.InstallShared(call.shape) : InstalledStub();
+  const InstalledStub shared = specializes ? Install(with_c_entry, call.shape) : InstalledStub();
   for (const bool roomy : {false, true}) {
-    MockRuntime runtime(call.installer.generator(), call.shape, call.values, call.scenario,
+    MockRuntime runtime(call.generator, call.shape, call.values, call.scenario,
                         {&call.code.exchange(), call.code.native(call.index), stub.binder.entry()},
                         random);
     MockJit jit(call, runtime, random, roomy);
     if (specializes) jit.Specialize(shared);
     Result<Fragment> fragment = jit.Generate();
-    if (NeedsCaller(call.installer.generator()) && call.shape.modifiers().kind != Kind::kCritical) {
+    if (NeedsCaller(call.generator) && call.shape.modifiers().kind != Kind::kCritical) {
       return Check(
           !fragment && fragment.error().message.find("a fragment lacks") != std::string::npos,
           "a fragment that needs a caller's frame is refused");

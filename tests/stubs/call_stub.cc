@@ -6,6 +6,7 @@
 #include "call_case.h"
 #include "mock_values.h"
 #include "plan/call_sides.h"
+#include "slots.h"
 #include "unwind_watch.h"
 
 namespace gangway::test {
@@ -70,7 +71,7 @@ class ManagedCaller {
 // the exception exit, and so has none.
 bool Enter(const CallCase& call, MockRuntime& runtime, const InstalledStub& stub, Machine& machine,
            RegisterSet preserved) {
-  const Layout& layout = call.installer.generator().layout();
+  const Layout& layout = call.generator.layout();
   Machine expected = machine;
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
   const uintptr_t banged = machine.sp - layout.stack_bang;
@@ -101,24 +102,6 @@ void CheckDetour(const RegisterConvention& convention, const InstalledStub& stub
   CheckPreserved(machine, expected, kept);
 }
 
-// Lays out the `array` entry's slots by the documented rules, and returns the first one's address.
-uintptr_t FillSlots(const CallCase& call, const MockRuntime& runtime, std::span<uint64_t> memory) {
-  const Layout& layout = call.installer.generator().layout();
-  const int step = layout.array_slot_size;
-  const uintptr_t first = AddressOf(&memory[memory.size() / 2]);
-  uintptr_t next = first;
-  size_t i = 0;
-  for (const Type type : AllArguments(call.shape)) {
-    const int size = std::max(SizeOf(type, layout.reference_size), 4);
-    const bool is_wide = type == Type::kLong || type == Type::kDouble;
-    const bool takes_two = size > std::abs(step) || (is_wide && layout.array_wide_slots);
-    Poke(takes_two && step < 0 ? next + step : next, runtime.Argument(i++),
-         std::max(size, std::abs(step)));
-    next += takes_two ? 2 * step : step;
-  }
-  return first;
-}
-
 void CheckSpills(const Generator& generator, const Shape& shape, const FrameMap& frame,
                  RegisterSet preserved) {
   if (!generator.profile().policy.spill_preserved || shape.modifiers().kind == Kind::kCritical)
@@ -129,7 +112,7 @@ void CheckSpills(const Generator& generator, const Shape& shape, const FrameMap&
 
 void CallFromManagedCode(const CallCase& call, const InstalledStub& stub, MockRuntime& runtime,
                          Random& random) {
-  const Generator& generator = call.installer.generator();
+  const Generator& generator = call.generator;
   const RegisterConvention& convention = generator.profile().registers.at(generator.target());
   const int reference_size = generator.layout().reference_size;
   Machine machine(random);
@@ -173,7 +156,7 @@ void CallFromManagedCode(const CallCase& call, const InstalledStub& stub, MockRu
 
 // Where the compiled caller has put the references that went on the stack.
 std::vector<uintptr_t> HomesInC(const CallCase& call, const MockRuntime& runtime, uintptr_t sp) {
-  const Generator& generator = call.installer.generator();
+  const Generator& generator = call.generator;
   const StubContext context(generator.profile(), generator.target(), HostBackend());
   const Shape& description = call.shape;
   std::vector<uintptr_t> homes;
@@ -193,16 +176,12 @@ std::vector<uintptr_t> HomesInC(const CallCase& call, const MockRuntime& runtime
 // The compiled caller runs until it calls, and takes over again to read the result.
 void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& runtime,
                Random& random) {
-  const Generator& generator = call.installer.generator();
+  const Generator& generator = call.generator;
   Exchange& exchange = call.code.exchange();
   exchange.thread = MockRuntime::thread();
   exchange.method = MockRuntime::method();
   exchange.caller_result = random.Bits();
   for (size_t i = 0; i < call.values.arguments.size(); ++i) exchange.sent[i] = runtime.Argument(i);
-  const bool is_array = generator.profile().entry == Entry::kArray;
-  std::vector<uint64_t> slots(is_array ? 1040 : 0, random.Bits());
-  const uintptr_t first_slot = is_array ? FillSlots(call, runtime, slots) : 0;
-  const std::vector<uint64_t> sent = slots;
 
   Machine machine(random);
   machine.SetArgument(0, AddressOf(Trap::kStub));
@@ -211,7 +190,6 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
   const uintptr_t return_address = machine.PopReturnAddress();
   const Machine caller = machine;
   machine.Trash(CalleeSaved(), random);
-  if (is_array) machine.SetArgument(2, first_slot);
   if (generator.profile().policy.roots == RootHome::kCaller) {
     runtime.SetHomes(HomesInC(call, runtime, machine.sp));
   }
@@ -222,19 +200,43 @@ void CallFromC(const CallCase& call, const InstalledStub& stub, MockRuntime& run
   }
   const Type type = JavaType(call.shape.result());
   const int size = SizeOf(type, generator.layout().reference_size);
-  const bool is_narrow = !is_array && size != 0 && size <= 4 && !IsFloat(type);
+  const bool is_narrow = size != 0 && size <= 4 && !IsFloat(type);
   Check(!is_narrow || IsWidened(machine.Get(CoreResult(0), kWord)), "the result is widened");
   for (const Register reg : CalleeSaved()) {
     machine.Set(reg, caller.Get(reg, Machine::WidthOf(reg)), Machine::WidthOf(reg));
   }
   Check(machine.Run(return_address) == Trap::kReturn, "the caller returns");
   CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
-  Check(slots == sent, "the argument array is untouched");
+  CheckResult(exchange.caller_result, runtime.Finish(), size == 0 ? 0 : std::max(size, 4));
+}
 
-  CheckResult(exchange.caller_result, runtime.Finish(),
-              is_array    ? 8
-              : size == 0 ? 0
-                          : std::max(size, 4));
+void CallWithArray(const CallCase& call, const InstalledStub& stub, MockRuntime& runtime,
+                   Random& random) {
+  const Layout& layout = call.generator.layout();
+  std::vector<uint64_t> memory(1040, random.Bits());
+  const size_t middle = memory.size() / 2;
+  Slots slots(layout, AddressOf(&memory[middle]));
+  size_t i = 0;
+  for (const Type type : AllArguments(call.shape)) {
+    slots.Put(runtime.Argument(i++), SizeOf(type, layout.reference_size),
+              type == Type::kLong || type == Type::kDouble);
+  }
+  std::vector<uint64_t> expected = memory;
+  Machine machine(random);
+  PassContext(machine, stub, {AddressOf(&memory[middle])});
+  CheckSpills(call.generator, call.shape, stub.records.frame, CalleeSaved());
+  const bool returned = Enter(call, runtime, stub, machine, CalleeSaved());
+  CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
+  const uint64_t result = runtime.Finish();
+  const Type type = JavaType(call.shape.result());
+  if (returned && layout.array_result_in_slots) {
+    const bool is_integer = type != Type::kVoid && !IsFloat(type) && type != Type::kReference;
+    Poke(AddressOf(&expected[middle]), result,
+         Slots::ResultSize(layout, SizeOf(type, layout.reference_size), is_integer));
+  } else if (returned) {
+    CheckResult(CoreResultBits(machine), result, 8);
+  }
+  Check(memory == expected, "the slots hold the arguments, or a result that goes there");
 }
 
 void CallThroughPointers(const CallCase& call, const InstalledStub& stub, MockRuntime& runtime,
@@ -248,16 +250,12 @@ void CallThroughPointers(const CallCase& call, const InstalledStub& stub, MockRu
   const uint64_t noise = random.Bits();
   uint64_t result = noise;
   Machine machine(random);
-  int index = 0;
-  for (const uintptr_t argument : {MockRuntime::thread(), MockRuntime::method(), AddressOf(&result),
-                                   AddressOf(pointers.data())}) {
-    machine.SetArgument(index++, argument);
-  }
+  PassContext(machine, stub, {AddressOf(&result), AddressOf(pointers.data())});
   const bool returned = Enter(call, runtime, stub, machine, CalleeSaved());
   CheckEqual(machine.X87Depth(), 0, "the x87 stack's depth after the call");
   uint64_t expected = noise;
   const Type type = JavaType(call.shape.result());
-  const int size = SizeOf(type, call.installer.generator().layout().reference_size);
+  const int size = SizeOf(type, call.generator.layout().reference_size);
   const bool is_integer = size != 0 && !IsFloat(type) && type != Type::kReference;
   Poke(AddressOf(&expected), runtime.Finish(), is_integer ? std::max(size, kWord) : size);
   if (returned) CheckEqual(result, expected, "the stored result");
@@ -266,15 +264,17 @@ void CallThroughPointers(const CallCase& call, const InstalledStub& stub, MockRu
 }  // namespace
 
 void CallStub(const CallCase& call, const InstalledStub& stub, Random& random) {
-  const Generator& generator = call.installer.generator();
+  const Generator& generator = call.generator;
   MockRuntime runtime(generator, call.shape, call.values, call.scenario,
                       {&call.code.exchange(), call.code.native(call.index), stub.binder.entry()},
                       random);
-  runtime.AddCode(stub.records);
+  runtime.AddCode(stub.records, stub.prepared.get());
   if (generator.profile().entry == Entry::kRegisters) {
     CallFromManagedCode(call, stub, runtime, random);
   } else if (generator.profile().entry == Entry::kPointers) {
     CallThroughPointers(call, stub, runtime, random);
+  } else if (generator.profile().entry == Entry::kArray) {
+    CallWithArray(call, stub, runtime, random);
   } else {
     CallFromC(call, stub, runtime, random);
   }

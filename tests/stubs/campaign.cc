@@ -1,39 +1,60 @@
 #include "campaign.h"
 
+#include <deque>
+
 namespace gangway::test {
 namespace {
 
 constexpr size_t kMostFailures = 8;
 
-std::string Describe(const CallCase& call, bool is_inline) {
-  const Profile& profile = call.installer.generator().profile();
+std::string Describe(const CallCase& call, const char* way) {
+  const Profile& profile = call.generator.profile();
   return "trial " + std::to_string(call.index) + ", " + Name(call.shape) + ", profile " +
-         profile.name + ", " + (is_inline ? "inline" : std::string(Name(profile.entry))) + ", " +
+         profile.name + ", " + way + ", " + std::string(Name(profile.entry)) + ", " +
          call.code.compiler() + ", " + call.scenario.ToString();
 }
 
+Profile WithCEntry(Profile profile) {
+  profile.entry = Entry::kC;
+  profile.policy.roots = RootHome::kFrame;
+  (kWord == 8 ? profile.layout64 : profile.layout32)->Set(LayoutField::kCriticalDetour, {});
+  return profile;
+}
+
+struct Generators {
+  Generators(const Profile& profile, Target target, Random& random)
+      : own(Must(Generator::Create(profile, target))),
+        shared(Must(Generator::Create(WithCEntry(profile), target))),
+        generic(own, random) {}
+
+  const Generator own;
+  const Generator shared;
+  const GenericStubsOf generic;
+};
+
 // Returns what went wrong, if anything did.
-std::optional<std::string> RunTrial(Installer& installer, const Trial& trial, size_t index,
+std::optional<std::string> RunTrial(const Generators& generators, const Trial& trial, size_t index,
                                     const std::vector<CompiledCode>& compiled,
                                     const std::vector<Scenario>& scenarios, Random& random) {
-  std::string doing =
-      "installing " + Name(trial.shape) + ", " + installer.generator().profile().name;
+  const Generator& own = generators.own;
+  std::string doing = "installing " + Name(trial.shape) + ", " + own.profile().name;
   try {
-    const bool is_bound =
-        installer.generator().profile().entry == Entry::kRegisters && random.OneIn(4);
-    const InstalledStub stub = installer.Install(trial.shape, is_bound);
+    const bool is_bound = own.profile().entry != Entry::kC && random.OneIn(4);
+    const InstalledStub stub = Install(own, trial.shape, is_bound);
+    const InstalledStub generic = generators.generic.Prepare(trial.shape);
     for (const Scenario& scenario : scenarios) {
       CallValues values = DrawValues(trial.shape, random);
       values.result = trial.result.value_or(values.result);
-      for (const CompiledCode& code : compiled) {
-        const CallCase call{installer, trial.shape, code, index, values, scenario};
-        doing = Describe(call, false);
-        CallStub(call, stub, random);
-      }
-      const CallCase call{installer, trial.shape, compiled[random.Below(2)],
-                          index,     values,      scenario};
-      doing = Describe(call, true);
-      CallInline(call, stub, random);
+      const auto start = [&](const char* way, const Generator& generator,
+                             const CompiledCode& code) {
+        const CallCase call{generator, trial.shape, code, index, values, scenario};
+        doing = Describe(call, way);
+        return call;
+      };
+      for (const CompiledCode& code : compiled) CallStub(start("stub", own, code), stub, random);
+      CallStub(start("generic", generators.generic.generator(), compiled[random.Below(2)]), generic,
+               random);
+      CallInline(start("inline", own, compiled[random.Below(2)]), generators.shared, stub, random);
     }
   } catch (const std::runtime_error& error) {
     return doing + ": " + error.what();
@@ -52,13 +73,12 @@ std::vector<Target> RunnableTargets() {
 std::vector<std::string> RunCampaign(Target target, const std::vector<Profile>& profiles,
                                      const std::vector<Trial>& trials, Random& random,
                                      const std::function<std::vector<Scenario>()>& scenarios) {
-  std::vector<Installer> installers;
-  installers.reserve(profiles.size());
-  for (const Profile& profile : profiles) installers.emplace_back(profile, target);
+  std::deque<Generators> generators;
+  for (const Profile& profile : profiles) generators.emplace_back(profile, target, random);
   std::vector<Wanted> wanted;
   wanted.reserve(trials.size());
   for (const Trial& trial : trials) {
-    const Generator& generator = installers[trial.profile].generator();
+    const Generator& generator = generators[trial.profile].own;
     wanted.push_back({trial.shape, generator.profile().entry, generator.layout().reference_size});
   }
   const std::vector<CompiledCode> compiled = CompiledCode::Build(target, wanted);
@@ -68,7 +88,7 @@ std::vector<std::string> RunCampaign(Target target, const std::vector<Profile>& 
     std::vector<Scenario> all = scenarios();
     all.insert(all.begin(), {Scenario(), Scenario::AllSlow()});
     if (auto failure =
-            RunTrial(installers[trials[i].profile], trials[i], i, compiled, all, random)) {
+            RunTrial(generators[trials[i].profile], trials[i], i, compiled, all, random)) {
       failures.push_back(*failure);
     }
   }

@@ -46,24 +46,19 @@ std::string NativeSource(const Shape& shape, size_t number) {
 }
 
 std::string CallerSource(Target target, const Wanted& wanted, size_t number) {
-  std::string result = "J";
-  std::string parameters = "L, L, L";
-  std::string arguments = ", x.sent";
-  if (wanted.entry == Entry::kC) {
-    result = Wide(JavaType(wanted.shape.result()), wanted.reference_size);
-    parameters = "L, L";
-    arguments.clear();
-    size_t i = 0;
-    int cores = 2;
-    for (const Type type : AllArguments(wanted.shape)) {
-      // Apple packs the stack, which leaves no room for noise.
-      const bool is_packed = target == Target::kArm64Apple && !IsFloat(type) && ++cores > 8 &&
-                             SizeOf(type, wanted.reference_size) < 4;
-      parameters += ", ";
-      parameters +=
-          is_packed ? std::string{static_cast<char>(type)} : Wide(type, wanted.reference_size);
-      arguments += ", " + Element("sent", i++, Wide(type, wanted.reference_size));
-    }
+  const std::string result = Wide(JavaType(wanted.shape.result()), wanted.reference_size);
+  std::string parameters = "L, L";
+  std::string arguments;
+  size_t i = 0;
+  int cores = 2;
+  for (const Type type : AllArguments(wanted.shape)) {
+    // Apple packs the stack, which leaves no room for noise.
+    const bool is_packed = target == Target::kArm64Apple && !IsFloat(type) && ++cores > 8 &&
+                           SizeOf(type, wanted.reference_size) < 4;
+    parameters += ", ";
+    parameters +=
+        is_packed ? std::string{static_cast<char>(type)} : Wide(type, wanted.reference_size);
+    arguments += ", " + Element("sent", i++, Wide(type, wanted.reference_size));
   }
   // The empty asm keeps the call from becoming a jump.
   return "void caller" + std::to_string(number) + '(' + result + " (PCS *stub)(" + parameters +
@@ -77,8 +72,7 @@ std::string WholeSource(Target target, std::span<const Wanted> functions) {
                                          : "#define PCS\n";
   for (size_t i = 0; i < functions.size(); ++i) {
     source += NativeSource(functions[i].shape, i);
-    if (functions[i].entry == Entry::kC || functions[i].entry == Entry::kArray)
-      source += CallerSource(target, functions[i], i);
+    if (functions[i].entry == Entry::kC) source += CallerSource(target, functions[i], i);
   }
   return source;
 }

@@ -23,7 +23,7 @@ struct Exchange {
   std::array<uint64_t, 258> received;  // The JNIEnv and the object come first, if there are any.
 };
 
-// A native of a shape, and a caller of its stub's `c` or `array` entry. The test plays the
+// A native of a shape, and a caller of its stub's `c` entry. The test plays the
 // caller of the others.
 struct Wanted {
   Shape shape;

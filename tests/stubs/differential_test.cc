@@ -30,7 +30,8 @@ Modifiers DrawModifiers(Random& random) {
 Shape DrawShape(Random& random, const Profile& profile) {
   const Layout& layout = kWord == 8 ? *profile.layout64 : *profile.layout32;
   Modifiers modifiers = DrawModifiers(random);
-  modifiers.captures_errno = modifiers.captures_errno && layout.Has(LayoutField::kSavedErrno);
+  modifiers.captures_errno = modifiers.captures_errno && (layout.Has(LayoutField::kSavedErrno) ||
+                                                          layout.Has(LayoutField::kErrnoLocation));
   modifiers.is_synchronized = modifiers.is_synchronized && layout.Has(LayoutField::kLock);
   auto type = [&](std::string_view alphabet) -> std::string {
     const char letter = random.From(alphabet);

@@ -97,6 +97,7 @@ enum class Trap : uint8_t {
   kExceptionExit,
   kDispatchExit,
   kDetour,
+  kErrnoLocation,
 };
 uintptr_t AddressOf(Trap trap);
 // Instructions that jump to a trap and change no register, for an address `at`.

@@ -19,6 +19,7 @@ endif
 machine_lib = static_library(
   'machine',
   'compiled_code.cc',
+  'installer.cc',
   'machine.cc',
   'mock_entry_points.cc',
   'mock_heap.cc',
@@ -33,7 +34,7 @@ machine_lib = static_library(
     '-DTRIPLE="@0@"'.format(stub_triple),
     '-DWORK_FOLDER="@0@"'.format(meson.current_build_dir()),
   ],
-  dependencies: [stubgen_dep, machine_dep],
+  dependencies: [jit_dep, call_dep, machine_dep],
   override_options: differential_options,
 )
 
@@ -47,7 +48,7 @@ stub_test = executable(
   'pitfall_test.cc',
   'small_runtime_test.cc',
   link_with: machine_lib,
-  dependencies: [jit_dep, gtest_dep],
+  dependencies: [jit_dep, call_dep, gtest_dep],
   override_options: differential_options,
 )
 # They take longest, so they start first and the other tests share their time.

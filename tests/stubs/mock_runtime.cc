@@ -62,6 +62,7 @@ void InstallTraps(const MockThread& thread) {
   MockThread::SetPointer(layout.entry_points.read_barrier, AddressOf(Trap::kReadBarrier));
   MockThread::SetPointer(layout.entry_points.exception_exit, AddressOf(Trap::kExceptionExit));
   MockThread::SetPointer(layout.entry_points.critical_detour, AddressOf(Trap::kDetour));
+  MockThread::SetPointer(layout.entry_points.errno_location, AddressOf(Trap::kErrnoLocation));
   for (size_t i = 0; i < kEntryPointCount; ++i) {
     const FieldPath& entry_point = layout.Find(static_cast<LayoutField>(i));
     if (entry_point) MockThread::SetPointer(entry_point.first, AddressOf(static_cast<Trap>(i)));
@@ -130,6 +131,11 @@ MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, CallVal
   if (modifiers_.kind == Kind::kNormal) Contend();
 }
 
+void MockRuntime::AddCode(CodeRecords records, const gangway_prepared* prepared) {
+  code_.push_back(std::move(records));
+  if (prepared) Poke(method() + *layout_.method.prepared, AddressOf(prepared));
+}
+
 void MockRuntime::AddFragment(const Fragment& fragment, uintptr_t main, uintptr_t slow) {
   for (const Fragment::Part part : {Fragment::Part::kMain, Fragment::Part::kSlow}) {
     CodeRecords records{part == Fragment::Part::kMain ? main : slow, {}, fragment.frame};
@@ -168,6 +174,8 @@ void MockRuntime::ServeCall(Machine& machine, Trap trap) {
   if (trap == Trap::kResolve) {
     CheckEqual(machine.Argument(0), method(), "the binder's method");
     if (!is_critical_) CheckEqual(Peek(TopFrame()), method(), "the frame's method in a binder");
+  } else if (trap == Trap::kErrnoLocation) {
+    result = AddressOf(&errno_);
   } else if (trap == Trap::kReadBarrier) {
     ReadBarrier(machine);
   } else {
@@ -175,8 +183,8 @@ void MockRuntime::ServeCall(Machine& machine, Trap trap) {
   }
   const bool takes_handle =
       is(kLock) || is(kUnlock) || is(kDecodeHandle) || trap == Trap::kReadBarrier;
-  const bool gives_word = trap == Trap::kResolve || is(kNativeStart) ||
-                          (is(kDecodeHandle) && layout_.reference_size != 4);
+  const bool gives_word = trap == Trap::kResolve || trap == Trap::kErrnoLocation ||
+                          is(kNativeStart) || (is(kDecodeHandle) && layout_.reference_size != 4);
   ReturnFromC(machine, is(kLeave) ? 3 : 1 + takes_handle, result, gives_word ? kWord : 4, random_);
   errno_ = 0;
 }
@@ -281,6 +289,8 @@ uint64_t MockRuntime::Finish() {
   if (t.saved_errno) {
     const bool captures = modifiers_.captures_errno && ran_native_;
     CheckEqual(Word32(t.saved_errno), captures ? kNativeErrno : 0, "the captured errno");
+  } else if (modifiers_.captures_errno && !threw_) {
+    CheckEqual(errno_, kNativeErrno, "errno after the call");
   }
   const bool must_call =
       policy_.polls == Polls::kCall || threw_ ||

@@ -73,7 +73,7 @@ class MockRuntime : public MockThread {
 
   // As the caller holds it.
   uint64_t Argument(size_t index) const;
-  void AddCode(CodeRecords records) { code_.push_back(std::move(records)); }
+  void AddCode(CodeRecords records, const gangway_prepared* prepared = nullptr);
   void AddFragment(const Fragment& fragment, uintptr_t main, uintptr_t slow);
   // A stub that is called by a fragment, and not by the test.
   void AddSharedStub(CodeRecords records) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "installer.h"
 #include "mock_paths.h"
 
 namespace gangway::test {
@@ -24,8 +25,7 @@ class ChoiceDrawer {
 
   void DrawFrame() {
     if (profile_.entry == Entry::kArray && Coin()) profile_.entry = Entry::kPointers;
-    layout_.array_slot_size = random_.From(std::array{8, 4, -8, -4});
-    layout_.array_wide_slots = Coin();
+    DrawSlots(layout_, random_);
     layout_.stack_bang = random_.From(std::array{0, 0, 16384, 40000});
     policy_.sign_returns = Coin();
     policy_.frame_records = Coin() && !HasFixedRole(kFramePointer);
@@ -69,6 +69,10 @@ class ChoiceDrawer {
   }
 
   void DrawExits() {
+    if (random_.OneIn(3)) {
+      LeaveOut({kErrnoAddress, kSavedErrno});
+      layout_.entry_points.errno_location = NewOffset();
+    }
     if (random_.OneIn(5)) {
       LeaveOut({kLock, kUnlock, kLockId});
       layout_.lock_word.reset();

@@ -9,6 +9,7 @@
 
 #include <gangway/code_blob.h>
 #include <gangway/fragment.h>
+#include <gangway/generic_table.h>
 #include <gangway/method.h>
 #include <gangway/profile.h>
 #include <gangway/result.h>
@@ -18,10 +19,9 @@ namespace gangway {
 
 struct StubContext;
 
-// The stubs that serve any shape, with the fields of a gangway_generic_table.
+// The stubs that serve any shape. `table` lacks only their addresses, and any trampolines.
 struct GenericStubs {
-  uint32_t traits = 0;
-  std::array<uint32_t, 4> abilities{};
+  gangway_generic_table table;
   std::array<std::array<std::optional<CodeBlob>, 5>, 2> stubs;
   std::array<std::optional<CodeBlob>, 4> binders;
 };
