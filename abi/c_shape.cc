@@ -66,23 +66,24 @@ const char* FormWord(const CType& type) {
   }
 }
 
+void AppendWord(std::string_view word, std::string& name) {
+  if (!name.empty()) name += '_';
+  name += word;
+}
+
 // Each aggregate starts with its count, so the words need no brackets to be read back.
 void AppendWords(const CType& type, std::string& name) {
-  const auto add = [&](std::string_view word) -> std::string& {
-    return name.append(name.empty() ? "" : "_").append(word);
-  };
   const auto add_number = [&](const char* word, size_t number, bool even_zero = false) {
-    if (number != 0 || even_zero) add(word) += std::to_string(number);
+    if (number != 0 || even_zero) AppendWord(word + std::to_string(number), name);
   };
-  add_number("at", type.given_alignment());
-  add_number(type.is_unnamed() ? "pad" : "bits", type.bit_width(), type.is_bit_field());
+  if (IsOnlyMember(type)) {
+    add_number("at", type.given_alignment());
+    add_number(type.is_unnamed() ? "pad" : "bits", type.bit_width(), type.is_bit_field());
+  }
+  if (!type.is_aggregate()) return AppendWord(type.is_void() ? "void" : Name(type.scalar()), name);
   add_number("pack", type.attributes().pack);
   add_number("aligned", type.attributes().alignment);
-  if (type.is_aggregate()) {
-    add_number(FormWord(type), type.count(), true);
-  } else {
-    add(type.is_void() ? "void" : Name(type.scalar()));
-  }
+  add_number(FormWord(type), type.count(), true);
   for (const CType& member : type.members()) AppendWords(member, name);
 }
 

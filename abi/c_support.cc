@@ -51,7 +51,7 @@ Status Shape::CheckOn(Target target) const {
   }
   for (size_t i = 0; i <= arguments().size(); ++i) {
     const CType& type = i < arguments().size() ? arguments()[i] : result();
-    if (type.is_void()) continue;
+    if (!GoesByAddress(type)) continue;
     if (Status known = type.CheckOn(target); !known) return known;
     const bool is_variadic = i < arguments().size() && i >= signature().fixed_count.value_or(i + 1);
     if (is_variadic && type == CScalar::kF16 &&

@@ -38,17 +38,20 @@ std::string UnknownType(std::string_view word) {
   return message + "complex, vector, or members in braces";
 }
 
-const ScalarRow* RowNamed(std::string_view word) {
+[[gnu::flatten]] const ScalarRow* RowNamed(std::string_view word) {
   for (const ScalarRow& row : kCScalarRows) {
-    const bool may_be = row.name.size() == word.size() && row.name.back() == word.back();
-    if (may_be && row.name == word) return &row;
+    // The names are too short for a call of memcmp to pay.
+    if (row.name.size() == word.size() && std::ranges::mismatch(row.name, word).in2 == word.end())
+      return &row;
   }
   return nullptr;
 }
 
 class CParser {
  public:
-  CParser(std::string_view text, size_t column) : text_(text), rest_(text), column_(column) {}
+  CParser(std::string_view text, size_t column) : text_(text), rest_(text), column_(column) {
+    Skip(0);
+  }
 
   Result<CType> WholeType() {
     CType type = Member(0);
@@ -57,6 +60,7 @@ class CParser {
 
   Result<CSignature> WholeSignature() {
     CSignature signature;
+    signature.arguments.reserve(8);
     Expect("(", "'('");
     if (!Take(")")) {
       do {
@@ -71,20 +75,19 @@ class CParser {
  private:
   template <typename T>
   Result<T> Finish(T value, const char* what) {
-    if (!Here().empty())
-      Fail(rest_, "text follows the " + std::string(what) + ": " + Quoted(rest_));
+    if (!rest_.empty()) Fail(rest_, "text follows the " + std::string(what) + ": " + Quoted(rest_));
     if (error_) return *error_;
     return value;
   }
 
   void Argument(CSignature& signature) {
-    const std::string_view at = Here();
+    const std::string_view at = rest_;
     if (Take("...")) {
       if (signature.fixed_count) Fail(at, "'...' can stand only once");
       signature.fixed_count = signature.arguments.size();
       return;
     }
-    if (at.starts_with('t') && TakeWord("thread")) {
+    if (TakeWord("thread")) {
       if (signature.thread_position || signature.fixed_count) {
         Fail(at, "'thread' can stand only once, and before any '...'");
       }
@@ -102,16 +105,21 @@ class CParser {
 
   CType ValueType() {
     CType type = Type(0);
-    if (Here().starts_with('[')) Fail(rest_, "an array can only be a member: write ptr, or braces");
-    if (Here().starts_with(':')) Fail(rest_, "a bit-field can only be a member");
-    if (Here().starts_with('*')) Fail(rest_, "every pointer is written ptr");
+    if (Sees('[')) Fail(rest_, "an array can only be a member: write ptr, or braces");
+    if (Sees(':')) Fail(rest_, "a bit-field can only be a member");
+    if (Sees('*')) Fail(rest_, "every pointer is written ptr");
     return type;
   }
 
   CType Type(size_t nesting) {
-    const std::string_view at = Here();
-    if (const ScalarRow* row = RowNamed(TakeWord())) return row->scalar;
-    if (!error_) rest_ = at;
+    const ScalarRow* const row = RowNamed(Word());
+    if (!row) return Aggregate(nesting);
+    Skip(row->name.size());
+    return row->scalar;
+  }
+
+  [[gnu::noinline]] CType Aggregate(size_t nesting) {
+    const std::string_view at = rest_;
     if (TakeWord("complex")) return Built(at, CType::Complex(Scalar()));
     if (TakeWord("vector")) {
       const CScalar element = Scalar();
@@ -121,8 +129,8 @@ class CParser {
     CAttributes attributes;
     bool is_union = false;
     while (Attribute(attributes, is_union)) continue;
-    if (Here().size() == at.size() && !at.starts_with('{')) return Scalar();
-    if (attributes.alignment != 0 && !rest_.starts_with('{')) {
+    if (rest_.size() == at.size() && !at.starts_with('{')) return Scalar();
+    if (attributes.alignment != 0 && !Sees('{')) {
       Fail(at, "a member's alignment comes after its type, as in 'i32 aligned(8)'");
     }
     return Built(at, (is_union ? CType::Union : CType::Struct)(Members(nesting), attributes));
@@ -135,9 +143,9 @@ class CParser {
       attributes.alignment = Alignment();
       return true;
     }
-    const std::string_view at = Here();
+    const std::string_view at = rest_;
     if (!TakeWord("packed")) return false;
-    const bool has_count = Here().starts_with('(');
+    const bool has_count = Sees('(');
     if (has_count ? std::exchange(attributes.pack, Alignment()) != 0
                   : std::exchange(attributes.is_packed, true)) {
       Fail(at, "'packed' stands twice");
@@ -146,7 +154,7 @@ class CParser {
   }
 
   CScalar Scalar() {
-    const std::string_view at = Here();
+    const std::string_view at = rest_;
     const std::string_view word = TakeWord();
     if (const ScalarRow* row = RowNamed(word)) return row->scalar;
     Fail(at, word.empty() ? "expected a type" + Found() : UnknownType(word));
@@ -159,7 +167,7 @@ class CParser {
     Expect("{", "'{'");
     if (Take("}")) return members;
     do {
-      if (const auto excess = PastLimit({0, ++members_, nesting + 1})) Fail(Here(), *excess);
+      if (const auto excess = PastLimit({0, ++members_, nesting + 1})) Fail(rest_, *excess);
       if (!error_) members.push_back(Member(nesting + 1));
     } while (Take(","));
     Expect("}", "',' or '}'");
@@ -168,10 +176,10 @@ class CParser {
 
   // As in C, the first count is the outermost.
   CType Member(size_t nesting) {
-    const std::string_view at = Here();
+    const std::string_view at = rest_;
     const bool is_unnamed = TakeWord("unnamed");
     CType type = Type(nesting);
-    if (is_unnamed || Here().starts_with(':')) {
+    if (is_unnamed || Sees(':')) {
       Expect(":", "':' and a width");
       const CScalar integer = type.is_aggregate() ? CScalar::kPtr : type.scalar();
       type = Built(at, CType::BitField(integer, Count(), !is_unnamed));
@@ -196,7 +204,7 @@ class CParser {
   }
 
   size_t Count() {
-    const std::string_view at = Here();
+    const std::string_view at = rest_;
     const std::string_view digits = TakeWord();
     size_t count = kMaxCBytes + 1;  // Which it stays if the number is too large to read.
     const char* const end = digits.data() + digits.size();
@@ -214,35 +222,41 @@ class CParser {
     return {};
   }
 
-  std::string_view Here() {
-    if (rest_.starts_with(' ')) rest_.remove_prefix(1);
-    if (!rest_.empty() && rest_.front() > ' ' && rest_.front() <= '~') return rest_;
-    for (std::string_view next = rest_; !next.empty() && IsBlank(TakeCodePoint(next));)
-      rest_ = next;
-    return rest_;
+  // With the blanks after them, so that `rest_` always starts at a token.
+  void Skip(size_t bytes) {
+    rest_.remove_prefix(bytes);
+    if (Sees(' ')) rest_.remove_prefix(1);
+    if (!rest_.empty() && (rest_.front() <= ' ' || rest_.front() > '~')) SkipBlanks();
   }
 
-  bool Take(std::string_view token) {
-    if (!Here().starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
+  [[gnu::noinline]] void SkipBlanks() {
+    for (std::string_view next = rest_; !next.empty() && IsBlank(TakeCodePoint(next));)
+      rest_ = next;
+  }
+
+  bool Sees(char c) const { return !rest_.empty() && rest_.front() == c; }
+
+  [[gnu::flatten]] bool Take(std::string_view token) {
+    if (!Sees(token.front()) || (token.size() > 1 && !rest_.starts_with(token))) return false;
+    Skip(token.size());
     return true;
   }
 
   bool TakeWord(std::string_view wanted) {
-    const std::string_view before = Here();
-    if (TakeWord() == wanted) return true;
-    rest_ = before;
-    return false;
+    return Sees(wanted.front()) && Word() == wanted && Take(wanted);
   }
 
   std::string_view TakeWord() {
+    const std::string_view word = Word();
+    Skip(word.size());
+    return word;
+  }
+
+  std::string_view Word() const {
     auto is_letter = [](char c) {
       return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
     };
-    const std::string_view word =
-        rest_.substr(0, std::ranges::find_if_not(rest_, is_letter) - rest_.begin());
-    rest_.remove_prefix(word.size());
-    return word;
+    return {rest_.begin(), std::ranges::find_if_not(rest_, is_letter)};
   }
 
   void Expect(std::string_view token, const char* wanted) {
@@ -252,7 +266,7 @@ class CParser {
   std::string Found() const { return rest_.empty() ? " at the end" : " before " + Quoted(rest_); }
 
   // Keeps the first fault, and drops the rest of the text so that every loop ends.
-  void Fail(std::string_view at, const std::string& cause) {
+  [[gnu::cold]] void Fail(std::string_view at, const std::string& cause) {
     if (error_) return;
     size_t column = column_;
     for (auto before = text_.substr(0, text_.size() - at.size()); !before.empty(); ++column) {

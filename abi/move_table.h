@@ -2,11 +2,13 @@
 // change to any of it needs a new GANGWAY_GENERIC_TABLE_VERSION.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include <gangway/method.h>
 #include <gangway/register.h>
 
+#include "convention.h"
 #include "platform.h"
 
 namespace gangway::generic {
@@ -67,7 +69,29 @@ enum Flag : uint32_t {
   kAllLacks = (kNoPop << 1) - kSmallArea,
   kReturnsVoid = 1U << 25,
   kReturnsReference = 1U << 26,
+  kFirstShortcut = 1U << 27,
 };
+
+// The commonest results of downcalls, which a stub stores straight from their registers. Each does
+// as `count` moves of one op would.
+struct Shortcut {
+  bool Suits(int word) const { return word == 8 || (op == kWord && !is_float); }
+  Register RegisterOf(const Convention& c, int index) const {
+    return is_float ? Register::Float(c.float_result_register.number() + index)
+                    : c.core_results[index];
+  }
+
+  uint32_t flag;
+  Op op;
+  bool is_float;
+  uint8_t count;
+};
+inline constexpr std::array<Shortcut, 4> kShortcuts = {{
+    {kFirstShortcut, kSigned32, false, 1},
+    {kFirstShortcut << 1, kWord, false, 1},
+    {kFirstShortcut << 2, kWord, true, 1},
+    {kFirstShortcut << 3, kWord, true, 2},
+}};
 
 // The words of a table, and then those of each move.
 enum TableField : uint8_t {

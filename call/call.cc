@@ -5,7 +5,7 @@
 #include <string>
 
 #include "preparing.h"
-#include "table_builder.h"
+#include "table.h"
 
 // Those of the bundled profile `plain`, with the `pointers` entry.
 extern "C" const gangway_generic_table gangway_plain_generic;

@@ -7,14 +7,17 @@ plain_generic_object = custom_target(
   command: [generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'gangway_plain'],
 )
 
+call_include = include_directories('include')
+call_table_sources = files('downcall_table.cc', 'move_list.cc', 'table.cc', 'table_builder.cc', 'upcall_table.cc')
+call_sources = files('call.cc') + call_table_sources
+# It is optimised for size, but for small functions and copies, which would cost most time.
+call_args = cpp.get_supported_arguments('-mstringop-strategy=libcall')
 # preparing.h says why.
 call_stands_alone = cpp.get_id() == 'gcc' and get_option('b_sanitize') == 'none'
-call_include = include_directories('include')
-call_sources = files('call.cc', 'move_list.cc', 'table_builder.cc')
-call_args = []
 if call_stands_alone
   call_sources += [files('arena.cc'), base_sources, abi_shape_sources, abi_quick_sources]
-  call_args += ['-fwhole-program', '-fno-exceptions', '-fno-rtti', '-include', meson.current_source_dir() / 'preparing.h']
+  call_args += ['-fwhole-program', '-fno-exceptions', '-fno-rtti', '--param=max-inline-insns-size=8']
+  call_args += ['-include', meson.current_source_dir() / 'preparing.h']
 endif
 call_lib = static_library(
   'gangway-call',
@@ -22,7 +25,7 @@ call_lib = static_library(
   plain_generic_object,
   cpp_args: call_args,
   include_directories: [call_include, abi_include, base_include],
-  override_options: ['unity=on', 'unity_size=100', 'optimization=2'],
+  override_options: ['unity=on', 'unity_size=100', 'optimization=s'],
   install: true,
 )
 call_archives = call_stands_alone ? [call_lib] : [call_lib, abi_lib, base_lib]

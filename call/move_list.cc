@@ -2,19 +2,20 @@
 
 #include <algorithm>
 
-#include "scalars.h"
-
 namespace gangway::generic {
 namespace {
 
-constexpr int32_t kWordSize = sizeof(void*);
 constexpr int32_t kMostWordMoves = 4;
 
 }  // namespace
 
 void MoveList::Add(Op op, Source from, int32_t to, int32_t count) {
-  ops_ |= op;
   moves_.push_back({op, from.at, from.offset, to, count});
+}
+
+void MoveList::FillWithOnes(int32_t to) {
+  is_ordered_ = true;
+  Add(kOnes, {}, to);
 }
 
 void MoveList::Copy(Source from, int32_t to, int32_t size, int32_t room) {
@@ -28,30 +29,28 @@ void MoveList::Copy(Source from, int32_t to, int32_t size, int32_t room) {
   if (done < size) Add(kBytes, from.Plus(done), to + done, size - done);
 }
 
-void MoveList::Extend(const CType& type, int32_t size, Source from, int32_t to, int32_t room) {
-  const bool is_signed = IsSigned(type);
+void MoveList::Extend(bool is_signed, int32_t size, Source from, int32_t to, int32_t room) {
   if (size == kWordSize) return Add(kWord, from, to);
   if (size == 4 && room < kWordSize) return Add(kFour, from, to);
-  if (room < kWordSize) KeepInOrder();
+  if (room < kWordSize) is_ordered_ = true;
   Add(size == 4   ? (is_signed ? kSigned32 : kUnsigned32)
       : size == 2 ? (is_signed ? kSigned16 : kUnsigned16)
                   : (is_signed ? kSigned8 : kUnsigned8),
       from, to);
 }
 
-void MoveList::WriteTo(TableMove* table) {
-  if (is_ordered_) {
-    std::ranges::sort(moves_, {}, [](const TableMove& move) {
-      return int64_t{move.to} * 2 + (move.op != kOnes);
-    });
+// A stable sort by insertion, as most lists are short or nearly sorted.
+[[gnu::flatten]] void MoveList::WriteTo(TableMove* table) const {
+  const auto rank = [this](const TableMove& move) {
+    return is_ordered_ ? move.to : static_cast<intptr_t>(std::min<uintptr_t>(move.op, kEnd));
+  };
+  TableMove* end = table;
+  for (const TableMove& move : moves_) {
+    TableMove* place = end++;
+    for (; place != table && rank(place[-1]) > rank(move); --place) *place = place[-1];
+    *place = move;
   }
-  for (uintptr_t loop = kWord; loop <= kEnd; loop <<= 1) {
-    if (loop != kEnd && (is_ordered_ || (ops_ & loop) == 0)) continue;
-    for (const TableMove& move : moves_) {
-      if (is_ordered_ || std::min<uintptr_t>(move.op, kEnd) == loop) *table++ = move;
-    }
-  }
-  *table = {kEnd};
+  *end = {kEnd};
 }
 
 }  // namespace gangway::generic

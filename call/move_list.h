@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "move_table.h"
 #include "placement.h"
 
 namespace gangway::generic {
+
+inline constexpr int32_t kWordSize = sizeof(void*);
 
 // As MoveField has it.
 struct TableMove {
@@ -37,25 +40,27 @@ struct Source {
 
 class MoveList {
  public:
-  MoveList() { moves_.reserve(16); }
+  explicit MoveList(size_t expected) { moves_.reserve(expected); }
 
   void Add(Op op, Source from, int32_t to, int32_t count = 0);
+  // It runs before any move that needs the result's address.
+  void AimResult(Op op, Source at) { Add(op, at, INT32_MIN); }
+  // Before a narrower move to the same place.
+  void FillWithOnes(int32_t to);
   // Reads only these bytes, and writes no more than `room`.
   void Copy(Source from, int32_t to, int32_t size, int32_t room);
-  // An integer of up to a word, extended by its type. If `room` is less than a word, what follows
-  // is spoilt, and written again by its own move.
-  void Extend(const CType& type, int32_t size, Source from, int32_t to, int32_t room);
-  // Some write over others, so they must run from the lowest address up.
-  void KeepInOrder() { is_ordered_ = true; }
+  // An integer of up to a word. If `room` is less than a word, what follows is spoilt, and written
+  // again by its own move.
+  void Extend(bool is_signed, int32_t size, Source from, int32_t to, int32_t room);
 
+  std::span<const TableMove> moves() const { return moves_; }
   size_t size() const { return moves_.size() + 1; }
   // With the move that ends them.
-  void WriteTo(TableMove* table);
+  void WriteTo(TableMove* table) const;
 
  private:
   std::vector<TableMove> moves_;
-  uint32_t ops_ = 0;
-  bool is_ordered_ = false;
+  bool is_ordered_ = false;  // Some write over others, so they run from the lowest address up.
 };
 
 }  // namespace gangway::generic

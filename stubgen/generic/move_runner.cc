@@ -1,6 +1,7 @@
 #include "move_runner.h"
 
 #include <bit>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,8 @@ class MoveRunner {
 
   // The common moves come sorted, so each kind has a loop with no dispatch.
   void Run(bool is_of_result) {
+    HoldPointer(bases_.source);
+    HoldPointer(bases_.to);
     masm_.Copy(next_.location(), frame_.table, word_);
     is_of_result ? masm_.Copy(next_.location(), Location::At(next_, kResultMoves * word_), word_)
                  : masm_.AddressOf(next_, Location::At(next_, kTableWords * word_));
@@ -48,6 +51,14 @@ class MoveRunner {
   static std::optional<Register> LastScratch(const MacroAssembler& masm) {
     const auto width = static_cast<int>(std::bit_width(masm.scratch().core().bits()));
     return width == 0 ? std::nullopt : std::optional(Register::Core(width - 1));
+  }
+
+  // Where there is a register to spare, that saves a load in each move.
+  void HoldPointer(Location& base) {
+    if (!base.is_indirect() || masm_.scratch().core().size() < 4) return;
+    const Register pointer = held_.emplace(masm_, LastScratch(masm_));
+    masm_.CopyAddress(Location::In(pointer), base);
+    base = Location::At(pointer, 0);
   }
 
   Location Field(MoveField field) const { return Location::At(next_, field * word_); }
@@ -174,11 +185,12 @@ class MoveRunner {
   MacroAssembler& masm_;
   JniMacroAssembler& jni_;
   const GenericFrame& frame_;
-  const MoveBases& bases_;
+  MoveBases bases_;
   const int word_ = masm_.word();
   const Scratch next_{masm_, LastScratch(masm_)};
   const Scratch source_{masm_, LastScratch(masm_)};
   const Scratch to_{masm_, LastScratch(masm_)};
+  std::optional<Scratch> held_;  // No list has two bases that are behind pointers.
 };
 
 }  // namespace
