@@ -156,7 +156,15 @@ void JniMacroAssembler::PushLocalFrame(Location saved_cookie) {
   masm_.Copy(cookie, Reach(*this, LayoutField::kLocalTop), 4);
 }
 
+// Beside a result, x86 may have too few registers to hold the ends of both paths.
 void JniMacroAssembler::PopLocalFrame(Location saved_cookie) {
+  if (masm_.scratch().core().size() < 3 && !layout_.thread.local_cookie) {
+    const Scratch value(masm_);
+    LoadField(value, LayoutField::kLocalCookie, 4);
+    masm_.Copy(Reach(*this, LayoutField::kLocalTop), value.location(), 4);
+    masm_.Copy(value.location(), saved_cookie, 4);
+    return masm_.Copy(Reach(*this, LayoutField::kLocalCookie), value.location(), 4);
+  }
   const Reach cookie(*this, LayoutField::kLocalCookie);
   masm_.Copy(Reach(*this, LayoutField::kLocalTop), cookie, 4);
   masm_.Copy(cookie, saved_cookie, 4);
