@@ -29,7 +29,7 @@ enum class Isa : uint8_t { kX86, kX86_64, kThumb2, kAarch64, kRiscv64 };
 struct RegisterFile {
   int count = kNoDefault;
   const char* prefix = kNoDefault;
-  std::array<const char*, 32> names = kNoDefault;
+  std::array<char[5], 32> names = kNoDefault;
 };
 
 // The register numbers of a psABI's call frame information.

@@ -9,7 +9,7 @@ namespace gangway {
 std::string Name(Target target, Register reg) {
   const RegisterFile& file = reg.is_float() ? IsaOf(target).floats : IsaOf(target).core;
   const char* const name = file.names[reg.number()];
-  return name ? name : file.prefix + std::to_string(reg.number());
+  return *name ? name : file.prefix + std::to_string(reg.number());
 }
 
 Result<Register> ParseRegister(Target target, std::string_view name) {

@@ -6,7 +6,7 @@
 
 namespace gangway {
 
-void MacroAssembler::AdoptFrame(const FrameState& frame) {
+[[gnu::cold]] void MacroAssembler::AdoptFrame(const FrameState& frame) {
   NoteStackGrowth(frame.size - frame_.size);
   NoteSigned(frame.is_signed);
   if (frame.is_anchored != frame_.is_anchored) NoteAnchored(frame.is_anchored);

@@ -19,7 +19,7 @@ Result<std::vector<uint8_t>> EncodeUnwindRules(size_t code_size,
 #endif
 }
 
-Result<Cache*> Cache::Create(const CodeCacheOptions& options) {
+[[gnu::cold]] Result<Cache*> Cache::Create(const CodeCacheOptions& options) {
   if (!ForkGuard::CanGuard()) return OutOfMemoryError();
   Result<CodeSpace> space = CodeSpace::Create(options);
   if (!space) return space.error();
@@ -29,7 +29,8 @@ Result<Cache*> Cache::Create(const CodeCacheOptions& options) {
   return new Cache(*std::move(space), options.gdb, *std::move(log));
 }
 
-Cache::Cache(CodeSpace space, bool tells_gdb, std::unique_ptr<os::ProfilerLog> profiler_log)
+[[gnu::cold]] Cache::Cache(CodeSpace space, bool tells_gdb,
+                           std::unique_ptr<os::ProfilerLog> profiler_log)
     : entry_bit_(IsaOf(kHostTarget).code_address_bit),
       tells_gdb_(tells_gdb),
       profiler_log_(std::move(profiler_log)),
@@ -127,7 +128,7 @@ void Cache::DropShare(CodeRecord& record) {
   if (--record.shares == 0) Free(record);
 }
 
-size_t Cache::FreeUnheld() {
+[[gnu::cold]] size_t Cache::FreeUnheld() {
   if (!listed_) return 0;
   const size_t before = statistics_.functions;
   const StubTable::NoSearches no_searches(table_);

@@ -98,7 +98,7 @@ std::span<const Safepoint> Code::safepoints() const {
 
 FrameMap Code::frame() const { return record_ ? record_->frame : FrameMap(); }
 
-Result<CodeCache> CodeCache::Create(const CodeCacheOptions& options) {
+[[gnu::cold]] Result<CodeCache> CodeCache::Create(const CodeCacheOptions& options) {
   return ErrorIfNoMemory([&]() -> Result<CodeCache> {
     const Result<Cache*> cache = Cache::Create(options);
     if (!cache) return cache.error();

@@ -24,7 +24,7 @@ size_t DataLimit(size_t code_limit) {
 
 }  // namespace
 
-Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
+[[gnu::cold]] Result<CodeSpace> CodeSpace::Create(const CodeCacheOptions& options) {
   if (options.limit < kLimitUnit || options.limit > os::CodeRange::kMostCode) {
     return Error{"a code cache's limit is 4 KiB to 512 MiB, not " + std::to_string(options.limit) +
                  " bytes"};
@@ -67,7 +67,7 @@ void CodeSpace::Free(const Room& room) {
 }
 
 // Recycling makes new code start from the lowest lines again.
-void CodeSpace::GiveBackPages() {
+[[gnu::cold]] void CodeSpace::GiveBackPages() {
   if (code_.lines.dead_bytes() != 0) Recycle(code_);
   code_.lines.ForEachGap([&](size_t offset, size_t size) {
     memory_->Discard(offset, size);
@@ -93,7 +93,7 @@ Result<Block> CodeSpace::FindRoom(Area& area, const Request& request) {
   return FullError(area.limit_name, area.limit, request.size);
 }
 
-Status CodeSpace::Grow(Area& area, size_t at_least) {
+[[gnu::cold]] Status CodeSpace::Grow(Area& area, size_t at_least) {
   const size_t step = std::max(at_least, area.lines.size() / 4) / kGrowthUnit * kGrowthUnit;
   const size_t size = std::min(area.limit, area.lines.size() + step + kGrowthUnit);
   if (Status backed = Commit(area, size); !backed) return backed;

@@ -60,8 +60,9 @@ struct FileParts {
 
 }  // namespace
 
-std::vector<uint8_t> WriteSymbolFile(std::string_view name, std::span<const uint8_t> code,
-                                     std::span<const UnwindEvent> unwind) {
+[[gnu::cold]] std::vector<uint8_t> WriteSymbolFile(std::string_view name,
+                                                   std::span<const uint8_t> code,
+                                                   std::span<const UnwindEvent> unwind) {
   const Platform& platform = PlatformOf(kHostTarget);
   const auto address = reinterpret_cast<uintptr_t>(code.data());
   const size_t size = code.size();

@@ -1,14 +1,11 @@
 stubgen_include = include_directories('include', '.')
 stubgen_sees = {'include_directories': stubgen_include, 'dependencies': arch_dep}
 stubgen_quick_sources = files(
-  'downcall/approach.cc',
   'downcall/argument_mover.cc',
-  'downcall/frame_assembler.cc',
   'downcall/head.cc',
   'downcall/recipe.cc',
   'downcall/tail_memo.cc',
   'jni/field_paths.cc',
-  'jni/jni_macro_assembler.cc',
   'plan/call_frame.cc',
   'plan/call_sides.cc',
   'plan/frame_builder.cc',
@@ -17,7 +14,9 @@ stubgen_quick_sources = files(
 )
 stubgen_sources = files(
   'any_target.cc',
+  'downcall/approach.cc',
   'downcall/binder.cc',
+  'downcall/frame_assembler.cc',
   'downcall/result_mover.cc',
   'downcall/tail.cc',
   'downcall/tail_slow_paths.cc',
@@ -31,6 +30,7 @@ stubgen_sources = files(
   'generic/generic_set.cc',
   'generic/move_runner.cc',
   'generic/upcall.cc',
+  'jni/jni_macro_assembler.cc',
   'plan/placement_table.cc',
   'plan/site_layout.cc',
   'profile/bundled_profiles.cc',

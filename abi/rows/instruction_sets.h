@@ -1,6 +1,8 @@
 // A row for each instruction set, and its numbers for ELF. Only platforms.cc reads them.
 #pragma once
 
+#include <algorithm>
+
 #include "platform.h"
 
 namespace gangway::rows {
@@ -73,8 +75,8 @@ inline constexpr InstructionSet kAarch64 = {
     .word = 8,
     .core = {32, "x",
              [] {
-               std::array<const char*, 32> names{};
-               names[31] = "sp";
+               std::array<char[5], 32> names{};
+               std::copy_n("sp", 2, names[31]);
                return names;
              }()},
     .floats = {32, "d", {}},

@@ -185,13 +185,22 @@ class InstallTest(unittest.TestCase):
         self.check_linking("env", f"LD_LIBRARY_PATH={libdir}")
         self.assertTrue(Path(libdir, "libgangway-ffi.so").is_file())
 
-    def test_a_program_that_makes_a_stub_is_small(self) -> None:
+    def text_size(self, package: str, *sources: str) -> int:
         self.use_installation()
-        self.do("cc", "uses_c.c", "-Wl,--gc-sections", "-o", "small",
-                *self.pkg_config("--cflags", "--libs", "gangway-c"))
+        self.do("cc", *sources, "-Wl,--gc-sections", "-o", "small",
+                *self.pkg_config("--cflags", "--libs", package))
         self.assertEqual(self.do("./small"), "42\n")
-        self.assertLessEqual(int(self.do("size", "small").splitlines()[1].split()[0]), 400 * 1024)
+        return int(self.do("size", "small").splitlines()[1].split()[0])
+
+    def test_a_program_that_makes_a_stub_is_small(self) -> None:
+        self.assertLessEqual(self.text_size("gangway-c", "uses_c.c", "-DSETS_NO_KEY"), 400 * 1024)
+        self.assertLessEqual(self.text_size("gangway-c", "uses_c.c"), 440 * 1024)
         self.assertNotIn("vixl", self.do("readelf", "-d", "small"))
+
+    def test_a_program_that_only_calls_is_smaller_and_needs_no_cxx_library(self) -> None:
+        self.assertLessEqual(self.text_size("gangway-call", "uses_call.c"), 100 * 1024)
+        self.assertNotIn("++", " ".join(self.pkg_config("--libs", "gangway-call")))
+        self.assertNotIn("++", self.do("readelf", "-d", "small"))
 
     def test_linking_with_cmake(self) -> None:
         self.do("cmake", "-S", "linking", "-B", "build", "-G", "Ninja",

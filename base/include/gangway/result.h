@@ -9,6 +9,13 @@
 #include <utility>
 #include <variant>
 
+// A compiler then keeps all the code that leads to a failure small.
+#ifdef __GNUC__
+#define GANGWAY_RARE [[gnu::cold, gnu::noinline]]
+#else
+#define GANGWAY_RARE
+#endif
+
 namespace gangway {
 
 // What a caller may branch on. The words of a message can change, and these values cannot.
@@ -49,7 +56,8 @@ class [[nodiscard]] Result {
  public:
   Result(const T& value) : state_(value) {}
   Result(T&& value) : state_(std::move(value)) {}
-  Result(Error error) : state_(std::move(error)) {}
+  GANGWAY_RARE Result(const Error& error) : state_(error) {}
+  GANGWAY_RARE Result(Error&& error) : state_(std::move(error)) {}
 
   explicit operator bool() const { return state_.index() == 0; }
   T& operator*() & { return ValueOf(state_); }
@@ -66,7 +74,7 @@ class [[nodiscard]] Result {
     return std::get<0>(state);
   }
 
-  [[noreturn]] static void Refuse(const Error& error) {
+  [[noreturn]] GANGWAY_RARE static void Refuse(const Error& error) {
 #if defined(__cpp_exceptions)
     throw BadResultAccess(error);
 #else
@@ -82,7 +90,8 @@ template <>
 class [[nodiscard]] Result<void> {
  public:
   Result() = default;
-  Result(Error error) : error_(std::move(error)) {}
+  GANGWAY_RARE Result(const Error& error) : error_(error) {}
+  GANGWAY_RARE Result(Error&& error) : error_(std::move(error)) {}
 
   explicit operator bool() const { return !error_; }
   const Error& error() const { return error_.value(); }
@@ -94,3 +103,5 @@ class [[nodiscard]] Result<void> {
 using Status = Result<void>;
 
 }  // namespace gangway
+
+#undef GANGWAY_RARE

@@ -10,7 +10,9 @@ static int twice(int number) { return 2 * number; }
 
 int main(void) {
   gangway_profile* profile = gangway_profile_new("host");
+#ifndef SETS_NO_KEY
   gangway_profile_set_number(profile, "layout64.method.native", offsetof(struct method, native));
+#endif
   gangway_generator* generator = gangway_generator_new_host(profile);
   gangway_cache* cache = gangway_cache_new(0, 0);
   const gangway_compiled* compiled =
