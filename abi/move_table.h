@@ -16,7 +16,7 @@ namespace gangway::generic {
 // A move's source is in the caller's array, or behind a pointer there, or among the registers that
 // a stub has stored. All but kFour and the kBytes write a whole word.
 enum Op : uint32_t {
-  // A stub has a loop of its own for each of these, in this order.
+  // A stub may have a loop of its own for each of these, in this order.
   kWord = 1U << 0,
   kSigned32 = 1U << 1,
   kFour = 1U << 2,
@@ -39,7 +39,7 @@ enum Op : uint32_t {
   kResultAddress = 1U << 18,
   // These two write nothing, but say where the result goes.
   kResultAtSource = 1U << 19,
-  kResultAtGiven = 1U << 20,  // In an upcall, at `offset` in the area.
+  kResultAtGiven = 1U << 20,
 };
 
 // Those that any list of scalars and aggregates can have.
@@ -72,7 +72,7 @@ enum Flag : uint32_t {
   kFirstShortcut = 1U << 27,
 };
 
-// The commonest results of downcalls, which a stub stores straight from their registers. Each does
+// The commonest results, which go straight between memory and their registers. Each does
 // as `count` moves of one op would.
 struct Shortcut {
   bool Suits(int word) const { return word == 8 || (op == kWord && !is_float); }
@@ -100,6 +100,7 @@ enum TableField : uint8_t {
   kImageOffset,  // From the stack pointer. For an upcall, of the handler's array.
   kResultMoves,  // Their address. The arguments' follow these fields.
   kResultSize,
+  kResultOffset,     // From the stack pointer, where an upcall's handler leaves it.
   kTableWords = 16,  // With a gangway_stub.
 };
 enum MoveField : uint8_t { kOp, kSource, kOffset, kTo, kCount, kMoveWords };

@@ -94,20 +94,6 @@ class DowncallTable : TableBuilder {
       results_.Extend(IsSigned(type), value.front().size, from, 0, kWordSize);
       if (is_array_ && kWordSize == 4 && IsSigned(type)) results_.Add(kSignBits, {}, 4);
     }
-    for (const Shortcut& shortcut : kShortcuts) {
-      if (Takes(shortcut)) flags_ |= shortcut.flag;
-    }
-  }
-
-  bool Takes(const Shortcut& shortcut) const {
-    const std::span<const TableMove> moves = results_.moves();
-    if (moves.size() != shortcut.count || !shortcut.Suits(kWordSize)) return false;
-    for (int i = 0; i < shortcut.count; ++i) {
-      const int32_t source = OffsetOf(Location::In(shortcut.RegisterOf(*native_.convention, i)));
-      if (moves[i].op != shortcut.op || moves[i].source != source || moves[i].to != i * kWordSize)
-        return false;
-    }
-    return true;
   }
 
   ArraySlots slots_ = Slots();

@@ -13,6 +13,7 @@ struct gangway_prepared {
   intptr_t image_offset;
   const gangway::generic::TableMove* result_moves;
   uintptr_t result_size;
+  intptr_t result_offset;
   gangway_stub stub;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include <gangway/layout.h>
 
@@ -18,11 +19,14 @@ TableBuilder::TableBuilder(const gangway_generic_table& generic, const Shape& ca
       arguments_(call.arguments().size() + 2),
       results_(2) {}
 
-gangway_prepared* TableBuilder::Finish(int32_t image_offset) {
+gangway_prepared* TableBuilder::Finish(int32_t image_offset, int32_t result_offset) {
   constexpr size_t kHeader = kTableWords * sizeof(void*);
   static_assert(sizeof(gangway_prepared) <= kHeader);
   const int32_t area = AlignUp(area_size_, std::max(alignment_, 16));
-  Has(area > kLargestSmallArea || alignment_ > AbiOf(target_).callers_alignment, kSmallArea);
+  Has(area > kLargestSmallArea || alignment_ > AbiOf(target_).stack_alignment, kSmallArea);
+  for (const Shortcut& shortcut : kShortcuts) {
+    if (Takes(shortcut)) flags_ |= shortcut.flag;
+  }
   void* const bytes =
       std::malloc(kHeader + (arguments_.size() + results_.size()) * sizeof(TableMove));
   if (!bytes) return nullptr;
@@ -30,8 +34,21 @@ gangway_prepared* TableBuilder::Finish(int32_t image_offset) {
   TableMove* const result_moves = moves + arguments_.size();
   arguments_.WriteTo(moves);
   results_.WriteTo(result_moves);
-  return new (bytes)
-      gangway_prepared{flags_, -area, image_offset, result_moves, result_size_, stub_};
+  return new (bytes) gangway_prepared{flags_,       -area,         image_offset, result_moves,
+                                      result_size_, result_offset, stub_};
+}
+
+bool TableBuilder::Takes(const Shortcut& shortcut) const {
+  const std::span<const TableMove> moves = results_.moves();
+  if (moves.size() != shortcut.count || !shortcut.Suits(kWordSize)) return false;
+  for (int i = 0; i < shortcut.count; ++i) {
+    const auto [in_image, in_memory] = call_.is_upcall() ? std::pair(moves[i].to, moves[i].source)
+                                                         : std::pair(moves[i].source, moves[i].to);
+    const Location reg = Location::In(shortcut.RegisterOf(*native_.convention, i));
+    if (moves[i].op != shortcut.op || in_image != OffsetOf(reg) || in_memory != i * kWordSize)
+      return false;
+  }
+  return true;
 }
 
 bool TableBuilder::IsWordInteger(const CType& type, const Value& value) const {

@@ -20,7 +20,7 @@ class TableBuilder {
   TableBuilder(const gangway_generic_table& generic, const Shape& call, const gangway_stub& stub);
 
  protected:
-  gangway_prepared* Finish(int32_t image_offset);
+  gangway_prepared* Finish(int32_t image_offset, int32_t result_offset = 0);
 
   void Has(bool has, Flag lack) { flags_ &= has ? ~lack : ~0U; }
   bool HasTrait(Trait trait) const { return (generic_.traits & trait) != 0; }
@@ -56,6 +56,9 @@ class TableBuilder {
   int32_t area_size_ = kLeastStackArguments;
   int32_t alignment_ = 1;
   uintptr_t result_size_ = 0;
+
+ private:
+  bool Takes(const Shortcut& shortcut) const;
 };
 
 }  // namespace gangway::generic

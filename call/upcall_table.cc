@@ -19,7 +19,7 @@ class UpcallTable : TableBuilder {
       const int32_t element = array_ + (is_array_ ? slots_.Take(type) : next * kWordSize);
       Receive(type, native_.parameters[next++], element);
     }
-    return Finish(array_);
+    return Finish(array_, result_at_);
   }
 
  private:
@@ -39,6 +39,7 @@ class UpcallTable : TableBuilder {
     const bool is_scalar_of_array = is_array_ && !GoesByAddress(type) && !type.is_void();
     const bool is_in_slots = is_scalar_of_array && HasTrait(kResultInSlots);
     Has(is_scalar_of_array && !is_in_slots, kNoResultInBits);
+    if (type.is_void()) flags_ |= kReturnsVoid;
     result_size_ = SizeOf(type);
     if (value.is_address()) {
       arguments_.AimResult(kResultAtSource, {OffsetOf(value.location())});
@@ -47,9 +48,8 @@ class UpcallTable : TableBuilder {
         results_.Add(kResultAddress, {}, OffsetOf(Location::In(c.core_results[0])));
       }
     } else {
-      const int32_t room =
+      result_at_ =
           is_in_slots ? array_ : Take(std::max(SizeOf(type), 8), type.AlignmentOn(target_));
-      arguments_.AimResult(kResultAtGiven, {.offset = room});
       NoteResultRegisters();
       Give(results_, type, value, {});
     }
@@ -85,6 +85,7 @@ class UpcallTable : TableBuilder {
 
   ArraySlots slots_ = Slots();
   int32_t array_ = 0;
+  int32_t result_at_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "generic_frame.h"
 
+#include <utility>
 #include <vector>
 
 namespace gangway {
@@ -71,9 +72,19 @@ void GenericFrame::ReadTable(MacroAssembler& masm, Register table_register) cons
     masm.ClearLowBits(bottom, kMaxCAlignment - 1);
     ProbeDownTo(masm, bottom, limit);
   });
+  const NativeAbi& abi = masm.abi();
+  if (abi.callers_alignment < abi.stack_alignment)
+    masm.ClearLowBits(bottom, abi.stack_alignment - 1);
   masm.SetStackPointer(bottom);
   masm.Add(bottom, TableWord(masm, table_register, kImageOffset));
   masm.Copy(image, bottom.location(), word);
+}
+
+void GenericFrame::FindResult(MacroAssembler& masm, Register table_register) const {
+  const Scratch address(masm);
+  masm.CopyAddress(address.location(), masm.Bottom());
+  masm.Add(address, TableWord(masm, table_register, kResultOffset));
+  masm.Copy(result_address, address.location(), masm.word());
 }
 
 void GenericFrame::ZeroResult(MacroAssembler& masm) const {
@@ -175,6 +186,40 @@ void RegisterImage::Results(Way way) const {
     X87(way, kNoX87Extended, 0, Value::kX87Size);
     if (way == kStore) X87(way, kNoX87Pair, 1, Value::kX87Size);
   });
+}
+
+void RegisterImage::ShortcutOr(Way way, const std::function<void()>& move_any) const {
+  const RegisterSet scratch = masm_.scratch();
+  const Label done = masm_.NewLabel();
+  std::vector<std::pair<Shortcut, Label>> shortcuts;
+  for (const Shortcut& shortcut : kShortcuts) {
+    if (!shortcut.Suits(masm_.word())) continue;
+    masm_.JumpIfAnyBit(frame_.flags, 4, shortcut.flag,
+                       shortcuts.emplace_back(shortcut, masm_.NewLabel()).second);
+  }
+  masm_.JumpIfAnyBit(frame_.flags, 4, kReturnsVoid, done);
+  move_any();
+  masm_.SetScratch(scratch);
+  for (; !shortcuts.empty(); shortcuts.pop_back()) {
+    masm_.Jump(done);
+    masm_.Bind(shortcuts.back().second);
+    TakeShortcut(way, shortcuts.back().first);
+  }
+  masm_.Bind(done);
+}
+
+void RegisterImage::TakeShortcut(Way way, const Shortcut& shortcut) const {
+  const int word = masm_.word();
+  const Scratch address(masm_);
+  masm_.Copy(address.location(), frame_.result_address, word);
+  for (int i = 0; i < shortcut.count; ++i) {
+    const Location reg = Location::In(shortcut.RegisterOf(convention_, i));
+    const Location place = Location::At(address, i * word);
+    const Location from = way == kLoad ? place : reg;
+    shortcut.op == kSigned32 ? masm_.Copy({reg, from, 4, 8, Extension::kSign})
+                             : masm_.Copy(reg, from, word);
+    if (way == kStore) masm_.Copy(place, reg, word);
+  }
 }
 
 }  // namespace gangway

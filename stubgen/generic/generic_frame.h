@@ -2,6 +2,8 @@
 // hold of, and below that an area whose size is in the table of moves.
 #pragma once
 
+#include <functional>
+
 #include "macro_assembler.h"
 #include "move_table.h"
 #include "plan/frame_builder.h"
@@ -24,8 +26,10 @@ struct GenericFrame {
     masm.Bind(skip);
   }
 
-  // `table_register` has the table's address, and loses it.
+  // Makes the area. `table_register` has the table's address.
   void ReadTable(MacroAssembler& masm, Register table_register) const;
+  // Of an upcall, unless a move then aims it elsewhere.
+  void FindResult(MacroAssembler& masm, Register table_register) const;
   void ZeroResult(MacroAssembler& masm) const;
   // From its slot, if the caller wants it in memory.
   void StoreResult(MacroAssembler& masm, Location slot) const;
@@ -58,10 +62,14 @@ class RegisterImage {
   void Core(Way way, RegisterSet registers) const { Access(way, registers, masm_.word()); }
   void FloatArguments(Way way) const;
   void Results(Way way) const;
+  // Between the result's registers and its place in memory, if it is one of the commonest. The
+  // scratch registers must not include those of the result.
+  void ShortcutOr(Way way, const std::function<void()>& move_any) const;
 
  private:
   void Access(Way way, RegisterSet registers, int size) const;
   RegisterSet Whole(std::span<const Register> floats) const;
+  void TakeShortcut(Way way, const generic::Shortcut& shortcut) const;
   void X87(Way way, generic::Flag lack, int position, int size) const;
 
   MacroAssembler& masm_;

@@ -70,7 +70,8 @@ void GenericHead::MoveArguments() {
   if (convention_.widens_integers) ops |= kOnes;
   if (request_.PassesEnv()) ops |= kReference;
   RunMoves(masm_, jni_, generic_, false,
-           {ops, Location::Through(plan_.array), masm_.Bottom(), !IsArray(), slots_.method});
+           {ops, kWord | kSigned32 | kReference, Location::Through(plan_.array), masm_.Bottom(),
+            !IsArray(), slots_.method});
   if (request_.PassesEnv()) Unless(kNoEnv, [this] { FindObject(); });
 }
 
@@ -143,21 +144,7 @@ void GenericHead::CallNative() {
 
 void GenericHead::MoveResult() {
   masm_.BeginPhase("move result");
-  const Label done = masm_.NewLabel();
-  std::vector<std::pair<Shortcut, Label>> shortcuts;
-  for (const Shortcut& shortcut : kShortcuts) {
-    if (!shortcut.Suits(word_)) continue;
-    masm_.JumpIfAnyBit(generic_.flags, 4, shortcut.flag,
-                       shortcuts.emplace_back(shortcut, masm_.NewLabel()).second);
-  }
-  if (frame_.is_critical()) masm_.JumpIfAnyBit(generic_.flags, 4, kReturnsVoid, done);
-  MoveAnyResult();
-  for (; !shortcuts.empty(); shortcuts.pop_back()) {
-    masm_.Jump(done);
-    masm_.Bind(shortcuts.back().second);
-    StoreResult(shortcuts.back().first);
-  }
-  masm_.Bind(done);
+  ImageAt({}).ShortcutOr(RegisterImage::kStore, [this] { MoveAnyResult(); });
   Keep({});
 }
 
@@ -170,18 +157,7 @@ void GenericHead::MoveAnyResult() {
   Keep({});
   const uint32_t ops = kValueOps | kBoolean | (word_ == 4 ? kSignBits : 0U);
   RunMoves(masm_, jni_, generic_, true,
-           {ops, masm_.Bottom(), Location::Through(generic_.result_address)});
-}
-
-void GenericHead::StoreResult(const Shortcut& shortcut) {
-  KeepResultRegisters();
-  const Scratch to(masm_);
-  masm_.Copy(to.location(), generic_.result_address, word_);
-  for (int i = 0; i < shortcut.count; ++i) {
-    const Location from = Location::In(shortcut.RegisterOf(convention_, i));
-    if (shortcut.op == kSigned32) masm_.Copy({from, from, 4, 8, Extension::kSign});
-    masm_.Copy(Location::At(to, i * word_), from, word_);
-  }
+           {ops, kWord, masm_.Bottom(), Location::Through(generic_.result_address)});
 }
 
 }  // namespace gangway

@@ -40,7 +40,6 @@ class GenericHead final : public Approach {
   void LoadRegisters();
   void CallNative();
   void MoveAnyResult();
-  void StoreResult(const generic::Shortcut& shortcut);
 
   // They wait in the image, but the runtime's own stack arguments would overwrite the native's.
   void SaveArguments() override { CopyOverlapped(slots_.arguments, masm_.Bottom()); }

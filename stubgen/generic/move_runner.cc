@@ -25,11 +25,12 @@ class MoveRunner {
     is_of_result ? masm_.Copy(next_.location(), Location::At(next_, kResultMoves * word_), word_)
                  : masm_.AddressOf(next_, Location::At(next_, kTableWords * word_));
     std::vector<std::pair<Op, Label>> bodies;
-    for (uint32_t rest = bases_.ops; rest != 0; rest &= rest - 1) {
+    const uint32_t unused = word_ == 4 ? kSigned32 | kUnsigned32 | kFour : 0U;
+    for (uint32_t rest = bases_.ops & ~unused; rest != 0; rest &= rest - 1) {
       bodies.emplace_back(static_cast<Op>(1U << std::countr_zero(rest)), masm_.NewLabel());
     }
     for (const auto& [op, body] : bodies) {
-      if (op < kEnd) EmitLoop(op, body);
+      if ((op & bases_.loops) != 0) EmitLoop(op, body);
     }
     const Label dispatch = masm_.NewLabel();
     const Label done = masm_.NewLabel();
@@ -38,7 +39,7 @@ class MoveRunner {
     for (const auto& [op, body] : bodies) JumpIfNext(op, body);
     masm_.Jump(done);
     for (const auto& [op, body] : bodies) {
-      if (op < kEnd) continue;
+      if ((op & bases_.loops) != 0) continue;
       masm_.Bind(body);
       EmitMove(op);
       masm_.Jump(dispatch);
@@ -117,7 +118,7 @@ class MoveRunner {
       case kThread: return jni_.CopyThread(to());
       case kResultAddress: return masm_.Copy(to(), frame_.result_address, word_);
       case kResultAtSource: return masm_.Copy(frame_.result_address, source(), word_);
-      case kResultAtGiven: return AimAtGiven();
+      case kResultAtGiven: return masm_.Copy(frame_.result_address, frame_.given_address, word_);
       case kEnd: break;
     }
   }
@@ -134,13 +135,6 @@ class MoveRunner {
     masm_.Copy(Move::ZeroExtend(value.location(), source(), 1, 4));
     masm_.Copy({value.location(), value.location(), 1, 4, Extension::kBoolean});
     masm_.Copy(to(), value.location(), word_);
-  }
-
-  void AimAtGiven() {
-    const bool is_upcall = (bases_.ops & kSourceAddress) != 0;
-    if (!is_upcall) return masm_.Copy(frame_.result_address, frame_.given_address, word_);
-    Find(source_, bases_.to, kOffset);
-    masm_.Copy(frame_.result_address, source_.location(), word_);
   }
 
   void PassReference() {

@@ -8,6 +8,7 @@ namespace gangway {
 
 struct MoveBases {
   uint32_t ops;     // Those that the list can have.
+  uint32_t loops;   // The commonest of those, which need no dispatch.
   Location source;  // Offsets count from these two.
   Location to;
   bool is_indirect = false;  // Each source is a pointer to its value.

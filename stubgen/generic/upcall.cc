@@ -42,12 +42,15 @@ class GenericUpcall final : public UpcallRecipe {
     KeepArguments();
     masm_.Copy(Location::In(callback), Location::At(callback, kPrepared * word_), word_);
     generic_.ReadTable(masm_, callback);
+    generic_.FindResult(masm_, callback);
     masm_.BeginPhase("move arguments");
     Keep({});
     image_.FloatArguments(RegisterImage::kStore);
-    constexpr uint32_t kOps = kValueOps | kSourceAddress | kAreaAddress | kResultAddress |
-                              kResultAtSource | kResultAtGiven;
-    RunMoves(masm_, jni_, generic_, false, {kOps, Location::At(generic_.base, 0), masm_.Bottom()});
+    constexpr uint32_t kOps =
+        kValueOps | kSourceAddress | kAreaAddress | kResultAddress | kResultAtSource;
+    const uint32_t loops = IsArray() ? kWord | kSigned32 | kFour : kSourceAddress;
+    RunMoves(masm_, jni_, generic_, false,
+             {kOps, loops, Location::At(generic_.base, 0), masm_.Bottom()});
     masm_.Copy(Location::In(callback), plan_.frame.callback, word_);
     KeepArguments();
   }
@@ -82,14 +85,20 @@ class GenericUpcall final : public UpcallRecipe {
     generic_.ZeroResult(masm_);
   }
 
-  void Return() override {
-    masm_.BeginPhase("move result");
+  void MoveAnyResult() {
     Keep({});
     const uint32_t ops = kValueOps | kResultAddress | (convention_.widens_integers ? kOnes : 0U);
-    RunMoves(masm_, jni_, generic_, true,
-             {ops, Location::Through(generic_.result_address), Location::At(generic_.base, 0)});
+    RunMoves(
+        masm_, jni_, generic_, true,
+        {ops, kWord, Location::Through(generic_.result_address), Location::At(generic_.base, 0)});
     Keep(image_.CoreResults());
     image_.Results(RegisterImage::kLoad);
+  }
+
+  void Return() override {
+    masm_.BeginPhase("move result");
+    Keep(image_.CoreResults());
+    image_.ShortcutOr(RegisterImage::kLoad, [this] { MoveAnyResult(); });
     masm_.BeginPhase("epilogue");
     masm_.RestoreFloats(plan_.frame.floats);
     if (convention_.result_address_use == ResultAddressUse::kReturnsAndPops) {

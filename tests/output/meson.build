@@ -22,12 +22,14 @@ output_test_variants = {
   'pointers': ['--entry', 'pointers'],
   'records': ['--frame-records', '--sign-returns'],
   'jit_records': ['--profile', 'host-jit', '--frame-records', '--sign-returns'],
+  'any': ['--generic', '--entry', 'array', '--profile', hooks_profile, '--frame-records', '--sign-returns'],
 
   # These are made from c_functions.list.
   'c_plain': ['--link-natives'],
   'c_arrays': ['--link-natives', '--entry', 'array', '--transition', 'cas'],
   'c_pointers': ['--link-natives', '--entry', 'pointers', '--polls', 'call', '--transition', 'fence'],
   'c_jit': ['--profile', 'host-jit', '--transition', 'fence'],
+  'c_any': ['--generic', '--trampolines', '4', '--entry', 'pointers', '--transition', 'cas'],
   'c_hooks': ['--profile', hooks_profile],
   'c_records': ['--link-natives', '--frame-records', '--sign-returns'],
 }
@@ -76,7 +78,7 @@ test(
     'unwind_test.cc',
     output_test_objects,
     link_with: output_test_libraries,
-    dependencies: [stubgen_dep, gtest_dep],
+    dependencies: [stubgen_dep, call_dep, gtest_dep],
     override_options: test_options,
   ),
   protocol: 'gtest',
@@ -153,13 +155,14 @@ if host_jit_dep.found() and not meson.is_cross_build()
   static_library(
     'consumer',
     'consumer/uses_c.c',
+    'consumer/uses_call.c',
     'consumer/uses_generator.cc',
     'consumer/uses_host.cc',
     'consumer/uses_host_jit.cc',
     'consumer/uses_jit.cc',
     'count_stubs.c',
     consumer_stubs[1],
-    dependencies: [dependency('gangway-host-jit'), dependency('gangway-c')],
+    dependencies: [dependency('gangway-host-jit'), dependency('gangway-c'), dependency('gangway-call')],
     override_options: ['unity=off'],
     build_by_default: false,
   )

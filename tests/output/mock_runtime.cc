@@ -5,16 +5,21 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <memory>
 #include <type_traits>
 
 #include <gangway/host_target.h>
 
 #include "../support/segment_base.h"
+#include "../support/without_name.h"
 
 extern "C" const gangway_table plain_table, arrays_table, calls_table, jit_table, art_table,
     spills_table, hooks_table, records_table, jit_records_table, pointers_table;
 extern "C" const gangway_upcall_table c_plain_upcalls, c_arrays_upcalls, c_pointers_upcalls,
-    c_jit_upcalls, c_hooks_upcalls, c_records_upcalls;
+    c_jit_upcalls, c_hooks_upcalls, c_records_upcalls, c_any_upcalls;
+extern "C" const gangway_table any_table;
+extern "C" const gangway_generic_table any_generic, c_any_generic;
 
 namespace gangway {
 
@@ -154,9 +159,30 @@ Method Variant::MethodOf(uint32_t method) const {
            .is_upcall = (row.flags & GANGWAY_UPCALL) != 0}};
 }
 
+const gangway_prepared* Variant::PreparedOf(uint32_t method) const {
+  static std::map<const gangway_method*, std::shared_ptr<gangway_prepared>> known;
+  std::shared_ptr<gangway_prepared>& prepared = known[&table->methods[method]];
+  if (!prepared) {
+    prepared.reset(gangway_prepare_for(generic, test::WithoutName(MethodOf(method)).c_str()),
+                   gangway_prepared_free);
+  }
+  return prepared.get();
+}
+
+const gangway_stub& Variant::StubOf(uint32_t method) const {
+  return generic ? *gangway_prepared_stub(PreparedOf(method))
+                 : table->stubs[table->methods[method].stub];
+}
+
 const gangway_upcall* Variant::UpcallOf(uint32_t method) const {
   for (uint32_t i = 0; upcalls && i < upcalls->upcall_count; ++i) {
-    if (upcalls->upcalls[i].method == &table->methods[method]) return &upcalls->upcalls[i];
+    if (upcalls->upcalls[i].method != &table->methods[method]) continue;
+    if (!generic) return &upcalls->upcalls[i];
+    const auto [function, record] = generic->trampolines[i];
+    record->prepared = PreparedOf(method);
+    record->callback.stub = StubOf(method).code;
+    static gangway_upcall latest;
+    return &(latest = {function, &record->callback, &table->methods[method]});
   }
   return nullptr;
 }
@@ -200,6 +226,12 @@ std::vector<Variant> AllVariants() {
   std::vector<Variant> all = JniVariants();
   for (const Variant& variant : CVariants()) all.push_back(variant);
   return all;
+}
+
+std::vector<Variant> GenericVariants() {
+  return {
+      {.table = &any_table, .hooks = true, .has_records_and_signs = true, .generic = &any_generic},
+      {.table = c_any_upcalls.table, .upcalls = &c_any_upcalls, .generic = &c_any_generic}};
 }
 
 void PrintTo(const Variant& variant, std::ostream* out) {
@@ -273,6 +305,8 @@ void MockRuntime::Prepare(uint32_t method, uint32_t conditions) {
     Poke(AddressOf(object()) + *layout_.lock_word, test::kOtherOwner, 4);
   }
   const gangway_stub& stub = variant_.StubOf(method);
+  if (variant_.generic)
+    Poke(MockThread::method() + *layout_.method.prepared, AddressOf(variant_.PreparedOf(method)));
   SetNative(Callees::Has(kUnbound) ? stub.binder : native_);
   Poke(MockThread::method() + *layout_.method.resolve, AddressOf(&Callees::Resolve));
   Poke(MockThread::method() + *layout_.method.declaring_class, records.object_slot,

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <gangway/call.h>
 #include <gangway/generator.h>
 #include <gangway/upcall_table.h>
 
@@ -30,12 +31,12 @@ struct Variant {
   bool hooks = false;
   bool has_records_and_signs = false;
   const gangway_upcall_table* upcalls = nullptr;
+  const gangway_generic_table* generic = nullptr;  // If its rows go through these stubs instead.
 
   Generator MakeGenerator() const;
   Method MethodOf(uint32_t method) const;
-  const gangway_stub& StubOf(uint32_t method) const {
-    return table->stubs[table->methods[method].stub];
-  }
+  const gangway_prepared* PreparedOf(uint32_t method) const;
+  const gangway_stub& StubOf(uint32_t method) const;
   const gangway_upcall* UpcallOf(uint32_t method) const;  // Null for a downcall.
 };
 
@@ -45,7 +46,8 @@ CodeBlob BinderFor(const Generator& generator, const Method& method);
 
 std::vector<Variant> JniVariants();
 std::vector<Variant> CVariants();
-std::vector<Variant> AllVariants();
+std::vector<Variant> AllVariants();  // Those two.
+std::vector<Variant> GenericVariants();
 void PrintTo(const Variant& variant, std::ostream* out);
 
 // The address of code's first byte.

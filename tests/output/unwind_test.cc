@@ -180,8 +180,11 @@ class UnwindTest : public testing::TestWithParam<Variant> {
     const gangway_upcall* const upcall = GetParam().UpcallOf(method);
     is_upcall_ = upcall != nullptr;
     // What runs beside the stub: an upcall's trampoline, or a downcall's binder.
+    Method widest = declared;
+    if (GetParam().generic && declared.form() == Form::kFunction)
+      widest.descriptor = "(vector f32[4])";
     const CodeBlob helper =
-        upcall ? TrampolineInstructions() : BinderFor(runtime_.generator(), declared);
+        upcall ? TrampolineInstructions() : BinderFor(runtime_.generator(), widest);
     code_ = {StartOf(stub.code), stub.code_size};
     helper_ = {StartOf(upcall ? upcall->function : stub.binder), helper.code.size()};
     reached_.clear();
@@ -206,7 +209,8 @@ class UnwindTest : public testing::TestWithParam<Variant> {
       if (HasFailure()) return;
     }
     if (upcall && kHostTarget == Target::kX86) step(0, true);
-    ExpectReached(StubFor(runtime_.generator(), declared), code_.start);
+    // No one shape takes every path of a generic stub.
+    if (!GetParam().generic) ExpectReached(StubFor(runtime_.generator(), declared), code_.start);
     ExpectReached(helper, helper_.start);
   }
 
@@ -236,6 +240,7 @@ TEST_P(UnwindTest, FindsTheCallerOnEveryPath) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Objects, UnwindTest, testing::ValuesIn(AllVariants()));
+INSTANTIATE_TEST_SUITE_P(Generic, UnwindTest, testing::ValuesIn(GenericVariants()));
 
 }  // namespace
 }  // namespace gangway

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "../support/without_name.h"
+
 namespace gangway::test {
 namespace {
 
@@ -37,20 +39,14 @@ Generator GenericSibling(const Generator& like, Random& random) {
   return Must(Generator::Create(profile, like.target()));
 }
 
-// As a line of a list has it, without the name.
-std::string TextOf(const Shape& shape) {
-  if (!shape.is_method()) {
-    std::string line = ToString(Method{"", "f", ToString(shape.signature()), shape.modifiers()});
-    return line.erase(line.find("f("), 1);
-  }
+Method RowOf(const Shape& shape) {
+  if (!shape.is_method()) return {"", "f", ToString(shape.signature()), shape.modifiers()};
   const auto letter = [](const CType& type) {
     return type.is_reference() ? "[I" : std::string{static_cast<char>(JavaType(type))};
   };
   std::string descriptor = "(";
   for (const CType& type : shape.parameters()) descriptor += letter(type);
-  std::string line =
-      ToString(Method{"a", "f", descriptor + ')' + letter(shape.result()), shape.modifiers()});
-  return line.erase(line.find("a.f("), 3);
+  return {"a", "f", descriptor + ')' + letter(shape.result()), shape.modifiers()};
 }
 
 }  // namespace
@@ -112,7 +108,7 @@ gangway_code GenericStubsOf::Add(const CodeBlob& blob) {
 
 InstalledStub GenericStubsOf::Prepare(const Shape& shape) const {
   const std::shared_ptr<gangway_prepared> prepared(
-      gangway_prepare_for(&table_, TextOf(shape).c_str()), gangway_prepared_free);
+      gangway_prepare_for(&table_, WithoutName(RowOf(shape)).c_str()), gangway_prepared_free);
   Check(prepared != nullptr, gangway_prepare_error());
   const gangway_stub& stub = *gangway_prepared_stub(prepared.get());
   const auto& [code, blob] = code_.at(stub.code);
