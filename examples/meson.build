@@ -17,3 +17,8 @@ endif
 if host_jit_dep.found()
   subdir('tiny_jit')
 endif
+# A sanitizer's runtime cannot be loaded into an interpreter that has started without it.
+runs_lua = not meson.is_cross_build() and get_option('b_sanitize') == 'none'
+if runs_lua and is_variable('call_dep') and is_variable('c_shared_lib')
+  subdir('lua_ffi')
+endif

@@ -66,3 +66,6 @@ endif
 if is_variable('ffi_adapter')
   subdir('libffi')
 endif
+if is_variable('lua_ffi')
+  subdir('lua')
+endif

@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
 )
 
 # What the benchmarks compare with, and what reads their instruction counts.
-BENCHMARK_PACKAGES=(libbenchmark-dev libffi-dev libasmjit-dev llvm-14 python3)
+BENCHMARK_PACKAGES=(libbenchmark-dev libffi-dev libasmjit-dev llvm-14 python3 lua5.4 liblua5.4-dev)
 
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
