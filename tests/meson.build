@@ -69,3 +69,7 @@ endif
 if is_variable('lua_ffi')
   subdir('lua')
 endif
+# Those profiles are for 64-bit targets.
+if is_variable('call_dep') and cpp.sizeof('void*') == 8
+  subdir('known_runtimes')
+endif
