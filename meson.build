@@ -81,11 +81,11 @@ subdir('command')
 subdir('adapters/libffi')
 subdir('adapters/hotspot')
 subdir('packaging')
-subdir('benchmarks')
 
 if get_option('tests') or get_option('examples')
   subdir('examples')
 endif
+subdir('benchmarks')
 if get_option('tests')
   subdir('tests')
 endif

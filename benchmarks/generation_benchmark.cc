@@ -1,4 +1,5 @@
-// What it costs to compile a stub, to find it again, and to throw through it.
+// What it costs to compile a stub or to prepare its moves, to find it again, and to throw through
+// it.
 #include <asmjit/x86.h>
 #include <benchmark/benchmark.h>
 
@@ -8,6 +9,7 @@
 #include <random>
 #include <stdexcept>
 
+#include <gangway/call.h>
 #include <gangway/code_cache.h>
 #include <gangway/profile.h>
 
@@ -19,6 +21,7 @@ namespace {
 
 constexpr int kMostStubs = 100'000;
 constexpr int kCompilations = 20'000;
+constexpr int kPreparations = 2'000;
 
 // Different six-argument descriptors, drawn evenly from all that there are. The first is all ints.
 const std::vector<std::string>& Descriptors() {
@@ -73,6 +76,41 @@ void CompileWithGangway(benchmark::State& state) {
   const CodeCacheStatistics statistics = cache.statistics();
   if (statistics.compilations != next) throw std::runtime_error("a shape came twice");
   state.counters["bytes_per_stub"] = static_cast<double>(statistics.code_bytes) / next;
+}
+
+// The first descriptors, as signatures of C functions.
+std::vector<std::string> Signatures() {
+  std::vector<std::string> texts;
+  for (size_t i = 0; i < kPreparations; ++i) {
+    const Shape method = NthShape(i);
+    const auto in_c = [](const CType& type) { return type.is_reference() ? CScalar::kPtr : type; };
+    CSignature signature = {in_c(method.result())};
+    for (const CType& type : method.parameters()) signature.arguments.push_back(in_c(type));
+    texts.push_back(ToString(signature));
+  }
+  return texts;
+}
+
+// Both go from a new signature's text to what can make the call, and keep that.
+void PrepareMoves(benchmark::State& state) {
+  const std::vector<std::string> texts = Signatures();
+  std::vector<gangway_prepared*> all(texts.size());
+  size_t next = 0;
+  for (auto _ : state) all[next] = gangway_prepare(texts[next].c_str()), ++next;
+  if (std::ranges::count(all, nullptr) != 0) throw std::runtime_error(gangway_prepare_error());
+  std::ranges::for_each(all, gangway_prepared_free);
+}
+
+void PrepareStub(benchmark::State& state) {
+  const std::vector<std::string> texts = Signatures();
+  Profile profile = Must(BundledProfile("plain"));
+  profile.entry = Entry::kPointers;
+  const Generator generator = Must(Generator::Create(profile, kHostTarget));
+  CodeCache cache = Must(CodeCache::Create());
+  size_t next = 0;
+  for (auto _ : state)
+    Must(cache.Stub(generator, Must(Shape::Of(Must(CSignature::Parse(texts[next++]))))));
+  if (cache.statistics().compilations != next) throw std::runtime_error("a shape came twice");
 }
 
 asmjit::TypeId TypeIdOf(Type type) {
@@ -189,6 +227,8 @@ void ThrowThroughStub(benchmark::State& state) {
 BENCHMARK(DirectCall);
 BENCHMARK(CompileWithGangway)->Name("CompileStub/gangway")->Iterations(kCompilations);
 BENCHMARK(CompileWithAsmJit)->Name("CompileStub/asmjit")->Iterations(kCompilations);
+BENCHMARK(PrepareMoves)->Name("Prepare/generic")->Iterations(kPreparations);
+BENCHMARK(PrepareStub)->Name("Prepare/compiled")->Iterations(kPreparations);
 BENCHMARK_CAPTURE(Hit, , 64)->Name("CacheHit");
 BENCHMARK_CAPTURE(Hit, , 4096)->Name("CacheHit/4096 shapes");
 BENCHMARK(ThrowThroughStub)->ArgName("installed")->Arg(16)->Arg(kMostStubs);

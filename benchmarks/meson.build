@@ -58,6 +58,7 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
     link_with: downcall_natives,
     dependencies: [
       benchmark_dep,
+      call_dep,
       host_jit_dep,
       cpp.find_library('asmjit', required: get_option('benchmarks'), disabler: true),
     ],
@@ -70,6 +71,21 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
   )
   benchmark('call sites', call_site_benchmark, timeout: 0)
 
+  generic_host_profile = custom_target(
+    output: 'generic_host.toml',
+    command: [
+      'sh', '-c', '"$0" profile host | sed \'/^prepared/d; /^native = 8/a prepared = 24\'', build_generator,
+    ],
+    capture: true,
+  )
+  generic_host_stubs = custom_target(
+    output: 'generic_host.o',
+    command: [
+      generate_generic, '--profile', generic_host_profile, '--entry', 'pointers', '--prefix', 'bench',
+      '--trampolines', '2',
+    ],
+  )
+
   # Vectorised, the direct call stalls on its own stores, which would flatter every ratio.
   c_call_args = downcall_alignment + ['-fno-tree-vectorize']
   c_call_benchmark = executable(
@@ -78,11 +94,13 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
     'c_call/natives.c',
     'c_call/registers_loop.S',
     'downcall/loop_builder.cc',
+    generic_host_stubs,
     c_args: c_call_args,
     cpp_args: c_call_args,
     link_with: downcall_natives,
     dependencies: [
       benchmark_dep,
+      call_dep,
       host_jit_dep,
       dependency('libffi', required: get_option('benchmarks'), disabler: true),
     ],
@@ -108,6 +126,22 @@ if benchmark_dep.found() and jvm_dep.found() and not meson.is_cross_build()
   endif
 endif
 
+if is_variable('c_call_benchmark') and is_variable('lua_ffi')
+  lua_peers = shared_module(
+    'lua_peers',
+    'lua/peers.c',
+    name_prefix: '',
+    include_directories: '../examples/lua_ffi',
+    link_with: shared_library('lua_natives', 'c_call/natives.c', c_args: c_call_args),
+    dependencies: [
+      lua_dep,
+      dependency('gangway-c-shared'),
+      dependency('dl'),
+      dependency('libffi', required: get_option('benchmarks'), disabler: true),
+    ],
+  )
+endif
+
 # What scripts/bench runs on x86-64, beside the downcalls.
 has_peers = is_variable('libffi_benchmark') and is_variable('jni_benchmarks')
 if has_peers and is_variable('c_call_benchmark') and is_variable('hotspot_jar')
@@ -120,6 +154,8 @@ if has_peers and is_variable('c_call_benchmark') and is_variable('hotspot_jar')
     c_call_benchmark,
     call_site_benchmark,
     generation_benchmark,
+    get_variable('lua_ffi', []),
+    get_variable('lua_peers', []),
     libffi_benchmark,
     ffi_adapter,
     hotspot_jar,

@@ -40,10 +40,12 @@ SUITE_TITLES = {
     "ctypes": "Whole ctypes calls on the libffi adapter",
     "sites": "Call sites",
     "compile": "Compiling a stub",
+    "prepare": "Preparing a signature",
+    "lua": "Whole calls from Lua",
 }
 
 # A case's paths are held against the first of these that it has.
-BASELINES = ("direct", "shared_stub", "hotspot", "libffi", "asmjit")
+BASELINES = ("direct", "shared_stub", "hotspot", "libffi", "asmjit", "compiled")
 
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> str:

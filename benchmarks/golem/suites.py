@@ -32,4 +32,8 @@ def suites_in(build: Path) -> dict[str, Round]:
         "compile": partial(
             time_bursts, [own / "generation_benchmark", "--benchmark_filter=CompileStub"]
         ),
+        "prepare": partial(
+            time_bursts, [own / "generation_benchmark", "--benchmark_filter=Prepare"]
+        ),
+        "lua": partial(time_lines, ["lua5.4", SOURCES / "lua/calls.lua", build]),
     }

@@ -31,6 +31,20 @@ test(
   timeout: 120,
 )
 
+if is_variable('c_call_benchmark')
+  test('C call loops', c_call_benchmark, args: '--benchmark_min_time=0', timeout: 120)
+endif
+
+# With one burst. It checks what its calls return.
+if is_variable('lua_peers')
+  test(
+    'Lua benchmark',
+    find_program('lua5.4'),
+    args: [files('../../benchmarks/lua/calls.lua'), meson.project_build_root(), '1'],
+    depends: [lua_ffi, lua_peers],
+  )
+endif
+
 if not meson.is_cross_build()
   test('bench reports', golem_python, args: files('report_test.py'), env: golem_env, timeout: 120)
 endif

@@ -34,6 +34,7 @@ static double mix(void* thread, int32_t a, int64_t b, float c, double d, int32_t
   return 0.1;
 }
 
+static void note(void* thread, int32_t a) { CHECK(thread == &environment && a == -4); }
 static int64_t seed(void* thread) { return thread == &environment ? 0x500000007 : 0; }
 static float half(float x, void* thread) { return thread == &environment ? x / 2 : 0; }
 
@@ -68,6 +69,10 @@ static void run(void) {
   call(STUB(add, "c (thread, i32, i32) -> i32", method), &method, cells);
   CHECK(cells[0] == -4 && cells[1] == 3 && cells[2] == 99);
   CHECK(mock_call_add(&environment, &method, -7, 3) == -4);
+
+  method.native = (gangway_code)note;
+  call(STUB(note, "c (thread, i32)", method), &method, cells);
+  CHECK(cells[0] == -4 && cells[1] == 3);
 
   method.native = (gangway_code)seed;
   call(STUB(seed, "c (thread) -> i64", method), &method, cells);
