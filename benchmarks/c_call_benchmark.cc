@@ -152,7 +152,7 @@ std::shared_ptr<gangway_prepared> Own(gangway_prepared* prepared) {
 }
 
 // `owner` keeps the stub.
-Loop PointersLoop(const Subject& subject, uintptr_t stub, auto method, auto owner) {
+Loop PointersLoop(const Subject& subject, uintptr_t stub, auto method, const auto& owner) {
   return [subject, stub, method, owner, thread = BareThread(false)](size_t count) mutable {
     auto* const call = reinterpret_cast<void (*)(void*, const void*, void*, void* const*)>(stub);
     void* const* const arguments = subject.arguments.data();

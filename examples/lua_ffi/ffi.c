@@ -41,7 +41,8 @@ static const char callbacks_key;          /* Of a weak table from addresses to c
 
 /* If anything here fails, the generic stub stays. Calls that are under way on it are not harmed. */
 static void count_call(struct binding* binding) {
-  if (binding->calls_until_hot <= 0 || --binding->calls_until_hot > 0) return;
+  if (binding->calls_until_hot <= 0) return;
+  if (--binding->calls_until_hot > 0) return;
   struct compiler* compiler = binding->compiler;
   if (!compiler->cache) compiler->cache = gangway_cache_new(0, 0);
   binding->compiled = gangway_shape_compile(compiler->cache, compiler->generator, binding->shape);

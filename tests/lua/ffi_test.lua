@@ -98,7 +98,8 @@ case(function() -- Errors through C's frames, from a callback and from a functio
   local raise = callback(function(n) return n > 0 and error({n}) or "text" end, "(i32) -> i32")
   same({pcall(apply, raise, 7)}, {false, {7}})
   fails("result is not of its C type", apply, raise, 0)
-  fails("4 and 0.5", bind(nil, "luaL_error", "(thread, ptr, ..., i32, f64) -> i32"), "%d and %f", 4, 0.5)
+  local raise_text = bind(nil, "luaL_error", "(thread, ptr, ..., i32, f64) -> i32")
+  fails("4 and 0.5", raise_text, "%d and %f", 4, 0.5)
   same(bind(nil, "lua_type", "(thread, i32) -> i32")(1), 3)
 end)
 
@@ -135,7 +136,9 @@ do -- Trampolines run out, and come back.
   same(#kept, 64)
   for i, f in ipairs(kept) do same(apply(f, 100), 101 + i) end
   kept = nil
-  for i = 1, 200 do same(apply(ffi.callback(function() return i end, "(i32) -> i32", 1), 0), i + 1) end
+  for i = 1, 200 do
+    same(apply(ffi.callback(function() return i end, "(i32) -> i32", 1), 0), i + 1)
+  end
 end
 
 do -- A finalizer may outlive a function.
