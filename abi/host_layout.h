@@ -43,7 +43,10 @@ constexpr Layout HostLayout(int pointer_size) {
                     .stack_overflow = field(pointer_size),
                     .uncaught = field(pointer_size)};
 
-  layout.method = {.declaring_class = 0, .native = pointer_size, .resolve = 2 * pointer_size};
+  layout.method = {.declaring_class = 0,
+                   .native = pointer_size,
+                   .resolve = 2 * pointer_size,
+                   .prepared = 3 * pointer_size};
   layout.lock_word = 0;
   layout.reference_size = pointer_size;
   layout.handle_tag_mask = 3;

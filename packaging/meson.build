@@ -37,7 +37,7 @@ if is_variable('host_lib')
     'host': {
       'name': 'gangway-host',
       'description': 'A runtime for JNI libraries: threads, safepoints, references and JNIEnv',
-      'archives': [host_lib, trace_lib, os_lib, abi_lib, base_lib],
+      'archives': [host_lib, call_lib, trace_lib, os_lib, abi_lib, base_lib],
       'headers': ['runtime', 'trace', 'abi', 'base'],
       'system': ['-pthread', '-ldl'] + host_link_args,
       'system_includes': jni_include_dirs,
@@ -49,7 +49,7 @@ if is_variable('host_jit_lib')
     'host_jit': packages['host'] + {
       'name': 'gangway-host-jit',
       'description': 'Profiled call sites over the host runtime and the code cache',
-      'archives': [host_jit_lib, host_lib] + packages['jit']['archives'],
+      'archives': [host_jit_lib, host_lib, call_lib] + packages['jit']['archives'],
       'headers': ['runtime/call_sites', 'runtime'] + packages['jit']['headers'],
     },
   }

@@ -8,6 +8,9 @@ endif
 host_runtime = get_option('host_runtime').require(
   host_machine.system() == 'linux' and fs.is_file(jdk / 'include/jni.h'),
   error_message: 'it needs Linux and jni.h: install a JDK, or name one with -Djdk=FOLDER',
+).require(
+  has_generic_stubs,
+  error_message: 'its stubs are generated: build the command and this machine\'s backend, or put gangway on PATH',
 )
 if host_runtime.disabled()
   jni_dep = dependency('', required: false)
@@ -25,7 +28,7 @@ jni_dep = declare_dependency(
 )
 
 host_include = include_directories('include')
-host_dependencies = [abi_dep, trace_dep, jni_dep, threads_dep, dependency('dl')]
+host_dependencies = [call_dep, abi_dep, trace_dep, jni_dep, threads_dep, dependency('dl')]
 host_sources = files(
   'checked/checked_call.cc',
   'checked/ledger.cc',
@@ -81,7 +84,7 @@ host_sources = files(
   'jni/jni_tables.cc',
   'jni/native_copies.cc',
   'linking/binder.cc',
-  'linking/c_call.cc',
+  'linking/generic_moves.cc',
   'linking/libraries.cc',
   'linking/linker.cc',
   'linking/tables.cc',
@@ -106,9 +109,18 @@ host_sources = files(
 java_arch = {'x86': 'i386', 'x86_64': 'amd64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
 # The x87 would round a double's arithmetic twice, and Java's is rounded once.
 host_float_args = host_machine.cpu_family() == 'x86' ? ['-msse2', '-mfpmath=sse'] : []
+# A fence suits a runtime of any transition. ThreadSanitizer sees only the polls that are calls.
+host_generic_object = custom_target(
+  output: 'host_generic.o',
+  command: [
+    generate_generic, '--profile', 'host', '--entry', 'array', '--transition', 'fence',
+    '--prefix', 'gangway_host', get_option('b_sanitize') == 'thread' ? ['--polls', 'call'] : [],
+  ],
+)
 host_lib = static_library(
   'gangway-host',
   host_sources,
+  host_generic_object,
   # clang cannot see that generated code reads a method record's private fields.
   cpp_args: cpp.get_supported_arguments('-Wno-unused-private-field') + inlining_args
   + host_float_args + ['-DGANGWAY_JAVA_ARCH="@0@"'.format(java_arch)],

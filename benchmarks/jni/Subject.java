@@ -2,6 +2,14 @@
 public class Subject {
   int value;
 
+  Subject(int value) {
+    this.value = value;
+  }
+
+  int getValue() {
+    return value;
+  }
+
   native int twice(int number);
 
   static native void run();

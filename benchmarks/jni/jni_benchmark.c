@@ -20,11 +20,11 @@ static JavaVM* vm;
 static double round_ns = 10e6;
 static const char* only_row;
 
-/* The methods that are called are the VM's own, so that no interpreter is timed. */
+/* Integer's methods are the VM's own, and those of Subject are bytecode or natives. */
 static jclass subject_class, integer_class;
 static jobject subject, integer, ints, short_string, long_string;
 static jfieldID value;
-static jmethodID twice, integer_int_value, number_int_value;
+static jmethodID twice, getter, constructor, integer_int_value, number_int_value;
 
 static void GetAndReleaseText(JNIEnv* env, jstring string) {
   (*env)->ReleaseStringUTFChars(env, string, (*env)->GetStringUTFChars(env, string, NULL));
@@ -51,6 +51,8 @@ LOOP(SetField, JNI(SetIntField, subject, value, 1))
 LOOP(CallExact, JNI(CallIntMethod, integer, integer_int_value))
 LOOP(CallOverride, JNI(CallIntMethod, integer, number_int_value))
 LOOP(CallNative, JNI(CallIntMethod, subject, twice, 1))
+LOOP(CallGetter, JNI(CallIntMethod, subject, getter))
+LOOP(Construct, JNI(DeleteLocalRef, JNI(NewObject, subject_class, constructor, 1)))
 LOOP(MakeShortString, JNI(DeleteLocalRef, JNI(NewStringUTF, kShortText)))
 LOOP(MakeLongString, JNI(DeleteLocalRef, JNI(NewStringUTF, long_text)))
 LOOP(ReadShortString, GetAndReleaseText(env, short_string))
@@ -75,6 +77,8 @@ static const struct Row {
     {"CallIntMethod on a subclass", CallOverride, 1},
     {"CallIntMethod on a subclass, 2 threads", CallOverride, 2},
     {"CallIntMethod to a native", CallNative, 1},
+    {"CallIntMethod to bytecode", CallGetter, 1},
+    {"NewObject with bytecode", Construct, 1},
     {"NewStringUTF, 12 bytes", MakeShortString, 1},
     {"NewStringUTF, 1000 bytes", MakeLongString, 1},
     {"GetStringUTFChars, 12 bytes", ReadShortString, 1},
@@ -170,11 +174,15 @@ static void Prepare(JNIEnv* env) {
   long_string = JNI(NewStringUTF, long_text);
   value = JNI(GetFieldID, subject_class, "value", "I");
   twice = JNI(GetMethodID, subject_class, "twice", "(I)I");
+  getter = JNI(GetMethodID, subject_class, "getValue", "()I");
+  constructor = JNI(GetMethodID, subject_class, "<init>", "(I)V");
   integer_int_value = JNI(GetMethodID, integer_class, "intValue", "()I");
   number_int_value = JNI(GetMethodID, JNI(FindClass, "java/lang/Number"), "intValue", "()I");
   Require(env, 1, "preparing");
   Require(env, JNI(CallIntMethod, integer, number_int_value) == 42, "Number.intValue");
   Require(env, JNI(CallIntMethod, subject, twice, 21) == 42, "Subject.twice");
+  jobject made = JNI(NewObject, subject_class, constructor, 42);
+  Require(env, made && JNI(CallIntMethod, made, getter) == 42, "Subject.getValue");
 }
 
 /* Inside a native method, where libraries do their work. */

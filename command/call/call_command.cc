@@ -195,8 +195,7 @@ class CallCommand {
   }
 
   Status RunNatives(std::span<const PlannedCall> plan, TextWriter& out) {
-    const auto path =
-        host::ClassPath::Open(class_path_, {.takes_any_input = true, .cache = {.gdb = true}});
+    const auto path = host::ClassPath::Open(class_path_, {.takes_any_input = true});
     if (!path) return path.error();
     Status called = RunOn(*path, plan, out);
     const std::string why = (*path)->WhyMissing();

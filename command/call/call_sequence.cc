@@ -43,11 +43,8 @@ Error CallSequence::InCall(size_t index, const Error& error) const {
 Status CallSequence::Prepare(std::span<const std::string> lets) {
   const OwnJniCalls own;
   if (Status declared = DeclareNames(lets); !declared) return declared;
-  // With names for gdb, since a native that crashes is a common reason to be here.
-  const auto jit = host::Jit::Create(objects_.thread().runtime(), {.gdb = true});
-  if (!jit) return jit.error();
   for (size_t i = 0; i < plan_.size(); ++i) {
-    if (Status added = Add(**jit, plan_[i]); !added) return InCall(i, added.error());
+    if (Status added = Add(plan_[i]); !added) return InCall(i, added.error());
   }
   return {};
 }
@@ -73,14 +70,15 @@ Status CallSequence::DeclareNames(std::span<const std::string> lets) {
   return {};
 }
 
-Status CallSequence::Add(host::Jit& jit, const PlannedCall& planned) {
+Status CallSequence::Add(const PlannedCall& planned) {
   const Result<Method> method = FindNative(path_, planned.method);
   if (!method) return method.error();
   const std::vector<std::string_view> types = ParameterDescriptors(method->descriptor);
   if (Status counted = CheckArgumentCount(*method, types.size(), planned.words.size()); !counted) {
     return counted;
   }
-  const Result<const host::MethodRecord*> record = jit.DeclareNative(objects_.thread(), *method);
+  const Result<host::MethodRecord*> record =
+      objects_.thread().runtime().DeclareNative(objects_.thread(), *method);
   if (!record) return record.error();
 
   Call& call = calls_.emplace_back(Call{planned, **record});

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <gangway/host/jit.h>
+#include <gangway/host/runtime.h>
 
 #include "call_plan.h"
 #include "objects.h"
@@ -44,7 +44,7 @@ class CallSequence {
   };
 
   Status DeclareNames(std::span<const std::string> lets);
-  Status Add(host::Jit& jit, const PlannedCall& planned);
+  Status Add(const PlannedCall& planned);
   Status CheckNames(const Call& call);
   Status Make(Call& call, Operand& operand);
   Result<Datum> Invoke(const Call& call);

@@ -41,12 +41,12 @@ command_libraries = [
   ),
 ]
 
+build_generator = disabler()
 if meson.is_cross_build()
   if not find_program('gangway', required: false).found()
     subdir('cross')
   endif
-  build_generator = find_program('gangway', required: false, disabler: true)
-else
+elif native_backend in backends
   build_generator = executable(
     'gangway-generator',
     '../subcommands.cc',
@@ -55,5 +55,9 @@ else
     dependencies: command_requires,
   )
 endif
-has_generic_stubs = not is_disabler(build_generator) and native_backend in backends
+# A build that makes its own command may not look for another.
+if meson.is_cross_build() or is_disabler(command_libraries[0])
+  build_generator = find_program('gangway', required: false, disabler: true)
+endif
+has_generic_stubs = not is_disabler(build_generator) and native_backend in backend_table
 generate_generic = [build_generator, 'gen', '--generic', '--target', gangway_target, '-o', '@OUTPUT@']

@@ -13,11 +13,6 @@ uint64_t SignificantBits(const CType& type, const Value& value) {
   return value.bits & ~uint64_t{0} >> (64 - 8 * type.SizeOn(kHostTarget));
 }
 
-// A record that only a JIT's own stubs can call has a binder, but is not `callable`.
-const MethodRecord* LinkedRecord(const MethodRecord& method) {
-  return method.binder() ? &method : method.callable();
-}
-
 }  // namespace
 
 bool InlinedCall::IsCurrent() const {
@@ -51,7 +46,7 @@ Value ProfiledSite::Call(Thread& thread, std::span<Value> arguments) {
     receiver_class_->RecordAddress(receiver);
   }
   RecordArguments(arguments);
-  if (const MethodRecord* linked = native_ ? LinkedRecord(*target) : nullptr) RecordNative(*linked);
+  if (const MethodRecord* linked = native_ ? target->callable() : nullptr) RecordNative(*linked);
   return thread.Call(*target, arguments);
 }
 
@@ -76,7 +71,7 @@ void ProfiledSite::RecordArguments(std::span<const Value> arguments) {
 // Leaves no record if the call cannot be inlined.
 Status ProfiledSite::PredictTarget(InlinedCall& call) const {
   if (!receiver_class_) {
-    call.target = call.record = LinkedRecord(method_);
+    call.target = call.record = method_.callable();
     // A critical fragment has no exception poll, with which to take its exit.
     if (call.target && call.target->shape().is_critical() &&
         !HostRuntime::From(jit_.runtime()).linker.LookUp(HostMethod::From(*call.target))) {
@@ -89,7 +84,7 @@ Status ProfiledSite::PredictTarget(InlinedCall& call) const {
   if (!seen || !offset) return {};
   call.assumed.receiver_class = {.offset = *offset, .size = sizeof(void*), .value = *seen};
   const Class& receiver = *reinterpret_cast<const Class*>(static_cast<uintptr_t>(*seen));
-  call.target = call.record = LinkedRecord(*Override(receiver));
+  call.target = call.record = Override(receiver)->callable();
   if (!call.target || &call.target->owner() == &receiver) return {};
   const Result<const MethodRecord*> twin = jit_.RecordForHeir(*call.target, receiver);
   if (!twin) return twin.error();

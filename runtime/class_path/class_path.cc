@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include <gangway/host/jit.h>
-
 #include "class_description.h"
 #include "class_index.h"
 #include "failures.h"
@@ -52,8 +50,7 @@ Result<std::vector<Method>> NativesIn(const ClassIndex& index, bool in_jmods,
 
 }  // namespace
 
-ClassPath::ClassPath(std::unique_ptr<ClassIndex> index, const CodeCacheOptions& cache)
-    : index_(std::move(index)), cache_(cache) {}
+ClassPath::ClassPath(std::unique_ptr<ClassIndex> index) : index_(std::move(index)) {}
 
 ClassPath::~ClassPath() = default;
 
@@ -65,7 +62,7 @@ Result<std::shared_ptr<ClassPath>> ClassPath::Open(std::span<const std::string> 
     for (const std::string& entry : entries) {
       if (const Status added = index->Add(entry); !added) return added.error();
     }
-    return std::shared_ptr<ClassPath>(new ClassPath(std::move(index), options.cache));
+    return std::shared_ptr<ClassPath>(new ClassPath(std::move(index)));
   });
 }
 
@@ -83,18 +80,6 @@ Result<std::optional<ClassDescription>> ClassPath::Describe(std::string_view nam
 
 std::string ClassPath::WhyMissing() const {
   return index_->first_fault().empty() ? "" : "the class path passed over " + index_->first_fault();
-}
-
-Result<ClassSource::NativeLinker> ClassPath::LinkerFor(Runtime& runtime) const {
-  return ErrorIfNoMemory([&]() -> Result<NativeLinker> {
-    Result<std::unique_ptr<Jit>> made = Jit::Create(runtime, cache_);
-    if (!made) return made.error();
-    return NativeLinker(
-        [jit = std::shared_ptr<Jit>(*std::move(made))](Thread& thread, const Method& method) {
-          const Result<const MethodRecord*> record = jit->DeclareNative(thread, method);
-          return record ? Status() : record.error();
-        });
-  });
 }
 
 Result<std::vector<Method>> ClassPath::FindNatives(std::string_view short_name) const {

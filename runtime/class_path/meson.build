@@ -13,11 +13,11 @@ class_path_lib = static_library(
   'class_index.cc',
   'class_path.cc',
   include_directories: [class_path_include, '..'],
-  dependencies: [host_jit_dep, input_dep],
+  dependencies: [host_dep, input_dep],
   install: true,
 )
 class_path_dep = declare_dependency(
   link_with: class_path_lib,
   include_directories: class_path_include,
-  dependencies: host_jit_dep,
+  dependencies: host_dep,
 )

@@ -110,13 +110,16 @@ const Method& MethodRecord::method() const { return HostMethod::From(*this).decl
 const Shape& MethodRecord::shape() const { return HostMethod::From(*this).call_shape; }
 const Class& MethodRecord::owner() const { return HostMethod::From(*this).holder; }
 
-gangway_code MethodRecord::stub() const { return HostMethod::From(*this).stub_code; }
+gangway_code MethodRecord::stub() const {
+  const HostMethod& self = HostMethod::From(*this);
+  return self.stub_code ? self.stub_code : self.array_stub.load(std::memory_order_acquire);
+}
+
 Entry MethodRecord::entry() const { return HostMethod::From(*this).stub_entry; }
 gangway_code MethodRecord::binder() const { return HostMethod::From(*this).binder_code; }
 
 const MethodRecord* MethodRecord::callable() const {
-  if (CanCallStub(HostMethod::From(*this))) return this;
-  return HostMethod::From(*this).member->callable.load(std::memory_order_acquire);
+  return HostMethod::From(*this).callee.load(std::memory_order_acquire);
 }
 
 HostClass* ClassTable::FindLoaded(std::string_view name) const {

@@ -15,7 +15,7 @@
 #include <gangway/host/runtime.h>
 
 #include "growing_index.h"
-#include "linking/c_call.h"
+#include "linking/generic_moves.h"
 #include "process/fork.h"
 
 namespace gangway::host {
@@ -92,7 +92,8 @@ class HostMethod : public MethodRecord {
   static constexpr bool Fits(const MethodLayout& layout) {
     return layout == MethodLayout{.declaring_class = offsetof(MethodRecord, declaring_class_),
                                   .native = offsetof(MethodRecord, native_),
-                                  .resolve = offsetof(MethodRecord, resolve_)};
+                                  .resolve = offsetof(MethodRecord, resolve_),
+                                  .prepared = offsetof(MethodRecord, prepared_)};
   }
 
   size_t hash() const { return selector->hash(); }
@@ -106,6 +107,7 @@ class HostMethod : public MethodRecord {
 
   using MethodRecord::declaring_class_;
   using MethodRecord::native_;
+  using MethodRecord::prepared_;
   using MethodRecord::resolve_;
 
   const Method declaration;
@@ -114,6 +116,8 @@ class HostMethod : public MethodRecord {
   const int root_count = call_shape.root_count();
   const bool is_initializer = declaration.name.starts_with('<');
   HostMethod* member = this;  // The class's own record, or one for all the calls of a C function.
+  std::atomic<HostMethod*> callee =
+      nullptr;  // A native's linked record: itself, or else its first.
 
   // Of the class's own record.
   const Selector* selector = nullptr;
@@ -125,8 +129,7 @@ class HostMethod : public MethodRecord {
   std::atomic<bool> is_native = false;
   std::atomic<bool> is_native_only_in_source = false;  // So the program may give it a body.
   std::atomic<const ManagedBody*> body = nullptr;
-  std::atomic<HostMethod*> callable = nullptr;  // A linked record that the runtime can call.
-  std::vector<HostMethod*> linked;              // Guarded by the linker, as is the next.
+  std::vector<HostMethod*> linked;  // Guarded by the linker, as is the next.
   gangway_code registered = nullptr;
 
   // Of a linked record.
@@ -137,9 +140,10 @@ class HostMethod : public MethodRecord {
   const char* symbol = nullptr;  // Of a C function, in its table. Otherwise it goes by its name.
   std::shared_ptr<const void> code_owner;
   Entry stub_entry = Entry::kC;
-  CCallPlan c_plan;
-  std::atomic<gangway_code> target = nullptr;  // The native itself, even while hooks hide it.
-  const MethodRecord* shown = this;            // To hooks and stack walks.
+  GenericMoves moves;  // Kept for good, as a call may still be in the generic stub.
+  std::atomic<gangway_code> array_stub = nullptr;  // What the runtime's own calls go through.
+  std::atomic<gangway_code> target = nullptr;      // The native itself, even while hooks hide it.
+  const MethodRecord* shown = this;                // To hooks and stack walks.
 
   // Of a record for the inlined calls of an inherited native on one class.
   const Class* heir = nullptr;

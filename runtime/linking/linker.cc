@@ -5,9 +5,31 @@
 #include "host_runtime.h"
 #include "text.h"
 #include "threads/host_thread.h"
-#include "threads/stub_calls.h"
 
 namespace gangway::host {
+namespace {
+
+gangway_code CompiledArrayStub(const HostMethod& record) {
+  return record.stub_entry == Entry::kArray ? record.stub_code : nullptr;
+}
+
+// The records of one declaration that have no compiled `array` stub use another's, or else the
+// generic one. Both kinds read the same record and leave the same frame, so calls that are under
+// way need no telling.
+void ChooseArrayStubs(const HostMethod& member, const Method& declaration) {
+  gangway_code shared = nullptr;
+  for (const HostMethod* record : member.linked) {
+    if (!shared && record->declaration == declaration) shared = CompiledArrayStub(*record);
+  }
+  for (HostMethod* record : member.linked) {
+    if (record->declaration != declaration) continue;
+    gangway_code stub = CompiledArrayStub(*record);
+    if (!stub) stub = shared ? shared : gangway_prepared_stub(record->moves.get())->code;
+    record->array_stub.store(stub, std::memory_order_release);
+  }
+}
+
+}  // namespace
 
 Result<std::vector<MethodRecord*>> Linker::Link(HostThread& thread, const gangway_table& table) {
   const ScopedTrace trace("Link");
@@ -47,11 +69,15 @@ Result<MethodRecord*> Linker::Declare(HostThread& thread, const Method& method, 
   return Add(thread, method, {array_stub, Entry::kArray, binder, nullptr, std::move(owner)});
 }
 
-Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, const Code& code) {
+Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, Code code) {
   const Result<Shape> shape = Shape::Of(method);
   if (!shape) return shape.error();
-  if (!code.binder && !shape->is_upcall())
-    return Error{Quoted(ToString(method)) + " has no binder"};
+  if (!shape->is_upcall() && (!code.stub || code.entry != Entry::kArray || !code.binder)) {
+    Result<GenericMoves> moves = PrepareMoves(*shape);
+    if (!moves) return moves.error();
+    code.moves = *std::move(moves);
+    if (!code.binder) code.binder = gangway_prepared_stub(code.moves.get())->binder;
+  }
   if (!shape->is_method()) return AddCFunction(method, *shape, code);
   const Result<HostMethod*> found = runtime_.classes.Member(method);
   if (!found) return found.error();
@@ -70,7 +96,7 @@ Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, cons
   HostMethod& record = RecordOf(member, method, *shape, code);
   if (!record.declaring_class_) record.declaring_class_ = mirror;
   if (method.modifiers.is_synchronized) has_synchronized_natives_ = true;
-  if (CanCallStub(record) && !member.callable) member.callable = &record;
+  if (!member.callee) member.callee = &record;
   return &record;
 }
 
@@ -87,14 +113,11 @@ Result<const MethodRecord*> Linker::FindCFunction(std::string_view name, std::st
   const Result<CSignature> signature = text.empty() ? CSignature() : CSignature::Parse(text);
   if (!signature) return ErrorIn(Quoted(text), signature.error());
   const std::lock_guard lock(mutex_);
-  const HostMethod* found = nullptr;
   if (const auto member = c_functions_.find(name); member != c_functions_.end()) {
     for (const HostMethod* record : member->second.linked) {
-      if (!text.empty() && record->call_shape.signature() != *signature) continue;
-      if (!found || (CanCallStub(*record) && !CanCallStub(*found))) found = record;
+      if (text.empty() || record->call_shape.signature() == *signature) return record;
     }
   }
-  if (found) return found;
   return Error{"no C function " + Quoted(std::string(name).append(text)) + " is linked",
                ErrorCode::kNotFound};
 }
@@ -109,7 +132,6 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
       return *known;
     }
   }
-  CCallPlan plan = code.stub && code.entry == Entry::kC ? PlanCCall(shape) : CCallPlan();
   member.linked.reserve(member.linked.size() + 1);
   HostMethod& record = records_.emplace_back(method, shape, member.holder);
   if (!IfMemoryAllows([&] { addresses_.insert(&record); })) {
@@ -121,7 +143,8 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
   record.linker = this;
   record.stub_code = code.stub;
   record.stub_entry = code.entry;
-  record.c_plan = std::move(plan);
+  record.moves = code.moves;
+  record.prepared_ = code.moves.get();
   record.code_owner = code.owner;
   record.binder_code = code.binder;
   record.link_time_native = code.native;
@@ -130,6 +153,10 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
   record.target = member.registered ? member.registered : code.native;
   Publish(record);
   member.linked.push_back(&record);
+  if (!shape.is_upcall()) {
+    ChooseArrayStubs(member, method);
+    record.callee = &record;
+  }
   member.is_native = true;
   member.is_native_only_in_source = false;
   return record;
@@ -138,8 +165,14 @@ HostMethod& Linker::RecordOf(HostMethod& member, const Method& method, const Sha
 HostMethod& Linker::AddForHeir(HostMethod& record, const Class& heir, gangway_code dispatcher,
                                std::shared_ptr<const void> owner) {
   const ScopeExit follow([&] { FollowOverrides(); });  // One may have come already.
-  const Code code = {record.stub_code,        record.stub_entry, record.binder_code,
-                     record.link_time_native, std::move(owner),  &heir};
+  const Code code = {record.stub_code,
+                     record.stub_entry,
+                     record.binder_code,
+                     record.link_time_native,
+                     std::move(owner),
+                     &heir,
+                     nullptr,
+                     record.moves};
   const std::lock_guard lock(mutex_);
   for_heirs_.reserve(for_heirs_.size() + 1);
   HostMethod& twin = RecordOf(*record.member, record.declaration, record.call_shape, code);

@@ -58,9 +58,10 @@ class Linker {
     std::shared_ptr<const void> owner;
     const Class* heir = nullptr;
     const char* symbol = nullptr;
+    GenericMoves moves;
   };
 
-  Result<MethodRecord*> Add(HostThread& thread, const Method& method, const Code& code);
+  Result<MethodRecord*> Add(HostThread& thread, const Method& method, Code code);
   MethodRecord* AddCFunction(const Method& method, const Shape& shape, const Code& code);
   HostMethod& RecordOf(HostMethod& member, const Method& method, const Shape& shape,
                        const Code& code);

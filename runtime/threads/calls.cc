@@ -64,31 +64,20 @@ bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Valu
          refuse("java/lang/IllegalArgumentException", " was called on a " + receiver.name);
 }
 
-void RaiseUncallable(HostThread& thread, const HostMethod& method) {
-  constexpr const char* kUnsatisfied = "java/lang/UnsatisfiedLinkError";
-  const std::string name =
-      ToString((method.call_shape.is_method() ? *method.member : method).declaration);
-  if (method.declaration.modifiers.is_upcall) {
-    thread.Raise("java/lang/IllegalArgumentException", name + " is for C to call");
-  } else if (!method.call_shape.is_method()) {
-    thread.Raise(kUnsatisfied, "Thread::Call needs the `array` or the `pointers` entry for " +
-                                   name + ": generate its stub so, or call the stub itself");
-  } else {
-    thread.Raise(kUnsatisfied, "no stub with the `c` or the `array` entry is linked for " + name);
-  }
-}
-
-// Null with an exception pending if it fails.
-HostMethod* LinkFromClassSource(HostThread& thread, const HostMethod& member) {
+// For a native that was only described. Null with an exception pending if it fails.
+HostMethod* LinkAtFirstCall(HostThread& thread, const HostMethod& member) {
   Method method = member.declaration;
   method.modifiers.kind = member.described_kind;
-  const Status linked = thread.host().link_native(thread, method);
-  if (!linked) {
-    if (linked.error().code == ErrorCode::kOutOfMemory) throw std::bad_alloc();
-    thread.Raise("java/lang/UnsatisfiedLinkError",
-                 "no stub for " + ToString(method) + ": " + linked.error().message);
+  Status linked = thread.host().link_native ? thread.host().link_native(thread, method) : Status();
+  if (linked && !member.callee) {
+    if (const auto record = thread.host().DeclareNative(thread, method); !record)
+      linked = record.error();
   }
-  return linked ? member.callable.load(std::memory_order_acquire) : nullptr;
+  if (linked) return member.callee;
+  if (linked.error().code == ErrorCode::kOutOfMemory) throw std::bad_alloc();
+  thread.Raise("java/lang/UnsatisfiedLinkError",
+               "no stub for " + ToString(method) + ": " + linked.error().message);
+  return nullptr;
 }
 
 }  // namespace
@@ -113,30 +102,29 @@ Value HostThread::RunNative(HostMethod& method, std::span<Value> arguments) {
 
 // For a method with no stub, no body and no bytecode that is to run.
 Value HostThread::RunUnprepared(HostMethod& method, std::span<Value> arguments) {
+  if (method.call_shape.is_upcall()) {
+    Raise("java/lang/IllegalArgumentException", ToString(method.declaration) + " is for C to call");
+    return {};
+  }
   HostMethod* native = nullptr;
-  if (method.call_shape.is_method()) {
+  {
     Frame frame(*this, &method);
     frame.arguments_ = arguments.data();
-    if (!method.member->is_native) return SkipOrRefuse(*this, *method.member, arguments);
-    if (runtime_.link_native) native = LinkFromClassSource(*this, *method.member);
+    if (!method.is_native) return SkipOrRefuse(*this, method, arguments);
+    native = LinkAtFirstCall(*this, method);
   }
-  if (native) return RunNative(*native, arguments);
-  if (!exception_) RaiseUncallable(*this, method);
-  return {};
+  return native ? RunNative(*native, arguments) : Value{};
 }
 
 Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
   if (!CheckArguments(*this, method, arguments) || !CheckStack()) return {};
-  const HostMethod& member = *method.member;
-  HostMethod* native =
-      CanCallStub(method) ? &method : member.callable.load(std::memory_order_acquire);
   Value result;
-  if (native) {
+  if (HostMethod* native = method.callee.load(std::memory_order_acquire)) {
     result = RunNative(*native, arguments);
-  } else if (const ManagedBody* body = member.body.load(std::memory_order_acquire)) {
+  } else if (const ManagedBody* body = method.body.load(std::memory_order_acquire)) {
     result = RunManaged(method, *body, arguments);
-  } else if (IsInterpreted(*this, member)) {
-    result = Interpret(*this, *method.member, arguments);
+  } else if (IsInterpreted(*this, method)) {
+    result = Interpret(*this, method, arguments);
   } else {
     result = RunUnprepared(method, arguments);
   }

@@ -348,7 +348,4 @@ class HeldMonitor {
 // A value with the bits beyond its type extended or cleared, and a boolean made 0 or 1.
 Value Normalized(Type type, Value value);
 
-// Calls a stub that has the `c` entry.
-Value CallCStub(Thread& thread, HostMethod& method, std::span<const Value> arguments);
-
 }  // namespace gangway::host

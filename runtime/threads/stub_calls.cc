@@ -1,7 +1,5 @@
 #include "stub_calls.h"
 
-#include <alloca.h>
-
 #include <cstring>
 
 #include <gangway/host_target.h>
@@ -16,44 +14,16 @@ bool ReturnsByAddress(const HostMethod& method) {
   return GoesByAddress(method.call_shape.result());
 }
 
-Value CallPointersStub(Thread& thread, HostMethod& method, std::span<Value> arguments) {
-  Value result;
-  void* result_address = &result;
-  if (ReturnsByAddress(method)) {
-    result_address = arguments.front().p;
-    arguments = arguments.subspan(1);
-  }
-  // Exactly as much stack as the arguments need, since calls recurse.
-  auto** const pointers = static_cast<void**>(alloca((arguments.size() + 1) * sizeof(void*)));
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const bool is_address = GoesByAddress(method.call_shape.arguments()[i]);
-    pointers[i] = is_address ? arguments[i].p : &arguments[i];
-  }
-  using PointersStub = void(Thread*, MethodRecord*, void*, void* const*);
-  reinterpret_cast<PointersStub*>(method.stub_code)(&thread, &method, result_address, pointers);
-  return result;
-}
-
-Value CallThroughEntry(Thread& thread, HostMethod& method, std::span<Value> arguments) {
-  if (method.stub_entry == Entry::kC) return CallCStub(thread, method, arguments);
-  if (method.stub_entry == Entry::kPointers) return CallPointersStub(thread, method, arguments);
-  using ArrayStub = uint64_t(Thread*, MethodRecord*, const Value*);
-  return {reinterpret_cast<ArrayStub*>(method.stub_code)(&thread, &method, arguments.data())};
-}
-
 }  // namespace
 
 size_t CountOfArguments(const HostMethod& method) {
   return method.call_shape.arguments().size() + (ReturnsByAddress(method) ? 1 : 0);
 }
 
-bool CanCallStub(const HostMethod& method) {
-  if (!method.stub_code || method.stub_entry == Entry::kRegisters) return false;
-  return method.stub_entry != Entry::kC || !method.c_plan.moves.empty();
-}
-
 Value CallStub(Thread& thread, HostMethod& method, std::span<Value> arguments) {
-  const Value result = CallThroughEntry(thread, method, arguments);
+  using ArrayStub = uint64_t(Thread*, MethodRecord*, const Value*);
+  const gangway_code stub = method.array_stub.load(std::memory_order_acquire);
+  const Value result = {reinterpret_cast<ArrayStub*>(stub)(&thread, &method, arguments.data())};
   if (!ReturnsByAddress(method)) return result;
   // A critical stub does not look for the exception of a function that is missing.
   const size_t size = method.call_shape.result().SizeOn(kHostTarget);
@@ -69,6 +39,22 @@ Value ResultAt(const HostMethod& method, void* bytes) {
     std::memcpy(&result.bits, bytes, method.call_shape.result().SizeOn(kHostTarget));
   }
   return Normalized(method.call_shape.result(), result);
+}
+
+Value Normalized(Type type, Value value) {
+  switch (type) {
+    case Type::kVoid: return {};
+    case Type::kBoolean: return {value.z != 0 ? 1U : 0U};
+    case Type::kByte: return {.j = value.b};
+    case Type::kChar: return {value.c};
+    case Type::kShort: return {.j = value.s};
+    case Type::kInt: return {.j = value.i};
+    case Type::kFloat: return {static_cast<uint32_t>(value.i)};
+    case Type::kReference: return {reinterpret_cast<uintptr_t>(value.l)};
+    case Type::kLong:
+    case Type::kDouble: break;
+  }
+  return value;
 }
 
 Value Normalized(const CType& type, Value value) {

@@ -1,4 +1,4 @@
-// Calling a native's stub with an array of Values, whatever its entry.
+// Calling a native's stub with an array of Values.
 #pragma once
 
 #include <span>
@@ -9,9 +9,6 @@ namespace gangway::host {
 
 // How many Values a call takes: the receiver or the address of a C result too, if there is one.
 size_t CountOfArguments(const HostMethod& method);
-
-// A C function's `c` stub takes structures by value, which only compiled code can do.
-bool CanCallStub(const HostMethod& method);
 
 Value CallStub(Thread& thread, HostMethod& method, std::span<Value> arguments);
 

@@ -1,4 +1,7 @@
-"""Debian's JNI libraries give the same from a command line as they give under `java`."""
+"""Debian's JNI libraries give the same from a command line as they give under `java`.
+
+Each call runs where generated code is forbidden.
+"""
 
 import os
 import shlex
@@ -9,6 +12,7 @@ import unittest
 from pathlib import Path
 
 JDK = Path(os.environ["JDK"])
+CALL = [os.environ["FORBID_GENERATED_CODE"], os.environ["GANGWAY"], "call"]
 NATIVES = Path("/usr/lib/x86_64-linux-gnu")
 LIBRARIES = {
     "lz4": ("lz4-java.jar", "jni/liblz4-java.so"),
@@ -36,8 +40,8 @@ class Libraries(unittest.TestCase):
         if library == "tcnative":
             native = cls.tcnative
         return subprocess.run(
-            [os.environ["GANGWAY"], "call", "--lib", NATIVES / native, "--classpath", JARS / jar,
-             *shlex.split(line)], cwd=cls.folder, capture_output=True, text=True, check=False)
+            [*CALL, "--lib", NATIVES / native, "--classpath", JARS / jar, *shlex.split(line)],
+            cwd=cls.folder, capture_output=True, text=True, check=False)
 
     @classmethod
     def setUpClass(cls):
@@ -76,6 +80,14 @@ class Libraries(unittest.TestCase):
         self.assertEqual([line.rpartition(": ")[2] for line in harsh.stderr.splitlines()],
                          list(reports))
         return plain.stdout
+
+    def test_c_functions(self):
+        for words, output in [
+            (["c div(i32, i32) -> {i32, i32}", "7", "2"], "{3, 1}\n"),
+            (["c printf(ptr, ..., i32, f64) -> i32", "%d %.1f ", "7", "0.5"], "7 0.5 6\n"),
+        ]:
+            self.assertEqual(
+                subprocess.check_output([*CALL, "--lib", "libc.so.6", *words], text=True), output)
 
     def read(self, name):
         return (self.folder / name).read_bytes()

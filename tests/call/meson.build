@@ -28,12 +28,13 @@ foreach name, script : call_tests
     env: output_test_env + {
       'BOX_CLASSES': box_classes.full_path(),
       'BUILD': meson.project_build_root(),
+      'FORBID_GENERATED_CODE': forbid_generated_code.full_path(),
       'JDK': jdk,
       'LIBRARY': call_natives.full_path(),
       'THROWERS': throwers.full_path() + ':' + private_throwers.full_path(),
       'PYTHONPATH': meson.current_source_dir() / '../output',
     },
-    depends: [command_exe, call_natives, throwers, private_throwers, box_classes],
+    depends: [command_exe, call_natives, throwers, private_throwers, box_classes, forbid_generated_code],
     timeout: 300,
   )
 endforeach

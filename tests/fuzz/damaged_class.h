@@ -15,7 +15,6 @@ namespace gangway::host {
 class ClassFiles final : public ClassSource {
  public:
   Result<std::optional<ClassDescription>> Describe(std::string_view name) const override;
-  Result<NativeLinker> LinkerFor(Runtime&) const override { return NativeLinker(); }
 
   std::map<std::string, std::string, std::less<>> files;
 };

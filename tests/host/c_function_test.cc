@@ -59,11 +59,11 @@ TEST_P(CFunctions, ANarrowValueIsExtendedByItsOwnType) {
 TEST_P(CFunctions, AStructureGoesByValueOrByAddressAsTheEntrySays) {
   div_t result = {};
   thread_.Call(C("div"), {{.p = &result}, {.i = 7}, {.i = 2}});
-  if (stubs_ == "membarrier") {
-    EXPECT_CONTAINS(vm_->TakeException(), "needs the `array` or the `pointers` entry for c div(");
-    result = c_membarrier_pass_div(div_t, &thread_, const_cast<MethodRecord*>(&C("div")), 7, 2);
-  }
   EXPECT_EQ(std::pair(result.quot, result.rem), std::pair(3, 1));
+  if (stubs_ == "membarrier") {
+    result = c_membarrier_pass_div(div_t, &thread_, const_cast<MethodRecord*>(&C("div")), 9, 2);
+    EXPECT_EQ(std::pair(result.quot, result.rem), std::pair(4, 1));
+  }
   thread_.Call(C("div"), {{.i = 7}, {.i = 2}});
   EXPECT_CONTAINS(vm_->TakeException(), "takes 3 arguments, any result's address included, not 2");
 }

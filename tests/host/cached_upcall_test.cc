@@ -18,6 +18,18 @@ class CachedUpcalls : public testing::Test {
   const Shape step_ = Must(Shape::Parse("upcall (i32) -> i32"));
 };
 
+TEST_F(CachedUpcalls, AFunctionLeavesItsGenericStubOnceItIsCompiled) {
+  const Method abs = {"", "abs", "(i32) -> i32"};
+  const MethodRecord& early = *Must(vm_->runtime->DeclareNative(vm_->thread, abs));
+  const gangway_code generic = early.stub();
+  EXPECT_EQ(vm_->thread.Call(early, {{.i = -3}}).i, 3);
+  const gangway_code compiled = Must(jit_->DeclareNative(vm_->thread, abs))->stub();
+  jit_.reset();
+  EXPECT_NE(compiled, generic);
+  EXPECT_EQ(early.stub(), compiled);
+  EXPECT_EQ(vm_->thread.Call(early, {{.i = -4}}).i, 4);
+}
+
 TEST_F(CachedUpcalls, QsortRunsWithNothingGeneratedBeforehand) {
   const Method qsort = {"", "qsort", "(ptr, usize, usize, ptr)"};
   const MethodRecord& sort = *Must(jit_->DeclareNative(vm_->thread, qsort));

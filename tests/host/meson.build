@@ -9,6 +9,9 @@ host_test_tables = {
   'jit': ['--profile', 'host-jit', host_test_natives],
   'art': ['--profile', 'art-like', files('natives.list')],
 }
+foreach name : ['fence', 'cas', 'call']
+  host_test_tables += {name + '_array': ['--entry', 'array', host_test_tables[name]]}
+endforeach
 if has_test_libraries
   host_test_tables += {'normal_jars': files(jars), 'fast_jars': ['--fast', '*', files(jars)]}
 endif
@@ -53,6 +56,7 @@ host_test = executable(
   'checked_test.cc',
   'core_classes_test.cc',
   'exception_test.cc',
+  'generic_test.cc',
   'jni_data_test.cc',
   'jni_members_test.cc',
   has_test_libraries ? 'libraries_test.cc' : [],
@@ -70,7 +74,7 @@ host_test = executable(
 )
 
 # ThreadSanitizer cannot see into stubs, so it follows only those whose polls are calls.
-host_thread_tests = 'Threads.*:Safepoints.*/call:Interrupted.*/call_*'
+host_thread_tests = 'Threads.*:Safepoints.*/call:Safepoints.*/generic:GenericStubs.*:Interrupted.*/call_*'
 foreach name, selection : {
   'host': {'filter': '-' + host_thread_tests, 'suite': ['asan']},
   'host threads': {'filter': host_thread_tests, 'suite': ['asan', 'tsan']},
@@ -215,6 +219,7 @@ if has_test_libraries
 endif
 
 if not meson.is_cross_build()
+  forbid_generated_code = executable('forbid_generated_code', '../support/forbid_generated_code.c')
   test(
     'suspend model',
     find_program('model_test.py'),

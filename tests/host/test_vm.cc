@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 extern "C" const gangway_table membarrier_table, fence_table, cas_table, call_table, array_table;
+extern "C" const gangway_table fence_array_table, cas_array_table, call_array_table;
 
 namespace gangway::host {
 namespace {
@@ -30,14 +31,15 @@ std::unique_ptr<Runtime> CreateRuntime(Options options, const Stubs& stubs,
 
 const Stubs& StubsNamed(std::string_view name) {
   static constexpr Stubs kAll[] = {{"membarrier", &membarrier_table, Transition::kMembarrier},
-                                   {"fence", &fence_table, Transition::kFence},
-                                   {"cas", &cas_table, Transition::kCas},
-                                   {"call", &call_table, Transition::kFence},
+                                   {"fence", &fence_table, Transition::kFence, &fence_array_table},
+                                   {"cas", &cas_table, Transition::kCas, &cas_array_table},
+                                   {"call", &call_table, Transition::kFence, &call_array_table},
+                                   {"generic", &call_table, Transition::kFence},
                                    {"array", &array_table, Transition::kMembarrier}};
   for (const Stubs& stubs : kAll) {
     if (stubs.name == name) return stubs;
   }
-  Die("the stubs are membarrier, fence, cas, call or array, not " + std::string(name));
+  Die("the stubs are membarrier, fence, cas, call, generic or array, not " + std::string(name));
 }
 
 void Die(const std::string& message) {
@@ -72,6 +74,7 @@ TestVm::TestVm(Options options, const Stubs& stubs, DefaultHeapOptions heap_opti
       runtime(CreateRuntime(std::move(options), stubs, heap)),
       thread(*Must(runtime->Attach("main"))) {
   Link(*stubs.table);
+  if (stubs.array_twin) Must(runtime->Link(thread, *stubs.array_twin));
   for (const char* run : {"t/Normal.run", "t/Fast.run"}) {
     runtime->Bind(Native(run), reinterpret_cast<gangway_code>(RunNextBody));
   }

@@ -18,9 +18,11 @@ struct Stubs {
   const char* name;
   const gangway_table* table;
   Transition transition;
+  const gangway_table* array_twin = nullptr;  // Without one, Thread::Call of a `c` stub is generic.
 };
 
-// membarrier, fence, cas, call (whose polls are calls) or array (whose entry is).
+// membarrier, fence, cas, call (whose polls are calls), array (whose entry is), or generic, which
+// is call with no twin. membarrier has none either.
 const Stubs& StubsNamed(std::string_view name);
 
 [[noreturn]] void Die(const std::string& message);

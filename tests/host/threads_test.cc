@@ -149,7 +149,8 @@ TEST_P(Safepoints, AThreadThatWaitsForAMonitorHoldsUpNoPause) {
   EXPECT_EQ(monitor.get()->lock_word, 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(, Safepoints, testing::Values("membarrier", "fence", "cas", "call"),
+INSTANTIATE_TEST_SUITE_P(, Safepoints,
+                         testing::Values("membarrier", "fence", "cas", "call", "generic"),
                          [](const auto& test) { return test.param; });
 
 TEST(Threads, ATimeOutNamesTheThreadAndItsNativeAndLeavesNobodySuspended) {

@@ -33,7 +33,9 @@ class HarnessTest(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def attempt(self, vm, task, library, class_path, *options):
+        """A program on gangway-jvm runs where generated code is forbidden."""
         command = [
+            *([os.environ["FORBID_GENERATED_CODE"]] if vm == "ON_GANGWAY" else []),
             os.environ[vm], f"-Djava.class.path={':'.join(map(str, class_path))}",
             f"-Djava.library.path={Path(library).parent}", "-Dfile.encoding=UTF-8", "-Dprobe=1",
             "-XX:-UsePerfData", "-Xint", "-Xmx64m", *options, task, library]
@@ -146,6 +148,11 @@ class SharedLibrary(HarnessTest):
         names = subprocess.check_output(["nm", "-Dj", "--defined-only", LIBJVM], text=True).split()
         self.assertIn("JNI_CreateJavaVM@@SUNWprivate_1.1", names)
         self.assertEqual([n for n in names if not re.match("JNI_|JVM_|jio_|SUNW", n)], [])
+
+    def test_it_has_no_generator(self):
+        names = subprocess.check_output(["nm", "-C", LIBJVM], text=True)
+        self.assertIn("gangway_host_generic", names)
+        self.assertNotRegex(names, "Assembler|CodeCache")
 
     def test_options_come_from_the_environment_too(self):
         os.environ["JAVA_TOOL_OPTIONS"] = "  -Xcheck:jni\t-javaagent:'a b.jar' -Dprobe=overridden"

@@ -37,12 +37,20 @@ test(
   args: files('jvm_test.py'),
   env: {
     'CLASSES': probes_classes.full_path(),
+    'FORBID_GENERATED_CODE': forbid_generated_code.full_path(),
     'JDK': jdk,
     'LIBJVM': jvm_shared_lib.full_path(),
     'ON_GANGWAY': harness_on_gangway.full_path(),
     'ON_HOTSPOT': harness_on_hotspot.full_path(),
     'PROBES': probes_library.full_path(),
   },
-  depends: [probes_library, probes_classes, harness_on_gangway, harness_on_hotspot, jvm_shared_lib],
+  depends: [
+    probes_library,
+    probes_classes,
+    harness_on_gangway,
+    harness_on_hotspot,
+    jvm_shared_lib,
+    forbid_generated_code,
+  ],
   timeout: 300,
 )

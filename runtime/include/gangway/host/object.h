@@ -110,12 +110,13 @@ class MethodRecord {
   const Shape& shape() const;
   const Class& owner() const;  // Of a C function or an upcall, java/lang/Object.
 
-  // The stub that it was linked with, if it came from a table, and how to call that.
+  // The stub that it was linked or declared with, and how to call that. If it was given none, this
+  // is a generic stub until the method gets a compiled one.
   gangway_code stub() const;
   Entry entry() const;
 
-  // The linked record that Thread::Call would go through. Null if there is none, as for a managed
-  // method. What Runtime::FindMethod returns has no stub or native of its own.
+  // This record if it is linked, or else the method's first that is. Null if there is none, as for
+  // a managed method. What Runtime::FindMethod returns has no stub or native of its own.
   const MethodRecord* callable() const;
 
   // What a stub would call now: the binder while the method is unbound or hooks are on. Nothing
@@ -132,6 +133,7 @@ class MethodRecord {
   Object* declaring_class_ = nullptr;
   std::atomic<gangway_code> native_ = nullptr;
   gangway_code (*resolve_)(MethodRecord*) = nullptr;
+  const void* prepared_ = nullptr;
 };
 
 }  // namespace gangway::host

@@ -23,7 +23,7 @@
 
 namespace gangway::host {
 
-// Where a runtime finds the classes that it was not told of, and stubs for their natives.
+// Where a runtime finds the classes that it was not told of.
 // <gangway/host/class_path.h> has one that reads jars.
 class ClassSource {
  public:
@@ -38,9 +38,9 @@ class ClassSource {
   // Why a class may be missing, if it knows, for the message that says so.
   virtual std::string WhyMissing() const { return {}; }
 
-  // Asked once by each runtime as it is made. The linker may be empty. Otherwise it is given each
-  // native that is called with no stub, perhaps by several threads at once.
-  virtual Result<NativeLinker> LinkerFor(Runtime& runtime) const = 0;
+  // Asked once by each runtime as it is made. The linker is given each native that is called with
+  // no record, perhaps by several threads at once. If it is empty, they get generic stubs.
+  virtual Result<NativeLinker> LinkerFor(Runtime& /*runtime*/) const { return NativeLinker(); }
 };
 
 // What calling a method does, unless it is native, a core method or given a body by the program.
@@ -170,11 +170,11 @@ class Runtime {
   // chooses among the calls of a variadic one.
   Result<const MethodRecord*> FindCFunction(std::string_view name, std::string_view signature = {});
 
-  // The record of a native or a C function whose stub comes from a JIT. Declaring it again with the
-  // same modifiers and binder gives the same record. With a stub of the `array` entry, Thread::Call
-  // and JNI can call it too. The code must last as long as the runtime, which keeps `owner` until
-  // then.
-  Result<MethodRecord*> DeclareNative(Thread& thread, const Method& method, gangway_code binder,
+  // The record of a native or a C function that is in no table. A generic binder or stub stands in
+  // for one that is null. Declaring it again with the same modifiers and code gives the same
+  // record. The code must last as long as the runtime, which keeps `owner` until then.
+  Result<MethodRecord*> DeclareNative(Thread& thread, const Method& method,
+                                      gangway_code binder = nullptr,
                                       gangway_code array_stub = nullptr,
                                       std::shared_ptr<const void> owner = {});
 

@@ -70,10 +70,11 @@ class alignas(128) Thread {
   }
 
   // Safepoint: calls exactly this method, managed or native, with the receiver first, and then
-  // delivers any exception. A native needs a linked stub with any entry but `registers`.
+  // delivers any exception. A native goes through a compiled stub with the `array` entry if it
+  // has one, and otherwise through a generic stub.
   //
   // A C type that goes by address is passed in Value::p, and for such a result the first argument
-  // is where to store it. A function with those types needs the `array` or the `pointers` entry.
+  // is where to store it.
   Value Call(const MethodRecord& method, std::span<Value> arguments);
   Value Call(const MethodRecord& method, std::initializer_list<Value> arguments = {});
 

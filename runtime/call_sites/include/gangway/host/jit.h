@@ -78,8 +78,8 @@ class Jit {
   CodeCache& cache() { return cache_; }
   const Generator& generator() const { return c_entry_; }  // For the `c` entry, and for fragments.
 
-  // Safepoint. Makes a native or a C function callable through the `array` entry, and binds it at
-  // its first call.
+  // Safepoint. Compiles a stub with the `array` entry for a native or a C function, which is bound
+  // at its first call. Calls that went through a generic stub move to that one, on every thread.
   Result<const MethodRecord*> DeclareNative(Thread& thread, const Method& method);
 
   // As BindUpcall and BindRawUpcall, for a shape with `is_upcall`. `Function` is the pointer's C

@@ -9,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <gangway/code_cache.h>
 #include <gangway/host/runtime.h>
 #include <gangway/method.h>
 #include <gangway/result.h>
@@ -21,12 +20,10 @@ struct ClassPathOptions {
   // class that `java` would not find may lie in any folder or archive inside one. Opening then
   // lists each folder to its depths.
   bool takes_any_input = false;
-
-  CodeCacheOptions cache;  // For the natives' stubs. Each runtime has a cache of its own.
 };
 
 // Opening reads only the archives' lists of names. A class is read when it is asked for, and a
-// native gets its stub at its first call. It keeps no file descriptor. An archive that is replaced
+// native is linked at its first call. It keeps no file descriptor. An archive that is replaced
 // or deleted goes on giving its classes, and one that is overwritten gives errors. Any number of
 // threads and runtimes may use one.
 class ClassPath final : public ClassSource {
@@ -40,17 +37,15 @@ class ClassPath final : public ClassSource {
 
   Result<std::optional<ClassDescription>> Describe(std::string_view name) const override;
   std::string WhyMissing() const override;  // Names the first file that was passed over.
-  Result<NativeLinker> LinkerFor(Runtime& runtime) const override;
 
   // The natives that `name`, `Class.name`, `some.Class.name` or `some/Class.name` could mean,
   // sorted. The first form reads every class, so jmods are searched only if nothing else has one.
   Result<std::vector<Method>> FindNatives(std::string_view short_name) const;
 
  private:
-  ClassPath(std::unique_ptr<class ClassIndex> index, const CodeCacheOptions& cache);
+  explicit ClassPath(std::unique_ptr<class ClassIndex> index);
 
   const std::unique_ptr<const ClassIndex> index_;
-  const CodeCacheOptions cache_;
 };
 
 }  // namespace gangway::host
