@@ -114,6 +114,10 @@ class HostMethod : public MethodRecord {
   const Shape call_shape;
   const HostClass& holder;
   const int root_count = call_shape.root_count();
+  const Type result_type = call_shape.is_method() ? JavaType(call_shape.result()) : Type::kVoid;
+  // The Values that a call takes: the receiver or the address of a C result too, if there is one.
+  const size_t argument_count =
+      call_shape.arguments().size() + (GoesByAddress(call_shape.result()) ? 1 : 0);
   const bool is_initializer = declaration.name.starts_with('<');
   HostMethod* member = this;  // The class's own record, or one for all the calls of a C function.
   std::atomic<HostMethod*> callee =

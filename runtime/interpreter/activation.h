@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "host_runtime.h"
 #include "interpreter.h"
 #include "program.h"
 
@@ -52,6 +53,7 @@ class Activation {
   void Call(const Instruction& i);
   void Enter(Object* object);
   void Exit(Object* object);
+  [[gnu::cold]] void RaiseOfMethod(const char* class_name, const char* fault);
 
   // In object_instructions.cc.
   void LoadString(const Instruction& i);
@@ -65,10 +67,21 @@ class Activation {
   Object* NotNull(Object* object);
   Object* InstanceOf(const Class& type, Object* object);
   bool IsKnownNotToBe(const Class& actual, const std::string& wanted, bool is_interface);
-  void RefuseClassOf(Object* object, std::string_view wanted);
+  [[gnu::cold]] void RefuseClassOf(Object* object, std::string_view wanted);
   void RefuseLink(const Instruction& i, std::string_view error_class, const Error& cause);
+
+  // What an instruction names, which only its first run has to look for.
   template <typename T>
-  T* Linked(const Result<T*>& found, const Instruction& i, std::string_view error_class) {
+  using Resolver = Result<T*>(ClassTable&, const Instruction&, const Class& user);
+  template <typename T>
+  T* Linked(Resolver<T>* resolve, const Instruction& i, const char* error_class) {
+    void* const known = i.symbol->resolved.load(std::memory_order_acquire);
+    return known ? static_cast<T*>(known) : Link(resolve, i, error_class);
+  }
+  template <typename T>
+  [[gnu::cold, gnu::noinline]] T* Link(Resolver<T>* resolve, const Instruction& i,
+                                       const char* error_class) {
+    const Result<T*> found = resolve(thread_.host().classes, i, method_.holder);
     return found ? *found : (RefuseLink(i, error_class, found.error()), nullptr);
   }
 

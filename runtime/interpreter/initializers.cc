@@ -78,7 +78,8 @@ class WriteSearch {
     if (i.op == Op::kPutStatic) {
       if (const Result<Field*> field = ResolveField(classes_, i, user)) writes_[*field] += times;
     } else if (i.op == Op::kNew) {
-      if (const Result<const Class*> type = ResolveClass(classes_, i)) ReachOverridesOf(**type);
+      if (const Result<const Class*> type = ResolveClass(classes_, i, user))
+        ReachOverridesOf(**type);
     } else if (i.op >= Op::kCallVirtual) {
       if (const Result<HostMethod*> callee = ResolveMethod(classes_, i, user)) Reach(**callee);
     }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -22,6 +22,19 @@ uint32_t SwitchTarget(std::span<const Jump> jumps, int32_t key) {
   return (found != cases.end() && found->key == key ? *found : jumps.front()).target;
 }
 
+[[gnu::cold]] const Program* ProgramOrRefusal(HostThread& thread, HostMethod& method) {
+  const Result<const Program*> program = ProgramOf(method);
+  if (!program) RefuseMethod(thread, method, "VerifyError", program.error().message);
+  return program ? *program : nullptr;
+}
+
+// Every constructor ends in this one, which does nothing.
+bool IsCoreObjectConstructor(const HostMethod& method) {
+  if (!method.is_initializer || method.holder.super_class || method.callee) return false;
+  const ManagedBody* body = method.body.load(std::memory_order_acquire);
+  return body && body->is_core;
+}
+
 }  // namespace
 
 bool IsInterpreted(const HostThread& thread, const HostMethod& method) {
@@ -31,17 +44,15 @@ bool IsInterpreted(const HostThread& thread, const HostMethod& method) {
 
 // There is no safepoint until the arguments are in the frame.
 Value Interpret(HostThread& thread, HostMethod& method, std::span<const Value> arguments) {
-  const Result<const Program*> program = ProgramOf(method);
-  if (!program)
-    return RefuseMethod(thread, method, "VerifyError", program.error().message), Value{};
-  const size_t slots = (*program)->slots;
+  const Program* program = method.program.load(std::memory_order_acquire);
+  if (!program) program = ProgramOrRefusal(thread, method);
+  if (!program) return {};
+  const size_t slots = program->slots;
   const size_t size = (slots + 1) * (sizeof(Value) + sizeof(void*));
   if (!thread.CheckStackFor(size)) return {};
-  auto* const numbers = static_cast<Value*>(alloca(size));
-  auto** const objects =
-      reinterpret_cast<Object**>(std::uninitialized_fill_n(numbers, slots, Value{}));
-  std::uninitialized_fill_n(objects, slots, nullptr);
-  return Activation(thread, method, **program, numbers, {objects, slots}).Run(arguments);
+  auto* const numbers = static_cast<Value*>(std::memset(alloca(size), 0, size));
+  auto** const objects = reinterpret_cast<Object**>(numbers + slots);
+  return Activation(thread, method, *program, numbers, {objects, slots}).Run(arguments);
 }
 
 Value Activation::Run(std::span<const Value> arguments) {
@@ -120,11 +131,14 @@ size_t Activation::Step(const Instruction& i, size_t next) {
 
 Value Activation::Return(const Instruction& i) {
   if (std::cmp_not_equal(monitors_.size(), method_.declaration.modifiers.is_synchronized ? 1 : 0)) {
-    thread_.Raise("java/lang/IllegalMonitorStateException",
-                  ToString(method_.declaration) + " does not pair its monitors");
+    RaiseOfMethod("java/lang/IllegalMonitorStateException", " does not pair its monitors");
   }
   if (i.type == Type::kVoid) return {};
-  return Narrowed(JavaType(method_.call_shape.result()), Get(i.base, i.type));
+  return Narrowed(method_.result_type, Get(i.base, i.type));
+}
+
+void Activation::RaiseOfMethod(const char* class_name, const char* fault) {
+  thread_.Raise(class_name, ToString(method_.declaration) + fault);
 }
 
 void Activation::Shuffle(const Instruction& i) {
@@ -179,9 +193,9 @@ const ExceptionHandler* Activation::FindHandler(size_t index) {
 
 // It is not inlined, so that the arguments' room on the stack ends with the call.
 [[gnu::noinline]] void Activation::Call(const Instruction& i) {
-  HostMethod* callee =
-      Linked(ResolveMethod(thread_.host().classes, i, method_.holder), i, "NoSuchMethodError");
+  HostMethod* callee = Linked(ResolveMethod, i, "NoSuchMethodError");
   if (!callee || (i.op != Op::kCallStatic && !InstanceOf(callee->holder, objects_[i.base]))) return;
+  if (IsCoreObjectConstructor(*callee)) return;
   if (i.op == Op::kCallVirtual)
     callee = &ClassTable::Select(*callee, thread_.heap().ClassOf(objects_[i.base]));
 

@@ -34,12 +34,12 @@ Access AccessOf(const Instruction& i) { return i.gives.empty() ? Access::kWrite 
 }  // namespace
 
 Object* Activation::NotNull(Object* object) {
-  if (!object)
-    thread_.Raise("java/lang/NullPointerException", ToString(method_.declaration) + " used null");
+  if (!object) RaiseOfMethod("java/lang/NullPointerException", " used null");
   return object;
 }
 
 Object* Activation::InstanceOf(const Class& type, Object* object) {
+  if (object && &thread_.heap().ClassOf(object) == &type) return object;
   if (!NotNull(object) || thread_.heap().ClassOf(object).IsSubtypeOf(type)) return object;
   RefuseClassOf(object, type.name);
   return nullptr;
@@ -98,7 +98,7 @@ void Activation::Concatenate(const Instruction& i) {
 void Activation::UseClass(const Instruction& i) {
   Object*& object = objects_[i.base];
   if (i.takes == "L" && !object) return Set(i.base, i.type, {});
-  const Class* type = Linked(ResolveClass(thread_.host().classes, i), i, "NoClassDefFoundError");
+  const Class* type = Linked(ResolveClass, i, "NoClassDefFoundError");
   if (!type) return;
   if (i.op == Op::kClass) {
     object = thread_.Mirror(*type);
@@ -154,8 +154,7 @@ void Activation::UseArray(const Instruction& i) {
 }
 
 void Activation::UseField(const Instruction& i) {
-  Field* field =
-      Linked(ResolveField(thread_.host().classes, i, method_.holder), i, "NoSuchFieldError");
+  Field* field = Linked(ResolveField, i, "NoSuchFieldError");
   if (!field) return;
   if (field->is_static) return UseStatic(i, *field);
   if (Object* holder = InstanceOf(*field->owner, objects_[i.base]))

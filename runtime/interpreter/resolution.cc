@@ -48,7 +48,8 @@ Result<const Program*> ProgramOf(HostMethod& method) {
   return method.program.compare_exchange_strong(known, made.get()) ? made.release() : known;
 }
 
-Result<const Class*> ResolveClass(ClassTable& classes, const Instruction& instruction) {
+Result<const Class*> ResolveClass(ClassTable& classes, const Instruction& instruction,
+                                  const Class& /*user*/) {
   return Remembered<const Class>(classes, *instruction.symbol,
                                  [](const Class& type) -> Result<const Class*> { return &type; });
 }

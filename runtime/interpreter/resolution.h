@@ -10,7 +10,8 @@ namespace gangway::host {
 Result<const Program*> ProgramOf(HostMethod& method);
 
 // `user` is the class whose method has the instruction.
-Result<const Class*> ResolveClass(ClassTable& classes, const Instruction& instruction);
+Result<const Class*> ResolveClass(ClassTable& classes, const Instruction& instruction,
+                                  const Class& user);
 Result<Field*> ResolveField(ClassTable& classes, const Instruction& instruction, const Class& user);
 Result<HostMethod*> ResolveMethod(ClassTable& classes, const Instruction& instruction,
                                   const Class& user);

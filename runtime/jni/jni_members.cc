@@ -91,7 +91,7 @@ Value PerformRunnable(HostThread& thread, const Upcall& call) {
   }
   // Libraries drop the results of such calls, and JVMs let them.
   const bool lacks_object = call.wants_reference && call.dispatch != Dispatch::kConstructor &&
-                            JavaType(method->call_shape.result()) != Type::kReference;
+                            method->result_type != Type::kReference;
 
   Rooted receiver(thread, thread.Get(call.receiver));
   if (call.dispatch == Dispatch::kConstructor) {

@@ -45,8 +45,9 @@ class StubCall {
   uint32_t entries_before_ = 0;
 };
 
-bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Value> arguments) {
-  const size_t count = CountOfArguments(method);
+[[gnu::noinline]] bool CheckArgumentsInFull(HostThread& thread, const HostMethod& method,
+                                            std::span<Value> arguments) {
+  const size_t count = method.argument_count;
   auto refuse = [&](const char* type, const std::string& cause) {
     thread.Raise(type, ToString(method.declaration) + cause);
     return false;
@@ -62,6 +63,14 @@ bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Valu
   const Class& receiver = thread.heap().ClassOf(arguments[0].l);
   return receiver.IsSubtypeOf(method.holder) ||
          refuse("java/lang/IllegalArgumentException", " was called on a " + receiver.name);
+}
+
+bool CheckArguments(HostThread& thread, const HostMethod& method, std::span<Value> arguments) {
+  const bool is_plainly_right =
+      arguments.size() == method.argument_count &&
+      (!method.call_shape.has_receiver() ||
+       (arguments[0].l && &thread.heap().ClassOf(arguments[0].l) == &method.holder));
+  return is_plainly_right || CheckArgumentsInFull(thread, method, arguments);
 }
 
 // For a native that was only described. Null with an exception pending if it fails.
@@ -128,7 +137,9 @@ Value HostThread::RunMethod(HostMethod& method, std::span<Value> arguments) {
   } else {
     result = RunUnprepared(method, arguments);
   }
-  return exception_ ? Value{} : Normalized(method.call_shape.result(), result);
+  if (exception_) return {};
+  return method.call_shape.is_method() ? Normalized(method.result_type, result)
+                                       : Normalized(method.call_shape.result(), result);
 }
 
 // A managed method's own std::bad_alloc becomes an OutOfMemoryError too.

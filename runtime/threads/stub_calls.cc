@@ -16,10 +16,6 @@ bool ReturnsByAddress(const HostMethod& method) {
 
 }  // namespace
 
-size_t CountOfArguments(const HostMethod& method) {
-  return method.call_shape.arguments().size() + (ReturnsByAddress(method) ? 1 : 0);
-}
-
 Value CallStub(Thread& thread, HostMethod& method, std::span<Value> arguments) {
   using ArrayStub = uint64_t(Thread*, MethodRecord*, const Value*);
   const gangway_code stub = method.array_stub.load(std::memory_order_acquire);

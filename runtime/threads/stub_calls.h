@@ -7,9 +7,6 @@
 
 namespace gangway::host {
 
-// How many Values a call takes: the receiver or the address of a C result too, if there is one.
-size_t CountOfArguments(const HostMethod& method);
-
 Value CallStub(Thread& thread, HostMethod& method, std::span<Value> arguments);
 
 // The result that lies at `bytes`, or for a C type that goes by address, that address.
