@@ -71,17 +71,10 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
   )
   benchmark('call sites', call_site_benchmark, timeout: 0)
 
-  generic_host_profile = custom_target(
-    output: 'generic_host.toml',
-    command: [
-      'sh', '-c', '"$0" profile host | sed \'/^prepared/d; /^native = 8/a prepared = 24\'', build_generator,
-    ],
-    capture: true,
-  )
   generic_host_stubs = custom_target(
     output: 'generic_host.o',
     command: [
-      generate_generic, '--profile', generic_host_profile, '--entry', 'pointers', '--prefix', 'bench',
+      generate_generic, '--profile', 'host', '--entry', 'pointers', '--prefix', 'bench',
       '--trampolines', '2',
     ],
   )

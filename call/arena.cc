@@ -75,3 +75,16 @@ void __throw_out_of_range_fmt(const char* /*format*/, ...) { abort(); }
 bool _Sp_make_shared_tag::_S_eq(const type_info& /*type*/) noexcept { return false; }
 
 }  // namespace std
+
+// Where libstdc++ calls these to count a shared_ptr's owners, as on RISC-V. One thread has them
+// all.
+#ifndef _GLIBCXX_ATOMIC_BUILTINS
+_Atomic_word __gnu_cxx::__exchange_and_add(volatile _Atomic_word* count, int more) noexcept {
+  const _Atomic_word before = *count;
+  *count = before + more;
+  return before;
+}
+void __gnu_cxx::__atomic_add(volatile _Atomic_word* count, int more) noexcept {
+  __exchange_and_add(count, more);
+}
+#endif

@@ -1,7 +1,10 @@
 #include <gangway/call.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstddef>
 #include <cstdlib>
+#include <span>
 #include <string>
 
 #include "preparing.h"
@@ -13,33 +16,63 @@ extern "C" const gangway_generic_table gangway_plain_generic;
 namespace gangway::generic {
 namespace {
 
-thread_local char last_error[256];
+thread_local char last_error[320];
 
-void SetError(std::string_view message) {
-  last_error[message.copy(last_error, sizeof last_error - 1)] = '\0';
+std::nullptr_t Refuse(std::string_view message) {
+  size_t size = std::min(message.size(), sizeof last_error - 1);
+  while (size < message.size() && (message[size] & 0xc0) == 0x80) --size;  // Keep it UTF-8.
+  last_error[message.copy(last_error, size)] = '\0';
+  return nullptr;
 }
 
 // It may have a convention before its parenthesis.
 Result<Shape> FunctionShape(const char* text) {
-  if (*text != '(') {
-    const Result<Shape> shape = Shape::Parse(std::string("c ") + text);
-    return shape && shape->is_upcall() ? Error{"an upcall needs gangway_prepare_for"} : shape;
-  }
+  if (*text != '(') return Shape::Parse(std::string("c ") + text);
   Result<CSignature> signature = CSignature::Parse(text);
   return signature ? Shape::Of(*std::move(signature)) : signature.error();
 }
 
+Result<Shape> PlainShape(const char* text) {
+  Result<Shape> shape = FunctionShape(text);
+  if (!shape || !(shape->is_upcall() || shape->signature().thread_position)) return shape;
+  return Error{"an upcall or a `thread` parameter needs gangway_prepare_for"};
+}
+
 gangway_prepared* PrepareText(const gangway_generic_table* generic, const char* text,
                               bool is_signature) {
-  if (!generic || !text) return SetError("an argument is null"), nullptr;
+  if (!generic || !text) return Refuse("an argument is null");
   gangway_prepared* prepared = nullptr;
   const bool had_memory = RunPreparation([&] {
-    const Result<Shape> shape = is_signature ? FunctionShape(text) : Shape::Parse(text);
+    const Result<Shape> shape = is_signature ? PlainShape(text) : Shape::Parse(text);
     const Result<gangway_prepared*> made = shape ? Prepare(*generic, *shape) : shape.error();
-    made ? void(prepared = *made) : SetError(made.error().message);
+    prepared = made ? *made : Refuse(made.error().message);
   });
-  if (!had_memory) SetError("out of memory");
-  return prepared;
+  return had_memory ? prepared : Refuse("out of memory");
+}
+
+bool IsUpcallOf(const gangway_generic_table& generic, const gangway_prepared& prepared) {
+  return std::ranges::any_of(generic.stubs, [&](const auto& stubs) {
+    return std::any_of(
+        stubs + StubIndex({.is_upcall = true}), std::end(stubs),
+        [&](const gangway_stub* stub) { return stub && stub->code == prepared.stub.code; });
+  });
+}
+
+const gangway_trampoline* TakeTrampoline(const gangway_generic_table& generic,
+                                         const gangway_prepared& upcall, gangway_callback target) {
+  if (!IsUpcallOf(generic, upcall))
+    return Refuse("this was not prepared as an upcall of these stubs");
+  target.stub = upcall.stub.code;
+  for (const gangway_trampoline& trampoline :
+       std::span(generic.trampolines, generic.trampoline_count)) {
+    const std::atomic_ref owner(trampoline.callback->prepared);
+    const gangway_prepared* none = nullptr;
+    if (owner.load(std::memory_order_relaxed) || !owner.compare_exchange_strong(none, &upcall))
+      continue;
+    trampoline.callback->callback = target;
+    return &trampoline;
+  }
+  return Refuse("no trampoline is free: give `gangway gen` more with --trampolines");
 }
 
 }  // namespace
@@ -69,5 +102,18 @@ GANGWAY_EXPORT const gangway_stub* gangway_prepared_stub(const gangway_prepared*
 }
 
 GANGWAY_EXPORT void gangway_prepared_free(gangway_prepared* prepared) { std::free(prepared); }
+
+GANGWAY_EXPORT const gangway_trampoline* gangway_trampoline_take(
+    const gangway_generic_table* generic, const gangway_prepared* upcall,
+    const gangway_callback* target) {
+  if (!generic || !upcall || !target) return gangway::generic::Refuse("an argument is null");
+  return gangway::generic::TakeTrampoline(*generic, *upcall, *target);
+}
+
+GANGWAY_EXPORT void gangway_trampoline_free(const gangway_trampoline* trampoline) {
+  if (!trampoline) return;
+  trampoline->callback->callback = {};
+  std::atomic_ref(trampoline->callback->prepared).store(nullptr);
+}
 
 GANGWAY_EXPORT const char* gangway_prepare_error() { return gangway::generic::last_error; }

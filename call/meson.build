@@ -16,7 +16,7 @@ call_args = cpp.get_supported_arguments('-mstringop-strategy=libcall')
 call_stands_alone = cpp.get_id() == 'gcc' and get_option('b_sanitize') == 'none'
 if call_stands_alone
   call_sources += [files('arena.cc'), base_sources, abi_shape_sources, abi_quick_sources]
-  call_args += ['-fwhole-program', '-fno-exceptions', '-fno-rtti', '--param=max-inline-insns-size=8']
+  call_args += ['-fwhole-program', '-fno-exceptions', '-fno-rtti', '-funwind-tables', '--param=max-inline-insns-size=8']
   call_args += ['-include', meson.current_source_dir() / 'preparing.h']
 endif
 call_lib = static_library(

@@ -5,12 +5,11 @@
  * jump over them. */
 #include <dlfcn.h>
 #include <gangway/call.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "values.h"
 
-/* From `gangway gen --generic --trampolines TRAMPOLINES --prefix ffi`. */
+/* From `gangway gen --generic --trampolines 64 --prefix ffi`. */
 extern const gangway_generic_table ffi_generic;
 
 #define BINDING "ffi.binding"
@@ -35,9 +34,8 @@ struct binding {
   struct signature signature;
 };
 
-static atomic_bool is_taken[TRAMPOLINES]; /* All the states of a process share the trampolines. */
-static _Thread_local lua_State* waiting;  /* The coroutine whose C function is running. */
-static const char callbacks_key;          /* Of a weak table from addresses to callbacks. */
+static _Thread_local lua_State* waiting; /* The coroutine whose C function is running. */
+static const char callbacks_key;         /* Of a weak table from addresses to callbacks. */
 
 /* If anything here fails, the generic stub stays. Calls that are under way on it are not harmed. */
 static void count_call(struct binding* binding) {
@@ -92,7 +90,7 @@ static const void* address_of_userdata(lua_State* L, int index) {
 
 static int free_binding(lua_State* L) {
   struct binding* binding = luaL_checkudata(L, 1, BINDING);
-  if (binding->trampoline) is_taken[binding->trampoline - ffi_generic.trampolines] = false;
+  gangway_trampoline_free(binding->trampoline);
   gangway_compiled_free(binding->compiled);
   gangway_prepared_free(binding->prepared);
   gangway_shape_free(binding->shape);
@@ -131,24 +129,18 @@ static int new_function(lua_State* L) {
   return 1;
 }
 
-static const gangway_trampoline* take_trampoline(void) {
-  for (size_t i = 0; i < TRAMPOLINES; ++i) {
-    if (!atomic_exchange(&is_taken[i], true)) return &ffi_generic.trampolines[i];
-  }
-  return NULL;
-}
-
 /* ffi.callback(function, signature [, hot_calls]): a value to pass as a `ptr`. Keep it for as long
  * as C may call it, which must be during a call that this module makes on the same thread. */
 static int new_callback(lua_State* L) {
   luaL_checktype(L, 1, LUA_TFUNCTION);
   struct binding* binding = push_binding(L, "upcall critical", 2);
-  binding->trampoline = take_trampoline();
-  if (!binding->trampoline) lua_gc(L, LUA_GCCOLLECT), binding->trampoline = take_trampoline();
-  if (!binding->trampoline) return luaL_error(L, "all %d callbacks are in use", TRAMPOLINES);
-  *binding->trampoline->callback = (gangway_generic_callback){
-      {.stub = binding->stub, .handler = (gangway_code)handle_callback, .data = binding},
-      binding->prepared};
+  const gangway_callback target = {.handler = (gangway_code)handle_callback, .data = binding};
+  for (int tries = 0; tries < 2 && !binding->trampoline; ++tries) {
+    if (tries > 0) lua_gc(L, LUA_GCCOLLECT);
+    binding->trampoline = gangway_trampoline_take(&ffi_generic, binding->prepared, &target);
+  }
+  if (!binding->trampoline)
+    return luaL_error(L, "all %d callbacks are in use", (int)ffi_generic.trampoline_count);
   lua_pushvalue(L, 1);
   lua_setiuservalue(L, -2, 1);
   lua_rawgetp(L, LUA_REGISTRYINDEX, &callbacks_key);

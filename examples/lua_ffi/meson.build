@@ -2,7 +2,6 @@
 lua_dep = dependency('lua5.4', required: get_option('tests'), disabler: true)
 lua_dep = lua_dep.partial_dependency(compile_args: true, includes: true).as_system()
 
-lua_trampolines = '64'
 lua_ffi = shared_module(
   'ffi',
   'ffi.c',
@@ -10,10 +9,9 @@ lua_ffi = shared_module(
     output: 'ffi_generic.o',
     command: [
       generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'ffi',
-      '--trampolines', lua_trampolines,
+      '--trampolines', '64',
     ],
   ),
-  c_args: '-DTRAMPOLINES=' + lua_trampolines,
   name_prefix: '',
   dependencies: [lua_dep, call_dep, dependency('gangway-c-shared'), dependency('dl')],
 )

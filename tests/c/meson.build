@@ -27,6 +27,23 @@ test(
   timeout: 300,
 )
 
+test(
+  'gangway-call',
+  executable(
+    'call_test',
+    'call_test.c',
+    custom_target(
+      output: 'own_generic.o',
+      command: [generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'own', '--trampolines', '4'],
+    ),
+    dependencies: [call_dep, threads_dep],
+    link_args: '-Wl,--wrap=malloc',
+    link_language: call_stands_alone ? 'c' : 'cpp',
+    override_options: c_test_options,
+  ),
+  suite: ['asan', 'tsan'],
+)
+
 if not jit_dep.found()
   subdir_done()
 endif

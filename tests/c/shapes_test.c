@@ -110,6 +110,41 @@ static void the_cache_gives_up_what_nobody_holds(void) {
   CHECK_REFUSED(gangway_cache_new_near(NULL, 0, "gdb perf"), "perf_map");
 }
 
+struct pair_of_longs {
+  long long first, second;
+};
+
+static long long weigh(int a, void* thread, struct pair_of_longs b, double c, int d, int e, int f,
+                       int g, int h, int i) {
+  return a + *(int*)thread + b.first - b.second + (long long)c + d + e + f + g + h * i;
+}
+
+static int subtract(int a, int b) { return a - b; }
+
+static const gangway_compiled* bound_to(const char* text, gangway_code native) {
+  gangway_shape* shape = gangway_shape_new(text);
+  const gangway_compiled* bound = gangway_shape_bind(cache, generator, shape, NULL, native);
+  gangway_shape_free(shape);
+  return bound;
+}
+
+static void a_bound_stub_takes_no_method(void) {
+  const gangway_compiled* drops = bound_to("c critical (i32, i32) -> i32", (gangway_code)subtract);
+  CHECK(drops != NULL && ((int (*)(void*, int, int))drops->stub.code)(NULL, 10, 3) == 7);
+  gangway_compiled_free(drops);
+
+  const gangway_compiled* passes =
+      bound_to("c critical (i32, thread, {i64, i64}, f64, i32, i32, i32, i32, i32, i32) -> i64",
+               (gangway_code)weigh);
+  typedef long long stub(void*, int, struct pair_of_longs, double, int, int, int, int, int, int);
+  int thread = 1000;
+  const struct pair_of_longs pair = {500, 100};
+  CHECK(passes != NULL &&
+        ((stub*)passes->stub.code)(&thread, 1, pair, 20.5, 2, 3, 4, 5, 6, 7) == 1477);
+  gangway_compiled_free(passes);
+  CHECK_REFUSED(bound_to("c (i32, i32) -> i32", (gangway_code)subtract), "needs a method");
+}
+
 int main(void) {
   generator = new_host_generator();
 #ifdef _WIN32
@@ -123,6 +158,7 @@ int main(void) {
   layouts_are_the_compilers();
   structures_go_by_value();
   qsort_calls_back();
+  a_bound_stub_takes_no_method();
   the_cache_gives_up_what_nobody_holds();
   gangway_cache_free(cache);
   gangway_generator_free(generator);

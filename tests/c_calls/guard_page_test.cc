@@ -15,7 +15,7 @@ constexpr size_t kBeyondSize = 256 << 10;
 std::span<char> beyond_guard;
 
 // The stub is given a stack of two pages, above the guard, above someone else's memory.
-void OverflowTheStack(const CodeBlob& stub) {
+void OverflowTheStack(const InstalledStub& stub) {
   const size_t page = getpagesize();
   auto* memory = static_cast<char*>(
       mmap(nullptr, 2 * kBeyondSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
@@ -33,25 +33,28 @@ void OverflowTheStack(const CodeBlob& stub) {
   sigaltstack(&alternate, nullptr);
   sigaction(SIGSEGV, &action, nullptr);
 
-  CodePages code(stub.code.size());
-  std::ranges::copy(stub.code, code.bytes().begin());
-  code.Seal();
   Random random(1);
   Machine machine(random);
   machine.sp = AddressOf(memory + kBeyondSize + 3 * page);
   const std::array<uintptr_t, 1> arguments = {AddressOf(memory + kBeyondSize + 3 * page)};
-  for (int i = 0; i < 4; ++i)
-    machine.SetArgument(i, i == 3 ? AddressOf(arguments.data()) : MockThread::thread());
+  PassContext(machine, stub, {0, AddressOf(arguments.data())});
   machine.PushReturnAddress(AddressOf(Trap::kReturn));
-  machine.Run(code.address() + kThumbBit);
+  machine.Run(stub.code.entry());
   _exit(2);
 }
 
 TEST(GuardPage, AFrameOfAPageOrMoreIsProbed) {
   Profile profile = *BundledProfile("host");
   profile.entry = Entry::kPointers;
-  const CodeBlob stub =
-      Must(Generator::Create(profile, kHostTarget)->Stub(*Shape::Parse("c ({u8[100000]})")));
+  const Generator generator = Must(Generator::Create(profile, kHostTarget));
+  const Shape shape = Must(Shape::Parse("c ({u8[100000]})"));
+  EXPECT_EXIT(OverflowTheStack(Install(generator, shape)), testing::ExitedWithCode(0), "");
+
+  Random random(1);
+  const GenericStubsOf generic(generator, random);
+  const InstalledStub stub = generic.Prepare(shape);
+  const MockThread thread(generic.generator());
+  Poke(MockThread::method() + *thread.layout().method.prepared, AddressOf(stub.prepared.get()));
   EXPECT_EXIT(OverflowTheStack(stub), testing::ExitedWithCode(0), "");
 }
 

@@ -222,8 +222,14 @@ TEST(Choices, ACallThatNeedsMoreOfTheProfileIsRefused) {
   });
   EXPECT_TRUE(SaysWhy(no_monitors.Stub(method), "cannot take monitors"));
   EXPECT_TRUE(SaysWhy(no_monitors.BoundStub(method, 0), "not null"));
-  EXPECT_TRUE(
-      SaysWhy(with([](Profile& p) { p.entry = Entry::kC; }).BoundStub(method, 8), "`registers`"));
+  EXPECT_TRUE(SaysWhy(no_monitors.BoundStub(method, 8, 16), "only a C function's native"));
+  EXPECT_TRUE(SaysWhy(no_monitors.BoundStub(*Shape::Parse("c ()"), 0, 16), "not null"));
+  EXPECT_TRUE(SaysWhy(no_monitors.Generic(), "`array` or `pointers`"));
+  const Generator no_moves = with([](Profile& p) {
+    p.entry = Entry::kArray;
+    Without({kPrepared})(p);
+  });
+  EXPECT_TRUE(SaysWhy(no_moves.Generic(), "`prepared`"));
 
   const Shape upcall = *Shape::Parse("upcall (i32)");
   EXPECT_TRUE(SaysWhy(with(Without({kTopFrame})).Stub(upcall), "declare the upcall critical"));

@@ -259,6 +259,8 @@ TEST(CApi, CachesAndCallbacks) {
                  gangway_compiled_free);
     };
     compile("static ()V");
+    gangway_compiled_free(C(gangway_shape_bind, cache.get(), generator.get(),
+                            NewShape("c critical ()").get(), nullptr, Nothing));
     const auto callback = Own(C(gangway_callback_new, cache.get()), gangway_callback_free);
     const gangway_callback target = {.handler = Nothing};
     C(gangway_callback_aim, callback.get(), compile("upcall critical ()").get(), &target);

@@ -200,7 +200,7 @@ class InstallTest(unittest.TestCase):
     def test_a_program_that_only_calls_is_smaller_and_needs_no_cxx_library(self) -> None:
         self.assertLessEqual(self.text_size("gangway-call", "uses_call.c"), 100 * 1024)
         self.assertNotIn("++", " ".join(self.pkg_config("--libs", "gangway-call")))
-        self.assertNotIn("++", self.do("readelf", "-d", "small"))
+        self.assertNotRegex(self.do("nm", "-Du", "small"), "GLIBCXX|CXXABI|mmap|open|pthread| dl")
 
     def test_linking_with_cmake(self) -> None:
         self.do("cmake", "-S", "linking", "-B", "build", "-G", "Ninja",

@@ -18,9 +18,8 @@ typedef struct gangway_generic_callback {
 } gangway_generic_callback;
 
 typedef struct gangway_trampoline {
-  gangway_code function; /* What C calls... */
-  gangway_generic_callback*
-      callback; /* ...once the runtime has filled this in. It starts as zero. */
+  gangway_code function;              /* What C calls. */
+  gangway_generic_callback* callback; /* Its `prepared` is null while it is free. */
 } gangway_trampoline;
 
 typedef struct gangway_generic_table {

@@ -27,7 +27,16 @@ gangway_prepared* gangway_prepare_for(const gangway_generic_table* generic, cons
 /* The stub that runs these moves, with the binder and the roots of their shape. */
 const gangway_stub* gangway_prepared_stub(const gangway_prepared* prepared);
 
-/* Why this thread's latest preparation failed. */
+/* Takes a free trampoline, and aims it at a prepared upcall and at a copy of `target`, whose `stub`
+ * is ignored. Null if it fails. */
+const gangway_trampoline* gangway_trampoline_take(const gangway_generic_table* generic,
+                                                  const gangway_prepared* upcall,
+                                                  const gangway_callback* target);
+
+/* C may not call it again, but a handler that has started goes on. Null is allowed. */
+void gangway_trampoline_free(const gangway_trampoline* trampoline);
+
+/* One line on this thread's latest failure in this package. */
 const char* gangway_prepare_error(void);
 
 #ifdef __cplusplus
