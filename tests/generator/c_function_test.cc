@@ -65,6 +65,8 @@ TEST(CSignatures, AFaultHasItsColumnAndCause) {
             "column 3: a member's alignment comes after its type, as in 'i32 aligned(8)'"},
            {"({u8[0x10]})", "column 6: expected a count in decimal digits"},
            {"(ptr, ..., ...)", "column 12: '...' can stand only once"},
+           {"(thread, thread)", "column 10: 'thread' can stand only once, and before any '...'"},
+           {"(..., thread)", "column 7: 'thread' can stand only once, and before any '...'"},
            {"(ptr, ..., f32)", "column 12: C promotes a variadic f32: write f64"},
            {"() i32", "column 4: text follows the signature: 'i32'"},
            {"(\u00a0) ->", "column 7: expected a type at the end"}}) {
@@ -108,6 +110,9 @@ TEST(CShapes, DifferentOnesHaveDifferentNames) {
                            "() -> u8",
                            "(u8, ...)",
                            "(..., u8)",
+                           "(thread, u8)",
+                           "(u8, thread)",
+                           "(u8, thread, ...)",
                            "({u8}, u8)",
                            "({u8, u8})",
                            "({u8[2]})",

@@ -50,6 +50,7 @@ class Errors(CommandTest):
         self.assert_refused(1, "absent.jar", GANGWAY, *GEN, *ALL_OUTPUTS, "absent.jar")
         self.assert_refused(1, "absent", GANGWAY, *GEN, *ALL_OUTPUTS, "--profile=absent", METHODS)
         self.assert_refused(1, "absent", GANGWAY, "profile", "absent")
+        self.assert_refused(1, "`array` or `pointers`", GANGWAY, *GEN, *ALL_OUTPUTS, "--generic")
 
     def test_bad_usage(self) -> None:
         for cause, arguments in [
@@ -63,11 +64,14 @@ class Errors(CommandTest):
             ("name of its type", [*GEN, *ALL_OUTPUTS, "--prefix", "gangway"]),
             ("empty", [*GEN, *ALL_OUTPUTS, "--profile", ""]),
             ("empty", [*GEN, "-o", "out.o", "--header", ""]),
+            ("from 0 to 16384", [*GEN, *ALL_OUTPUTS, "--trampolines", "16385"]),
+            ("from 0 to 16384", [*GEN, *ALL_OUTPUTS, "--trampolines", "1e3"]),
             ("unknown subcommand 'generate'", ["generate"]),
         ]:
             with self.subTest(cause):
                 self.assert_refused(2, cause, GANGWAY, *arguments, METHODS)
         self.assert_refused(2, "INPUT is required", GANGWAY, "list")
+        self.assert_refused(2, "INPUT is required", GANGWAY, *GEN, *ALL_OUTPUTS)
         self.assert_refused(2, "stubs", GANGWAY)
 
     def test_standard_output_is_full_or_closed(self) -> None:
