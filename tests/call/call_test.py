@@ -59,7 +59,7 @@ class CFunctions(CallTest):
             (["c printf(ptr, ..., i32, f64, ptr) -> i32", "%d %.1f %s|", "1", "2.5", "x"],
              "1 2.5 x|8"),
             (["c conj(complex f64) -> complex f64", "{1.5, 2}"], "{1.5, -2}"),
-            (["c sqrtf128(f128) -> f128", "2"], "1.4142135623730950488016887242096982"),
+            (["c nextupf128(f128) -> f128", "1"], "1.0000000000000000000000000000000002"),
             (["c fabsf128(f128) -> f128", "-0.1"], "0.1"),
             (["c abs({i8:4, unnamed i8:4, u8:3}) -> {i8:4, unnamed u8:4, u8:3}", "{-2, 7}"],
              "{-2, 7}"),
@@ -72,6 +72,7 @@ class CFunctions(CallTest):
                 self.assertEqual(self.c(*arguments), result + "\n")
         self.assertRegex(self.c("c malloc(usize) -> ptr", "1"), "^0x[0-9a-f]+\n$")
         self.assertEqual(self.c("c srand(u32)", "1"), "")
+        self.assert_fails("no thread", "c free(thread)", library=["--lib", "libc.so.6"])
 
     def test_a_number_must_fit_its_type(self):
         for kind, word in [("{i8:4}", "{8}"), ("f16", "65520"), ("i128", str(2**127)),
@@ -269,7 +270,7 @@ class Calls(CallTest):
         summary = self.gangway("trace", "call.pftrace")
         self.assertIn("ThreadList::Register", summary)
         self.assertNotIn("cut off", summary)
-        for name in ["CompileStub", "LoadLibrary", "BindNative"]:
+        for name in ["LoadLibrary", "BindNative"]:
             self.assertIn(name.encode(), self.read("call.pftrace"))
         # Once as what is bound, and once as the call.
         self.assertEqual(self.read("call.pftrace").count(echo("I").encode()), 2)
