@@ -1,7 +1,6 @@
 /* Usage: forbid_generated_code PROGRAM [ARGUMENT...]
  * Runs a program under a seccomp filter that lets it execute only private, read-only pages of
  * files, as the dynamic loader maps them. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
