@@ -2,6 +2,9 @@
 // Times the adapter and libffi in turns, in short bursts, and prints the best nanoseconds of each.
 #include <dlfcn.h>
 #include <ffi.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -102,19 +105,40 @@ double NanosecondsEach(Loops& loops, const Row& row) {
   return time.count() / Loops::kCalls;
 }
 
+// From the start of a program that loads the library and makes one call, to its end.
+double NanosecondsOfProgram(const char* library) {
+  const char* arguments[] = {ONE_CALL_PATH, library, nullptr};
+  const auto start = std::chrono::steady_clock::now();
+  pid_t child = 0;
+  int status =
+      posix_spawn(&child, arguments[0], nullptr, nullptr, const_cast<char**>(arguments), environ);
+  Require(status == 0 && waitpid(child, &status, 0) == child && status == 0, ONE_CALL_PATH);
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+}
+
+void Compare(const char* name, auto time_ours, auto time_theirs) {
+  double ours = 1e12, theirs = 1e12;
+  for (int burst = 0; burst < 200; ++burst) {
+    ours = std::min(ours, time_ours());
+    theirs = std::min(theirs, time_theirs());
+  }
+  std::printf("%s/gangway %.2f\n%s/libffi %.2f\n", name, ours, name, theirs);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  Loops adapter(argc > 1 ? argv[1] : ADAPTER_PATH), libffi("libffi.so.8");
+  const char* const path = argc > 1 ? argv[1] : ADAPTER_PATH;
+  Loops adapter(path), libffi("libffi.so.8");
   for (const Row& row : {Row{"ffi_call, six ints", &Loops::SixInts<false>},
                          Row{"ffi_call, two structures", &Loops::TwoStructures},
                          Row{"closure, two ints", &Loops::Closure},
                          Row{"prepare and call, six ints", &Loops::SixInts<true>}}) {
-    double ours = 1e9, theirs = 1e9;
-    for (int burst = 0; burst < 200; ++burst) {
-      ours = std::min(ours, NanosecondsEach(adapter, row));
-      theirs = std::min(theirs, NanosecondsEach(libffi, row));
-    }
-    std::printf("%s/gangway %.2f\n%s/libffi %.2f\n", row.name, ours, row.name, theirs);
+    Compare(
+        row.name, [&] { return NanosecondsEach(adapter, row); },
+        [&] { return NanosecondsEach(libffi, row); });
   }
+  Compare(
+      "a program of one call", [&] { return NanosecondsOfProgram(path); },
+      [] { return NanosecondsOfProgram("libffi.so.8"); });
 }

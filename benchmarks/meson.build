@@ -103,11 +103,17 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
 endif
 
 if benchmark_dep.found() and is_variable('ffi_adapter')
+  ffi_one_call = executable('ffi_one_call', 'ffi_one_call.c', dependencies: [libffi_header_dep, dependency('dl')])
   libffi_benchmark = executable(
     'libffi_benchmark',
     'libffi_benchmark.cc',
     # Vectorised, a native that takes structures stalls on its own stores, and hides the call's cost.
-    cpp_args: ['-DADAPTER_PATH="@0@"'.format(ffi_adapter.full_path()), '-fno-tree-vectorize'],
+    cpp_args: [
+      '-fno-tree-vectorize',
+      '-DADAPTER_PATH="@0@"'.format(ffi_adapter.full_path()),
+      '-DONE_CALL_PATH="@0@"'.format(ffi_one_call.full_path()),
+    ],
+    link_depends: [ffi_adapter, ffi_one_call],
     dependencies: [libffi_header_dep, dependency('dl')],
   )
   benchmark('libffi', libffi_benchmark, depends: ffi_adapter)

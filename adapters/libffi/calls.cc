@@ -1,29 +1,17 @@
-// A prepared cif holds the address of its stub, in the two fields that are private to libffi. So a
-// cif may be copied, and needs no freeing.
-#include <alloca.h>
-
+// A prepared cif holds the address of its table, in the two fields that are private to libffi. So a
+// cif may be copied, and needs no freeing. It holds null if the table is not kept.
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-#include "machine.h"
-#include "stubs.h"
+#include "adapter.h"
 
 namespace gangway::ffi {
 namespace {
 
-constexpr size_t kStubField = offsetof(ffi_cif, bytes);
-static_assert(kStubField + sizeof(void*) <= offsetof(ffi_cif, flags) + sizeof(ffi_cif::flags));
-
-void SetStubOf(ffi_cif* cif, PointersFunction* stub) {
-  std::memcpy(reinterpret_cast<char*>(cif) + kStubField, &stub, sizeof(stub));
-}
-
-PointersFunction* StubOf(const ffi_cif* cif) {
-  PointersFunction* stub = nullptr;
-  std::memcpy(&stub, reinterpret_cast<const char*>(cif) + kStubField, sizeof(stub));
-  return stub;
-}
+constexpr size_t kTableField = offsetof(ffi_cif, bytes);
+static_assert(kTableField + sizeof(void*) <= offsetof(ffi_cif, flags) + sizeof(ffi_cif::flags));
 
 // For the functions that have no status to return.
 [[noreturn]] void Refuse(const char* what) {
@@ -31,43 +19,58 @@ PointersFunction* StubOf(const ffi_cif* cif) {
   std::abort();
 }
 
-void RefusedStub(void* /*thread*/, void* /*data*/, void* /*result*/, void** /*arguments*/) {
-  Refuse("ffi_call was given a cif whose preparation failed");
-}
-
-ffi_status Prepare(ffi_cif* cif, ffi_abi abi, unsigned count, ffi_type* result, ffi_type** types) {
-  if (!cif) return FFI_BAD_TYPEDEF;
-  cif->abi = abi;
-  cif->nargs = count;
-  cif->arg_types = types;
-  cif->rtype = result;
-  const FoundStub stub = StubFor(*cif, Direction::kCall);
-  SetStubOf(cif, stub.code ? stub.code->As<PointersFunction>() : RefusedStub);
-  return stub.status;
-}
-
 bool IsPromotedInVariadicCall(const ffi_type& type) {
   if (type.type == FFI_TYPE_STRUCT || type.type == FFI_TYPE_COMPLEX) return false;
   return type.type == FFI_TYPE_FLOAT || type.size < sizeof(int);
 }
 
-[[gnu::noinline]] void CallAndDiscard(ffi_cif* cif, void (*function)(), void** arguments) {
-  StubOf(cif)(nullptr, &function, alloca(cif->rtype->size + sizeof(ffi_arg)), arguments);
+// For a call that lacks a table, or a place for its result.
+[[gnu::noinline]] void CallSlowly(const ffi_cif& cif, void (*function)(), void* result,
+                                  void** arguments, gangway_prepared* table) {
+  const FoundTable found = table ? FoundTable{table} : TableFor(cif, /*is_closure=*/false);
+  if (!found.table) Refuse("ffi_call was given a cif whose preparation failed");
+  void* const spare =
+      __builtin_alloca_with_align(result ? 1 : cif.rtype->size + sizeof(ffi_arg), 512);
+  gangway_call(found.table, function, result ? result : spare, arguments);
+  const int functions_errno = errno;
+  if (!found.is_kept) gangway_prepared_free(found.table);
+  errno = functions_errno;
+}
+
+void Call(const ffi_cif& cif, void (*function)(), void* result, void** arguments) {
+  gangway_prepared* table = nullptr;
+  std::memcpy(&table, reinterpret_cast<const char*>(&cif) + kTableField, sizeof(void*));
+  if (!table || (!result && cif.rtype->type != FFI_TYPE_VOID)) [[unlikely]] {
+    return CallSlowly(cif, function, result, arguments, table);
+  }
+  gangway_call(table, function, result, arguments);
 }
 
 }  // namespace
 }  // namespace gangway::ffi
 
+using namespace gangway::ffi;
+
 ffi_status ffi_prep_cif(ffi_cif* cif, ffi_abi abi, unsigned nargs, ffi_type* rtype,
                         ffi_type** atypes) {
-  return gangway::ffi::Prepare(cif, abi, nargs, rtype, atypes);
+  if (!cif) return FFI_BAD_TYPEDEF;
+  cif->abi = abi;
+  cif->nargs = nargs;
+  cif->arg_types = atypes;
+  cif->rtype = rtype;
+  const FoundTable found = TableFor(*cif, /*is_closure=*/false);
+  const void* const kept = found.is_kept ? found.table : nullptr;
+  std::memcpy(reinterpret_cast<char*>(cif) + kTableField, &kept, sizeof(kept));
+  if (!found.is_kept) gangway_prepared_free(found.table);
+  return found.status;
 }
 
 ffi_status ffi_prep_cif_var(ffi_cif* cif, ffi_abi abi, unsigned nfixedargs, unsigned ntotalargs,
                             ffi_type* rtype, ffi_type** atypes) {
-  using namespace gangway::ffi;
-  if (abi == FFI_DEFAULT_ABI) abi = kMachine.variadic_abi;
-  const ffi_status status = Prepare(cif, abi, ntotalargs, rtype, atypes);
+#ifdef __arm__
+  if (abi == FFI_VFP) abi = FFI_SYSV;  // A variadic function uses no float register.
+#endif
+  const ffi_status status = ffi_prep_cif(cif, abi, ntotalargs, rtype, atypes);
   if (status != FFI_OK) return status;
   for (unsigned i = nfixedargs; i < ntotalargs; ++i) {
     if (IsPromotedInVariadicCall(*atypes[i])) return FFI_BAD_ARGTYPE;
@@ -76,19 +79,33 @@ ffi_status ffi_prep_cif_var(ffi_cif* cif, ffi_abi abi, unsigned nfixedargs, unsi
 }
 
 void ffi_call(ffi_cif* cif, void (*fn)(), void* rvalue, void** avalue) {
-  if (!rvalue && cif->rtype->type != FFI_TYPE_VOID) [[unlikely]] {
-    return gangway::ffi::CallAndDiscard(cif, fn, avalue);
-  }
-  gangway::ffi::StubOf(cif)(nullptr, &fn, rvalue, avalue);
+  Call(*cif, fn, rvalue, avalue);
 }
 
 // Stubs have no static chain. These two exist so that libffi's own never see a cif of ours.
 void ffi_call_go(ffi_cif* cif, void (*fn)(), void* rvalue, void** avalue, void* closure) {
-  if (closure) gangway::ffi::Refuse("ffi_call_go cannot pass a Go closure");
-  ffi_call(cif, fn, rvalue, avalue);
+  if (closure) Refuse("ffi_call_go cannot pass a Go closure");
+  Call(*cif, fn, rvalue, avalue);
 }
 
-ffi_status ffi_prep_go_closure(ffi_go_closure* /*closure*/, ffi_cif* /*cif*/,
-                               void (* /*fun*/)(ffi_cif*, void*, void**, void*)) {
+ffi_status ffi_prep_go_closure(ffi_go_closure*, ffi_cif*, decltype(ffi_go_closure::fun)) {
   return FFI_BAD_ABI;
 }
+
+// libffi 3.7's call plans. A cif is one already.
+struct ffi_call_plan {
+  ffi_cif cif;
+};
+
+extern "C" ffi_call_plan* ffi_call_plan_alloc(ffi_cif* cif) {
+  auto* const plan = static_cast<ffi_call_plan*>(std::malloc(sizeof(ffi_call_plan)));
+  if (plan) plan->cif = *cif;
+  return plan;
+}
+
+extern "C" void ffi_call_plan_invoke(ffi_call_plan* plan, void (*fn)(), void* rvalue,
+                                     void** avalue) {
+  Call(plan->cif, fn, rvalue, avalue);
+}
+
+extern "C" void ffi_call_plan_free(ffi_call_plan* plan) { std::free(plan); }

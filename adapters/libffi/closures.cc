@@ -1,56 +1,68 @@
-// A closure's code is a callback in the cache. A closure in the client's own executable memory gets
-// a jump to one, which is kept for the next closure at that address: nothing tells us of its end.
-#include "closures.h"
+// A closure from ffi_closure_alloc has no code in its first bytes, so its record ends in them. One
+// in the client's own executable memory has its record apart, which is kept for the next closure at
+// that address: nothing tells us of its end.
+#include <pthread.h>
+#include <search.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <exception>
-#include <memory>
-#include <mutex>
-#include <unordered_map>
 
-#include <gangway/cached_callback.h>
-
-#include "instruction_cache.h"
-#include "machine.h"
-#include "this_process.h"
+#include "adapter.h"
+#include "align.h"
 
 namespace gangway::ffi {
 namespace {
 
-struct KnownClosure {
-  CachedCallback callback;
-  bool is_allocated_here = false;
+// A gangway_generic_callback, with a use for the two fields that a critical upcall does not read.
+struct Record {
+  gangway_code stub;
+  Handler* handler;
+  void* closure;
+  Slot* slot;
+  volatile uintptr_t seal;  // Tells a closure that was allocated here.
+  const gangway_prepared* table;
 };
+static_assert(offsetof(Record, closure) == offsetof(gangway_callback, data) &&
+              offsetof(Record, table) == offsetof(gangway_generic_callback, prepared));
 
-constinit std::mutex closures_mutex;
+constexpr size_t kRecordToClosure = AlignUp(sizeof(Record) - FFI_TRAMPOLINE_SIZE, 8);
+static_assert(offsetof(Record, seal) >= kRecordToClosure);
 
-// Use it under the mutex. It is never destroyed, as closures may be called while the process exits.
-std::unordered_map<void*, KnownClosure>& KnownClosures() {
-  static constinit std::unordered_map<void*, KnownClosure>* known = nullptr;
-  if (!known) known = new std::unordered_map<void*, KnownClosure>;
-  return *known;
+Record* RecordBefore(void* closure) {
+  return reinterpret_cast<Record*>(static_cast<char*>(closure) - kRecordToClosure);
 }
 
-// They are added after the cache's, so a fork takes this lock first, as the code below does.
-[[gnu::constructor]] void GuardClosuresAgainstForks() {
-  const auto unlock = [] { closures_mutex.unlock(); };
-  os::AddForkHooks({[] { closures_mutex.lock(); }, unlock, unlock});
+uintptr_t SealOf(const void* closure) { return reinterpret_cast<uintptr_t>(closure) ^ 0xd6e8feb9; }
+
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;  // For slots, and for these:
+void* records_apart = nullptr;
+
+void Lock() { pthread_mutex_lock(&mutex); }
+void Unlock() { pthread_mutex_unlock(&mutex); }
+[[gnu::constructor]] void GuardClosuresAgainstForks() { pthread_atfork(Lock, Unlock, Unlock); }
+
+int CompareRecords(const void* a, const void* b) {
+  const void* const left = static_cast<const Record*>(a)->closure;
+  const void* const right = static_cast<const Record*>(b)->closure;
+  return left < right ? -1 : left > right ? 1 : 0;
 }
 
-// Empty if there is no room for one.
-CachedCallback ReserveCallback() {
-  CodeCache* const cache = SharedCache();
-  if (!cache) return {};
-  Result<CachedCallback> callback = CachedCallback::Reserve(*cache);
-  return callback ? *std::move(callback) : CachedCallback();
-}
-
-void InstallJump(void* closure, void* code, uintptr_t destination) {
-  WriteJump(closure, destination);
-  os::FlushInstructionCache({static_cast<uint8_t*>(closure), FFI_TRAMPOLINE_SIZE});
-  if (!code || code == closure) return;
-  os::FlushInstructionCache({static_cast<uint8_t*>(code), FFI_TRAMPOLINE_SIZE});
+// Null if there is no memory.
+Record* WriteIntoClientsMemory(void* closure, void* code) {
+  auto* const fresh = static_cast<Record*>(std::calloc(1, sizeof(Record)));
+  if (!fresh) return nullptr;
+  fresh->closure = closure;
+  Lock();
+  auto* const* const node = static_cast<Record**>(tsearch(fresh, &records_apart, CompareRecords));
+  Record* const record = node ? *node : nullptr;
+  Unlock();
+  if (record != fresh) std::free(fresh);
+  if (!record) return nullptr;
+  WriteTrampoline(static_cast<char*>(closure), record);
+  for (char* const view : {static_cast<char*>(closure), static_cast<char*>(code)}) {
+    if (view) __builtin___clear_cache(view, view + FFI_TRAMPOLINE_SIZE);
+  }
+  return record;
 }
 
 // Clients may change these fields after preparing, so they are read on every call.
@@ -61,60 +73,54 @@ void RunClosure(void* /*thread*/, void* data, void* result, void** arguments) {
 
 }  // namespace
 
-ffi_status AimClosure(void* closure, void* code, const ffi_cif* cif,
-                      PointersFunction* handler) try {
+ffi_status AimClosure(void* closure, void* code, const ffi_cif* cif, Handler* handler) {
   if (!closure || !cif) return FFI_BAD_TYPEDEF;
-  const FoundStub stub = StubFor(*cif, Direction::kClosure);
-  if (!stub.code) return stub.status;
-  const std::lock_guard lock(closures_mutex);
-  KnownClosure& known = KnownClosures()[closure];
-  if (!known.callback) known.callback = ReserveCallback();
-  if (!known.callback.Aim(*stub.code, {reinterpret_cast<void (*)()>(handler), closure})) {
-    return FFI_BAD_ABI;
-  }
-  if (!known.is_allocated_here) InstallJump(closure, code, known.callback.entry());
+  const FoundTable found = TableFor(*cif, /*is_closure=*/true);
+  if (!found.table) return found.status;
+  Record* record = RecordBefore(closure);
+  if (record->seal != SealOf(closure)) record = WriteIntoClientsMemory(closure, code);
+  if (!record) return kNoMemory;
+  record->stub = gangway_prepared_stub(found.table)->code;
+  record->handler = handler;
+  record->table = found.table;
   return FFI_OK;
-} catch (const std::exception&) {
-  return FFI_BAD_ABI;
 }
 
 }  // namespace gangway::ffi
 
-void* ffi_closure_alloc(size_t size, void** code) try {
-  using namespace gangway::ffi;
-  if (!code) return nullptr;
-  gangway::CachedCallback callback = ReserveCallback();
-  std::unique_ptr<void, void (*)(void*)> closure(
-      std::calloc(std::max(size, sizeof(ffi_closure)), 1), std::free);
-  if (!callback || !closure) return nullptr;
-  void* const entry = callback.As<void>();
-  const std::lock_guard lock(closures_mutex);
-  KnownClosures()[closure.get()] = {std::move(callback), true};
-  *code = entry;
-  return closure.release();
-} catch (const std::exception&) {
-  return nullptr;
+using namespace gangway::ffi;
+
+void* ffi_closure_alloc(size_t size, void** code) {
+  if (!code || size > PTRDIFF_MAX) return nullptr;
+  void* const bytes = std::calloc(kRecordToClosure + std::max(size, sizeof(ffi_closure)), 1);
+  Lock();
+  Slot* const slot = bytes ? TakeSlot() : nullptr;
+  Unlock();
+  if (!slot) return std::free(bytes), nullptr;
+  auto* const record = static_cast<Record*>(slot->record = bytes);
+  record->closure = static_cast<char*>(bytes) + kRecordToClosure;
+  record->slot = slot;
+  record->seal = SealOf(record->closure);
+  *code = TrampolineOf(slot);
+  return record->closure;
 }
 
 void ffi_closure_free(void* closure) {
-  using namespace gangway::ffi;
   if (!closure) return;
-  {
-    const std::lock_guard lock(closures_mutex);
-    KnownClosures().erase(closure);
-  }
-  std::free(closure);
+  Record* const record = RecordBefore(closure);
+  record->seal = 0;
+  Lock();
+  ReturnSlot(record->slot);
+  Unlock();
+  std::free(record);
 }
 
-ffi_status ffi_prep_closure_loc(ffi_closure* closure, ffi_cif* cif,
-                                void (*fun)(ffi_cif*, void*, void**, void*), void* user_data,
-                                void* codeloc) {
-  return gangway::ffi::PrepareClosure(closure, cif, fun, user_data, codeloc,
-                                      gangway::ffi::RunClosure);
+ffi_status ffi_prep_closure_loc(ffi_closure* closure, ffi_cif* cif, decltype(ffi_closure::fun) fun,
+                                void* user_data, void* codeloc) {
+  return PrepareClosure(closure, cif, fun, user_data, codeloc, RunClosure);
 }
 
-ffi_status ffi_prep_closure(ffi_closure* closure, ffi_cif* cif,
-                            void (*fun)(ffi_cif*, void*, void**, void*), void* user_data) {
-  return gangway::ffi::PrepareClosure(closure, cif, fun, user_data, closure,
-                                      gangway::ffi::RunClosure);
+ffi_status ffi_prep_closure(ffi_closure* closure, ffi_cif* cif, decltype(ffi_closure::fun) fun,
+                            void* user_data) {
+  return PrepareClosure(closure, cif, fun, user_data, closure, RunClosure);
 }

@@ -1,6 +1,6 @@
 libffi_feature = get_option('libffi').require(
-  jit_dep.found() and native_backend in backends,
-  error_message: 'it needs the code cache, and the backend of this machine',
+  has_generic_stubs and host_machine.system() == 'linux',
+  error_message: 'it needs Linux, the command, and the backend of this machine',
 )
 libffi_dep = dependency('libffi', version: '>=3.4', required: libffi_feature, include_type: 'system')
 if not libffi_dep.found()
@@ -14,16 +14,24 @@ ffi_adapter = shared_library(
   'gangway-ffi',
   'calls.cc',
   'closures.cc',
-  'lowering.cc',
+  'passing.cc',
   'raw.cc',
-  'stubs.cc',
+  'tables.cc',
+  'trampolines.cc',
   'types.cc',
-  cpp_args: inlining_args,
-  dependencies: [jit_dep, libffi_header_dep],
+  custom_target(
+    output: 'ffi_generic.o',
+    command: [generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'gangway_ffi'],
+  ),
+  # Loading a C++ library would take longer than all the rest. Exceptions still pass through.
+  cpp_args: [inlining_args, '-fno-exceptions', '-funwind-tables'],
+  include_directories: base_include,
+  override_options: ['b_lto=false', 'unity=on', 'unity_size=100'],
+  dependencies: [call_dep, threads_dep, libffi_header_dep],
   # Prepared calls point into it for ever, so it cannot be unloaded.
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-    '-Wl,-z,nodelete',
+    '-Wl,-z,nodelete,-Bsymbolic-functions',
   ],
   link_depends: 'exports.map',
   install: true,

@@ -1,6 +1,9 @@
-#include "types.h"
-
+// libffi's own types, and its layout of structures.
 #include <algorithm>
+#include <atomic>
+
+#include "adapter.h"
+#include "align.h"
 
 namespace gangway::ffi {
 namespace {
@@ -16,22 +19,15 @@ ffi_type* double_parts[] = {&ffi_type_double, nullptr};
 ffi_type* long_double_parts[] = {&ffi_type_longdouble, nullptr};
 #endif
 
-}  // namespace
-
-std::span<ffi_type* const> ElementsOf(const ffi_type& type) {
-  size_t count = 0;
-  while (type.elements && type.elements[count]) ++count;
-  return {type.elements, count};
-}
-
+// `offsets` may be null. False for a type that is empty or contains itself.
 bool LayOut(ffi_type& type, size_t* offsets, size_t depth) {
-  if (depth > kMaxCNesting) return false;
+  if (depth > kMostNesting) return false;
   size_t size = 0;
-  unsigned short alignment = 0;
-  for (ffi_type* member : ElementsOf(type)) {
-    const bool has_size = std::atomic_ref(member->size).load(std::memory_order_acquire) != 0;
-    if (!has_size && !LayOut(*member, nullptr, depth + 1)) return false;
-    const size_t offset = AlignUp(size, member->alignment);
+  unsigned short alignment = 1;
+  for (ffi_type** next = type.elements; next && *next; ++next) {
+    ffi_type* const member = *next;
+    if (!HasSize(*member, depth + 1)) return false;
+    const size_t offset = AlignUp(size, std::max<size_t>(member->alignment, 1));
     if (offsets) *offsets++ = offset;
     if (offset < size || __builtin_add_overflow(offset, member->size, &size)) return false;
     alignment = std::max(alignment, member->alignment);
@@ -42,9 +38,16 @@ bool LayOut(ffi_type& type, size_t* offsets, size_t depth) {
   return true;
 }
 
+}  // namespace
+
+bool HasSize(ffi_type& type, size_t depth) {
+  return std::atomic_ref(type.size).load(std::memory_order_acquire) != 0 ||
+         LayOut(type, nullptr, depth);
+}
+
 }  // namespace gangway::ffi
 
-using gangway::ffi::Described;
+using namespace gangway::ffi;
 
 constinit ffi_type ffi_type_void = Described<char>(FFI_TYPE_VOID);
 constinit ffi_type ffi_type_uint8 = Described<uint8_t>(FFI_TYPE_UINT8);
@@ -58,20 +61,18 @@ constinit ffi_type ffi_type_sint64 = Described<int64_t>(FFI_TYPE_SINT64);
 constinit ffi_type ffi_type_float = Described<float>(FFI_TYPE_FLOAT);
 constinit ffi_type ffi_type_double = Described<double>(FFI_TYPE_DOUBLE);
 constinit ffi_type ffi_type_pointer = Described<void*>(FFI_TYPE_POINTER);
-constinit ffi_type ffi_type_complex_float =
-    Described<float[2]>(FFI_TYPE_COMPLEX, gangway::ffi::float_parts);
-constinit ffi_type ffi_type_complex_double =
-    Described<double[2]>(FFI_TYPE_COMPLEX, gangway::ffi::double_parts);
+constinit ffi_type ffi_type_complex_float = Described<float[2]>(FFI_TYPE_COMPLEX, float_parts);
+constinit ffi_type ffi_type_complex_double = Described<double[2]>(FFI_TYPE_COMPLEX, double_parts);
 
 // Where a long double is a double, ffi.h makes these two names macros.
 #ifndef ffi_type_longdouble
 constinit ffi_type ffi_type_longdouble = Described<long double>(FFI_TYPE_LONGDOUBLE);
 constinit ffi_type ffi_type_complex_longdouble =
-    Described<long double[2]>(FFI_TYPE_COMPLEX, gangway::ffi::long_double_parts);
+    Described<long double[2]>(FFI_TYPE_COMPLEX, long_double_parts);
 #endif
 
 ffi_status ffi_get_struct_offsets(ffi_abi abi, ffi_type* struct_type, size_t* offsets) {
   if (abi <= FFI_FIRST_ABI || abi >= FFI_LAST_ABI) return FFI_BAD_ABI;
   const bool is_struct = struct_type && struct_type->type == FFI_TYPE_STRUCT;
-  return is_struct && gangway::ffi::LayOut(*struct_type, offsets) ? FFI_OK : FFI_BAD_TYPEDEF;
+  return is_struct && LayOut(*struct_type, offsets, 0) ? FFI_OK : FFI_BAD_TYPEDEF;
 }

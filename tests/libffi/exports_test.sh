@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Usage: exports_test.sh ADAPTER SYSROOT
-# The adapter exports just what libffi does, with the same versions, so the two can never mix.
+# Usage: exports_test.sh ADAPTER SYSROOT STANDS_ALONE
+# The adapter exports what libffi 3.4 does and 3.7's call plans, with the same versions, so the two
+# can never mix.
 set -euo pipefail
 
 exports() {
@@ -13,6 +14,13 @@ if [[ -n $2 ]]; then
 else
   libffi=$(cc -print-file-name=libffi.so.8)
 fi
-wanted=$(exports "$libffi")
+wanted=$(
+  exports "$libffi"
+  printf 'FUNC  ffi_call_plan_%s@@LIBFFI_CALL_PLAN_8.4\n' alloc free invoke
+)
 grep -q 'ffi_call@@LIBFFI_BASE_8.0' <<<"$wanted"
-diff <(echo "$wanted") <(exports "$1")
+diff <(sort <<<"$wanted") <(exports "$1")
+
+# A C++ library would take longer to load than a short program takes to run.
+needed=$(readelf --dynamic "$1" | grep NEEDED)
+[[ $3 == false || $needed != *libstdc++* ]]

@@ -11,12 +11,6 @@
 
 namespace {
 
-#ifdef __x86_64__
-constexpr bool kIsX86_64 = true;
-#else
-constexpr bool kIsX86_64 = false;
-#endif
-
 template <typename T>
 T Identity(T value) {
   return value;
@@ -67,11 +61,93 @@ TEST(Calls, DiscardAResultThatHasNoPlace) {
   EXPECT_EQ(real.Run<double>(+[] { return 0.5 + calls; }), 10.5);
 }
 
-TEST(Calls, TakeVoidAsTheLastArgument) {
-  Call call(Adapter(), "iv");
-  ASSERT_EQ(call.Prepare(), FFI_OK);
-  EXPECT_EQ(call.Run<ffi_sarg>(+[] { return 7; }), 7);
+TEST(Calls, SkipVoidArguments) {
+  Call none(Adapter(), "iv"), two(Adapter(), "iivi");
+  ASSERT_EQ(none.Prepare(), FFI_OK);
+  ASSERT_EQ(two.Prepare(), FFI_OK);
+  EXPECT_EQ(none.Run<ffi_sarg>(+[] { return 7; }), 7);
+  EXPECT_EQ(two.Run<ffi_sarg>(Subtract, 9, 100, 2), 7);
+  const auto subtract = [](ffi_cif*, void* result, void** arguments, void*) {
+    *static_cast<ffi_sarg*>(result) =
+        *static_cast<int*>(arguments[0]) - *static_cast<int*>(arguments[2]);
+  };
+  EXPECT_EQ(Closure(Adapter(), two.cif, subtract, nullptr).As<int(int, int)>()(9, 2), 7);
 }
+
+TEST(Calls, ReturnAStructureOfAnySize) {
+  using Huge = std::array<char, 300'000>;
+  Call call(Adapter(), "{b}i");
+  call.result->size = sizeof(Huge);
+  call.result->alignment = 1;
+  ASSERT_EQ(call.Prepare(), FFI_OK);
+  const auto make = +[](int last) {
+    Huge huge{};
+    huge.back() = static_cast<char>(last);
+    return huge;
+  };
+  EXPECT_EQ(call.Run<Huge>(make, 9).back(), 9);
+}
+
+template <typename Complex>
+void CheckComplexIntegers(const std::string& part) {
+  Call call(Adapter(), "{" + part + "}i");
+  *call.result = {sizeof(Complex), alignof(Complex), FFI_TYPE_COMPLEX, call.result->elements};
+  call.arguments.push_back(call.result);
+  ASSERT_EQ(call.Prepare(), FFI_OK);
+  Complex given = 3;
+  __imag__ given = 4;
+  const auto scale = +[](int factor, Complex value) -> Complex { return value * Complex(factor); };
+  const Complex scaled = call.Run<std::array<Complex, 4>>(scale, 5, given)[0];
+  EXPECT_EQ(__real__ scaled, 15);
+  EXPECT_EQ(__imag__ scaled, 20);
+}
+
+TEST(Calls, PassComplexIntegers) {
+  CheckComplexIntegers<__complex__ signed char>("b");
+  CheckComplexIntegers<__complex__ int>("i");
+  CheckComplexIntegers<__complex__ long long>("q");
+}
+
+TEST(Calls, GoThroughAPlan) {
+  Call call(Adapter(), "iii");
+  ASSERT_EQ(call.Prepare(), FFI_OK);
+  void* const plan = Adapter().Find<void*(ffi_cif*)>("ffi_call_plan_alloc")(&call.cif);
+  const auto invoke =
+      Adapter().Find<void(void*, void (*)(), void*, void**)>("ffi_call_plan_invoke");
+  int a = 2, b = 9;
+  void* arguments[] = {&a, &b};
+  ffi_sarg result = 0;
+  invoke(plan, FFI_FN(Subtract), nullptr, arguments);
+  invoke(plan, FFI_FN(Subtract), &result, arguments);
+  EXPECT_EQ(result, -7);
+  Adapter().Find<void(void*)>("ffi_call_plan_free")(plan);
+}
+
+#ifdef __x86_64__
+[[gnu::ms_abi]] double Scale(int factor, ...) {
+  __builtin_ms_va_list rest;
+  __builtin_ms_va_start(rest, factor);
+  const double value = __builtin_va_arg(rest, double);
+  __builtin_ms_va_end(rest);
+  return factor * value;
+}
+
+TEST(Calls, ReachAVariadicFunctionOfWindows) {
+  Call call(Adapter(), "did");
+  ASSERT_EQ(call.Prepare(1, FFI_WIN64), FFI_OK);
+  EXPECT_EQ(call.Run<double>(Scale, 3, 1.5), 4.5);
+}
+#endif
+
+#ifdef __i386__
+[[gnu::stdcall]] int SubtractAndPop(int a, int b) { return a - b; }
+
+TEST(Calls, ReachAFunctionThatPopsItsArguments) {
+  Call call(Adapter(), "iii");
+  ASSERT_EQ(call.Prepare(-1, FFI_STDCALL), FFI_OK);
+  EXPECT_EQ(call.Run<ffi_sarg>(SubtractAndPop, 9, 2), 7);
+}
+#endif
 
 TEST(Calls, FollowATypeThatChangesInPlace) {
   Call call(Adapter(), "{q}{q}"), other(Adapter(), "d");
@@ -133,7 +209,7 @@ ffi_status PassWithSetSize(const std::string& members) {
   return FFI_OK;
 }
 
-TEST(Structures, WithASetSizeAreServedIfTheirRegistersAreCertain) {
+TEST(Structures, WithASetSizeGoAsInC) {
   union Either {
     int64_t integer;
     double real;
@@ -158,11 +234,13 @@ TEST(Structures, WithASetSizeAreServedIfTheirRegistersAreCertain) {
   EXPECT_EQ(PassWithSetSize<Bits>("{IIf}"), FFI_OK);
   EXPECT_EQ(PassWithSetSize<Packed>("{BI}"), FFI_OK);
   EXPECT_EQ(PassWithSetSize<WithArray>("{b}"), FFI_OK);
-  struct Unclear {
-    uint64_t a : 32, b : 32;
-    double c;
+  union Wide {
+    double real;
+    int64_t two[2];
   };
-  EXPECT_EQ(PassWithSetSize<Unclear>("{QQd}"), kIsX86_64 ? FFI_BAD_TYPEDEF : FFI_OK);
+  EXPECT_EQ(PassWithSetSize<Wide>("{d{qq}}"), FFI_OK);
+  EXPECT_EQ((PassWithSetSize<std::array<int, 4>>("{iv}")), FFI_OK);
+  EXPECT_EQ((PassWithSetSize<std::array<char, 8>>("{v}")), FFI_OK);
 }
 
 TEST(Refusals, HaveLibffisStatus) {
@@ -179,12 +257,10 @@ TEST(Refusals, HaveLibffisStatus) {
 }
 
 TEST(Refusals, CoverWhatOnlyLibffiServes) {
-#ifndef __arm__
-  EXPECT_EQ(Call(Adapter(), "v").Prepare(-1, static_cast<ffi_abi>(FFI_LAST_ABI - 1)), FFI_BAD_ABI);
+#ifdef __i386__
+  EXPECT_EQ(Call(Adapter(), "v").Prepare(-1, FFI_FASTCALL), FFI_BAD_ABI);
 #endif
-  EXPECT_EQ(Call(Adapter(), std::string(1026, 'i')).Prepare(), FFI_BAD_TYPEDEF);
-  EXPECT_EQ(Call(Adapter(), "G").Prepare(), kIsX86_64 ? FFI_BAD_TYPEDEF : FFI_OK);
-  Call call(Adapter(), "vvi");
+  Call call(Adapter(), std::string(1026, 'i'));
   EXPECT_EQ(call.Prepare(), FFI_BAD_TYPEDEF);
   EXPECT_DEATH(call.Run<int>(Subtract), "preparation failed");
   ffi_go_closure go;

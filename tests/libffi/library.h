@@ -3,8 +3,12 @@
 
 #include <dlfcn.h>
 #include <ffi.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <deque>
+#include <functional>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -41,6 +45,25 @@ inline const Library& Adapter() {
 inline const Library& Libffi() {
   static const Library library("libffi.so.8");
   return library;
+}
+
+// Besides the default, for both calls and closures.
+#if defined(__x86_64__)
+inline constexpr ffi_abi kOtherAbi = FFI_GNUW64;
+#else
+inline constexpr ffi_abi kOtherAbi = FFI_SYSV;
+#endif
+
+// libffi 3.4.4 gets some calls wrong, and may crash on them.
+inline bool HoldsInAChild(const std::function<bool()>& check) {
+  const pid_t child = fork();
+  if (child == 0) {
+    for (const int crash : {SIGSEGV, SIGBUS, SIGABRT, SIGILL})
+      std::signal(crash, [](int) { _exit(1); });
+    _exit(check() ? 0 : 1);
+  }
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 // The types that are spelt as in NativeCase, and a cif for them.

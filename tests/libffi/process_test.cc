@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
+#include <fstream>
 #include <set>
 #include <thread>
 
@@ -70,11 +72,69 @@ TEST(Process, PreparingAgainTakesNoMemory) {
   for (int i = 0; i < kPreparations; ++i) {
     ffi_cif cif;
     failures += prepare(&cif, FFI_DEFAULT_ABI, 0, call.result, nullptr) != FFI_OK ||
-                cif.bytes != call.cif.bytes;  // The same stub.
+                cif.bytes != call.cif.bytes;  // The same table.
   }
   EXPECT_EQ(failures, 0);
   EXPECT_EQ(HeapInUse(), before);
 }
+
+TEST(Process, EverNewSignaturesTakeBoundedMemory) {
+  const bool is_bounded = HoldsInAChild([] {
+    Call call(Adapter(), std::string(401, 'i')), narrow(Adapter(), "h");
+    std::vector<int> values(400, 2);
+    std::vector<void*> pointers;
+    pointers.reserve(values.size());
+    for (int& value : values) pointers.push_back(&value);
+    values[0] = 9;
+    const size_t before = HeapInUse();
+    // Kept, their tables would take over 30 MiB.
+    for (int variety = 0; variety < (sizeof(void*) == 8 ? 2000 : 4000); ++variety) {
+      for (int bit = 0; bit < 12; ++bit) {
+        call.arguments[2 + bit] = (variety >> bit) % 2 == 0 ? call.result : narrow.result;
+      }
+      ffi_sarg result = 0;
+      if (call.Prepare() != FFI_OK) return false;
+      FFI(Adapter(), call)(&call.cif, FFI_FN(Subtract), &result, pointers.data());
+      if (result != 7) return false;
+    }
+    return HeapInUse() < before + (17 << 20) && RoundTrips(1023);
+  });
+  EXPECT_TRUE(is_bounded);
+}
+
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// The pages that a million closures add, once each has been called.
+long PagesOfClosures(const Library& library) {
+  const auto resident = [] {
+    long size = 0, pages = 0;
+    std::ifstream("/proc/self/statm") >> size >> pages;
+    return pages;
+  };
+  Call call(library, "iii");
+  EXPECT_EQ(call.Prepare(), FFI_OK);
+  const auto allocate = FFI(library, closure_alloc);
+  const auto prepare = FFI(library, prep_closure_loc);
+  static int added = 10;
+  std::vector<void*> closures(1'000'000), code(closures.size());
+  const long before = resident();
+  for (size_t i = 0; i < closures.size(); ++i) {
+    closures[i] = allocate(sizeof(ffi_closure), &code[i]);
+    prepare(static_cast<ffi_closure*>(closures[i]), &call.cif, SubtractAndAdd, &added, code[i]);
+  }
+  size_t right = 0;
+  for (void* each : code) right += reinterpret_cast<int (*)(int, int)>(each)(3, 1) == 12;
+  EXPECT_EQ(right, closures.size());
+  return resident() - before;
+}
+
+TEST(Process, AClosureTakesAtMostTwiceLibffisMemory) {
+  EXPECT_TRUE(HoldsInAChild([] {
+    const long ours = PagesOfClosures(Adapter()), theirs = PagesOfClosures(Libffi());
+    std::fprintf(stderr, "%ld pages, and %ld on libffi\n", ours, theirs);
+    return !HasFailure() && ours <= 2 * theirs;
+  }));
+}
+#endif
 
 TEST(Process, FreedTypesAndClosuresLeaveNothing) {
   std::set<void (*)()> addresses;

@@ -1,10 +1,7 @@
 // Seeded signatures cross between compiled code, the adapter and libffi.
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <functional>
 #include <limits>
@@ -124,8 +121,9 @@ void ForEachCase(const std::function<void(const NativeCase&, Trial&)>& check) {
   for (const NativeCase& native : std::span(native_cases, native_case_count)) {
     SCOPED_TRACE(std::string(native.types) + ", fixed " + std::to_string(native.fixed_count));
     Trial trial(native);
-    ASSERT_EQ(trial.ours.Prepare(native.fixed_count), FFI_OK);
-    ASSERT_EQ(trial.theirs.Prepare(native.fixed_count), FFI_OK);
+    const ffi_abi abi = native.has_other_abi ? kOtherAbi : FFI_DEFAULT_ABI;
+    ASSERT_EQ(trial.ours.Prepare(native.fixed_count, abi), FFI_OK);
+    ASSERT_EQ(trial.theirs.Prepare(native.fixed_count, abi), FFI_OK);
     check(native, trial);
   }
 }
@@ -153,19 +151,12 @@ TEST(RandomSignatures, ReachClosuresFromCompiledCode) {
   });
 }
 
-// libffi 3.4.4 gets a few signatures wrong, and may crash on them, so a child tries it first.
 bool LibffiAgreesWithTheCompiler(const NativeCase& native, Trial& trial) {
   const Closure closure(Libffi(), trial.theirs.cif, Record, nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    for (const int crash : {SIGSEGV, SIGBUS}) std::signal(crash, [](int) { _exit(1); });
-    const bool agrees =
-        trial.Delivers(Libffi(), trial.theirs.cif, native.native) &&
-        trial.Delivers([&](void* r, void** a) { native.caller(closure.As(), r, a); });
-    _exit(agrees ? 0 : 1);
-  }
-  int status = -1;
-  return waitpid(child, &status, 0) == child && status == 0;
+  return HoldsInAChild([&] {
+    return trial.Delivers(Libffi(), trial.theirs.cif, native.native) &&
+           trial.Delivers([&](void* r, void** a) { native.caller(closure.As(), r, a); });
+  });
 }
 
 TEST(RandomSignatures, CrossToAndFromLibffi) {

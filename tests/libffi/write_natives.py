@@ -7,8 +7,9 @@ SCALARS = {
     "b": "int8_t", "B": "uint8_t", "h": "int16_t", "H": "uint16_t", "i": "int32_t",
     "I": "uint32_t", "q": "int64_t", "Q": "uint64_t", "p": "void*", "f": "float", "d": "double",
     "g": "long double", "F": "float _Complex", "D": "double _Complex",
+    "G": "long double _Complex",
 }
-CASE_COUNT = 200
+CASE_COUNT = 250
 
 rng = random.Random(13)
 lines = ["#include <stdarg.h>", "#include <stdint.h>", "#include <string.h>",
@@ -37,7 +38,8 @@ def write_case(n):
     types = [random_type("iIqQpdg" if 0 <= fixed <= i + 1 else list(SCALARS)) for i in range(count)]
     names = [name for _, name in types]
     parameters = ", ".join([f"{names[i]} a{i}" for i in range(named)] + ["..."] * (fixed >= 0))
-    lines.append(f"static {result} native{n}({parameters or 'void'}) {{")
+    other = fixed < 0 and n % 4 == 0
+    lines.append(f"static {'OTHER_ABI' * other} {result} native{n}({parameters or 'void'}) {{")
     if fixed >= 0:
         lines.append(f"va_list rest; va_start(rest, a{fixed - 1});")
         lines.extend(f"{names[i]} a{i} = va_arg(rest, {names[i]});" for i in range(fixed, count))
@@ -52,7 +54,8 @@ def write_case(n):
     lines.append(f"{store}((__typeof__(native{n})*)(uintptr_t)f)({arguments}); }}")
     spelling += "".join(each for each, _ in types)
     sizes = ", ".join([f"sizeof({name})" for name in names] or ["0"])
-    return f'{{"{spelling}", {fixed}, (void (*)(void))native{n}, caller{n}, {{{sizes}}}}},'
+    functions = f"(void (*)(void))native{n}, caller{n}"
+    return f'{{"{spelling}", {fixed}, {other:d}, {functions}, {{{sizes}}}}},'
 
 
 rows = [write_case(n) for n in range(CASE_COUNT)]
