@@ -103,7 +103,7 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
 endif
 
 if benchmark_dep.found() and is_variable('ffi_adapter')
-  ffi_one_call = executable('ffi_one_call', 'ffi_one_call.c', dependencies: [libffi_header_dep, dependency('dl')])
+  ffi_one_call = executable('ffi_one_call', 'ffi_one_call.cc', dependencies: [libffi_header_dep, dependency('dl')])
   libffi_benchmark = executable(
     'libffi_benchmark',
     'libffi_benchmark.cc',

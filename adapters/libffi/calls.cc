@@ -92,20 +92,12 @@ ffi_status ffi_prep_go_closure(ffi_go_closure*, ffi_cif*, decltype(ffi_go_closur
   return FFI_BAD_ABI;
 }
 
-// libffi 3.7's call plans. A cif is one already.
-struct ffi_call_plan {
-  ffi_cif cif;
-};
-
-extern "C" ffi_call_plan* ffi_call_plan_alloc(ffi_cif* cif) {
-  auto* const plan = static_cast<ffi_call_plan*>(std::malloc(sizeof(ffi_call_plan)));
-  if (plan) plan->cif = *cif;
-  return plan;
+// libffi 3.7's call plans. A cif is one already, and it must outlive its plan.
+extern "C" {
+struct ffi_call_plan;
+ffi_call_plan* ffi_call_plan_alloc(ffi_cif* cif) { return reinterpret_cast<ffi_call_plan*>(cif); }
+void ffi_call_plan_free(ffi_call_plan* /*plan*/) {}
+void ffi_call_plan_invoke(ffi_call_plan* plan, void (*fn)(), void* rvalue, void** avalue) {
+  Call(*reinterpret_cast<ffi_cif*>(plan), fn, rvalue, avalue);
 }
-
-extern "C" void ffi_call_plan_invoke(ffi_call_plan* plan, void (*fn)(), void* rvalue,
-                                     void** avalue) {
-  Call(plan->cif, fn, rvalue, avalue);
 }
-
-extern "C" void ffi_call_plan_free(ffi_call_plan* plan) { std::free(plan); }

@@ -275,6 +275,18 @@ TEST(Refusals, CoverATypeThatContainsItself) {
   EXPECT_EQ(call.Prepare(), FFI_BAD_TYPEDEF);
 }
 
+// As ctypes' callbacks do, it stores no more than the int.
+TEST(Closures, ExtendAnIntForACallerThatWantsALong) {
+  const auto negate = [](ffi_cif*, void* result, void** arguments, void*) {
+    *static_cast<int*>(result) = -*static_cast<int8_t*>(arguments[0]);
+  };
+  for (const char* types : {"ib", "ibHqpI", "ibd"}) {
+    Call call(Adapter(), types);
+    ASSERT_EQ(call.Prepare(), FFI_OK);
+    EXPECT_EQ(Closure(Adapter(), call.cif, negate, nullptr).As<long(int)>()(5), -5) << types;
+  }
+}
+
 TEST(Closures, RunInTheClientsOwnMemory) {
   void* page =
       mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

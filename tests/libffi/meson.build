@@ -8,6 +8,9 @@ ffi_described = custom_target(
   command: [find_program('write_described.py'), '@OUTPUT@'],
 )
 
+# A cross file gives only C++ the folders that hold <ffi.h>.
+ffi_c_args = meson.is_cross_build() ? get_option('cpp_args') : []
+
 # It loads the adapter and libffi side by side.
 test(
   'libffi',
@@ -20,7 +23,7 @@ test(
     ffi_described,
     ffi_natives,
     cpp_args: '-DADAPTER_PATH="@0@"'.format(ffi_adapter.full_path()),
-    c_args: '-Wno-psabi',
+    c_args: [ffi_c_args, '-Wno-psabi'],
     dependencies: [gtest_dep, threads_dep, dependency('dl'), libffi_header_dep],
     override_options: test_options,
   ),
@@ -33,6 +36,7 @@ test(
 ffi_guest = executable(
   'guest',
   'guest.c',
+  c_args: ffi_c_args,
   export_dynamic: true,
   link_with: ffi_adapter,
   dependencies: [threads_dep, dependency('dl'), libffi_header_dep],
