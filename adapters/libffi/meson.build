@@ -1,6 +1,6 @@
 libffi_feature = get_option('libffi').require(
-  has_generic_stubs and host_machine.system() == 'linux',
-  error_message: 'it needs Linux, the command, and the backend of this machine',
+  has_generic_stubs and host_machine.system() == 'linux' and native_backend != 'riscv64',
+  error_message: 'it needs Linux on x86 or ARM, the command, and the backend of this machine',
 )
 libffi_dep = dependency('libffi', version: '>=3.4', required: libffi_feature, include_type: 'system')
 if not libffi_dep.found()

@@ -171,7 +171,7 @@ Passing OnI386(Passing bytes, bool is_complex_result) {
   if (type.type == FFI_TYPE_VOID && !is_result)
     return is_win64 ? Passing{FFI_TYPE_UINT8} : Passing{kNothing};
   if (type.type != FFI_TYPE_STRUCT && !is_complex &&
-      !(is_win64 && type.type == FFI_TYPE_LONGDOUBLE)) {
+      (!is_win64 || type.type != FFI_TYPE_LONGDOUBLE)) {
     return {type.type <= kLastCode ? type.type : Passing::kMalformed};
   }
   // Only its address is passed, so one size does for all.

@@ -1,6 +1,8 @@
 // Unions, bit fields, arrays, packing and alignment, as ctypes, Ruby and PHP describe them.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <functional>
 #include <span>
@@ -12,13 +14,13 @@ namespace {
 
 class DescribedTrial {
  public:
-  DescribedTrial(const Library& library, const DescribedCase& native)
+  DescribedTrial(const Library& library, const DescribedCase& native, int flip = 0)
       : library_(library), native_(native), call_(library, "viidp") {
     call_.result = call_.arguments[1] = native.type;
     native.mark(mask_);
     for (size_t i = 0; i < native.type->size; ++i) {
-      given_[i] = 1 + i % 50;
-      described_result[i] = 51 + i % 50;
+      given_[i] = (1 + i % 50) ^ flip;
+      described_result[i] = (51 + i % 50) ^ flip;
     }
   }
 
@@ -70,9 +72,12 @@ TEST(Descriptions, GoAsInCIfTheyAreSettledOrLibffiIsRight) {
   for (const DescribedCase& native : std::span(described_cases, described_case_count)) {
     SCOPED_TRACE(native.declaration);
     EXPECT_TRUE(DescribedTrial(Adapter(), native).IsPrepared());
+    // With every bit both ways, so that no stale register makes it seem so.
     const auto libffi_is_right = [&] {
-      return DescribedTrial(Libffi(), native).Calls() &&
-             DescribedTrial(Libffi(), native).IsCalledBack();
+      return std::ranges::all_of(std::array{0xff, 0}, [&](int flip) {
+        return DescribedTrial(Libffi(), native, flip).Calls() &&
+               DescribedTrial(Libffi(), native, flip).IsCalledBack();
+      });
     };
     if (!native.is_settled && !HoldsInAChild(libffi_is_right)) continue;
     EXPECT_TRUE(DescribedTrial(Adapter(), native).Calls());

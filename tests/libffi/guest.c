@@ -1,7 +1,6 @@
 /* Usage: guest SCENE [PLUGIN]
  * The first use of the adapter in a process that has little to give. It exits with 0 if all works.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <ffi.h>
