@@ -12,34 +12,35 @@
 
 #include "adapter.h"
 
-// A trampoline loads the record at .Lslot into the target's `method` register, and jumps to its
+// A trampoline loads the record from its slot into the target's `method` register, and jumps to its
 // stub. .Lroom is FFI_TRAMPOLINE_SIZE less a word. Linux checks no landing pad on x86.
+// clang-format off
 #if defined(__x86_64__)
 #define MACHINE ".Lpage = 4096; .Lroom = 24"
-#define TRAMPOLINE "endbr64; mov .Lslot(%rip), %r11; jmp *(%r11)"
+#define TRAMPOLINE(slot) "endbr64; mov " slot "(%rip), %r11; jmp *(%r11)"
 #elif defined(__i386__)
 #define MACHINE ".Lpage = 4096; .Lroom = 12"
-#define TRAMPOLINE "call 1f; 1: pop %ecx; mov .Lslot - 1b(%ecx), %ecx; jmp *(%ecx)"
+#define TRAMPOLINE(slot) "call 1f; 1: pop %ecx; mov " slot " - 1b(%ecx), %ecx; jmp *(%ecx)"
+#define NEAR_TRAMPOLINE "call 1f; 1: pop %ecx; mov .Lroom - 5(%ecx), %ecx; jmp *(%ecx)"
 #elif defined(__arm__)
 #define MACHINE ".Lpage = 4096; .Lroom = 8; .arm"
-#define TRAMPOLINE "ldr ip, 2f; 1: ldr ip, [pc, ip]; ldr pc, [ip]; 2: .word .Lslot - 1b - 8"
-#define NEAR_TRAMPOLINE "ldr ip, .Lslot; ldr pc, [ip]"
+#define TRAMPOLINE(slot) "ldr ip, 1f; ldr ip, [pc, ip]; ldr pc, [ip]; 1: .word " slot " - 1b"
+#define NEAR_TRAMPOLINE "ldr ip, 9f; ldr pc, [ip]"
 #elif defined(__aarch64__)
 #define MACHINE ".Lpage = 65536; .Lroom = 16"
-#define TRAMPOLINE "hint 34; ldr x9, .Lslot; ldr x16, [x9]; br x16"  // The hint is `bti c`.
+#define TRAMPOLINE(slot) "hint 34; ldr x9, " slot "; ldr x16, [x9]; br x16"  // The hint is `bti c`.
 #else
 #error "The libffi adapter needs x86, x86-64, ARMv7 or ARMv8"
 #endif
 #ifndef NEAR_TRAMPOLINE
-#define NEAR_TRAMPOLINE TRAMPOLINE
+#define NEAR_TRAMPOLINE TRAMPOLINE("9f")
 #endif
 
 // The batch, and after it the pattern for a closure in the client's own memory.
-// clang-format off
 asm(".pushsection .text.gangway_trampolines, \"ax\", %progbits; " MACHINE "; .balign .Lpage\n"
-    "gangway_ffi_trampolines: .Lslot = gangway_ffi_slots\n"
-    ".rept 4096; " TRAMPOLINE "; .balign 16; .Lslot = .Lslot + 16; .endr\n"
-    ".Lslot = . + .Lroom; " NEAR_TRAMPOLINE "; .org .Lslot; .popsection\n"
+    "gangway_ffi_trampolines: .Lat = 0; .rept 4096\n"
+    TRAMPOLINE("gangway_ffi_slots + .Lat") "; .balign 16; .Lat = .Lat + 16; .endr\n"
+    "8: " NEAR_TRAMPOLINE "; .org 8b + .Lroom; 9: .popsection\n"
     ".local gangway_ffi_slots; .comm gangway_ffi_slots, 65536, .Lpage");
 // clang-format on
 extern "C" [[gnu::visibility("hidden")]] const char gangway_ffi_trampolines[];
