@@ -10,8 +10,6 @@
 #include "adapter.h"
 #include "align.h"
 
-extern "C" gangway_callback gangway_ffi_callback_words;  // From words.list.
-
 namespace gangway::ffi {
 namespace {
 
@@ -73,27 +71,6 @@ void RunClosure(void* /*thread*/, void* data, void* result, void** arguments) {
   closure->fun(closure->cif, result, arguments, closure->user_data);
 }
 
-// A client may store only the int, and libffi extends it.
-void RunClosureOfInt(void* thread, void* data, void* result, void** arguments) {
-  RunClosure(thread, data, result, arguments);
-  *static_cast<ffi_sarg*>(result) = *static_cast<int*>(result);
-}
-
-// Most closures take a few integers or pointers. One compiled stub serves all those, twice as fast.
-void UseStubOfWords(const ffi_cif& cif, Record& record) {
-  const auto is_integer = [](const ffi_type* type) {
-    return (type->type >= FFI_TYPE_UINT8 && type->type <= FFI_TYPE_SINT64) ||
-           type->type == FFI_TYPE_POINTER;
-  };
-  const bool gives_int = cif.rtype->type == FFI_TYPE_SINT32;
-  const bool gives_word =
-      cif.rtype->type == FFI_TYPE_VOID || (is_integer(cif.rtype) && cif.rtype->size == 8);
-  if (sizeof(void*) != 8 || cif.abi != FFI_DEFAULT_ABI || !(gives_int || gives_word)) return;
-  if (cif.nargs > 6 || !std::all_of(cif.arg_types, cif.arg_types + cif.nargs, is_integer)) return;
-  record.stub = gangway_ffi_callback_words.stub;
-  if (gives_int) record.handler = RunClosureOfInt;
-}
-
 }  // namespace
 
 ffi_status AimClosure(void* closure, void* code, const ffi_cif* cif, Handler* handler) {
@@ -106,7 +83,6 @@ ffi_status AimClosure(void* closure, void* code, const ffi_cif* cif, Handler* ha
   record->stub = gangway_prepared_stub(found.table)->code;
   record->handler = handler;
   record->table = found.table;
-  if (handler == RunClosure) UseStubOfWords(*cif, *record);
   return FFI_OK;
 }
 

@@ -14,9 +14,8 @@ ffi_adapter = shared_library(
   'gangway-ffi',
   ['calls.cc', 'closures.cc', 'passing.cc', 'raw.cc', 'tables.cc', 'trampolines.cc', 'types.cc'],
   custom_target(
-    input: 'words.list',
     output: 'ffi_generic.o',
-    command: [generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'gangway_ffi', '@INPUT@'],
+    command: [generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'gangway_ffi'],
   ),
   # Loading a C++ library would take longer than all the rest. Exceptions still pass through.
   cpp_args: [inlining_args, '-fno-exceptions', '-funwind-tables'],
@@ -24,7 +23,10 @@ ffi_adapter = shared_library(
   override_options: ['b_lto=false', 'unity=on', 'unity_size=100'],
   dependencies: [call_dep, threads_dep, libffi_header_dep],
   # Prepared calls point into it for ever, so it cannot be unloaded.
-  link_args: '-Wl,-z,nodelete,-Bsymbolic-functions,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    '-Wl,-z,nodelete,-Bsymbolic-functions',
+  ],
   link_depends: 'exports.map',
   install: true,
 )

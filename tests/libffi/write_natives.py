@@ -36,7 +36,7 @@ def write_case(n):
     spelling, result = ("v", "void") if rng.random() < 0.1 else random_type(list(SCALARS))
     # C promotes the others after the dots, and va_start cannot follow one of them.
     types = [random_type("iIqQpdg" if 0 <= fixed <= i + 1 else list(SCALARS)) for i in range(count)]
-    if fixed < 0 and n % 5 == 0:  # Closures of a few integers have a stub of their own.
+    if fixed < 0 and n % 5 == 0:  # Most real signatures are only integers.
         (spelling, result), *types = [random_type("bBhHiiIqQp", 2) for _ in range(count + 1)]
     names = [name for _, name in types]
     parameters = ", ".join([f"{names[i]} a{i}" for i in range(named)] + ["..."] * (fixed >= 0))
