@@ -101,7 +101,7 @@ enum TableField : uint8_t {
   kResultMoves,  // Their address. The arguments' follow these fields.
   kResultSize,
   kResultOffset,     // From the stack pointer, where an upcall's handler leaves it.
-  kTableWords = 16,  // With a gangway_stub.
+  kTableWords = 18,  // With a gangway_stub.
 };
 enum MoveField : uint8_t { kOp, kSource, kOffset, kTo, kCount, kMoveWords };
 
