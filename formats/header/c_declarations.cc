@@ -34,6 +34,7 @@ static inline void* {prefix}_copy(void* to, const void* from, uintptr_t size) {{
 #ifdef __cplusplus
 typedef bool {prefix}_bool;
 #define {prefix}_no_size char none[0];
+#define {prefix}_of_no_size extern "C++" /* Or clang warns that it has one. */
 extern "C++" {{
 template <typename To, typename From>
 inline To {prefix}_cast_to(const From& from) {{
@@ -48,6 +49,7 @@ inline To {prefix}_cast_to(const From& from) {{
 #else
 typedef _Bool {prefix}_bool;
 #define {prefix}_no_size
+#define {prefix}_of_no_size
 #define {prefix}_either(From, Type, size) \
   union {{ From from; Type to; char the_types_differ_in_size[sizeof(Type) == size ? 1 : -1]; }}
 #define {prefix}_cast_from(From, Type, ...) \
@@ -189,7 +191,8 @@ std::string CDeclarations::Definition(const CType& type, const std::string& name
   for (size_t i = 0; i < type.count(); ++i) {
     if (!IsNothing(type.members()[i])) members += Member(type.members()[i], i, text);
   }
-  if (type.SizeOn(set_.generator.target()) == 0) members += " " + set_.Symbol("no_size");
+  const bool has_no_size = type.SizeOn(set_.generator.target()) == 0;
+  if (has_no_size) members += " " + set_.Symbol("no_size");
   auto [is_packed, pack, alignment] = type.attributes();
   if (is_packed && pack == 0 && std::ranges::none_of(type.members(), &CType::given_alignment)) {
     pack = std::exchange(is_packed, false) ? 1 : 0;
@@ -198,6 +201,7 @@ std::string CDeclarations::Definition(const CType& type, const std::string& name
       AttributeText(is_packed ? "__packed__" : "") +
       AttributeText(alignment != 0 ? fmt::format("__aligned__({})", alignment) : "");
   if (pack != 0) text += fmt::format("#pragma pack(push, {})\n", pack);
+  if (has_no_size) text += set_.Symbol("of_no_size ");
   text += fmt::format(
       "{}typedef {}{} {{{} }} {};\n", IsStandard(type) ? "" : set_.Symbol("extension "),
       type.form() == CType::Form::kUnion ? "union" : "struct", attributes, members, name);

@@ -6,10 +6,15 @@
 #include <cstdlib>
 #include <deque>
 
-#include "../support/no_executable_memory.h"
 #include "c_case.h"
 #include "random_choices.h"
 #include "random_profiles.h"
+
+// The other architectures run under qemu-user, which has none.
+#if defined(__linux__) && (defined(__x86_64__) || defined(__i386__))
+#define HAS_SECCOMP
+#include "../support/no_executable_memory.h"
+#endif
 
 namespace gangway::test {
 namespace {
@@ -219,7 +224,7 @@ TEST_P(CCalls, Differential) {
 
 #ifdef HAS_SECCOMP
 TEST_P(CCalls, GenericStubsAgreeWhereNoMemoryCanBecomeExecutable) {
-  forbid_code_ = ForbidExecutableMappings;
+  forbid_code_ = RefuseExecutableMappings;
   EXPECT_EXIT((RunDrawn(400), _Exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "");
 }
 #endif

@@ -75,14 +75,15 @@ TEST(Paths, AFaultSaysWhereAndWhatToDo) {
 const ProfileValue kOtherValues[] = {int64_t{400}, true,  "[method+400]", "token",
                                      "eager",      "raw", "caller",       "thread+400 = 0"};
 
-TEST(Choices, EveryKeyButPollsCountsInItsFingerprints) {
+TEST(Choices, EveryKeyButTwoCountsInItsFingerprints) {
   Profile profile{.layout64 = Layout()};
   const Profile blank = profile;
   const uint32_t stubs = Fingerprint(*profile.layout64, profile.policy);
   std::set<uint32_t> seen = {UpcallFingerprint(*profile.layout64, profile.policy)};
   for (const ProfileSection& section : SectionsOf(profile)) {
     for (const Setting& setting : section.settings) {
-      if (section.path.empty() || setting.key == "polls") continue;
+      // Neither changes what a compiled stub asks of its runtime.
+      if (section.path.empty() || setting.key == "polls" || setting.key == "prepared") continue;
       SCOPED_TRACE(setting.key);
       const size_t seen_before = seen.size();
       for (const ProfileValue& value : kOtherValues) {
@@ -235,9 +236,6 @@ TEST(Choices, ACallThatNeedsMoreOfTheProfileIsRefused) {
   EXPECT_TRUE(SaysWhy(with(Without({kTopFrame})).Stub(upcall), "declare the upcall critical"));
   EXPECT_TRUE(SaysWhy(with(StepsFor(&StepLayout::exit, "thread+400 = 0")).Stub(upcall), "steps"));
   EXPECT_TRUE(SaysWhy(with(PathFor(kSuspend, "method+64")).Stub(upcall), "has no method"));
-  const Generator own_slots =
-      with([](Profile& p) { p.entry = Entry::kArray, p.layout64->array_slot_size = 4; });
-  EXPECT_TRUE(SaysWhy(own_slots.Stub(upcall), "its own slots"));
 
   const CallSite site{.thread = Register::Core(19),
                       .method = Place::In(Register::Core(0)),

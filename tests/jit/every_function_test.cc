@@ -285,6 +285,11 @@ TEST(CxxApi, TypesAndShapes) {
         *CType::Struct({*CType::Struct({inner, CTypeOf(Type::kInt)}, {.is_packed = true}), inner});
     Use(type.AlignmentOn(kHostTarget), type.SizeOn(kHostTarget), type.OffsetsOn(kHostTarget),
         type.count(), type.members(), ToString(type), JavaType(CScalar::kI32));
+    const CType rare =
+        *CType::Struct({*CType::BitField(CScalar::kU8, 3), *CType::Complex(CScalar::kF128),
+                        *CType::Aligned(*CType::Vector(CScalar::kF32, 4), 32)});
+    Use(rare.BitOffsetsOn(kHostTarget), rare.CheckOn(Target::kArm), rare.attributes(),
+        Shape::Of({rare})->CheckOn(Target::kArm), Name(CConvention::kMsAbi));
   });
   FailEachAllocation([] {
     const CSignature signature = *CSignature::Parse("({f64[2]}, ptr, ..., i32) -> {i8, i64}");
@@ -329,6 +334,10 @@ TEST(CxxApi, Generators) {
         *generator.StubWithPhases(shape), *generator.Binder(shape),
         *generator.DescribePlacement(shape), generator.LendStub(shape, [](const CodeBlob&) {}));
   });
+  Profile plain = *BundledProfile("plain");
+  plain.entry = Entry::kPointers;
+  const Generator of_pointers = *Generator::CreateForHost(plain);
+  FailEachAllocation([&] { Use(*of_pointers.Generic()); });
 }
 
 TEST(CxxApi, Fragments) {

@@ -4,18 +4,17 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <ffi.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "../support/no_executable_memory.h"
 
 #define CHECK(condition) \
   ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), exit(1)))
@@ -67,30 +66,6 @@ void UseOnASmallStack(void) {
   CHECK(pthread_join(thread, NULL) == 0);
 }
 
-/* From now on the system call fails if its argument has one of the bits, and so has the other. */
-static void RefuseIf(int call, int argument, unsigned bits, int other, unsigned other_bits) {
-  const unsigned first = offsetof(struct seccomp_data, args);
-  struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                                BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 5),
-                                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, first + 8 * argument),
-                                BPF_JUMP(BPF_JMP | BPF_JSET, bits, 0, 3),
-                                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, first + 8 * other),
-                                BPF_JUMP(BPF_JMP | BPF_JSET, other_bits, 0, 1),
-                                BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
-                                BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
-  struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-  CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-  CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
-}
-
-#ifndef SYS_mmap2
-#define SYS_mmap2 SYS_mmap
-#endif
-
-static void RefuseAnonymousCode(void) {
-  RefuseIf(SYS_mprotect, 2, PROT_EXEC, 2, PROT_EXEC);
-  RefuseIf(SYS_mmap2, 2, PROT_EXEC, 3, MAP_ANONYMOUS);
-}
 static void RefuseAnyCall(int call) { RefuseIf(call, 0, ~0U, 0, ~0U); }
 
 static void LimitAddresses(rlim_t more) {

@@ -181,8 +181,8 @@ class UnwindTest : public testing::TestWithParam<Variant> {
     is_upcall_ = upcall != nullptr;
     // What runs beside the stub: an upcall's trampoline, or a downcall's binder.
     Method widest = declared;
-    if (GetParam().generic && declared.form() == Form::kFunction)
-      widest.descriptor = "(vector f32[4])";
+    if (GetParam().generic && !Shape::Of(declared)->passes_env())
+      widest = {"", "f", "(vector f32[4])"};
     const CodeBlob helper =
         upcall ? TrampolineInstructions() : BinderFor(runtime_.generator(), widest);
     code_ = {StartOf(stub.code), stub.code_size};

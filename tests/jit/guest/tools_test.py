@@ -82,11 +82,12 @@ class Gdb(GdbTest):
 
 class GdbInTheCommand(GdbTest):
     def test_break_and_finish_work_in_gangway_call(self):
+        stub = "gangway_host_generic_normal"
         _, stop, _, _, finish, end = self.debug(
-            [f"break {STUB}", "run", "break Java_t_T_I", "continue", "finish", "continue"],
+            [f"break {stub}", "run", "break Java_t_T_I", "continue", "finish", "continue"],
             os.environ["GANGWAY"], "call", "--lib", os.environ["LIBRARY"], "static t/T.I(I)I", "42")
-        self.assertRegex(stop, rf"Breakpoint 1, .*{STUB} ")
-        self.assertRegex(finish, rf"(?m)^0x\w+ in {STUB} ")
+        self.assertRegex(stop, rf"Breakpoint 1, .*{stub} ")
+        self.assertRegex(finish, rf"(?m)^0x\w+ in {stub} ")
         self.assertRegex(end, r"(?m)^42$")
 
 
