@@ -19,7 +19,7 @@ namespace {
 
 // Not <stdbool.h>, whose macros would clash with a library that has a `bool` of its own.
 constexpr std::string_view kCOpening = R"(
-#ifdef __GNUC__
+#if defined(__GNUC__) || defined(__clang__)
 #define {prefix}_copy __builtin_memcpy
 #define {prefix}_extension __extension__
 #else
