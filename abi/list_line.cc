@@ -64,16 +64,22 @@ bool HasCWord(std::string_view words) {
   return false;
 }
 
-Error UnknownModifier(std::string_view typed, bool is_c) {
-  const std::string remedy =
-      is_c ? "fast, critical, errno, ms_abi, sysv_abi or aapcs, then the name and its signature, " +
-                 std::string(kCExample)
-           : "static, synchronized, fast, critical or errno, then class.name and a descriptor, " +
-                 std::string(kLineExample);
+// A list's line has a name, and a shape's text has none.
+enum class Naming : uint8_t { kNamed, kUnnamed };
+
+Error UnknownModifier(std::string_view typed, bool is_c, Naming naming) {
+  std::string remedy = is_c ? "fast, critical, errno, ms_abi, sysv_abi or aapcs"
+                            : "static, synchronized, fast, critical or errno";
+  if (naming == Naming::kUnnamed) {
+    remedy += ", and no name";
+  } else {
+    remedy += is_c ? ", then the name and its signature, " : ", then class.name and a descriptor, ";
+    remedy += is_c ? kCExample : kLineExample;
+  }
   return {"unknown modifier " + Quoted(typed) + ": use " + remedy};
 }
 
-Result<Modifiers> ParseModifiers(std::string_view words, bool is_c) {
+Result<Modifiers> ParseModifiers(std::string_view words, bool is_c, Naming naming) {
   Modifiers modifiers;
   std::optional<Kind> kind;
   for (std::string_view typed; !(typed = TakeWord(words)).empty();) {
@@ -96,7 +102,7 @@ Result<Modifiers> ParseModifiers(std::string_view words, bool is_c) {
       }
       kind = named;
     } else if (is_c ? word != "c" : std::ranges::count(kIdleModifiers, word) == 0) {
-      return UnknownModifier(typed, is_c);
+      return UnknownModifier(typed, is_c, naming);
     }
   }
   modifiers.kind = kind.value_or(Kind::kNormal);
@@ -140,7 +146,8 @@ Result<Declaration> ParseMethod(const Modifiers& modifiers, std::string_view typ
   return Declaration{*std::move(shape), *std::move(descriptor)};
 }
 
-Result<Declaration> ParseDeclaration(std::string_view line, std::string_view words, bool is_c) {
+Result<Declaration> ParseDeclaration(std::string_view line, std::string_view words, bool is_c,
+                                     Naming naming) {
   const size_t open = line.find('(');
   if (open == line.npos && is_c) {
     return Error{"column " + std::to_string(ColumnOf(line, line.find_last_not_of(' ') + 1)) +
@@ -150,7 +157,7 @@ Result<Declaration> ParseDeclaration(std::string_view line, std::string_view wor
     return Error{Quoted(Trim(line)) + " has no descriptor: write class.name and a descriptor, " +
                  std::string(kLineExample) + " ('#' and '//' start a comment)"};
   }
-  const Result<Modifiers> modifiers = ParseModifiers(words, is_c);
+  const Result<Modifiers> modifiers = ParseModifiers(words, is_c, naming);
   if (!modifiers) return modifiers.error();
   if (!is_c) return ParseMethod(*modifiers, line.substr(open));
   const size_t column = ColumnOf(line, open);
@@ -242,9 +249,10 @@ Result<Method> ParseCleanLine(std::string_view line) {
   const bool is_c = HasCWord(words);
   Method method;
   const Status named = ParseName(name, is_c, method);
-  Result<Declaration> declared = ParseDeclaration(line, words, is_c);
+  Result<Declaration> declared = ParseDeclaration(line, words, is_c, Naming::kNamed);
   // A fault in the name explains one in the descriptor, but not one in the words before it.
-  if (!named && open != line.npos && ParseModifiers(words, is_c)) return named.error();
+  if (!named && open != line.npos && ParseModifiers(words, is_c, Naming::kNamed))
+    return named.error();
   if (!declared) return declared.error();
   method.modifiers = declared->shape.modifiers();
   method.descriptor =
@@ -257,7 +265,10 @@ Result<Shape> Shape::Parse(std::string_view line) {
   const Result<std::string_view> clean = CleanOnlyLine(line, storage);
   if (!clean) return clean.error();
   const std::string_view words = clean->substr(0, clean->find('('));
-  Result<Declaration> declared = ParseDeclaration(*clean, words, HasCWord(words));
+  Result<Declaration> declared = ParseDeclaration(*clean, words, HasCWord(words), Naming::kUnnamed);
+  if (!declared && words.empty() && CSignature::Parse(*clean)) {
+    return Error{Quoted(*clean) + " is a C signature, so start it with 'c' or 'upcall'"};
+  }
   if (!declared) return declared.error();
   return std::move(declared->shape);
 }

@@ -158,8 +158,10 @@ class LayoutChecker {
     Need(kState, swaps || layout_.returning_state,
          "`cas` transitions and a returning state need it");
     Need(kSuspend, Has(kFlags) || has_polls || swaps, "flags, polls and `cas` transitions need it");
-    Need(kLeave, Has(kSuspend) && (policy_.local_frames == LocalFrames::kLazy || policy_.hooks),
-         "lazy local frames and hooks need it");
+    Need(kLeave, Has(kSuspend) && policy_.hooks, "hooks need it");
+    Require(!Has(kSuspend) || Has(kLeave) || policy_.local_frames != LocalFrames::kLazy, kLeave,
+            "missing, but lazy local frames need it: add its offset, or if natives make no local "
+            "references set policy.local_frames to \"none\"");
     for (const LayoutField field : {kNativeStart, kNativeEnd}) {
       Need(field, calls || swaps || Uses(Transition::kToken),
            "`cas` and `token` transitions and `call` polls need it");

@@ -23,6 +23,8 @@ static void words_are_those_of_a_list(void) {
   CHECK_REFUSED(gangway_shape_new("statik ()V"), "statik");
   CHECK_REFUSED(gangway_shape_new("fast critical ()V"), "both fast and critical");
   CHECK_REFUSED(gangway_shape_new("static c (i32)"), "unknown modifier 'static'");
+  CHECK_REFUSED(gangway_shape_new("c abs(i32) -> i32"), "and no name");
+  CHECK_REFUSED(gangway_shape_new("(i32) -> i32"), "start it with 'c'");
   CHECK_REFUSED(gangway_shape_new("c (i33)"), "column 4");
   CHECK_REFUSED(gangway_shape_new("upcall fast ()"), "cannot be fast");
   CHECK_CODE(gangway_shape_new("static"), BAD_INPUT);

@@ -173,8 +173,8 @@ class HeaderTest(FolderTest):
                 self.generate("--profile", "plain", "--entry", entry, "in.list")
                 self.write("b.c", '#include "out.h"\n')
                 self.quietly(*compiler, *STRICT, "-fsyntax-only", "b.c")
-                self.quietly(*compiler[:2], "-std=gnu17" if compiler[0] == "gcc" else "-std=gnu++17",
-                             "-Wno-psabi", "a.c", "-xnone", "out.o")
+                standard = "-std=gnu17" if compiler[0] == "gcc" else "-std=gnu++17"
+                self.quietly(*compiler[:2], standard, "-Wno-psabi", "a.c", "-xnone", "out.o")
                 self.assertEqual(self.quietly("./a.out"), "-2 1 | 5 | 8 2 | 9 -3 7 | 6")
 
     def test_each_target_lays_out_the_types_of_gnu_c(self) -> None:
