@@ -7,12 +7,13 @@ import unittest
 from pathlib import Path
 
 from harness import FolderTest
-from pages import PAGES, PROJECT, blocks
+from pages import PAGES, PROJECT, TUTORIAL, blocks
 
 ASSUMED = Path(__file__).resolve().parent / "assumed"
 BUILD = Path(os.environ["BUILD"])
 END = "the end of a command, with status "
 INCLUDE = re.compile(r"^#include .*", re.MULTILINE)
+FILE_NAME = re.compile(r"(?:#|/\*) (Add to )?(\w+\.\w+)(?: \*/)?\n")
 DEFINITION = re.compile(r"^\w[\w:<>*& ]* \**\w+\([\w\s:<>,*&()]*\) \{", re.MULTILINE)
 
 # A fragment may leave its variables and results unused.
@@ -90,7 +91,7 @@ class PageTest(FolderTest):
                 self.write(name, block.text)
         self.shell(generator.text)
 
-    def check_transcript(self, steps):
+    def check_transcript(self, steps, whole=False):
         script = "exec 2>&1\n" + "".join(f"{step}\necho {END}$?\n" for step, _ in steps)
         results = re.findall(f"(.*?){END}([0-9]+)\n", self.attempt("bash", "-c", script).stdout,
                              re.DOTALL)
@@ -99,6 +100,8 @@ class PageTest(FolderTest):
                 pattern = "(.*\n)*?".join(re.escape(line + "\n").replace(r"\.\.\.", ".*")
                                           for line in lines if line != "...")
                 self.assertRegex(output, re.compile("^" + pattern, re.MULTILINE) if lines else "^$")
+                if whole:
+                    self.assertEqual(output.splitlines(), lines)
                 finds_a_bug = any("misuse" in line or "ERROR" in line for line in lines)
                 self.assertEqual(status != "0", finds_a_bug, output)
 
@@ -212,6 +215,23 @@ class Transcripts(PageTest):
                 self.check_transcript(steps)
                 commands += [command for command, _ in steps]
         self.assertIn("./fuzz -seed=1 -runs=1000000", commands)
+
+
+class Tutorial(PageTest):
+    def test_each_step_prints_what_it_shows(self):
+        """In one folder and in order. A block is a file, commands, or else a picture."""
+        unused = set()
+        for block in blocks(TUTORIAL):
+            if named := FILE_NAME.match(block.text):
+                start = self.read(named[2]).decode() if named[1] else ""
+                self.write(named[2], start + block.text)
+                unused.add(named[2])
+            elif block.language == "console":
+                self.check_transcript(list(transcript(block)), whole=True)
+                unused -= set(block.text.split())
+            else:
+                self.assertEqual(block.language, "", f"{block} has no file name")
+        self.assertEqual(unused, {"vm.h"})
 
 
 if __name__ == "__main__":

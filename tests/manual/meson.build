@@ -2,7 +2,7 @@ manual_needs = [command_exe]
 foreach component, package : packages
   manual_needs += package['archives']
 endforeach
-foreach part : ['Fragments', 'Programs', 'Transcripts']
+foreach part : ['Fragments', 'Programs', 'Transcripts', 'Tutorial']
   test(
     'manual ' + part.to_lower(),
     output_test_python,

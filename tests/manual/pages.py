@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 PROJECT = Path(__file__).resolve().parents[2]
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+TUTORIAL = PROJECT / "docs/tutorial.md"  # Its blocks build on each other, so it has its own test.
+PAGES = [PROJECT / "README.md", *sorted(set(PROJECT.glob("docs/*.md")) - {TUTORIAL})]
 HEADING_OR_BLOCK = re.compile(r"^## (.*?)$|^( *)```(\S*)\n(.*?)^\2```$", re.MULTILINE | re.DOTALL)
 
 
