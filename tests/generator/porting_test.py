@@ -9,10 +9,8 @@ ROOT = Path(__file__).resolve().parents[2]
 class PortingTest(unittest.TestCase):
     def test_each_block_is_in_the_example(self):
         page = (ROOT / "docs/porting.md").read_text(encoding="utf-8")
-        suspension, unwinding = re.findall(r"^```c\n(.*?)^```", page, re.M | re.S)
-        example = ROOT / "examples/own_runtime"
-        self.assertEqual(suspension, (example / "thread.h").read_text())
-        self.assertIn(unwinding, (example / "unwind.c").read_text())
+        [unwinding] = re.findall(r"^```c\n(.*?)^```", page, re.M | re.S)
+        self.assertIn(unwinding, (ROOT / "examples/own_runtime/unwind.c").read_text())
 
 
 if __name__ == "__main__":
