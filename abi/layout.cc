@@ -69,7 +69,7 @@ constexpr std::array<KeyTable, 6> kLayoutTables = {{
      "Byte offsets in a thread, or paths such as \"[thread+8]+16\". Leave out what is not needed.",
      kThreadKeys, offsetof(Layout, thread), FieldPath::Start::kThread},
     {"entry_points",
-     "Byte offsets in a thread, of the runtime's C functions. porting.md has their contracts.",
+     "Byte offsets in a thread, of the runtime's C functions. stubs.md has their contracts.",
      kEntryPointKeys, offsetof(Layout, entry_points), FieldPath::Start::kThread, true},
     {"method", "Byte offsets in a method record.", kMethodKeys, offsetof(Layout, method),
      FieldPath::Start::kMethod, true},

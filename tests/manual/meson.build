@@ -16,3 +16,11 @@ foreach part : ['Fragments', 'Programs', 'Transcripts', 'Tutorial']
     timeout: 300,
   )
 endforeach
+test(
+  'manual reference',
+  output_test_python,
+  args: files('reference_test.py'),
+  env: output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'},
+  depends: command_exe,
+  suite: 'manual',
+)

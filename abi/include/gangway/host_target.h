@@ -1,3 +1,4 @@
+// The target that this code is being compiled for.
 #pragma once
 
 #include <gangway/target.h>

@@ -99,7 +99,7 @@ struct ThreadLayout {
   friend bool operator==(const ThreadLayout&, const ThreadLayout&) = default;
 };
 
-// Pointers to the runtime's C functions. docs/porting.md has each one's type and contract.
+// Pointers to the runtime's C functions. docs/stubs.md has each one's type and contract.
 struct EntryPointLayout {
   GANGWAY_ENTRY_POINT_KEYS(GANGWAY_VALUE, GANGWAY_IN_THREAD)
   friend bool operator==(const EntryPointLayout&, const EntryPointLayout&) = default;

@@ -1,3 +1,4 @@
+// Registers, their names, and sets of them.
 #pragma once
 
 #include <bit>

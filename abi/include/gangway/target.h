@@ -1,3 +1,4 @@
+// The targets that code can be generated for, and their names.
 #pragma once
 
 #include <array>

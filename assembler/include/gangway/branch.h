@@ -1,3 +1,4 @@
+// The forms of branch that a fragment has, for a JIT that aims them itself.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Generated code as bytes, with its unwind events, its calls and the map of its frame.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// How a function of the C++ API returns a value or an error.
 #pragma once
 
 #include <cstdint>

@@ -9,19 +9,21 @@
 extern "C" {
 #endif
 
-/* `signature` is such as "({f64, f64}, f32) -> {f64, f64}". Null if it fails. */
+/* Prepares calls of one C signature, such as `({f64, f64}, f32) -> {f64, f64}`. Null if it
+ * fails. */
 gangway_prepared* gangway_prepare(const char* signature);
 
-/* `arguments` has a pointer to each argument. An integer result is stored as a whole word. This
- * takes no lock, and leaves errno as the function did. */
+/* Calls a function of the prepared signature. `arguments` has a pointer to each argument. An
+ * integer result is stored as a whole word. This takes no lock, and leaves errno as the function
+ * did. */
 void gangway_call(const gangway_prepared* prepared, gangway_code function, void* result,
                   void* const* arguments);
 
-/* No call may still be using it. Null is allowed. */
+/* Frees what was prepared. No call may still be using it. Null is allowed. */
 void gangway_prepared_free(gangway_prepared* prepared);
 
-/* For a runtime's own generic stubs. `shape` is a line of a list without the name, such as
- * "static fast (I[B)J" or "upcall (ptr, ptr) -> i32". Null if it fails. */
+/* Prepares a shape for a runtime's own generic stubs. `shape` is a line of a list without the name,
+ * such as `static fast (I[B)J` or `upcall (ptr, ptr) -> i32`. Null if it fails. */
 gangway_prepared* gangway_prepare_for(const gangway_generic_table* generic, const char* shape);
 
 /* The stub that runs these moves, with the binder and the roots of their shape. */
@@ -33,7 +35,8 @@ const gangway_trampoline* gangway_trampoline_take(const gangway_generic_table* g
                                                   const gangway_prepared* upcall,
                                                   const gangway_callback* target);
 
-/* C may not call it again, but a handler that has started goes on. Null is allowed. */
+/* Gives a trampoline back. C may not call it again, but a handler that has started goes on. Null is
+ * allowed. */
 void gangway_trampoline_free(const gangway_trampoline* trampoline);
 
 /* One line on this thread's latest failure in this package. */

@@ -58,10 +58,10 @@ typedef struct gangway_compiled {
   size_t binder_unwind_count;
 } gangway_compiled;
 
-/* Of this library, such as "0.1.0". */
+/* The version of this library, such as "0.1.0". */
 const char* gangway_version(void);
 
-/* For each `char*` that a function returns. */
+/* Frees a `char*` that any function here has returned. */
 void gangway_text_free(char* text);
 
 /* One line on the calling thread's last failure, which stays until its next. Never null. */
@@ -80,58 +80,91 @@ typedef enum gangway_error_kind {
   GANGWAY_ERROR_INTERNAL = 9   /* A fault in Gangway. */
 } gangway_error_kind;
 
-/* The same failure, to branch on. The words of a message can change, and these values cannot. */
+/* The kind of the failure that gangway_error describes, to branch on. The words of a message can
+ * change, and these values cannot. */
 gangway_error_kind gangway_error_code(void);
 
-/* A copy of `plain`, `host`, `host-jit` or `art-like`. Null gives one with only the defaults. */
+/* A copy of the bundled profile `plain`, `host`, `host-jit` or `art-like`. Null gives a profile
+ * that has only the defaults. */
 gangway_profile* gangway_profile_new(const char* bundled);
+
+/* Frees a profile. The generators that were made from it go on working. */
 void gangway_profile_free(gangway_profile* profile);
 
-/* The keys are those of a profile file, with their tables: "layout64.thread.flags". A boolean is
- * the number 0 or 1, and a list of registers is text: "x1 x2 x3". A failure changes nothing. */
+/* Sets a key to a number, or a boolean to 0 or 1. The keys are those of a profile file, with their
+ * tables in front: "layout64.thread.flags". A failure changes nothing. */
 bool gangway_profile_set_number(gangway_profile* profile, const char* key, int64_t number);
+
+/* Sets a key to text: a word, a path, a list of registers such as "x1 x2 x3", or steps with
+ * semicolons between them. A failure changes nothing. */
 bool gangway_profile_set_text(gangway_profile* profile, const char* key, const char* text);
 
-/* A key that is left out fails with GANGWAY_ERROR_NOT_FOUND. Any value can be read as text. */
+/* Reads a number or a boolean. A key that is left out fails with GANGWAY_ERROR_NOT_FOUND. */
 bool gangway_profile_get_number(const gangway_profile* profile, const char* key, int64_t* number);
+
+/* Reads any value as text. A key that is left out fails with GANGWAY_ERROR_NOT_FOUND. */
 char* gangway_profile_get_text(const gangway_profile* profile, const char* key);
+
 /* The keys that have a value, each on a line. */
 char* gangway_profile_keys(const gangway_profile* profile);
+
 /* Leaves a key out, or gives it its default. It also removes "layout32" or "registers.arm". */
 bool gangway_profile_unset(gangway_profile* profile, const char* key);
+
+/* A copy, which can be changed apart from the original. */
 gangway_profile* gangway_profile_copy(const gangway_profile* profile);
 
-/* A profile file by its path or its text, and the text of one. Only these link a TOML parser. */
+/* Reads a profile file. Only this function and the next two link a TOML parser. */
 gangway_profile* gangway_profile_load(const char* path);
+
+/* Reads a profile from the text of a file. */
 gangway_profile* gangway_profile_parse(const char* toml);
+
+/* The text of a file that describes this profile. */
 char* gangway_profile_to_toml(const gangway_profile* profile);
 
-/* Checks the whole profile. `target` is as for --target, or null for this process's own. */
+/* Checks the whole profile, and makes a generator for any target, so it links every backend.
+ * `target` is as for --target, or null for this process's own. */
 gangway_generator* gangway_generator_new(const gangway_profile* profile, const char* target);
-/* For this process's own target. A program that calls only this one links only that backend. */
+
+/* Checks the whole profile, and makes a generator for this process's own target. A program that
+ * never calls gangway_generator_new links only that backend. */
 gangway_generator* gangway_generator_new_host(const gangway_profile* profile);
+
+/* Frees a generator. The code that it made stays. */
 void gangway_generator_free(gangway_generator* generator);
 
-/* The name of its target, which needs no freeing. */
+/* The name of the generator's target, which needs no freeing. */
 const char* gangway_generator_target(const gangway_generator* generator);
-/* As in a method table and in a table of upcalls. They are 0 for null. */
+
+/* The hash of its profile that a method table would have, to compare with a stored one or to key
+ * stored code by. It is 0 for null. */
 uint32_t gangway_generator_fingerprint(const gangway_generator* generator);
+
+/* The hash of its profile that a table of upcalls would have. It is 0 for null. */
 uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator);
 
 enum { GANGWAY_CACHE_GDB = 1, GANGWAY_CACHE_PERF_MAP = 2, GANGWAY_CACHE_ENFORCE_BTI = 4 };
 
-/* `limit` is in bytes of code, or 0 for the default. `options` has any of GANGWAY_CACHE_.... */
+/* Makes a code cache. `limit` is in bytes of code, or 0 for the default. `options` has any of
+ * GANGWAY_CACHE_GDB, GANGWAY_CACHE_PERF_MAP and GANGWAY_CACHE_ENFORCE_BTI. */
 gangway_cache* gangway_cache_new(size_t limit, uint32_t options);
-/* The same, with an address that direct calls should reach, such as a native's. `options` is null,
- * or has any of the words "gdb perf_map enforce_bti". */
+
+/* Makes a code cache near an address that direct calls should reach, such as a native's. `options`
+ * is null, or has any of the words "gdb perf_map enforce_bti". */
 gangway_cache* gangway_cache_new_near(const void* address, size_t limit, const char* options);
+
+/* Frees a cache. Code and callbacks that are still held stay until they are freed. If no callback
+ * is left, this needs the same care as gangway_cache_trim_callbacks. */
 void gangway_cache_free(gangway_cache* cache);
 
 /* Frees the code that nobody holds, as a full cache does, and returns the number of functions.
  * Unused pages go back to the system. */
 size_t gangway_cache_trim(gangway_cache* cache);
-/* That keeps the stub of a callback that was called and then freed, as its handler may be running
- * still. This frees those too: no other thread or coroutine may be in such a handler. */
+
+/* gangway_cache_trim keeps the stub of a callback that was called and then freed, as its handler
+ * may be running still. This frees those too: no other thread or coroutine may be in such a
+ * handler. */
 size_t gangway_cache_trim_callbacks(gangway_cache* cache);
 
 typedef struct gangway_cache_statistics {
@@ -141,8 +174,11 @@ typedef struct gangway_cache_statistics {
   uint64_t compilations;  /* Stubs and binders installed so far. */
 } gangway_cache_statistics;
 
+/* Says how much of the cache is in use. */
 bool gangway_cache_get_statistics(const gangway_cache* cache, gangway_cache_statistics* statistics);
 
+/* Frees the record, and gives up its share in any installed code. No thread may be running that
+ * code, or return to it, unless another record holds it too. */
 void gangway_compiled_free(const gangway_compiled* compiled);
 
 #ifdef __cplusplus

@@ -9,28 +9,38 @@
 extern "C" {
 #endif
 
-/* `text` is a line of a method list without the name:
- *   "static fast (I[B)J"   "c errno (ptr, ..., i32) -> i32"   "upcall (ptr, ptr) -> i32" */
+/* Makes a shape from a line of a list without the name, such as `static fast (I[B)J`,
+ * `c errno (ptr, ..., i32) -> i32` or `upcall (ptr, ptr) -> i32`. */
 gangway_shape* gangway_shape_new(const char* text);
+
+/* Frees a shape. The code that was made for it stays. */
 void gangway_shape_free(gangway_shape* shape);
 
 /* A C identifier that no other shape has. */
 char* gangway_shape_name(const gangway_shape* shape);
 
-/* A method's receiver comes first. Its types are the descriptor's letters, and an array is "L". */
+/* The number of arguments, with any receiver. */
 size_t gangway_shape_argument_count(const gangway_shape* shape);
+
+/* An argument's type, as text. A method's receiver comes first. A method's types are the
+ * descriptor's letters, and an array is "L". */
 char* gangway_shape_argument_type(const gangway_shape* shape, size_t index);
+
+/* The result's type, written as an argument's is. */
 char* gangway_shape_result_type(const gangway_shape* shape);
 
 /* A table of where each argument and the result are, for the caller and for the native. */
 char* gangway_shape_describe_placement(const gangway_generator* generator,
                                        const gangway_shape* shape);
 
-/* Generates bytes, and installs nothing. An upcall has no binder. */
+/* Generates a stub and its binder as bytes, with their unwind events, for any target. It installs
+ * nothing. An upcall has no binder. */
 const gangway_compiled* gangway_shape_generate(const gangway_generator* generator,
                                                const gangway_shape* shape);
-/* Code to call, with its unwind information registered. Calls of one shape and one generator share
- * it. Keep the result for as long as a thread runs the code, or may return to it. */
+
+/* Installs a stub and its binder, ready to call and with their unwind information registered. Calls
+ * of one shape and one generator share the code. Keep the result for as long as a thread runs the
+ * code, or may return to it. */
 const gangway_compiled* gangway_shape_compile(gangway_cache* cache,
                                               const gangway_generator* generator,
                                               const gangway_shape* shape);
@@ -54,23 +64,34 @@ typedef struct gangway_type_layout {
   const size_t* member_bit_widths;  /* 0 unless it is a bit-field. */
 } gangway_type_layout;
 
-/* `type` is such as "{u8, union {i64, f32[2]}}". */
+/* The size, alignment and members of a C type on the generator's target. `type` is such as
+ * `{u8, union {i64, f32[2]}}`. */
 const gangway_type_layout* gangway_type_layout_new(const gangway_generator* generator,
                                                    const char* type);
+
+/* Frees a layout, with its arrays and texts. */
 void gangway_type_layout_free(const gangway_type_layout* layout);
 
 /* A C function pointer that enters a runtime. A call before it is aimed aborts the process. */
 typedef struct gangway_cached_callback gangway_cached_callback;
 
+/* Makes a callback, which has its address at once. Aim it before C calls it. */
 gangway_cached_callback* gangway_callback_new(gangway_cache* cache);
-/* `stub` is an upcall's, from the same cache, and may then be freed. All of `target` but its own
- * `stub` is copied. No call may be between the callback's first instruction and its handler. */
+
+/* Makes a callback lead to a handler. `stub` is an upcall's, from the same cache, and may then be
+ * freed. All of `target` but its own `stub` is copied. No call may be between the callback's first
+ * instruction and its handler. */
 bool gangway_callback_aim(gangway_cached_callback* callback, const gangway_compiled* stub,
                           const gangway_callback* target);
+
+/* The function pointer to give to C. */
 gangway_code gangway_callback_entry(const gangway_cached_callback* callback);
-/* What `attach` is given. */
+
+/* The record that `attach` is given when C calls this callback. */
 const gangway_callback* gangway_callback_record(const gangway_cached_callback* callback);
-/* Any thread may do this, also once the handler has started. */
+
+/* Frees a callback, which C must not call again. Any thread may do this, also once the handler has
+ * started. */
 void gangway_callback_free(gangway_cached_callback* callback);
 
 #ifdef __cplusplus

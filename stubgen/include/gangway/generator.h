@@ -1,3 +1,4 @@
+// Stubs, binders and fragments as bytes, for one profile and one target.
 #pragma once
 
 #include <array>

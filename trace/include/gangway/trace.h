@@ -1,11 +1,10 @@
-#pragma once
-
 // Traces that open in Perfetto: slices on thread tracks, and a timeline of pauses and frames.
 //
 // Any thread may call anything here, whether a trace is running or not, but a signal handler may
 // not. Nothing here throws, or is a cancellation point. Text is copied, may hold any bytes, and is
 // cut at 1,024 of them. Recording never waits for the file: each thread fills a bounded buffer of
 // its own, and what does not fit, or finds no memory, is counted in the trace as lost.
+#pragma once
 
 #include <atomic>
 #include <chrono>
