@@ -82,7 +82,7 @@ std::string AttributeText(const std::string& attribute) {
 // It changes nothing in C, and in C++ it would take a byte.
 bool IsNothing(const CType& member) {
   return member.form() != CType::Form::kScalar && member.given_alignment() <= 1 &&
-         member.attributes().alignment <= 1 && !(member.has_elements() && member.count() == 0) &&
+         member.attributes().alignment <= 1 && (!member.has_elements() || member.count() != 0) &&
          std::ranges::all_of(member.members(), IsNothing);
 }
 

@@ -16,7 +16,7 @@ namespace gangway {
 namespace {
 
 Result<std::string> FromUtf16(std::string_view bytes, bool is_big_endian) {
-  const Error malformed{"its UTF-16 is malformed: save it as UTF-8"};
+  Error malformed{"its UTF-16 is malformed: save it as UTF-8"};
   if (bytes.size() % 2 != 0) return malformed;
   std::u16string units(bytes.size() / 2, 0);
   for (size_t i = 0; i < units.size(); ++i) {
