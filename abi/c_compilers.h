@@ -43,6 +43,8 @@ constexpr CCompilers CompilersOf(Target target) {
     case Target::kArm64: return {"-mabi=lp64", "long double", kMembersAlignArguments | kPassesFp16};
     case Target::kArm64Apple:
       return {"-m64", "", kAtomicFloatsAreNotFloats | kSmallUnionsTakeFourBytes | kPassesFp16};
+    case Target::kX86_64Apple: return {"-m64", "", kNoHabits};
+    case Target::kArm64Windows: return {"-m64", "", kAtomicFloatsAreNotFloats | kPassesFp16};
     case Target::kRiscv64:
       return {"-mabi=lp64d -march=rv64g* -march=rv64imafd*", "long double",
               kTypedefsAlignArguments | kFlexibleArraysStopFloats};

@@ -35,6 +35,12 @@ constexpr std::optional<Platform> RowOf(Target target) {
                kAarch64Elf}};
     case Target::kRiscv64:
       return {{"riscv64", "riscv64-linux-gnu", kRiscv64, kRiscv64Abi, kElf, kDwarf, kRiscv64Elf}};
+    case Target::kX86_64Apple:
+      return {{"x86_64-apple", "x86_64-apple-macos11", kX86_64, kAppleX86_64Abi, kMachO, kDwarf,
+               kX86_64Elf}};
+    case Target::kArm64Windows:
+      return {{"arm64-windows", "aarch64-w64-mingw32", kAarch64, kWindowsArm64Abi, kCoff, kWindows,
+               kAarch64Elf}};
   }
   return std::nullopt;
 }

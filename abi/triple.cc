@@ -175,7 +175,7 @@ std::optional<Triple> Find(std::string name) {
       .target = *target,
       .for_clang = for_clang,
       .needs_sysroot = system == System::kApple || (!own && !name.ends_with("-softfp")),
-      .has_other_long_double = is_mingw || (!own && is_x86 && system == System::kAndroid)};
+      .has_other_long_double = is_x86 && (is_mingw || (!own && system == System::kAndroid))};
 }
 
 }  // namespace

@@ -160,6 +160,18 @@ inline constexpr NativeAbi kX86_64Abi = {
     .finds_epilogues_in_code = false,
 };
 
+inline constexpr OtherConvention kMsAbiOnApple = Win64(Target::kX86_64Apple);
+
+// "Writing 64-bit Intel code for Apple platforms". Its classifier has the other differences.
+inline constexpr NativeAbi kAppleX86_64Abi = [] {
+  NativeAbi abi = kX86_64Abi;
+  abi.c.target = Target::kX86_64Apple;
+  abi.other = &kMsAbiOnApple;
+  abi.data_model.has_f128 = false;
+  abi.system_owns_segments = true;
+  return abi;
+}();
+
 inline constexpr NativeAbi kWin64Abi = {
     .c = Win64(Target::kX86_64Windows).c,
     .other = &kSysvAbiOnWindows,
@@ -291,6 +303,25 @@ inline constexpr NativeAbi kAppleArm64Abi = [] {
   abi.c.order = RegisterOrder::kNextFree;
   abi.data_model = {8, 8, 8, 8, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/false};
   abi.needs_frame_records = true;
+  return abi;
+}();
+
+// Microsoft's "Overview of ARM64 ABI conventions". A variadic function takes nothing in a float
+// register, not even a fixed argument.
+inline constexpr Convention kWindowsArm64Variadic = [] {
+  Convention c = kArm64Abi.c;
+  c.target = Target::kArm64Windows;
+  c.float_arguments = {};
+  c.floats = FloatArguments::kCoreRegisters;
+  return c;
+}();
+
+inline constexpr NativeAbi kWindowsArm64Abi = [] {
+  NativeAbi abi = kArm64Abi;
+  abi.c.target = Target::kArm64Windows;
+  abi.c.variadic = &kWindowsArm64Variadic;
+  abi.data_model = {8, 4, 8, 8, 16, BitFields::kMicrosoft, /*has_f16=*/true, /*has_f128=*/false};
+  abi.needs_frame_records = true;  // The system's fast stack walks follow them.
   return abi;
 }();
 

@@ -9,6 +9,10 @@ namespace gangway {
 // compiler's, but for mingw's long double.
 #if defined(_WIN64) && (defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC)))
 inline constexpr Target kHostTarget = Target::kX86_64Windows;
+#elif defined(_WIN64) && (defined(__aarch64__) || defined(_M_ARM64))
+inline constexpr Target kHostTarget = Target::kArm64Windows;
+#elif defined(__APPLE__) && defined(__x86_64__)
+inline constexpr Target kHostTarget = Target::kX86_64Apple;
 #elif defined(__APPLE__) && defined(__aarch64__) && defined(__LP64__) && !defined(__arm64e__)
 inline constexpr Target kHostTarget = Target::kArm64Apple;
 #elif !defined(__ELF__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__

@@ -19,11 +19,15 @@ enum class Target : uint8_t {
   kX86_64Windows = 5,
   kArm64Apple = 6,
   kRiscv64 = 7,
+  kX86_64Apple = 8,
+  kArm64Windows = 9,
 };
 
 inline constexpr std::array kTargets = {
-    Target::kX86,   Target::kX86_64,        Target::kArm,        Target::kArmSoftFp,
-    Target::kArm64, Target::kX86_64Windows, Target::kArm64Apple, Target::kRiscv64};
+    Target::kX86,         Target::kX86_64,        Target::kArm,        Target::kArmSoftFp,
+    Target::kArm64,       Target::kX86_64Windows, Target::kArm64Apple, Target::kRiscv64,
+    Target::kX86_64Apple, Target::kArm64Windows,
+};
 
 // The target of a CodeBlob or a Fragment that no generator has filled.
 inline constexpr Target kUnsetTarget = Target::kX86_64;
