@@ -64,8 +64,8 @@ subdir('assembler')
 subdir('arch')
 subdir('stubgen')
 subdir('formats')
-if gangway_target.endswith('-apple')
-  # os/ has no folder for it, so it gets only what generates bytes.
+if gangway_target.endswith('-apple') or gangway_target == 'arm64-windows'
+  # os/ does not serve it, so it gets only what generates bytes, and gangway-call.
   trace_dep = disabler()
   trace_summary_dep = disabler()
 else

@@ -58,6 +58,12 @@ Status Shape::CheckOn(Target target) const {
         convention.variadic_arguments == VariadicArguments::kOnStack) {
       return Unsupported(target, " promotes a variadic ", "f16", ": write f64");
     }
+    // clang's callers put it in a vector register, where its own va_arg does not look.
+    if (target == Target::kArm64Windows && signature().fixed_count && i < arguments().size() &&
+        type.form() == CType::Form::kVector) {
+      return Unsupported(target, " has no one way to pass ", ToString(type),
+                         " to a variadic function");
+    }
     if (const char* why = WhyNotPassed(type, convention)) {
       return Unsupported(target, " has no one way to pass ", ToString(type), why);
     }

@@ -159,9 +159,10 @@ void AppendCie(Target target, std::vector<uint8_t>& eh_frame, int address_size) 
   cie.Finish();
 }
 
-size_t AppendFde(const CodeBlob& blob, std::vector<uint8_t>& eh_frame, int address_size) {
-  constexpr RegisterSet kAll = RegisterSet::Range(Register::Core(0), Register::Float(31));
-  return WriteFde({blob.target, blob.code.size(), blob.unwind, kAll}, {}, address_size, eh_frame);
+size_t AppendFde(const CodeBlob& blob, std::vector<uint8_t>& eh_frame, int address_size,
+                 RegisterSet described) {
+  return WriteFde({blob.target, blob.code.size(), blob.unwind, described}, {}, address_size,
+                  eh_frame);
 }
 
 // The cache calls this for every stub.

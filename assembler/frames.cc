@@ -41,7 +41,12 @@ void MacroAssembler::NoteSigned(bool is_signed) {
 [[gnu::cold]] void MacroAssembler::NoteAnchored(bool is_anchored) {
   using enum UnwindEvent::Kind;
   frame_.is_anchored = is_anchored;
-  blob_.unwind.push_back({offset(), is_anchored ? kFrameBase : kFrameSize, base_, frame_.size});
+  UnwindEvent event = {offset(), is_anchored ? kFrameBase : kFrameSize, base_, frame_.size};
+  // Its unwind codes know no base but the frame pointer, and every frame there has a record.
+  if (is_anchored && target() == Target::kArm64Windows) {
+    event = {offset(), kFrameBase, abi_.frame_pointer, linkage_.PushedSize(abi_, 0)};
+  }
+  blob_.unwind.push_back(event);
 }
 
 [[gnu::cold]] void MacroAssembler::AnchorFrame(Register base) {

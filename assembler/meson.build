@@ -11,6 +11,7 @@ assembler_sources = files(
   'branch.cc',
   'ehabi.cc',
   'unwind_tables.cc',
+  'windows_arm64_unwind.cc',
   'windows_unwind.cc',
 )
 assembler_quick_lib = static_library(

@@ -40,11 +40,12 @@ std::vector<uint8_t> ExtabEntry(std::span<const UnwindEvent> events) {
   return {bytes, bytes + words.size() * sizeof(uint32_t)};
 }
 
-Result<std::vector<uint8_t>> FunctionTable(size_t code_size, std::span<const UnwindEvent> events,
-                                           int64_t distance) {
-  const auto ranges = EncodeWindowsUnwind(code_size, events);
+Result<std::vector<uint8_t>> FunctionTable(Target target, size_t code_size,
+                                           std::span<const UnwindEvent> events, int64_t distance) {
+  const auto ranges = EncodeWindowsUnwind(target, code_size, events);
   if (!ranges) return ranges.error();
-  return WindowsFunctionTable(*ranges, static_cast<uint32_t>(std::max<int64_t>(distance, 0)),
+  return WindowsFunctionTable(target, *ranges,
+                              static_cast<uint32_t>(std::max<int64_t>(distance, 0)),
                               static_cast<uint32_t>(std::max<int64_t>(-distance, 0)));
 }
 
@@ -76,7 +77,7 @@ Result<std::vector<uint8_t>> UnwindTable(Target target, size_t code_size,
   if (distance > kReach || distance < 64 - kReach) {
     return Error{"an unwind table must lie within 2 GiB of its code"};
   }
-  if (format == UnwindFormat::kWindows) return FunctionTable(code_size, events, distance);
+  if (format == UnwindFormat::kWindows) return FunctionTable(target, code_size, events, distance);
   return EhFrameTable(target, code_size, events, static_cast<int32_t>(distance));
 }
 

@@ -27,8 +27,12 @@ std::vector<uint8_t> EhFrameTable(Target target, size_t code_size,
 void AppendCie(Target target, std::vector<uint8_t>& eh_frame, int address_size = 4);
 
 // Appends an FDE to a section that starts with the CIE. Returns the offset of an address field that
-// the caller sets to the code's address minus the field's own.
-size_t AppendFde(const CodeBlob& blob, std::vector<uint8_t>& eh_frame, int address_size = 4);
+// the caller sets to the code's address minus the field's own. Only the `described` registers get
+// rules.
+inline constexpr RegisterSet kEveryRegister =
+    RegisterSet::Range(Register::Core(0), Register::Float(31));
+size_t AppendFde(const CodeBlob& blob, std::vector<uint8_t>& eh_frame, int address_size = 4,
+                 RegisterSet described = kEveryRegister);
 
 // Describes the frame as it is at its calls. A single word goes straight into .ARM.exidx
 // (personality routine 0). More go into .ARM.extab as they are (personality routine 1).

@@ -1,3 +1,4 @@
+// By Microsoft's "x64 exception handling".
 #include "windows_unwind.h"
 
 #include <algorithm>
@@ -182,8 +183,8 @@ class UnwindInfoWriter {
 
 }  // namespace
 
-Result<std::vector<WindowsUnwindRange>> EncodeWindowsUnwind(size_t code_size,
-                                                            std::span<const UnwindEvent> events) {
+Result<std::vector<WindowsUnwindRange>> EncodeWindowsX64Unwind(
+    size_t code_size, std::span<const UnwindEvent> events) {
   const std::vector<FrameRow> rows = FrameRowsOf(code_size, events);
   if (rows.empty()) {
     return Error{
@@ -209,17 +210,18 @@ Result<std::vector<WindowsUnwindRange>> EncodeWindowsUnwind(size_t code_size,
   return ranges;
 }
 
-std::vector<uint8_t> WindowsFunctionTable(std::span<const WindowsUnwindRange> ranges,
+std::vector<uint8_t> WindowsFunctionTable(Target target, std::span<const WindowsUnwindRange> ranges,
                                           uint32_t code_offset, uint32_t table_offset) {
   std::vector<uint8_t> table;
   const auto add = [&](size_t number) {
     for (int i = 0; i < 4; ++i) table.push_back(static_cast<uint8_t>(number >> 8 * i));
   };
   add(ranges.size());
-  size_t info_offset = table_offset + 4 + 12 * ranges.size();
+  const bool has_ends = RuntimeFunctionHasEnd(target);
+  size_t info_offset = table_offset + 4 + (has_ends ? 12 : 8) * ranges.size();
   for (const WindowsUnwindRange& range : ranges) {
     add(code_offset + range.begin);
-    add(code_offset + range.end);
+    if (has_ends) add(code_offset + range.end);
     add(std::exchange(info_offset, info_offset + range.info.size()));
   }
   for (const WindowsUnwindRange& range : ranges) {

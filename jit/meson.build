@@ -1,4 +1,4 @@
-if host_machine.system() not in ['linux', 'windows']
+if host_machine.system() not in ['linux', 'windows'] or not is_variable('os_dep')
   jit_dep = dependency('', required: false)
   subdir_done()
 endif

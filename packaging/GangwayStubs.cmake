@@ -41,8 +41,8 @@ endfunction()
 function(_gangway_compiler_triple result)
   _gangway_first_rule(processor "other _M_ARM64EC" "other __arm64e__" "other __ARM_BIG_ENDIAN"
     "x86_64 __x86_64__ __LP64__" "x86_64 __x86_64__ _WIN64" "x86_64 _M_X64" "i686 __i386__"
-    "aarch64 __aarch64__ __LP64__" "armv7 __ARM_EABI__" "riscv64 __riscv_float_abi_double __LP64__"
-    "other")
+    "aarch64 __aarch64__ __LP64__" "aarch64 __aarch64__ _WIN64" "aarch64 _M_ARM64"
+    "armv7 __ARM_EABI__" "riscv64 __riscv_float_abi_double __LP64__" "other")
   _gangway_first_rule(system "linux-android __ANDROID__" "linux-gnu __linux__" "other __CYGWIN__"
     "w64-mingw32 __MINGW32__" "windows-msvc _WIN32"
     "apple-ios __ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__" "apple __APPLE__"

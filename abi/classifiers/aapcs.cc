@@ -1,5 +1,6 @@
 // "Parameter Passing" and "Result Return" in the Procedure Call Standards for 32-bit and 64-bit
-// Arm, and Apple's "Writing ARM64 code for Apple platforms".
+// Arm, Apple's "Writing ARM64 code for Apple platforms", and Microsoft's "Overview of ARM64 ABI
+// conventions".
 #include "c_type_node.h"
 #include "classifier.h"
 
@@ -53,11 +54,13 @@ struct ArmType {
         words(AlignUp(size, classifier.word()) / classifier.word()) {
     const Extent extent = CTypeNode::ExtentOf(type, classifier.target());
     const bool is_apple = classifier.convention().stack_slot_size == 1;
-    alignment = std::min<int>(is_apple ? extent.alignment : extent.natural_alignment,
+    const bool is_windows = classifier.target() == Target::kArm64Windows;
+    alignment = std::min<int>(is_apple || is_windows ? extent.alignment : extent.natural_alignment,
                               2 * classifier.word());
     if (classifier.convention().floats == FloatArguments::kCoreRegisters) return;
     Homogeneous parts{classifier.target()};
     if (parts.Holds(type)) float_size = parts.size;
+    if (is_windows && float_size != 0) alignment = float_size;
   }
 
   Value InFloats(Classifier& classifier) const {
@@ -77,10 +80,20 @@ struct ArmType {
     }
     return value;
   }
+  // The same, and the rest on the stack.
+  Value Split(Classifier& classifier) const {
+    const int in_registers = classifier.word() * classifier.cores_left();
+    Value value = InCores(classifier);
+    const int rest = size - in_registers;
+    value.Add({classifier.TakeStack(rest, classifier.word()), in_registers, rest, Extension::kNone,
+               Binding::Op::kCopy});
+    return value;
+  }
 
   const int size;
   const int words;
-  int alignment = 0;  // The standards count the members', but not one on the whole. Apple does.
+  // The standards count the members', but not one on the whole. Apple and Windows do.
+  int alignment = 0;
   // Of a float or a vector, or of each of the one to four in a homogeneous aggregate.
   int float_size = 0;
 };
@@ -102,11 +115,7 @@ Value PlaceAapcs32Argument(Classifier& classifier, const CType& c_type) {
     classifier.ExhaustCores();
     return type.OnStack(classifier);
   }
-  Value value = type.InCores(classifier);
-  const int rest = type.size - in_registers;
-  value.Add(
-      {classifier.TakeStack(rest, 4), in_registers, rest, Extension::kNone, Binding::Op::kCopy});
-  return value;
+  return type.Split(classifier);
 }
 
 Value PlaceAapcs32Result(Classifier& classifier, const CType& c_type) {
@@ -138,14 +147,18 @@ Value PlaceAapcs64Argument(Classifier& classifier, const CType& c_type) {
   const bool has_even_pairs = classifier.convention().order == RegisterOrder::kEvenPairs;
   if (type.alignment == 16 && has_even_pairs) classifier.SkipOddCore();
   if (type.words <= classifier.cores_left()) return type.InCores(classifier);
+  // A variadic function of Windows sees the registers as the start of the stack.
+  const bool may_split = classifier.convention().floats == FloatArguments::kCoreRegisters;
+  if (may_split && classifier.cores_left() > 0) return type.Split(classifier);
   classifier.ExhaustCores();
   return type.OnStack(classifier);
 }
 
-// A result is in the registers that it would have as a first argument.
+// A result is in the registers that it would have as the first argument of a function that is not
+// variadic.
 Value PlaceAapcs64Result(Classifier& classifier, const CType& c_type) {
-  if (GoesByCopy(ArmType(classifier, c_type))) return classifier.PlaceResultAddress();
-  Classifier first(classifier.convention(), classifier.word());
+  Classifier first(AbiOf(classifier.target()).c, classifier.word());
+  if (GoesByCopy(ArmType(first, c_type))) return classifier.PlaceResultAddress();
   return PlaceAapcs64Argument(first, c_type);
 }
 

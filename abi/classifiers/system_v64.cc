@@ -1,4 +1,5 @@
-// The x86-64 System V psABI, section 3.2.3, "Parameter Passing".
+// The x86-64 System V psABI, section 3.2.3, "Parameter Passing". Apple's compiler keeps three
+// rules of its own, and there they are the standard.
 #include "c_type_node.h"
 #include "classifier.h"
 
@@ -20,20 +21,24 @@ Eightbyte Merge(Eightbyte a, Eightbyte b) {
   return a >= kX87 || b >= kX87 ? kMemory : kSse;
 }
 
+bool IsApple(Target target) { return target == Target::kX86_64Apple; }
+
 bool IsExtended(const CType& type, Target target) {
   return type.scalar() == CScalar::kLongDouble && type.SizeOn(target) == 16;
 }
 
-// Of a scalar or a vector. A bit-field is an integer wherever it has a bit.
+// Of a scalar or a vector. A bit-field is an integer wherever it has a bit. For Apple one with
+// no name is padding, and a vector of one integer is that integer.
 Eightbytes LeafClasses(const Member& leaf, Target target) {
   using enum Eightbyte;
   const CType& type = leaf.type;
   const size_t offset = leaf.offset();
   if (IsExtended(type, target)) return {kX87, kX87Up};
-  const bool is_sse = type.is_aggregate() || IsFloat(type);
+  const bool is_sse = type.is_aggregate() ? type.count() > 1 || !IsApple(target) : IsFloat(type);
   const size_t size = leaf.SizeOn(target);
   Eightbytes classes = {kNone, kNone};
-  if (type.is_bit_field() && type.bit_width() == 0) return classes;
+  if (type.is_bit_field() && (type.bit_width() == 0 || (type.is_unnamed() && IsApple(target))))
+    return classes;
   classes[(offset + size - 1) / 8] = is_sse ? kSseUp : kInteger;
   classes[offset / 8] = is_sse ? kSse : kInteger;
   return classes;
@@ -53,12 +58,16 @@ Eightbytes ClassesAt(const Member& at, Target target) {
     classes = {Merge(classes[0], added[0]), Merge(classes[1], added[1])};
   });
   if (classes[1] == kSseUp && classes[0] != kSse) classes[1] = kSse;  // Rule 5.
-  const bool has_stray_x87 = classes[1] == kX87Up && classes[0] != kX87;
+  const bool has_stray_x87 = classes[1] == kX87Up && classes[0] != kX87 && !IsApple(target);
   return classes[0] == kMemory || classes[1] == kMemory || has_stray_x87 ? kInMemory : classes;
 }
 
+// Only for Apple is the upper half of a long double left without its lower one.
 Eightbytes ClassesOf(const CType& type, Target target) {
-  return type.SizeOn(target) > 16 ? kInMemory : ClassesAt({type, 0}, target);
+  using enum Eightbyte;
+  Eightbytes classes = type.SizeOn(target) > 16 ? kInMemory : ClassesAt({type, 0}, target);
+  if (classes[1] == kX87Up && classes[0] != kX87) classes[1] = kSse;
+  return classes;
 }
 
 Value TakeEightbytes(Classifier& classifier, const Eightbytes& classes, int size) {

@@ -190,8 +190,10 @@ class Arm64Assembler final : public MacroAssembler {
   }
 
   // vixl has neither system register. Apple's points at the values of the thread's pthread keys,
-  // and some of its kernels keep the processor's number in the low bits.
+  // and some of its kernels keep the processor's number in the low bits. Windows has its
+  // thread block in x18.
   void LoadThreadLocal(Register reg) override {
+    if (is_windows()) return a().ldr(Core(reg), a64::MemOperand(a64::x18, Core(reg)));
     const Scratch base(*this);
     if (PlatformOf(target()).object_format == ObjectFormat::kMachO) {
       a().dci(0xd53bd060 | Register(base).number());  // mrs base, tpidrro_el0
@@ -214,6 +216,8 @@ class Arm64Assembler final : public MacroAssembler {
     std::array<a64::Register, 32> registers;
     int count = 0;
   };
+
+  bool is_windows() const { return target() == Target::kArm64Windows; }
 
   // vixl would write past the end of a full buffer.
   a64::Assembler& a() {
@@ -276,8 +280,9 @@ class Arm64Assembler final : public MacroAssembler {
     a().ret();
   }
 
-  void SignReturnAddress() override { a().paciasp(); }
-  void AuthenticateReturnAddress() override { a().autiasp(); }
+  // Windows's unwind code for this stands for the B key.
+  void SignReturnAddress() override { is_windows() ? a().pacibsp() : a().paciasp(); }
+  void AuthenticateReturnAddress() override { is_windows() ? a().autibsp() : a().autiasp(); }
 
   void Transfer(const Move& move) override {
     const Register to = move.to.reg;

@@ -170,7 +170,7 @@ class X86FamilyAssembler final : public MacroAssembler {
   }
 
   // The ELF TLS ABI puts the thread pointer in fs on x86-64, and in gs on i386. Windows has its
-  // thread block behind gs.
+  // thread block behind gs, and macOS the values of the thread's pthread keys.
   void LoadThreadLocal(Register reg) override {
     x_.db(kIs64 && !abi().system_owns_segments ? kFsPrefix : kGsPrefix);
     x_.mov(Word(reg.number()), Memory(Location::At(reg, 0), word()));

@@ -39,6 +39,8 @@ Instruction FromCapstone(const cs_insn& from) {
     const std::string_view number = from.op_str;
     if (number == "#0x19") return {offset, "paciasp", ""};
     if (number == "#0x1d") return {offset, "autiasp", ""};
+    if (number == "#0x1b") return {offset, "pacibsp", ""};
+    if (number == "#0x1f") return {offset, "autibsp", ""};
     if (number == "#0x22") return {offset, "bti", "c"};
   }
   return {offset, from.mnemonic, from.op_str};

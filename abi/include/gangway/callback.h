@@ -59,15 +59,24 @@ static inline intptr_t gangway_static_tls_offset(const volatile void* variable) 
 #define GANGWAY_THREAD_OFFSET(variable) ((void)sizeof(variable), (intptr_t)0)
 #endif
 
-#if defined(__APPLE__) && defined(__aarch64__) && defined(__GNUC__)
+#if defined(__APPLE__) && (defined(__aarch64__) || defined(__x86_64__)) && defined(__GNUC__)
 /* The `thread_offset` of a pthread key. The calling thread has set it to `value`, which is not
  * null. Apple does not promise where a key's value lies, so this looks, and gives 0 if it is
  * elsewhere. */
 static inline intptr_t gangway_key_offset(unsigned long key, const void* value) {
   const uintptr_t offset = key * sizeof(void*);
+#ifdef __x86_64__
+  const void* found;
+  __asm__ __volatile__("{movq %%gs:(%1), %0|mov %0, gs:[%1]}"
+                       : "=r"(found)
+                       : "r"(offset)
+                       : "memory");
+  return found == value ? (intptr_t)offset : 0;
+#else
   uintptr_t base;
   __asm__ __volatile__("mrs %0, tpidrro_el0" : "=r"(base) : : "memory");
   return *(const void* const*)((base & ~(uintptr_t)7) + offset) == value ? (intptr_t)offset : 0;
+#endif
 }
 #elif defined(_WIN64)
 /* The `thread_offset` of an index from TlsAlloc. Only the first 64 lie in the thread's TEB, as the

@@ -19,8 +19,8 @@ struct UnwindEvent {
     kSaved,      // The caller's `reg` is at CFA + `value`. On ARM, a float register means its pair.
     kRestored,   // The caller's `reg` is in the register again.
     kReturnSigned,  // The return address is signed if `value` is 1, and plain again if it is 0.
-    // The CFA is `value` bytes above `reg`, until the next kFrameSize. The stack pointer, which was
-    // there too, may go lower.
+    // The CFA is `value` bytes above `reg`, until the next kFrameSize. The stack pointer may go
+    // lower. For x86_64-windows it starts at `reg`, and for arm64-windows `reg` is x29.
     kFrameBase,
   };
 

@@ -1,11 +1,13 @@
 #include "coff_file.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <string>
 #include <utility>
 
 #include "align.h"
+#include "platform.h"
 #include "record_writer.h"
 
 namespace gangway {
@@ -34,8 +36,14 @@ class CoffFile::Writer {
 
  private:
   static constexpr size_t kManyRelocations = 0xffff;
-  static constexpr uint16_t kMachineAmd64 = 0x8664;
   static constexpr size_t kShortName = 8;
+
+  struct Machine {
+    uint16_t number;
+    std::array<uint16_t, 4> relocations;  // By Relocation::Type.
+  };
+  static constexpr Machine kAmd64 = {0x8664, {0, 1, 3, 4}};
+  static constexpr Machine kArm64 = {0xaa64, {0, 0xe, 2, 0x11}};
 
   // Then an extra first relocation has their number.
   static bool HasMany(const Section& section) {
@@ -69,7 +77,7 @@ class CoffFile::Writer {
   }
 
   void AddHeader(uint64_t symbols) {
-    Add(kMachineAmd64, 2);
+    Add(machine_.number, 2);
     Add(file_.sections_.size(), 2);
     AddZeros(4);  // No time, so that builds are reproducible.
     Add(symbols, 4);
@@ -103,7 +111,7 @@ class CoffFile::Writer {
     for (const Relocation& relocation : section.relocations) {
       Add(relocation.offset, 4);
       Add(relocation.symbol, 4);
-      Add(relocation.type, 2);
+      Add(machine_.relocations[relocation.type], 2);
     }
   }
 
@@ -132,6 +140,7 @@ class CoffFile::Writer {
   }
 
   const CoffFile& file_;
+  const Machine& machine_ = IsaOf(file_.target_).id == Isa::kAarch64 ? kArm64 : kAmd64;
   std::vector<uint8_t> bytes_;
   std::string strings_;
 };
@@ -145,11 +154,10 @@ CoffFile::Place CoffFile::AddSection(Section section) {
     sections_.push_back(std::move(section));
     return starts_.emplace_back(Place{number, 0, std::exchange(record_count_, record_count_ + 2)});
   }
-  constexpr uint8_t kTrap = 0xcc;
   Place place = starts_[same - sections_.begin()];
   same->alignment = std::max(same->alignment, section.alignment);
   same->bytes.resize(AlignUp(same->bytes.size(), section.alignment),
-                     section.content == Content::kCode ? kTrap : 0);
+                     section.content == Content::kCode ? IsaOf(target_).trap_byte : 0);
   place.offset = static_cast<uint32_t>(same->bytes.size());
   same->bytes.insert(same->bytes.end(), section.bytes.begin(), section.bytes.end());
   for (const auto& [offset, symbol, type] : section.relocations) {

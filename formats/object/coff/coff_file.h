@@ -1,4 +1,4 @@
-// The container of Microsoft's "PE Format", for x86-64. It knows nothing of stubs.
+// The container of Microsoft's "PE Format", for x86-64 and arm64. It knows nothing of stubs.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <gangway/result.h>
+#include <gangway/target.h>
 
 namespace gangway {
 
@@ -17,7 +18,7 @@ class CoffFile {
 
   // Its addend is in the section's bytes.
   struct Relocation {
-    enum Type : uint16_t { kNone = 0, kAddress64 = 1, kImageRelative32 = 3, kRelative32 = 4 };
+    enum Type : uint8_t { kNone, kAddress64, kImageRelative32, kRelative32 };
 
     uint32_t offset;
     SymbolIndex symbol;
@@ -50,7 +51,7 @@ class CoffFile {
 
   // If it `merges`, sections of one name become one. Otherwise each is a COMDAT, which a linker may
   // drop, and there may be at most 32,767.
-  explicit CoffFile(bool merges) : merges_(merges) {}
+  CoffFile(Target target, bool merges) : target_(target), merges_(merges) {}
 
   Place AddSection(Section section);
   SymbolIndex AddSymbol(const Symbol& symbol);
@@ -65,6 +66,7 @@ class CoffFile {
     bool defines_section = false;  // A second record follows.
   };
 
+  const Target target_;
   const bool merges_;
   std::vector<Section> sections_;
   std::vector<Place> starts_;  // Of each section.

@@ -19,7 +19,7 @@ constexpr size_t kMostDroppableParts = 1024;
 class CoffWriter {
  public:
   explicit CoffWriter(const ObjectModel& object)
-      : object_(object), file_(object.sections().size() > kMostDroppableParts) {}
+      : object_(object), file_(object.target(), object.sections().size() > kMostDroppableParts) {}
 
   Status Write(int fd) && {
     if (!object_.required().empty()) required_ = file_.AddSymbol({object_.required(), {}, true});
@@ -75,7 +75,7 @@ class CoffWriter {
   }
 
   Status AddUnwindTables(const CodeBlob& blob, CoffFile::Place code) {
-    const auto ranges = EncodeWindowsUnwind(blob.code.size(), blob.unwind);
+    const auto ranges = EncodeWindowsUnwind(blob.target, blob.code.size(), blob.unwind);
     if (!ranges) return ranges.error();
     CoffFile::Section xdata = {".xdata", Content::kConstant, 4, {}, {}, code.section};
     for (const WindowsUnwindRange& range : *ranges) {
@@ -92,7 +92,7 @@ class CoffWriter {
     size_t info_offset = 0;
     for (const WindowsUnwindRange& range : *ranges) {
       add_address(code, range.begin);
-      add_address(code, range.end);
+      if (RuntimeFunctionHasEnd(blob.target)) add_address(code, range.end);
       add_address(infos, std::exchange(info_offset, info_offset + range.info.size()));
     }
     file_.AddSection(std::move(pdata));

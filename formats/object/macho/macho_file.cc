@@ -17,11 +17,9 @@ namespace macho {
 namespace {
 
 constexpr uint32_t kMagic64 = 0xfeedfacf;
-constexpr uint32_t kCpuArm64 = 0x0100000c;
 constexpr uint32_t kObjectFile = 1;
 constexpr uint32_t kSubsectionsViaSymbols = 0x2000;
 constexpr uint32_t kPlatformMacOs = 1;
-constexpr uint32_t kOldestSystem = 11 << 16;  // The first macOS for arm64.
 
 struct Command {
   uint32_t id;
@@ -93,11 +91,12 @@ class MachOFile::Layout {
   std::vector<uint8_t> Head() const {
     using namespace macho;
     std::vector<uint8_t> out;
-    AppendNumbers(out, 4, {kMagic64, kCpuArm64, 0, kObjectFile});
+    const MachOMachine& machine = file_.machine_;
+    AppendNumbers(out, 4, {kMagic64, machine.cpu, machine.cpu_subtype, kObjectFile});
     AppendNumbers(out, 4, {4, data_offset() - kHeaderSize, kSubsectionsViaSymbols, 0});
     AppendSegment(out);
-    AppendNumbers(out, 4, {kBuildVersion.id, kBuildVersion.size, kPlatformMacOs, kOldestSystem});
-    AppendNumbers(out, 4, {0, 0});  // No SDK, and no tools.
+    AppendNumbers(out, 4, {kBuildVersion.id, kBuildVersion.size, kPlatformMacOs});
+    AppendNumbers(out, 4, {machine.oldest_system, 0, 0});  // No SDK, and no tools.
     AppendNumbers(out, 4, {kSymbolTable.id, kSymbolTable.size, symbols_offset(), order_.size()});
     AppendNumbers(out, 4, {names_offset(), names_size()});
     AppendSymbolGroups(out);
@@ -189,11 +188,11 @@ class MachOFile::Layout {
     out.resize(end);
   }
 
-  // The type is ARM64_RELOC_UNSIGNED or ARM64_RELOC_SUBTRACTOR.
+  // The type is UNSIGNED, which is 0 on every processor, or SUBTRACTOR.
   void AppendRelocation(std::vector<uint8_t>& out, const Relocation& relocation) const {
     constexpr uint32_t kNamesSymbol = 1 << 27;
     const uint32_t size_bits = std::countr_zero(relocation.size);
-    const uint32_t type = relocation.subtracts ? 1 : 0;
+    const uint32_t type = relocation.subtracts ? file_.machine_.subtractor_relocation : 0;
     const uint32_t symbol = index_of_[static_cast<size_t>(relocation.symbol)];
     macho::AppendNumbers(out, 4,
                          {relocation.offset, symbol | size_bits << 25 | kNamesSymbol | type << 28});
@@ -253,7 +252,7 @@ void MachOFile::SetPointer(Position field, SymbolId symbol, int64_t addend, int 
       {static_cast<uint32_t>(field.offset), symbol, static_cast<uint8_t>(size), false});
 }
 
-// arm64 has no relocation that is relative to a field of data, only the difference of two symbols.
+// No relocation is relative to a field of data, so this is the difference of two symbols.
 void MachOFile::SetDistance(Position field, int size, SymbolId symbol, int64_t addend,
                             SymbolId anchor) {
   sections_[static_cast<size_t>(field.section)].relocations.push_back(

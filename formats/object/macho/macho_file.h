@@ -1,5 +1,5 @@
-// The container of a relocatable Mach-O file for arm64, by <mach-o/loader.h>, <mach-o/nlist.h> and
-// <mach-o/arm64/reloc.h>. It has one segment, whose sections the linker cuts at every symbol.
+// The container of a relocatable Mach-O file, by <mach-o/loader.h>, <mach-o/nlist.h> and each
+// processor's reloc.h. It has one segment, whose sections the linker cuts at every symbol.
 #pragma once
 
 #include <array>
@@ -12,8 +12,20 @@
 
 namespace gangway {
 
+// What differs between processors.
+struct MachOMachine {
+  uint32_t cpu;
+  uint32_t cpu_subtype;
+  uint32_t oldest_system;  // Of macOS.
+  uint32_t subtractor_relocation;
+  uint32_t dwarf_mode;  // The compact unwind encoding that leads to an FDE.
+  bool unwinds_floats;  // Otherwise the system's unwinder gives up at a rule for one.
+};
+
 class MachOFile {
  public:
+  explicit MachOFile(const MachOMachine& machine) : machine_(machine) {}
+
   // In the order of their addresses.
   enum class SectionId : uint8_t {
     kText,
@@ -69,6 +81,7 @@ class MachOFile {
 
   static constexpr size_t kSectionCount = static_cast<size_t>(SectionId::kEhFrame) + 1;
 
+  const MachOMachine& machine_;
   std::array<Section, kSectionCount> sections_;
   std::vector<Symbol> symbols_;
 };

@@ -12,6 +12,10 @@
 namespace gangway {
 namespace {
 
+// macOS 11 was the first for arm64, and 10.14 the first whose objects have LC_BUILD_VERSION.
+constexpr MachOMachine kMachOArm64 = {0x0100000c, 0, 11 << 16, 1, 0x03000000, true};
+constexpr MachOMachine kMachOX86_64 = {0x01000007, 3, 10 << 16 | 14 << 8, 5, 0x04000000, false};
+
 class MachOWriter {
  public:
   explicit MachOWriter(const ObjectModel& object) : object_(object) {}
@@ -84,22 +88,24 @@ class MachOWriter {
   // Each entry sends the unwinder to the function's FDE. A compact encoding would be right only
   // between the prologue and the epilogue, and only for registers that are saved in fixed pairs.
   void AddCompactUnwind(const Section& section) {
-    constexpr uint32_t kModeDwarf = 0x03000000;
     std::array<uint8_t, 32> entry{};  // The function, its size, the encoding, and no handlers.
     StoreLittleEndian(&entry[8], section.bytes().size());
-    StoreLittleEndian(&entry[12], kModeDwarf);
+    StoreLittleEndian(&entry[12], machine_.dwarf_mode);
     file_.SetPointer(file_.Append(SectionId::kCompactUnwind, entry, 8), InFile(section.symbol));
   }
 
-  // In the form that clang writes: addresses of 8 bytes, all measured from the section's start.
+  // In the form that clang writes for arm64: addresses of 8 bytes, all measured from the section's
+  // start.
   void AddEhFrame() {
     constexpr int kAddressSize = 8;
     std::vector<uint8_t> bytes;
     std::vector<std::pair<size_t, ObjectModel::SymbolId>> fields;
+    const RegisterSet described = machine_.unwinds_floats ? kEveryRegister : kEveryRegister.core();
     AppendCie(object_.target(), bytes, kAddressSize);
     for (const Section& section : object_.sections()) {
       if (!section.function) continue;
-      fields.emplace_back(AppendFde(*section.function, bytes, kAddressSize), section.symbol);
+      fields.emplace_back(AppendFde(*section.function, bytes, kAddressSize, described),
+                          section.symbol);
     }
     if (fields.empty()) return;
     const MachOFile::Position start = file_.Append(SectionId::kEhFrame, bytes, kAddressSize);
@@ -110,7 +116,9 @@ class MachOWriter {
   }
 
   const ObjectModel& object_;
-  MachOFile file_;
+  const MachOMachine& machine_ =
+      IsaOf(object_.target()).id == Isa::kAarch64 ? kMachOArm64 : kMachOX86_64;
+  MachOFile file_{machine_};
   std::vector<MachOFile::Position> starts_;  // Of the model's sections.
 };
 
