@@ -24,7 +24,7 @@ TEST_PACKAGES=(
   # Real C libraries, which take structures by value.
   libchipmunk-dev libgsl-dev libsleef-dev libsqlite3-dev
   # Independent judges of stubs, objects, traces and the suspend protocol.
-  clang-16 libclang-rt-16-dev lld-16 gdb protobuf-compiler spin
+  clang-16 libclang-rt-16-dev lld-16 llvm-16 gdb protobuf-compiler spin
   # What the code cache must work under. The unwinder is LLVM's.
   linux-perf valgrind libunwind-14
   # Clients of libffi.

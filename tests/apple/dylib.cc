@@ -12,6 +12,11 @@
 namespace gangway::test {
 namespace {
 
+#ifdef __x86_64__
+constexpr uint32_t kOwnCpu = 0x01000007;
+#else
+constexpr uint32_t kOwnCpu = 0x0100000c;
+#endif
 constexpr uint32_t kSymbolTableCommand = 0x02;
 constexpr uint32_t kSegmentCommand = 0x19;
 constexpr uint32_t kChainedFixupsCommand = 0x80000034;
@@ -43,7 +48,8 @@ std::vector<size_t> Dylib::Commands(uint32_t id) const {
 
 Dylib::Dylib(const std::string& path)
     : file_((std::ostringstream() << std::ifstream(path).rdbuf()).str()) {
-  Need(At<uint64_t>(0) == 0x0100000cfeedfacf, "to be Mach-O for arm64");
+  Need(At<uint32_t>(0) == 0xfeedfacf && At<uint32_t>(4) == kOwnCpu,
+       "to be Mach-O for this processor");
   std::vector<Segment> segments;
   for (const size_t command : Commands(kSegmentCommand)) {
     segments.push_back(At<Segment>(command + 24));

@@ -1,15 +1,29 @@
-# Apple's code runs in an arm64 Linux process, which loads the dylibs that ld64.lld links.
+# Code for macOS, and for Windows on arm64, runs in a Linux process that loads what lld has linked.
 dylib_dep = dependency('', required: false)
-if gangway_target != 'arm64'
+if gangway_target not in ['arm64', 'x86_64']
   subdir_done()
 endif
 
 dylib_dep = declare_dependency(
-  link_with: static_library('dylib', 'dylib.cc', override_options: test_options),
+  link_with: static_library('dylib', 'dll.cc', 'dylib.cc', override_options: test_options),
   include_directories: '.',
-  compile_args: '-DLD64="@0@"'.format(find_program('ld64.lld-16', native: true).full_path()),
+  compile_args: [
+    '-DLD64="@0@"'.format(find_program('ld64.lld-16', native: true).full_path()),
+    '-DLLD_LINK="@0@"'.format(find_program('lld-link-16', native: true).full_path()),
+    '-DDLL_IMPORTS="@0@"'.format(meson.current_source_dir() / 'libc.def'),
+  ],
   dependencies: dependency('dl'),
 )
+if not meson.is_cross_build()
+  show_generic = executable('show_generic', 'show_generic.cc', dependencies: output_dep, override_options: test_options)
+  test(
+    'unwind tables of other systems',
+    output_test_python,
+    args: [files('unwind_test.py'), show_generic],
+    env: output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'},
+    timeout: 300,
+  )
+endif
 run_dylib = executable('run_dylib', 'run_dylib.cc', dependencies: dylib_dep, override_options: test_options)
 test(
   'Apple objects',
@@ -18,6 +32,9 @@ test(
   env: output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'},
   timeout: 300,
 )
+if gangway_target != 'arm64'
+  subdir_done()
+endif
 test(
   'Apple portability',
   output_test_python,

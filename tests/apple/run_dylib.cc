@@ -1,6 +1,10 @@
-// Loads the dylib that its argument names, and calls the `main` there.
+// Loads the dylib or the DLL that its argument names, and calls the `main` there.
+#include "dll.h"
 #include "dylib.h"
 
 int main(int /*argc*/, char** argv) {
-  return reinterpret_cast<int (*)()>(gangway::test::Dylib(argv[1]).Find("main"))();
+  using namespace gangway::test;
+  const std::string path = argv[1];
+  void* const start = path.ends_with(".dll") ? Dll(path).Find("main") : Dylib(path).Find("main");
+  return reinterpret_cast<int (*)()>(start)();
 }

@@ -7,8 +7,10 @@
 #include <deque>
 
 #include "c_case.h"
+#include "other_systems.h"
 #include "random_choices.h"
 #include "random_profiles.h"
+#include "stub_objects.h"
 
 // The other architectures run under qemu-user, which has none.
 #if defined(__linux__) && (defined(__x86_64__) || defined(__i386__))
@@ -70,6 +72,24 @@ CSignature DrawThread(CSignature signature, Entry entry, Random& random) {
   return signature;
 }
 
+struct CShapes {
+  Shape down;
+  Shape up;
+};
+
+CShapes DrawShapes(const CTrial& trial, const Generator& generator, Random& random) {
+  const auto& [signature, convention] = trial.call;
+  const bool captures_errno = generator.layout().thread.saved_errno && random.OneIn(5);
+  const Shape down = Must(
+      Shape::Of(DrawThread(signature, generator.profile().entry, random),
+                {.kind = trial.kind, .captures_errno = captures_errno, .convention = convention}));
+  const Shape up =
+      Must(Shape::Of(signature, {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal,
+                                 .is_upcall = true,
+                                 .convention = convention}));
+  return {down, up};
+}
+
 class CCalls : public testing::TestWithParam<Target> {
  protected:
   CCalls() { tested_target = GetParam(); }
@@ -117,11 +137,21 @@ class CCalls : public testing::TestWithParam<Target> {
     }
     std::deque<GenericStubsOf> generic;
     for (const Generator& generator : generators_) generic.emplace_back(generator, random_);
+    objects_ = {};
+    for (GenericStubsOf& each : generic) objects_.Want(each);
+    std::vector<CShapes> shapes;
+    for (const CTrial& trial : trials) {
+      const Generator& generator = generators_[trial.generator];
+      shapes.push_back(DrawShapes(trial, generator, random_));
+      objects_.Want(generator, shapes.back().down);
+      objects_.Want(generator, shapes.back().up);
+    }
+    objects_.Link();
     if (forbid_code_) forbid_code_();
     int failures = 0;
     for (size_t i = 0; i < trials.size() && failures < 12; ++i) {
       try {
-        RunTrial(trials[i], generic[trials[i].generator], functions[i], libraries);
+        RunTrial(trials[i], shapes[i], generic[trials[i].generator], functions[i], libraries);
       } catch (const std::runtime_error& error) {
         const Profile& profile = generators_[trials[i].generator].profile();
         ADD_FAILURE() << Name(trials[i].call.convention) << ToString(trials[i].call.signature)
@@ -154,35 +184,32 @@ class CCalls : public testing::TestWithParam<Target> {
     return !stub && stub.error().code == ErrorCode::kUnsupported;
   }
 
-  void RunTrial(const CTrial& trial, const GenericStubsOf& generic, size_t index,
-                std::vector<CLibrary> libraries) {
+  void RunTrial(const CTrial& trial, const CShapes& shapes, const GenericStubsOf& generic,
+                size_t index, std::vector<CLibrary> libraries) {
     const Judges judges = JudgesOf(trial.call);
     std::erase_if(libraries,
                   [&](const CLibrary& one) { return !judges.Has(one.library.compiler()); });
     if (libraries.empty()) return;
-    if (!forbid_code_) RunStubs(trial, generators_[trial.generator], nullptr, index, libraries);
-    RunStubs(trial, generic.generator(), &generic, index, libraries);
+    if (!forbid_code_)
+      RunStubs(trial, shapes, generators_[trial.generator], nullptr, index, libraries);
+    RunStubs(trial, DrawShapes(trial, generic.generator(), random_), generic.generator(), &generic,
+             index, libraries);
   }
 
-  void RunStubs(const CTrial& trial, const Generator& generator, const GenericStubsOf* generic,
-                size_t index, const std::vector<CLibrary>& libraries) {
-    const auto& [signature, convention] = trial.call;
+  void RunStubs(const CTrial& trial, const CShapes& shapes, const Generator& generator,
+                const GenericStubsOf* generic, size_t index,
+                const std::vector<CLibrary>& libraries) {
+    const CSignature& signature = trial.call.signature;
     const Entry entry = generator.profile().entry;
     const std::string which = std::string(Name(entry)) + (generic ? ", generic " : ", ");
     doing_ = which + "generating";
-    const bool captures_errno = generator.layout().thread.saved_errno && random_.OneIn(5);
-    const Shape down = Must(Shape::Of(
-        DrawThread(signature, entry, random_),
-        {.kind = trial.kind, .captures_errno = captures_errno, .convention = convention}));
-    const Shape up = Must(
-        Shape::Of(signature, {.kind = trial.kind == Kind::kCritical ? trial.kind : Kind::kNormal,
-                              .is_upcall = true,
-                              .convention = convention}));
+    const Shape& down = shapes.down;
+    const Shape& up = shapes.up;
     if (!generic && IsRefused(generator, down)) return;
-    const InstalledStub stub =
-        generic ? generic->Prepare(down)
-                : Install(generator, down, entry != Entry::kC && random_.OneIn(4));
-    const InstalledStub upcall = generic ? generic->Prepare(up) : Install(generator, up);
+    const InstalledStub stub = generic ? generic->Prepare(down) : objects_.Get(generator, down);
+    const InstalledStub upcall = generic ? generic->Prepare(up) : objects_.Get(generator, up);
+    const bool is_bound = !generic && entry != Entry::kC && random_.OneIn(4);
+    const InstalledStub bound = is_bound ? Install(generator, down, true) : InstalledStub();
     Scenario slow = Scenario::AllSlow();
     Scenario drawn = Scenario::Draw(random_);
     (random_.OneIn(2) ? slow : drawn).thrower = Scenario::Thrower::kNative;
@@ -200,11 +227,13 @@ class CCalls : public testing::TestWithParam<Target> {
         CallBack(start("upcall", up, library), upcall, random_);
       }
       if (generic) continue;
+      if (is_bound) CallCStub(start("bound", down, libraries.back()), bound, random_);
       CallCInline(start("inline", down, libraries[random_.Below(libraries.size())]), stub.binder,
                   random_);
     }
   }
 
+  StubObjects objects_;
   std::string doing_;
 };
 
@@ -282,6 +311,20 @@ TEST_P(CCalls, SmallArgumentsOnTheStackLeaveTheirNeighboursAlone) {
 TEST_P(CCalls, VariadicArgumentsFollowAFixedOneOnTheStack) {
   Pitfalls({"({i64[2]}, {i64[2]}, {i64[2]}, {i64[2]}, i8, i32, ..., i8, {f32[3]}, i32, f64)",
             "(i32, ..., u16, {u8[3]}, {f64[4]}, {i64[3]}, longdouble, bool) -> {f32[2]}"});
+}
+
+// Windows on arm64 sees x0 to x7 as the start of the stack.
+TEST_P(CCalls, AVariadicAggregateMayLieInTheLastRegisterAndOnTheStack) {
+  const std::string six = "(f32, {f64[2]}, f64, {f32[3]}, ..., ";
+  Pitfalls({six + "f64, {f64[2]}, i8) -> {f64[3]}", six + "i8, {u8[9]}, f64) -> f32",
+            six + "i8, aligned(16) {i64}, {f32[4]}) -> {f32[2]}", six + "{f64[3]}, complex f64)"});
+}
+
+TEST_P(CCalls, ApplesCompilerKeepsThreeRulesOfItsOwnOnX86) {
+  Pitfalls({"({f32, unnamed u8:8}, {unnamed u64:64, f64}) -> {f32, unnamed i32:3}",
+            "(vector i64[1], {vector u64[1], f32}) -> vector i64[1]",
+            "(union {longdouble, i64}, union {union {longdouble, i8}, i64[2]}) -> union "
+            "{longdouble, i8}"});
 }
 
 // These four are RISC-V's rules.
@@ -381,12 +424,6 @@ TEST_P(CCalls, LargeAggregatesAndManyArguments) {
   std::string most = "({i16[3]}";
   for (size_t i = 1; i < 255; ++i) most += i % 2 == 0 ? ", {f32, u8[9]}" : ", f64";
   Pitfalls({"(i32, i32, i32, {u8[5001]}, i32) -> {u8[4099]}", most + ") -> i8"});
-}
-
-std::vector<Target> RunnableTargets() {
-  if (IsThumb(kHostTarget)) return {Target::kArm, Target::kArmSoftFp};
-  if (kHostTarget == Target::kArm64) return {Target::kArm64, Target::kArm64Apple};
-  return {kHostTarget};
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, CCalls, testing::ValuesIn(RunnableTargets()));

@@ -53,7 +53,7 @@ struct CCase {
 
 // These throw std::runtime_error at the first thing that is wrong.
 void CallCStub(const CCase& call, const InstalledStub& stub, Random& random);
-void CallCInline(const CCase& call, const Code& binder, Random& random);
+void CallCInline(const CCase& call, const Executable& binder, Random& random);
 void CallBack(const CCase& call, const InstalledStub& stub, Random& random);
 
 // Whether an argument may need more of x86's stack than its usual alignment.

@@ -8,7 +8,7 @@ namespace {
 constexpr uint64_t kCanary = 0x0123456789abcdef;
 constexpr size_t kResultSlot = 255;
 
-void CallFromC(const CCase& call, const Code& stub, CDowncall& runtime, Random& random) {
+void CallFromC(const CCase& call, const Executable& stub, CDowncall& runtime, Random& random) {
   call.exchange().context = {MockThread::thread(), MockThread::method()};
   RunCaller(call, call.Function("calls_stub"), CConvention::kDefault, random,
             [&](Machine& machine, int popped) {
@@ -82,7 +82,7 @@ void CallWithPointers(const CCase& call, const InstalledStub& stub, CDowncall& r
 
 }  // namespace
 
-CDowncall::CDowncall(const CCase& call, const Code& binder, Random& random)
+CDowncall::CDowncall(const CCase& call, const Executable& binder, Random& random)
     : MockRuntime(call.generator, call.shape, {}, call.scenario, {.binder = binder.entry()},
                   random),
       call_(call) {
@@ -91,7 +91,7 @@ CDowncall::CDowncall(const CCase& call, const Code& binder, Random& random)
     PutAtEndOfPage(i, call.values.arguments[i]);
 }
 
-void CDowncall::Enter(Machine& machine, const Code& stub, RegisterSet preserved, int popped) {
+void CDowncall::Enter(Machine& machine, const Executable& stub, RegisterSet preserved, int popped) {
   EnterStub(machine, preserved, popped,
             [&](Machine& expected) { return Serve(machine, stub.entry(), expected); });
 }

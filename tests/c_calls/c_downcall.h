@@ -7,7 +7,7 @@ namespace gangway::test {
 
 class CDowncall final : public MockRuntime {
  public:
-  CDowncall(const CCase& call, const Code& binder, Random& random);
+  CDowncall(const CCase& call, const Executable& binder, Random& random);
 
   // Copies of the arguments, and room for a result of `size` bytes, each at the end of a page.
   uintptr_t ArgumentAddress(size_t index) const;
@@ -15,7 +15,7 @@ class CDowncall final : public MockRuntime {
   // The argument, or its address, as every entry but `c` and `pointers` takes it.
   uint64_t ArgumentBits(size_t index) const;
 
-  void Enter(Machine& machine, const Code& stub, RegisterSet preserved, int popped = 0);
+  void Enter(Machine& machine, const Executable& stub, RegisterSet preserved, int popped = 0);
   Bytes ExpectedBytes() const { return call_.ResultOrZero(threw()); }
   // Checks the thread, and that no argument has changed.
   void FinishCall();

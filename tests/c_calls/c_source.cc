@@ -147,6 +147,11 @@ class SourceWriter {
 
   // Outside Windows, gcc's va_arg does not know that Microsoft passes some types by address.
   std::string NextVariadic(const CType& type, CConvention convention) {
+    // For Windows on arm64, clang's callers align an argument to 16 and its va_arg does not.
+    if (tested_target == Target::kArm64Windows && SizeOf(type) == 16 &&
+        type.AlignmentOn(tested_target) == 16) {
+      return "(rest += (usize)rest % 16, __builtin_va_arg(rest, " + NameOf(type) + "))";
+    }
     const bool is_indirect = convention == CConvention::kMsAbi &&
                              (SizeOf(type) > 8 || !std::has_single_bit<unsigned>(SizeOf(type)));
     return (is_indirect ? "*" : "") + ("__builtin_va_arg(rest, " + Promoted(type)) +
@@ -199,7 +204,10 @@ class SourceWriter {
       const std::string type = NameOf(signature.arguments[i]);
       if (i < signature.fixed_count.value_or(i + 1)) types.append(", ").append(type);
       if (i + 1 == signature.fixed_count) types += ", ...";
-      arguments.append(", ").append(At(type, "sent", at));
+      // clang's callers do not split one as its va_arg expects, so they are given the two words.
+      const bool is_split = i == SplitArgument(signature);
+      arguments.append(", ").append(At(is_split ? "u64" : type, "sent", at));
+      if (is_split) arguments.append(", ").append(At("u64", "sent", at + 8));
     }
     const std::string result = NameOf(signature.result);
     const std::string kept =
@@ -249,7 +257,8 @@ std::string CSource(Target target, std::span<const WantedFunctions> wanted) {
     if (judges.clang) for_clang.Add(wanted[i], std::to_string(i));
   }
   return "#define ROOM " + std::to_string(CExchange::kRoom) + kPreamble + kUnboxMacro +
-         "#ifdef __clang__\n" + for_clang.Text() + "#else\n" + for_gcc.Text() + "#endif\n";
+         "#if defined __clang__ && !defined __MINGW32__\n" + for_clang.Text() + "#else\n" +
+         for_gcc.Text() + "#endif\n";
 }
 
 }  // namespace gangway::test

@@ -2,8 +2,8 @@
 // entry.
 #include <gangway/callback.h>
 
-#include "apple.h"
 #include "c_downcall.h"
+#include "other_systems.h"
 #include "slots.h"
 #include "system.h"
 
@@ -77,7 +77,11 @@ class CUpcall final : MockThread {
 
   void Run(const InstalledStub& stub) {
     record_.prepared = stub.prepared.get();
-    callback_.stub = stub.code.As<void()>();
+    callback_.stub = reinterpret_cast<gangway_code>(stub.code.entry());
+    // Its offsets start from x18, where a Machine leaves the address that it runs.
+    if (call_.generator.target() == Target::kArm64Windows && callback_.thread_offset != 0) {
+      callback_.thread_offset -= static_cast<intptr_t>(stub.code.entry());
+    }
     if (const RegisterConvention* registers = Registers();
         registers && registers->thread.index() == 1) {
       Machine unused(random_);

@@ -1,6 +1,7 @@
 // Where gcc 12 or clang 16 leaves the psABI, or lacks a type. The other one judges such a call.
 #include <algorithm>
 
+#include "other_systems.h"
 #include "values.h"
 
 namespace gangway::test {
@@ -18,9 +19,10 @@ class Passed {
   void Weigh(Judges& judges) const {
     if (type_.is_void()) return;
     // The `c` entry follows the usual convention.
+    if (tested_target == Target::kArm64Windows) return MicrosoftLayout(judges);
     if (kIsWindows) MicrosoftLayout(judges);
     if (kIsWindows || call_.convention == CConvention::kMsAbi) Win64(judges);
-    if (tested_target == Target::kX86_64 || call_.convention == CConvention::kSysvAbi)
+    if (kHostTarget == Target::kX86_64 || call_.convention == CConvention::kSysvAbi)
       SystemV(judges);
     if (tested_target == Target::kX86) I386(judges);
     if (kHasLinkRegister) kIsRiscv ? Riscv(judges) : Arm(judges);
@@ -90,7 +92,10 @@ class Passed {
     if (kIsWindows && call_.signature.fixed_count) judges.clang = false;
     if (kIsWindows && is_variadic_ && GoesByAddress(type_)) judges.gcc = false;
     // clang splits an i128 between the last register and the stack, and aligns it to only 8 there.
-    if (Has(kI128) || Has(kU128)) judges.clang = false;
+    // Apple has no other judge, so there it is trusted with one that cannot get so far.
+    const bool is_safe = type_.is_aggregate() || &type_ == &call_.signature.result ||
+                         &type_ == call_.signature.arguments.data();
+    if ((Has(kI128) || Has(kU128)) && !(IsApple(tested_target) && is_safe)) judges.clang = false;
     if (SizeOf(type_) > 16) return;
     // It passes an f128 in memory if that is a member, and looks for a variadic one there.
     if (Has(kF128) && (type_.is_aggregate() || is_variadic_)) judges.clang = false;
@@ -109,8 +114,9 @@ class Passed {
     // eightbyte, and loses what the other members have there. It loses halves in more ways.
     if (Any(IsUnionWithLoneFloat)) judges.clang = false;
     if (Has(kF16) && (IsPadded(type_) || Any(IsUnion))) judges.clang = false;
-    // A bit-field with no name is an integer, which clang skips.
-    if (Any([](const CType& part) { return part.is_unnamed() && part.bit_width() > 0; }))
+    // A bit-field with no name is an integer, which clang skips. For Apple that is the rule.
+    if (!IsApple(tested_target) &&
+        Any([](const CType& part) { return part.is_unnamed() && part.bit_width() > 0; }))
       judges.clang = false;
   }
 
@@ -186,9 +192,24 @@ class Passed {
 
 }  // namespace
 
+std::optional<size_t> SplitArgument(const CSignature& signature) {
+  if (tested_target != Target::kArm64Windows || !signature.fixed_count) return std::nullopt;
+  for (size_t i = 0, used = 0; i < signature.arguments.size(); ++i) {
+    const CType& type = signature.arguments[i];
+    const size_t words = SizeOf(type) > 16 ? 1 : (SizeOf(type) + 7) / 8;
+    if (words == 2 && type.AlignmentOn(tested_target) == 16) used += used % 2;
+    if (words == 2 && used == 7) return i;
+    used += words;
+  }
+  return std::nullopt;
+}
+
 Judges JudgesOf(const CCall& call) {
-  Judges judges = {.gcc = tested_target != Target::kArm64Apple};
+  Judges judges = {.gcc = !IsApple(tested_target)};
   const CSignature& signature = call.signature;
+  // Only clang's va_arg knows that an argument may be split.
+  const std::optional<size_t> split = SplitArgument(signature);
+  if (split && split < signature.fixed_count) return {false, false};
   Passed(signature.result, call, false).Weigh(judges);
   for (size_t i = 0; i < signature.arguments.size(); ++i) {
     Passed(signature.arguments[i], call, i >= signature.fixed_count.value_or(i + 1)).Weigh(judges);

@@ -108,7 +108,7 @@ class Drawer {
 CConvention OtherConvention() {
   if (IsThumb(tested_target)) return CConvention::kAapcs;
   if (kIsWindows) return CConvention::kSysvAbi;
-  return tested_target == Target::kX86_64 ? CConvention::kMsAbi : CConvention::kDefault;
+  return kHostTarget == Target::kX86_64 ? CConvention::kMsAbi : CConvention::kDefault;
 }
 
 }  // namespace

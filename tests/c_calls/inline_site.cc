@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "apple.h"
 #include "c_downcall.h"
+#include "other_systems.h"
 
 namespace gangway::test {
 namespace {
@@ -154,7 +154,7 @@ class InlineSite {
 
 }  // namespace
 
-void CallCInline(const CCase& call, const Code& binder, Random& random) {
+void CallCInline(const CCase& call, const Executable& binder, Random& random) {
   CDowncall runtime(call, binder, random);
   InlineSite(call, runtime, random).Run();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,12 +40,17 @@ CCall DrawCall(Random& random);
 
 // The compilers that make a call as its psABI says. disputes.cc lists where they do not.
 struct Judges {
-  bool Has(const std::string& compiler) const { return compiler == "gcc" ? gcc : clang; }
+  bool Has(const std::string& compiler) const {
+    return compiler.starts_with("clang") ? clang : gcc;
+  }
 
-  bool gcc = true;
+  bool gcc = true;  // Or clang as mingw's compiler.
   bool clang = true;
 };
 Judges JudgesOf(const CCall& call);
+
+// The argument that Windows on arm64 has partly in x7 and partly on the stack.
+std::optional<size_t> SplitArgument(const CSignature& signature);
 
 struct CValues {
   static CValues Draw(const CSignature& signature, Random& random);

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "apple.h"
 #include "call_case.h"
+#include "other_systems.h"
 
 namespace gangway::test {
 namespace {
@@ -114,7 +114,8 @@ class MockJit {
         kHostTarget == Target::kX86 && generator_.profile().policy.frame_records;
     const Register reg = is_cramped ? kFramePointer : random_.TakeFrom(choices);
     site_.thread = reg;
-    if (kHasSegments && generator_.layout().thread.self && random_.OneIn(2)) {
+    if (MayUseSegments(generator_.target()) && generator_.layout().thread.self &&
+        random_.OneIn(2)) {
       site_.thread = kWord == 8 ? Segment::kGs : Segment::kFs;
     } else {
       unused_.Remove(reg);

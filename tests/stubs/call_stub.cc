@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "apple.h"
 #include "call_case.h"
 #include "mock_values.h"
+#include "other_systems.h"
 #include "plan/call_sides.h"
 #include "slots.h"
 #include "unwind_watch.h"

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "stub_objects.h"
+
 namespace gangway::test {
 namespace {
 
@@ -29,18 +31,20 @@ struct Generators {
 
   const Generator own;
   const Generator shared;
-  const GenericStubsOf generic;
+  GenericStubsOf generic;
 };
 
 // Returns what went wrong, if anything did.
-std::optional<std::string> RunTrial(const Generators& generators, const Trial& trial, size_t index,
+std::optional<std::string> RunTrial(const Generators& generators, const StubObjects& objects,
+                                    const Trial& trial, size_t index,
                                     const std::vector<CompiledCode>& compiled,
                                     const std::vector<Scenario>& scenarios, Random& random) {
   const Generator& own = generators.own;
   std::string doing = "installing " + Name(trial.shape) + ", " + own.profile().name;
   try {
     const bool is_bound = own.profile().entry != Entry::kC && random.OneIn(4);
-    const InstalledStub stub = Install(own, trial.shape, is_bound);
+    const InstalledStub stub = objects.Get(own, trial.shape);
+    const InstalledStub second = is_bound ? Install(own, trial.shape, true) : stub;
     const InstalledStub generic = generators.generic.Prepare(trial.shape);
     for (const Scenario& scenario : scenarios) {
       CallValues values = DrawValues(trial.shape, random);
@@ -51,7 +55,9 @@ std::optional<std::string> RunTrial(const Generators& generators, const Trial& t
         doing = Describe(call, way);
         return call;
       };
-      for (const CompiledCode& code : compiled) CallStub(start("stub", own, code), stub, random);
+      const int first = random.Below(2);
+      CallStub(start("stub", own, compiled[first]), stub, random);
+      CallStub(start(is_bound ? "bound" : "stub", own, compiled[1 - first]), second, random);
       CallStub(start("generic", generators.generic.generator(), compiled[random.Below(2)]), generic,
                random);
       CallInline(start("inline", own, compiled[random.Below(2)]), generators.shared, stub, random);
@@ -64,23 +70,21 @@ std::optional<std::string> RunTrial(const Generators& generators, const Trial& t
 
 }  // namespace
 
-std::vector<Target> RunnableTargets() {
-  if (IsThumb(kHostTarget)) return {Target::kArm, Target::kArmSoftFp};
-  if (kHostTarget == Target::kArm64) return {Target::kArm64, Target::kArm64Apple};
-  return {kHostTarget};
-}
-
 std::vector<std::string> RunCampaign(Target target, const std::vector<Profile>& profiles,
                                      const std::vector<Trial>& trials, Random& random,
                                      const std::function<std::vector<Scenario>()>& scenarios) {
   std::deque<Generators> generators;
   for (const Profile& profile : profiles) generators.emplace_back(profile, target, random);
+  StubObjects objects;
+  for (Generators& each : generators) objects.Want(each.generic);
   std::vector<Wanted> wanted;
   wanted.reserve(trials.size());
   for (const Trial& trial : trials) {
     const Generator& generator = generators[trial.profile].own;
     wanted.push_back({trial.shape, generator.profile().entry, generator.layout().reference_size});
+    objects.Want(generator, trial.shape);
   }
+  objects.Link();
   const std::vector<CompiledCode> compiled = CompiledCode::Build(target, wanted);
 
   std::vector<std::string> failures;
@@ -88,7 +92,7 @@ std::vector<std::string> RunCampaign(Target target, const std::vector<Profile>& 
     std::vector<Scenario> all = scenarios();
     all.insert(all.begin(), {Scenario(), Scenario::AllSlow()});
     if (auto failure =
-            RunTrial(generators[trials[i].profile], trials[i], i, compiled, all, random)) {
+            RunTrial(generators[trials[i].profile], objects, trials[i], i, compiled, all, random)) {
       failures.push_back(*failure);
     }
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "call_case.h"
+#include "other_systems.h"
 
 namespace gangway::test {
 
@@ -15,9 +16,6 @@ struct Trial {
   size_t profile;                  // An index into the campaign's profiles.
   std::optional<uint64_t> result;  // What the native returns, if not something random.
 };
-
-// The targets that this program can execute: on ARM, both float conventions, and on arm64 Apple's.
-std::vector<Target> RunnableTargets();
 
 // Each trial runs plainly, with every slow path forced, and in each of `scenarios(random)`.
 // Returns the first few failures.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "../support/without_name.h"
+#include "other_systems.h"
 
 namespace gangway::test {
 namespace {
@@ -39,17 +40,29 @@ Generator GenericSibling(const Generator& like, Random& random) {
   return Must(Generator::Create(profile, like.target()));
 }
 
-Method RowOf(const Shape& shape) {
-  if (!shape.is_method()) return {"", "f", ToString(shape.signature()), shape.modifiers()};
+}  // namespace
+
+Method RowOf(const Shape& shape, const std::string& name) {
+  if (!shape.is_method()) return {"", name, ToString(shape.signature()), shape.modifiers()};
   const auto letter = [](const CType& type) {
     return type.is_reference() ? "[I" : std::string{static_cast<char>(JavaType(type))};
   };
   std::string descriptor = "(";
   for (const CType& type : shape.parameters()) descriptor += letter(type);
-  return {"a", "f", descriptor + ')' + letter(shape.result()), shape.modifiers()};
+  return {"a", name, descriptor + ')' + letter(shape.result()), shape.modifiers()};
 }
 
-}  // namespace
+InstalledStub FromTable(const gangway_stub& stub) {
+  std::vector<Safepoint> safepoints;
+  safepoints.reserve(stub.safepoint_count);
+  for (const auto& [offset, result] : std::span(stub.safepoints, stub.safepoint_count)) {
+    safepoints.push_back({offset, static_cast<ResultState>(result)});
+  }
+  const FrameMap frame = {stub.root_count,    stub.result_offset,     stub.caller_offset,
+                          stub.return_offset, stub.spilled_registers, stub.spill_offset};
+  return {
+      {AddressOf(stub.code), safepoints, frame}, Executable(stub.code), Executable(stub.binder)};
+}
 
 InstalledStub Install(const Generator& generator, const Shape& shape, bool is_bound) {
   // A cache compiles only for its own process's target.
@@ -84,6 +97,7 @@ void DrawSlots(Layout& layout, Random& random) {
 
 GenericStubsOf::GenericStubsOf(const Generator& like, Random& random)
     : generator_(GenericSibling(like, random)) {
+  if (IsOtherSystem(generator_.target())) return;
   const GenericStubs made = Must(generator_.Generic());
   table_ = made.table;
   for (size_t row = 0; row < made.stubs.size(); ++row) {
@@ -108,9 +122,15 @@ gangway_code GenericStubsOf::Add(const CodeBlob& blob) {
 
 InstalledStub GenericStubsOf::Prepare(const Shape& shape) const {
   const std::shared_ptr<gangway_prepared> prepared(
-      gangway_prepare_for(&table_, WithoutName(RowOf(shape)).c_str()), gangway_prepared_free);
+      gangway_prepare_for(linked_ ? linked_ : &table_, WithoutName(RowOf(shape, "f")).c_str()),
+      gangway_prepared_free);
   Check(prepared != nullptr, gangway_prepare_error());
   const gangway_stub& stub = *gangway_prepared_stub(prepared.get());
+  if (linked_) {
+    InstalledStub installed = FromTable(stub);
+    installed.prepared = prepared;
+    return installed;
+  }
   const auto& [code, blob] = code_.at(stub.code);
   CodeRecords records = RecordsOf(code, blob);
   records.frame.root_count = stub.root_count;

@@ -11,11 +11,12 @@
 #include <stdexcept>
 
 #ifdef LD64
+#include "dll.h"
 #include "dylib.h"
+#include "other_systems.h"
 #endif
 
 namespace gangway::test {
-namespace {
 
 void Execute(std::vector<std::string> command) {
   std::vector<char*> argv;
@@ -30,31 +31,72 @@ void Execute(std::vector<std::string> command) {
   }
 }
 
-}  // namespace
+// The loader knows a library by its name, so each needs a new one.
+std::string Library::NewStem() {
+  static int count = 0;
+  return WORK_FOLDER "/natives-" + std::to_string(getpid()) + '-' + std::to_string(count++);
+}
 
 #ifdef LD64
-Library Library::BuildForApple(const std::string& stem, const std::string& optimization) {
-  Execute({CLANG, "--target=arm64-apple-macos11", optimization, "-fno-strict-aliasing",
-           "-fno-stack-protector", "-w", "-c", stem + ".c", "-o", stem + ".o"});
-  Execute({LD64, "-arch", "arm64", "-platform_version", "macos", "11.0", "11.0", "-dylib",
-           "-fixup_chains", "-undefined", "dynamic_lookup", stem + ".o", "-o", stem + ".dylib"});
-  const auto dylib = std::make_shared<Dylib>(stem + ".dylib");
-  for (const char* end : {".o", ".dylib"}) std::remove((stem + end).c_str());
-  return {"clang " + optimization, [dylib](const std::string& name) { return dylib->Find(name); }};
+Library Library::Link(Target target, const std::vector<std::string>& objects,
+                      std::string compiler) {
+  const std::string path = NewStem() + ".linked";
+  const std::string imports = path + ".lib";
+  std::vector<std::string> command;
+  if (IsApple(target)) {
+    command = {LD64,
+               "-arch",
+               kHasLinkRegister ? "arm64" : "x86_64",
+               "-platform_version",
+               "macos",
+               "11.0",
+               "11.0",
+               "-dylib",
+               "-fixup_chains",
+               "-undefined",
+               "dynamic_lookup",
+               "-o",
+               path};
+  } else {
+    Execute({LLD_LINK, "-machine:arm64", std::string("-def:") + DLL_IMPORTS, "-out:" + imports});
+    command = {LLD_LINK,    "-lldmingw",    "-dll", "-noentry", "-export-all-symbols",
+               "-noimplib", "-out:" + path, imports};
+  }
+  command.insert(command.end(), objects.begin(), objects.end());
+  Execute(command);
+  const auto finder = [](auto loaded) -> std::function<void*(const std::string&)> {
+    return [loaded = std::move(loaded)](const std::string& name) { return loaded->Find(name); };
+  };
+  Library library(std::move(compiler), IsApple(target) ? finder(std::make_shared<Dylib>(path))
+                                                       : finder(std::make_shared<Dll>(path)));
+  for (const std::string& file : {path, imports}) std::remove(file.c_str());
+  return library;
+}
+
+// On Windows, one is mingw's compiler and the other follows Microsoft's.
+Library Library::BuildForOtherSystem(Target target, const std::string& stem, bool optimizes) {
+  const std::string level = optimizes ? "-O2" : "-O0";
+  const bool is_mingw = !IsApple(target) && !optimizes;
+  const std::string triple = is_mingw          ? "aarch64-w64-mingw32"
+                             : IsApple(target) ? std::string(Name(target)) + "-macos11"
+                                               : "aarch64-pc-windows-msvc";
+  Execute({CLANG, "--target=" + triple, level, "-fno-strict-aliasing", "-fno-stack-protector",
+           "-mno-stack-arg-probe", "-w", "-c", stem + ".c", "-o", stem + ".o"});
+  Library library = Link(target, {stem + ".o"}, (is_mingw ? "mingw's clang " : "clang ") + level);
+  std::remove((stem + ".o").c_str());
+  return library;
 }
 #endif
 
 std::vector<Library> Library::Build([[maybe_unused]] Target target, const std::string& source) {
-  // The loader knows a library by its name, so each needs a new one.
-  static int count = 0;
-  const std::string stem =
-      WORK_FOLDER "/natives-" + std::to_string(getpid()) + '-' + std::to_string(count++);
+  const std::string stem = NewStem();
   if (!(std::ofstream(stem + ".c") << source << std::flush)) {
     throw std::runtime_error("cannot write " + stem + ".c");
   }
 #ifdef LD64
-  if (target == Target::kArm64Apple) {
-    std::vector<Library> built = {BuildForApple(stem, "-O0"), BuildForApple(stem, "-O2")};
+  if (IsOtherSystem(target)) {
+    std::vector<Library> built = {BuildForOtherSystem(target, stem, false),
+                                  BuildForOtherSystem(target, stem, true)};
     std::remove((stem + ".c").c_str());
     return built;
   }

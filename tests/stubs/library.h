@@ -21,11 +21,18 @@ inline constexpr const char* kUnboxMacro = R"(
 #endif
 )";
 
+// Throws if the program fails.
+void Execute(std::vector<std::string> command);
+
 class Library {
  public:
   // One from gcc, and one from clang at -O2, which trusts that small integers are extended.
-  // gcc lacks Apple's convention, so there clang at -O0 takes its place.
+  // gcc lacks Apple's conventions and arm64-windows, so there clang at -O0 takes its place.
   static std::vector<Library> Build(Target target, const std::string& source);
+  // Links objects for another system, and loads the result.
+  static Library Link(Target target, const std::vector<std::string>& objects, std::string compiler);
+  // The start of a path that nothing has.
+  static std::string NewStem();
 
   const std::string& compiler() const { return compiler_; }
   uintptr_t Find(const std::string& symbol) const;
@@ -35,7 +42,7 @@ class Library {
   Library(std::string compiler, std::function<void*(const std::string&)> find)
       : compiler_(std::move(compiler)), find_(std::move(find)) {}
 
-  static Library BuildForApple(const std::string& stem, const std::string& optimization);
+  static Library BuildForOtherSystem(Target target, const std::string& stem, bool optimizes);
 
   std::string compiler_;
   std::function<void*(const std::string&)> find_;  // The library is never closed.

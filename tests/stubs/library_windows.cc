@@ -7,7 +7,6 @@
 #include "windows/win32.h"
 
 namespace gangway::test {
-namespace {
 
 void Execute(std::vector<std::string> command) {
   const auto spawn = reinterpret_cast<LONG (*)(char* const* argv, int wait)>(
@@ -20,7 +19,9 @@ void Execute(std::vector<std::string> command) {
   if (spawn(argv.data(), 1) != 0) throw std::runtime_error(command[0] + " failed");
 }
 
-void Link(const std::string& object, const std::string& library) {
+namespace {
+
+void LinkDll(const std::string& object, const std::string& library) {
   Execute({GCC, "-shared", "-nostdlib", "-Wl,--export-all-symbols,--entry=0", object, "-lgcc",
            "-lmsvcrt", "-o", library});
 }
@@ -38,10 +39,10 @@ std::vector<Library> Library::Build(Target /*target*/, const std::string& source
   }
   Execute({GCC, "-O0", "-mlong-double-64", "-fno-asynchronous-unwind-tables", "-w", "-Wno-psabi",
            "-c", stem + ".c", "-o", stem + ".o"});
-  Link(stem + ".o", stem + "-gcc.dll");
+  LinkDll(stem + ".o", stem + "-gcc.dll");
   Execute({CLANG, "--target=x86_64-pc-windows-msvc", "-O2", "-w", "-fno-strict-aliasing",
            "-mno-stack-arg-probe", "-c", stem + ".c", "-o", stem + ".o"});
-  Link(stem + ".o", stem + "-clang.dll");
+  LinkDll(stem + ".o", stem + "-clang.dll");
   std::vector<Library> built = {{"gcc", stem + "-gcc.dll"}, {"clang", stem + "-clang.dll"}};
   // Windows itself would not remove a library that is loaded.
   Execute({"rm", stem + ".c", stem + ".o", stem + "-gcc.dll", stem + "-clang.dll"});

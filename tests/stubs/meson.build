@@ -14,6 +14,14 @@ if is_windows
 else
   machine_sources = files('library.cc', 'machine_switch.S', 'system_linux.cc')
   machine_dep = [dylib_dep, dependency('dl')]
+  if dylib_dep.found()
+    # This half of the format needs no library.
+    machine_sources += files('../../formats/profile/profile_writer.cc')
+    machine_dep += declare_dependency(
+      include_directories: profile_file_include,
+      compile_args: '-DGANGWAY="@0@"'.format(build_generator.full_path()),
+    )
+  endif
 endif
 
 machine_lib = static_library(
@@ -27,6 +35,7 @@ machine_lib = static_library(
   'mock_steps.cc',
   'random_choices.cc',
   'random_profiles.cc',
+  'stub_objects.cc',
   machine_sources,
   cpp_args: [
     '-DGCC="@0@"'.format(stub_gcc.full_path()),

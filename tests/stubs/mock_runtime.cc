@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "apple.h"
 #include "mock_values.h"
+#include "other_systems.h"
 
 namespace gangway::test {
 namespace {

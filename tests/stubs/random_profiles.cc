@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "apple.h"
+#include "other_systems.h"
 
 namespace gangway::test {
 namespace {
@@ -63,7 +63,7 @@ RegisterConvention RandomConvention(Target target, Random& random) {
                                 .slot_for_each_argument = random.OneIn(2),
                                 .even_register_pairs = random.OneIn(2)};
   RegisterSet unused = (CallerSaved() | CalleeSaved()) - KeptForRecords(target);
-  if (kHasSegments && random.OneIn(3)) {
+  if (MayUseSegments(target) && random.OneIn(3)) {
     convention.thread = kWord == 8 ? Segment::kGs : Segment::kFs;
   } else {
     RegisterSet choices = (CalleeSaved() & unused).core();

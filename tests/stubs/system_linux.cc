@@ -4,6 +4,8 @@
 
 #include <gangway/callback.h>
 
+#include "../support/segment_base.h"
+#include "other_systems.h"
 #include "system.h"
 
 namespace gangway::test {
@@ -31,10 +33,15 @@ void UnmapPages(std::span<uint8_t> pages) { munmap(pages.data(), pages.size()); 
 
 void SetThreadWord(uintptr_t value) { thread_word = value; }
 
-// Linux leaves zero in the register that Apple's offsets start from.
+// On arm64 Linux leaves zero in the register that Apple's offsets start from.
 intptr_t ThreadWordOffset(Target target) {
-  return target == Target::kArm64Apple ? reinterpret_cast<intptr_t>(&thread_word)
-                                       : GANGWAY_THREAD_OFFSET(thread_word);
+  if (target == Target::kX86_64Apple) {
+    constexpr intptr_t kKeyOffset = 260 * sizeof(void*);
+    SetSegmentBase(Segment::kGs, AddressOf(&thread_word) - kKeyOffset);
+    return kKeyOffset;
+  }
+  return IsOtherSystem(target) ? reinterpret_cast<intptr_t>(&thread_word)
+                               : GANGWAY_THREAD_OFFSET(thread_word);
 }
 
 }  // namespace gangway::test
