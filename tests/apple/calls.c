@@ -1,4 +1,4 @@
-/* Calls the stubs of calls.list, which were made for the `host` profile, as Apple's code does. */
+/* Calls the stubs of calls.list, which were made for the `host` profile, as another system does. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,6 +7,7 @@
 /* The profile's offsets are all within it, and with zeros no slow path is taken. */
 static void* thread[32];
 static void* thread_word;
+static void* teb[0x1480 / sizeof(void*) + 64]; /* Windows's, as far as its TlsSlots. */
 static int attachments;
 
 static const void* method_at(int index) {
@@ -25,15 +26,25 @@ long double weigh(struct pair a, struct pair b, struct pair c, struct pair d, in
   return a.words[0] + b.words[0] + c.words[0] + d.words[1] + e * 1e1 + f * 1e2 + g * 1e4 + h * 1e7;
 }
 
+static void set_x18(uintptr_t value) {
+  (void)value;
+#ifdef __aarch64__
+  __asm__ volatile("mov x18, %0" : : "r"(value) : "memory");
+#endif
+}
+
 struct record {
   const struct record* callers;
 };
 static const struct record* callers_record;
 
-/* Gives x18, if the stub's record lies between this function's and its caller's. */
+/* Gives x18, or on x86-64 what it would hold, if the stub's record lies between this function's and
+ * its caller's. */
 uint64_t inspect(void) {
-  uint64_t x18;
+  uint64_t x18 = 1818;
+#ifdef __aarch64__
   __asm__ volatile("mov %0, x18" : "=r"(x18));
+#endif
   const struct record* own = __builtin_frame_address(0);
   return own->callers->callers == callers_record ? x18 : 0;
 }
@@ -63,6 +74,7 @@ static void sort(const char* how, intptr_t thread_offset) {
   t_callback_compare.attach = attach;
   t_callback_compare.thread_offset = thread_offset;
   attachments = 0;
+  set_x18((uintptr_t)teb);
   t_call_qsort(thread, METHOD(qsort), numbers, 3, sizeof(int), (const void*)t_upcall_compare);
   printf("%s: %d %d %d, %s\n", how, numbers[0], numbers[1], numbers[2],
          attachments == 0 ? "found inline" : "attached");
@@ -82,14 +94,20 @@ int main(void) {
   printf("packed, up: %d\n", t_upcall_pack(1, 2, 3, 4, 5, 6, 7, 8, -1, 200, 7));
 
   callers_record = __builtin_frame_address(0);
-  __asm__ volatile("mov x18, #1818" : : : "memory");
-  printf("x18, through a chain of records: %d\n", (int)t_call_inspect(thread, METHOD(inspect)));
+  set_x18(1818);
+  printf("through a chain of records: %d\n", (int)t_call_inspect(thread, METHOD(inspect)));
 
+#ifdef _WIN32
+  teb[0x1480 / sizeof(void*) + 63] = thread;
+  sort("key", gangway_tls_slot_offset(63));
+  sort("key that is elsewhere", gangway_tls_slot_offset(64));
+#else
   /* Linux leaves zero in the register that keys count from, so any word's address gives a key. */
   const unsigned long key = (uintptr_t)&thread_word / sizeof(void*);
   thread_word = thread;
   sort("key", gangway_key_offset(key, thread));
   sort("key that is elsewhere", gangway_key_offset(key, &attachments));
+#endif
   sort("thread-local variable", GANGWAY_THREAD_OFFSET(thread_word));
   return 0;
 }

@@ -14,13 +14,14 @@ dylib_dep = declare_dependency(
   ],
   dependencies: dependency('dl'),
 )
+loaded_env = output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'}
 if not meson.is_cross_build()
   show_generic = executable('show_generic', 'show_generic.cc', dependencies: output_dep, override_options: test_options)
   test(
     'unwind tables of other systems',
     output_test_python,
     args: [files('unwind_test.py'), show_generic],
-    env: output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'},
+    env: loaded_env,
     timeout: 300,
   )
 endif
@@ -29,12 +30,19 @@ test(
   'Apple objects',
   output_test_python,
   args: [files('object_test.py'), run_dylib],
-  env: output_test_env + {'PYTHONPATH': meson.current_source_dir() / '../output'},
+  env: loaded_env,
   timeout: 300,
 )
 if gangway_target != 'arm64'
   subdir_done()
 endif
+test(
+  'Windows objects',
+  output_test_python,
+  args: [files('windows_test.py'), run_dylib],
+  env: loaded_env,
+  timeout: 300,
+)
 test(
   'Apple portability',
   output_test_python,

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, field
 
-X86 = ("x86", "x86_64", "x86_64-windows")
+X86 = ("x86", "x86_64", "x86_64-windows", "x86_64-apple")
 ARM32 = ("arm", "arm-softfp")
 
 INTEGERS = {"signed char": 8, "unsigned char": 8, "char": 8, "short": 16, "unsigned short": 16,
@@ -106,7 +106,7 @@ class Header:
         names = ["float", "double"] * 5 + ["long double"]
         if self.target not in (*ARM32, "riscv64"):
             names.append("_Float16")
-        if self.target in (*X86, "arm64", "riscv64"):
+        if self.target in (*X86, "arm64", "riscv64") and self.target != "x86_64-apple":
             names.append("__float128" if self.target in X86 else "long double")
         name = self.pick(names)
         is_x87 = name == "long double" and self.target in X86
@@ -227,6 +227,7 @@ class Header:
         return attribute(self.pick({
             "x86": ["stdcall", "fastcall", "regparm(2)", "cdecl", "sseregparm", "ms_abi"],
             "x86_64": ["ms_abi", "ms_abi", "sysv_abi", "stdcall"],
+            "x86_64-apple": ["ms_abi", "ms_abi", "sysv_abi", "stdcall"],
             "x86_64-windows": ["sysv_abi", "sysv_abi", "ms_abi", "stdcall"],
             "arm": ['pcs("aapcs")', 'pcs("aapcs")', 'pcs("aapcs-vfp")'],
             "arm-softfp": ['pcs("aapcs")'],
@@ -262,7 +263,7 @@ class Header:
             self.lines.append(f"{self.pick(['static inline', 'static', 'inline'])} "
                               f"{function.declarator(name)} {function.body()}")
             return
-        prefix = "_" if self.target == "arm64-apple" else ""
+        prefix = "_" if self.target.endswith("-apple") else ""
         label = f'__asm__("{prefix}{name}_64")' if roll < 18 else ""
         if 18 <= roll < 22:
             self.lines.append(f"#pragma redefine_extname {name} {prefix}{name}_64")

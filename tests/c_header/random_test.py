@@ -1,7 +1,7 @@
 """From random headers to execution in both directions, with natives from gcc and from clang.
 
 A function may be left out by name, but a row is never wrong. The argument is a program of the
-build, and on arm64 the loader of dylibs. GANGWAY_SEED and GANGWAY_COUNT make another run."""
+build, and the loader if there is one. GANGWAY_SEED and GANGWAY_COUNT make another run."""
 
 import json
 import os
@@ -31,7 +31,11 @@ TARGETS = {
     "arm64-apple": ("arm64-apple-macos11", []),
     "riscv64": ("riscv64-linux-gnu", []),
     "x86_64-windows": ("x86_64-w64-mingw32", []),
+    "x86_64-apple": ("x86_64-apple-macos11", []),
+    "arm64-windows": ("aarch64-w64-mingw32", []),
 }
+# What else a build can run. Only clang compiles for those of another system.
+OTHER_SYSTEMS = {"arm64": ["arm64-apple", "arm64-windows"], "x86_64": ["x86_64-apple"]}
 FLAGS = ["-O1", "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", "-fvisibility=hidden",
          "-ffreestanding", "-fno-stack-protector", "-fno-strict-aliasing",
          f"-I{HERE}", f"-I{HERE}/../../abi/include"]
@@ -126,9 +130,15 @@ class RandomHeaders(FolderTest):
         """Gives the command that runs the program."""
         self.quietly(*compiler, *FLAGS, *self.flags, "-c", "natives.c", HERE / "random_runtime.c")
         objects = ["natives.o", "random_runtime.o", "stubs.o", "-o", "out.exe"]
-        if self.target == "arm64-apple":
-            self.quietly("ld64.lld-16", "-arch", "arm64", "-platform_version", "macos", "11.0",
-                         "11.0", "-dylib", "-fixup_chains", "-undefined", "dynamic_lookup",
+        if self.target == "arm64-windows":
+            self.quietly("lld-link-16", "-machine:arm64", f"-def:{HERE}/../apple/libc.def",
+                         "-out:libc.lib")
+            self.quietly("lld-link-16", "-dll", "-noentry", "-export:main", "-out:out.dll",
+                         *objects[:3], "libc.lib")
+            return [*RUN, PROGRAM, "out.dll"]
+        if self.target.endswith("-apple"):
+            self.quietly("ld64.lld-16", "-arch", os.environ["TARGET"], "-platform_version", "macos",
+                         "11.0", "11.0", "-dylib", "-fixup_chains", "-undefined", "dynamic_lookup",
                          *objects)
             return [*RUN, PROGRAM, "out.exe"]
         # Only integers go between soft-float code and the hard-float C library.
@@ -151,7 +161,7 @@ class RandomHeaders(FolderTest):
         cases = self.generate(header)
         self.assertGreater(len(cases), COUNT, "too many functions are left out")
         compilers = {"clang": ["clang-16", f"--target={triple}"]}
-        if target != "arm64-apple":
+        if target not in OTHER_SYSTEMS.get(os.environ["TARGET"], []):
             compilers["gcc"] = tool("CC")
         outcomes = {name: self.outcomes(self.build(command), len(cases))
                     for name, command in compilers.items()}
@@ -171,7 +181,7 @@ class RandomHeaders(FolderTest):
 
     def test_no_row_is_wrong(self):
         own = os.environ["TARGET"]
-        for target in [own, *{"arm": ["arm-softfp"], "arm64": ["arm64-apple"]}.get(own, [])]:
+        for target in [own, *{"arm": ["arm-softfp"], **OTHER_SYSTEMS}.get(own, [])]:
             with self.subTest(target):
                 self.check_target(target)
 

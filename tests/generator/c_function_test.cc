@@ -169,6 +169,9 @@ TEST(CShapes, ATargetRefusesWhatItsAbiLacks) {
            {kX86_64, "c ms_abi (longdouble)", "x86_64 has no one way to pass longdouble by value"},
            {kX86_64, "c ({unnamed u8:1})",
             "x86_64 has no one way to pass {unnamed u8:1}, which is only padding"},
+           {kX86_64Apple, "c (f128)", "x86_64-apple has no f128"},
+           {kArm64Windows, "c (vector f32[2], ...)",
+            "arm64-windows has no one way to pass vector f32[2] to a variadic function"},
            {kArm64Apple, "c (ptr, ..., f16)", "arm64-apple promotes a variadic f16: write f64"}}) {
     const Generator generator = *Generator::Create(*BundledProfile("host"), target);
     EXPECT_EQ(Refusal(generator.Stub(*Shape::Parse(text))), message);

@@ -13,6 +13,7 @@ test(
     'move_resolver_test.cc',
     'placement_test.cc',
     'profile_choices_test.cc',
+    'windows_arm64_unwind_test.cc',
     cpp_args: '-DPLACEMENTS="@0@"'.format(meson.current_source_dir() / 'placements'),
     dependencies: [stubgen_dep, gtest_dep],
     override_options: test_options,

@@ -111,6 +111,9 @@ TEST(Target, TakesAliasesAndTriples) {
            {"x86_64-w64-mingw32", Target::kX86_64Windows},
            {"arm64-apple-darwin", Target::kArm64Apple},
            {"aarch64-apple-ios17.0", Target::kArm64Apple},
+           {"x86_64-apple-darwin", Target::kX86_64Apple},
+           {"aarch64-pc-windows-msvc", Target::kArm64Windows},
+           {"aarch64-w64-mingw32", Target::kArm64Windows},
            {"riscv64gc-unknown-linux-gnu", Target::kRiscv64}}) {
     ASSERT_TRUE(ParseTarget(name)) << name;
     EXPECT_EQ(*ParseTarget(name), target) << name;
@@ -120,8 +123,8 @@ TEST(Target, TakesAliasesAndTriples) {
 
 TEST(Target, RefusesOtherConventions) {
   for (const char* name :
-       {"", "riscv32", "i686-pc-windows-msvc", "aarch64-pc-windows-msvc", "x86_64-pc-cygwin",
-        "x86_64-apple-darwin", "arm64_32-apple-watchos", "arm64e-apple-ios", "x86_64-linux-gnux32",
+       {"", "riscv32", "i686-pc-windows-msvc", "arm64ec-pc-windows-msvc", "x86_64-pc-cygwin",
+        "i386-apple-darwin", "arm64_32-apple-watchos", "arm64e-apple-ios", "x86_64-linux-gnux32",
         "aarch64_be-linux-gnu", "arm-sotffp", "x86_64-linux-android", "i686-linux-android21",
         "i386-unknown-freebsd", "armv7hl-redhat-linux-gnueabi", "x86_64-", "x86_64-softfp"}) {
     EXPECT_FALSE(ParseTarget(name)) << name;

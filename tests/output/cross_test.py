@@ -20,6 +20,9 @@ GANGWAY = Path(os.environ["GANGWAY"]).resolve()
 APPLE = ["clang-16", "--target=arm64-apple-macos11", "-U__nonnull",
          *(f"-isystem/usr/aarch64-linux-gnu/include{folder}"
            for folder in ("/c++/12", "/c++/12/aarch64-linux-gnu", ""))]
+INTEL_APPLE = ["clang-16", "--target=x86_64-apple-macos11", "-U__nonnull",
+               *(f"-isystem/usr/include{folder}"
+                 for folder in ("/c++/12", "/x86_64-linux-gnu/c++/12", "/x86_64-linux-gnu", ""))]
 APPLE_LINK = ["-fuse-ld=lld", "-nostdlib", "-Wl,-undefined,dynamic_lookup"]
 
 # By target: the C and C++ compilers, flags to link, CMake's system, Meson's system and processor,
@@ -28,6 +31,8 @@ MACHINES = {
     "x86_64-windows": (["x86_64-w64-mingw32-gcc-posix"], ["x86_64-w64-mingw32-g++-posix"], [],
                        "Windows", "windows", "x86_64", "coff-x86-64"),
     "arm64-apple": (APPLE, APPLE, APPLE_LINK, "Darwin", "darwin", "aarch64", "mach-o arm64"),
+    "x86_64-apple": (INTEL_APPLE, INTEL_APPLE, APPLE_LINK, "Darwin", "darwin", "x86_64",
+                     "mach-o 64-bit x86-64"),
     "riscv64": (["riscv64-linux-gnu-gcc"], ["riscv64-linux-gnu-g++"], [],
                 "Linux", "linux", "riscv64", "elf64-littleriscv"),
 }
@@ -105,15 +110,16 @@ class CrossTest(FolderTest):
                 self.check_library(library, form)
 
     def test_cmake_with_the_convention_of_microsofts_compiler(self):
-        compiler = ["clang-16", "--target=x86_64-pc-windows-msvc"]
-        self.succeed(*self.cmake("build", "Windows", compiler),
-                     f"-DCMAKE_RC_COMPILER={shutil.which('llvm-rc-14')}")
-        self.succeed("ninja", "-C", "build", "stubs")
-        self.check_header("build", "x86_64-windows")
+        for arch in ("x86_64", "arm64"):
+            compiler = ["clang-16", f"--target={arch}-pc-windows-msvc"]
+            self.succeed(*self.cmake(arch, "Windows", compiler),
+                         f"-DCMAKE_RC_COMPILER={shutil.which('llvm-rc-14')}")
+            self.succeed("ninja", "-C", arch, "stubs")
+            self.check_header(arch, f"{arch}-windows")
 
     def test_cmake_refuses_a_machine_that_only_looks_like_a_target(self):
-        for system, triple in (("Darwin", "x86_64-apple-macos11"), ("Linux", "riscv32-linux-gnu"),
-                               ("Generic", "aarch64-w64-mingw32"), ("FreeBSD", "i386-freebsd"),
+        for system, triple in (("Darwin", "arm64e-apple-macos11"), ("Linux", "riscv32-linux-gnu"),
+                               ("Generic", "armv7-w64-mingw32"), ("FreeBSD", "i386-freebsd"),
                                ("Linux", "aarch64_be-linux-gnu")):
             with self.subTest(triple):
                 compiler = ["clang-16", f"--target={triple}"]

@@ -60,11 +60,13 @@ class DefaultProfileTest(FolderTest):
         self.assert_stops("lld-link-16", "/entry:start", "/subsystem:console", "/opt:ref")
         for options in [[], ["--shared"]]:
             self.assert_stops("x86_64-w64-mingw32-ld", "-estart", "--gc-sections", *options)
+        self.build("arm64-windows", "aarch64-pc-windows-msvc")
+        self.assert_stops("lld-link-16", "/entry:start", "/subsystem:console", "/opt:ref")
 
     def test_mach_o(self) -> None:
-        self.build("arm64-apple", "arm64-apple-macos11")
-        for options in [["-e", "_start"], ["-dylib"]]:
-            self.assert_stops("ld64.lld-16", "-arch", "arm64", "-platform_version", "macos", "11",
+        for arch, options in itertools.product(["arm64", "x86_64"], [["-e", "_start"], ["-dylib"]]):
+            self.build(f"{arch}-apple", f"{arch}-apple-macos11")
+            self.assert_stops("ld64.lld-16", "-arch", arch, "-platform_version", "macos", "11",
                               "11", "-dead_strip", *options)
 
 

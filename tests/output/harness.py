@@ -8,7 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TARGETS = ["x86", "x86_64", "arm", "arm-softfp", "arm64", "arm64-apple", "riscv64",
-           "x86_64-windows"]
+           "x86_64-windows", "x86_64-apple", "arm64-windows"]
 
 Argument = str | Path
 

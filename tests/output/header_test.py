@@ -14,7 +14,7 @@ COMPILERS = [
 ]
 TRIPLES = ["i686-linux-gnu", "x86_64-linux-gnu", "arm-linux-gnueabihf", "armv7a-linux-androideabi",
            "aarch64-linux-gnu", "arm64-apple-macos11", "riscv64-linux-gnu",
-           "x86_64-pc-windows-msvc"]
+           "x86_64-pc-windows-msvc", "x86_64-apple-macos11", "aarch64-pc-windows-msvc"]
 LISTS = [str(HERE / "methods.list"), str(HERE / "c_functions.list")]
 
 # Legal names that would end a comment, nest one, form a trigraph or reorder the text, and names

@@ -15,7 +15,8 @@ SYSTEMS = ["linux-gnu", "alpine-linux-musl", "linux-android24", "linux-ohos", "u
 REFERENCES = {"x86": "i686-linux-gnu", "x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu",
               "arm": "armv7-linux-gnueabihf", "arm-softfp": "armv7-linux-gnueabi",
               "riscv64": "riscv64-linux-gnu", "arm64-apple": "arm64-apple-macos11",
-              "x86_64-windows": "x86_64-pc-windows-msvc"}
+              "x86_64-windows": "x86_64-pc-windows-msvc", "x86_64-apple": "x86_64-apple-macos11",
+              "arm64-windows": "aarch64-pc-windows-msvc"}
 PROBE = """
 #define ECHO(name, ...) typedef __VA_ARGS__ name##_t; name##_t name(name##_t x) { return x; }
 ECHO(byte, struct { char c; }) ECHO(pair, struct { int a, b; }) ECHO(floats, struct { float a, b; })
@@ -58,15 +59,18 @@ class TriplesTest(FolderTest):
                     self.assertEqual(self.target_of(triple, "c f({longdouble})") is not None,
                                      long_double == references[target][1])
         self.assertLessEqual({"i686-linux-android24", "x86_64-unknown-freebsd13.2",
-                              "armv7a-none-eabi", "riscv64-alpine-linux-musl"}, served)
+                              "armv7a-none-eabi", "riscv64-alpine-linux-musl",
+                              "x86_64-apple-darwin22", "aarch64-w64-mingw32"}, served)
 
     def test_headers_are_read_for_the_named_system(self) -> None:
         macros = ["__ANDROID__", "__FreeBSD__", "_MSC_VER", "__MINGW32__", "__APPLE__"]
         self.write("a.h", "".join(f"#ifdef {m}\nvoid has{m}(void);\n#endif\n" for m in macros))
         for macro, names in zip(macros, [
             ["x86-android", "x86_64-linux-android", "arm-android", "armeabi-v7a", "arm64-v8a"],
-            ["amd64-unknown-freebsd", "riscv64gc-unknown-freebsd"], ["x64-pc-windows-msvc"],
-            ["x86_64-windows", "x86_64-pc-windows-gnu"], ["aarch64-darwin", "arm64-apple-ios"],
+            ["amd64-unknown-freebsd", "riscv64gc-unknown-freebsd"],
+            ["x64-pc-windows-msvc", "arm64-pc-windows-msvc"],
+            ["x86_64-windows", "x86_64-pc-windows-gnu", "arm64-windows", "aarch64-windows"],
+            ["aarch64-darwin", "arm64-apple-ios", "x86_64-apple", "x86_64-darwin"],
         ]):
             for name in names:
                 self.assertEqual(self.gangway("list", "--target", name, "a.h"), f"c has{macro}()\n")
