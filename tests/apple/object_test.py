@@ -86,7 +86,7 @@ class ObjectTest(FolderTest):
         self.assertIn(symbols["_t_stub_static_fast_V"], self.fdes())
 
     def test_a_profile_cannot_take_what_the_system_keeps(self):
-        usual = self.gangway("profile", "host-jit")
+        usual = self.gangway("profile", "host-jit" if ARCH == "arm64" else "art-like")
         head, table, rest = usual.partition(f"[registers.{TARGET}]")
         for old, name, words in {
             "arm64": [("x1", "x29", "frame records need x29"), ("x1", "x18", "x18 is reserved")],
