@@ -40,16 +40,26 @@ def dwarf_name(name):
     return "sp" if name in ("rsp", "wsp") else name
 
 
+def signing_toggles(fde, start):
+    """LLVM's rows never stop being signed, so its instructions tell where that starts and ends."""
+    for advance in re.findall(r"DW_CFA_(?:advance_loc\d?: (\d+)|AARCH64_negate_ra_state)", fde):
+        start += int(advance or 0)
+        if not advance:
+            yield start
+
+
 def dwarf_ranges(text):
     """Each row with its start and its end."""
     for end, body in re.findall(r"(?ms) FDE cie=\w+ pc=\w+\.\.\.(\w+)\n(.*?)(?=^\w|\Z)", text):
         found = re.findall(r"0x(\w+): CFA=(\w+)\+?(\d*)(.*)", body)
         ends = [each[0] for each in found[1:]] + [end]
+        toggles = list(signing_toggles(body, int(found[0][0], 16)))
         for (start, base, distance, rules), stop in zip(found, ends):
             saved = {dwarf_name(name): int(at)
                      for name, at in re.findall(r"(\w+)=\[CFA(-\d+)\]", rules)}
             assert saved.pop("rip", -8) == -8, rules
-            row = (dwarf_name(base), int(distance or 0), saved, "reg34=1" in rules)
+            is_signed = bisect.bisect(toggles, int(start, 16)) % 2 == 1
+            row = (dwarf_name(base), int(distance or 0), saved, is_signed)
             yield int(start, 16), int(stop, 16), row
 
 
