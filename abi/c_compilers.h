@@ -21,6 +21,8 @@ struct CCompilers {
     kAtomicFloatsAreNotFloats = 1 << 5,
     kSmallUnionsTakeFourBytes = 1 << 6,  // On the stack, though they are transparent.
     kPassesFp16 = 1 << 7,                // As it does _Float16.
+    // That is a record with a flexible array, an atomic, or a member that its typedef misaligns.
+    kOddMembersGoInMemory = 1 << 8,
   };
 
   bool Has(Habit habit) const { return (habits & habit) != 0; }
@@ -43,7 +45,7 @@ constexpr CCompilers CompilersOf(Target target) {
     case Target::kArm64: return {"-mabi=lp64", "long double", kMembersAlignArguments | kPassesFp16};
     case Target::kArm64Apple:
       return {"-m64", "", kAtomicFloatsAreNotFloats | kSmallUnionsTakeFourBytes | kPassesFp16};
-    case Target::kX86_64Apple: return {"-m64", "", kNoHabits};
+    case Target::kX86_64Apple: return {"-m64", "", kOddMembersGoInMemory};
     case Target::kArm64Windows: return {"-m64", "", kAtomicFloatsAreNotFloats | kPassesFp16};
     case Target::kRiscv64:
       return {"-mabi=lp64d -march=rv64g* -march=rv64imafd*", "long double",

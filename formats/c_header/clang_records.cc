@@ -41,7 +41,7 @@ Result<CType> TypeTranslator::TranslateRecord(CXType type, size_t depth) {
   }
 
   std::vector<CType> members;
-  const size_t flexible_before = flexible_arrays_;
+  const size_t odd_before = odd_members_;
   for (const CXCursor field : clang_.FieldsOf(type)) {
     Result<CType> member = TranslateField(field, written.is_packed, depth + 1);
     if (!member) return member;
@@ -53,7 +53,7 @@ Result<CType> TypeTranslator::TranslateRecord(CXType type, size_t depth) {
     return Error{"a structure that gcc and clang may align differently"};
   }
   Result<CType> record = WithLayoutOf(type, members, written);
-  if (record && flexible_arrays_ == flexible_before) records_.emplace(declaration.data[0], *record);
+  if (record && odd_members_ == odd_before) records_.emplace(declaration.data[0], *record);
   return record;
 }
 
@@ -81,6 +81,7 @@ Result<CType> TypeTranslator::TranslateField(CXCursor field, bool is_in_packed, 
   if (Has(CCompilers::kGccAlignsOtherwise) && (of_type >= 16) != (own >= 16)) {
     return Error{"a member whose typedef changes an alignment of 16"};
   }
+  if (Has(CCompilers::kOddMembersGoInMemory) && of_type != own) ++odd_members_;
   return alignment == usual ? type : WithinLimits(CType::Aligned(*type, alignment));
 }
 

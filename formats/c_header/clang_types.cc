@@ -91,13 +91,17 @@ Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_r
   if (canonical.kind == CXType_Void) return CType();
   if (canonical.kind == CXType_Atomic) return Error{"an atomic value that is not a member"};
   if (clang_.getCanonicalType(written).kind != canonical.kind) written = canonical;
-  const size_t flexible_before = flexible_arrays_;
+  const size_t odd_before = odd_members_;
   Result<CType> type = Translate(written);
   if (!type || canonical.kind != CXType_Record) return type;
   // A list has only an array of no elements, which does not.
-  if (Has(CCompilers::kFlexibleArraysStopFloats) && flexible_arrays_ != flexible_before &&
+  if (Has(CCompilers::kFlexibleArraysStopFloats) && odd_members_ != odd_before &&
       HasPart(*type, IsFloat)) {
     return Error{"a flexible array member beside a float"};
+  }
+  if (Has(CCompilers::kOddMembersGoInMemory) && odd_members_ != odd_before &&
+      type->SizeOn(target_) <= 16) {
+    return Error{"a small structure with a flexible, atomic or realigned member"};
   }
 
   const std::string printed = clang_.Printed(clang_.getTypeDeclaration(canonical));
@@ -156,7 +160,7 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
       if (const auto known = doubts_.Check(declaration); !known) return known.error();
       return Translate(clang_.getEnumDeclIntegerType(declaration), depth + 1);
     }
-    case CXType_IncompleteArray: ++flexible_arrays_; [[fallthrough]];
+    case CXType_IncompleteArray: ++odd_members_; [[fallthrough]];
     case CXType_ConstantArray: {
       Result<CType> element = Translate(clang_.getArrayElementType(type), depth + 1);
       if (!element) return element;
@@ -167,6 +171,7 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
       Result<CType> value = Translate(clang_.Type_getValueType(type), depth + 1);
       if (!value) return value;
       if (Has(CCompilers::kAtomicFloatsAreNotFloats) && IsFloat(*value)) break;
+      if (Has(CCompilers::kOddMembersGoInMemory)) ++odd_members_;
       // Compilers pad and align any other in their own ways.
       if (!value->is_aggregate() && value->SizeOn(target_) <= 8) return value;
       break;

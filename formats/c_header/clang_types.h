@@ -50,7 +50,8 @@ class TypeTranslator {
   const Doubts& doubts_;
   const Target target_;
   const bool packs_all_;
-  size_t flexible_arrays_ = 0;                               // How many have been met.
+  // How many have been met of those that a list spells as something plainer, where that matters.
+  size_t odd_members_ = 0;
   std::map<const void*, CType> records_;                     // Those with none.
   std::optional<std::map<std::string, size_t>> alignments_;  // By their expressions.
 };

@@ -6,7 +6,7 @@ failed."""
 # Conventions or targets, the compiler that is not followed, and what one value of the call has.
 DISAGREEMENTS = [
     # It splits one between the last register and the stack, and aligns it to 8 there.
-    ("sysv_abi", "clang", {"__int128"}),
+    ("sysv_abi x86_64-apple", "clang", {"__int128"}),
     # It puts these in memory, whatever their size.
     ("sysv_abi", "clang", {"record", "__float128"}),
     ("sysv_abi", "clang", {"atomic"}),
@@ -16,7 +16,7 @@ DISAGREEMENTS = [
     # It gives them no class.
     ("sysv_abi", "clang", {"unnamed bits"}),
     # It passes only the float of an eightbyte that one member fills with a float and padding.
-    ("sysv_abi", "clang", {"union", "inner float"}),
+    ("sysv_abi x86_64-apple", "clang", {"union", "inner float"}),
     # It classifies the first element of an array, even if there is none.
     ("sysv_abi", "gcc", {"no elements"}),
     # It gives one of no width in a union the class of an integer, and no HFA has one.
@@ -55,5 +55,7 @@ def convention_of(target, line):
 
 def excuse(target, compiler, function, line):
     here = {convention_of(target, line), target}
+    if target == "x86_64-apple":  # There clang's ways are the rules.
+        here.discard("sysv_abi")
     return any(here & set(where.split()) and other == compiler and tags <= each.tags
                for where, other, tags in DISAGREEMENTS for each in function.types())
