@@ -6,7 +6,7 @@
 
 /* The profile's offsets are all within it, and with zeros no slow path is taken. */
 static void* thread[32];
-static void* thread_word;
+void* thread_word;
 static void* teb[0x1480 / sizeof(void*) + 64]; /* Windows's, as far as its TlsSlots. */
 static int attachments;
 
