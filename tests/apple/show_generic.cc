@@ -1,5 +1,5 @@
 // Prints the listings of the generic stubs, as `gangway show` does for others. The argument is a
-// target, and the profile is `host` with `prepared`, the `pointers` entry and signed returns.
+// target, and the profile is `host` with the `pointers` entry and signed returns.
 #include <algorithm>
 #include <iostream>
 
@@ -9,7 +9,6 @@ int main(int /*argc*/, char** argv) {
   using namespace gangway;
   Profile profile = *BundledProfile("host");
   profile.entry = Entry::kPointers;
-  profile.layout64->Set(LayoutField::kPrepared, *FieldPath::Parse("method+40"));
   profile.policy.sign_returns = true;
   const GenericStubs generic = *Generator::Create(profile, *ParseTarget(argv[1]))->Generic();
   const auto print = [](const std::optional<CodeBlob>& blob) {

@@ -133,9 +133,7 @@ class UnwindTest(FolderTest):
                     self.check(target, [*options, *lists], listings, "stub_")
 
     def test_generic_stubs(self):
-        host = self.gangway("profile", "host")
-        self.write("p.toml", re.sub(r"(?m)^(native += .*)", r"\1\nprepared = 40", host))
-        options = ["--generic", "--profile=p.toml", "--entry=pointers", "--sign-returns"]
+        options = ["--generic", "--profile=host", "--entry=pointers", "--sign-returns"]
         for target in KEPT:
             with self.subTest(target):
                 listings = self.quietly(SHOW_GENERIC, target).split("\f")[:-1]

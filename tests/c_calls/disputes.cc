@@ -19,7 +19,7 @@ class Passed {
   void Weigh(Judges& judges) const {
     if (type_.is_void()) return;
     // The `c` entry follows the usual convention.
-    if (tested_target == Target::kArm64Windows) return MicrosoftLayout(judges);
+    if (tested_target == Target::kArm64Windows) return WindowsArm64(judges);
     if (kIsWindows) MicrosoftLayout(judges);
     if (kIsWindows || call_.convention == CConvention::kMsAbi) Win64(judges);
     if (kHostTarget == Target::kX86_64 || call_.convention == CConvention::kSysvAbi)
@@ -79,6 +79,12 @@ class Passed {
         })) {
       judges.gcc = false;
     }
+  }
+
+  void WindowsArm64(Judges& judges) const {
+    MicrosoftLayout(judges);
+    // clang crashes as it optimises a variadic call with a half.
+    if (call_.signature.fixed_count && type_ == kF16) judges.clang = false;
   }
 
   void Win64(Judges& judges) const {
