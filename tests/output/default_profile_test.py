@@ -60,7 +60,7 @@ class DefaultProfileTest(FolderTest):
         self.assert_stops("lld-link-16", "/entry:start", "/subsystem:console", "/opt:ref")
         for options in [[], ["--shared"]]:
             self.assert_stops("x86_64-w64-mingw32-ld", "-estart", "--gc-sections", *options)
-        self.build("arm64-windows", "aarch64-pc-windows-msvc")
+        self.build("arm64-windows", "aarch64-w64-mingw32")
         self.assert_stops("lld-link-16", "/entry:start", "/subsystem:console", "/opt:ref")
 
     def test_mach_o(self) -> None:
