@@ -42,12 +42,13 @@ quick = {'cpp_args': quick_args, 'override_options': ['unity=on', 'unity_size=10
 # no target gets a name that the command refuses.
 native_backend = {'aarch64': 'arm64'}.get(host_machine.cpu_family(), host_machine.cpu_family())
 gangway_target = native_backend
+is_android = cpp.get_define('__ANDROID__') != ''
 if host_machine.system() in ['darwin', 'ios']
   gangway_target += '-apple'
+elif is_android
+  gangway_target += '-android' + cpp.get_define('__ANDROID_MIN_SDK_VERSION__')
 elif host_machine.system() != 'linux'
   gangway_target += '-' + host_machine.system()
-elif cpp.get_define('__ANDROID__') != ''
-  gangway_target += '-android'
 endif
 if native_backend == 'arm' and cpp.get_define('__ARM_PCS_VFP') == ''
   gangway_target += '-softfp'
@@ -64,7 +65,7 @@ subdir('assembler')
 subdir('arch')
 subdir('stubgen')
 subdir('formats')
-if gangway_target.endswith('-apple') or gangway_target == 'arm64-windows'
+if gangway_target.endswith('-apple') or gangway_target == 'arm64-windows' or is_android
   # os/ does not serve it, so it gets only what generates bytes, and gangway-call.
   trace_dep = disabler()
   trace_summary_dep = disabler()

@@ -38,6 +38,8 @@ constexpr CCompilers CompilersOf(Target target) {
   using enum CCompilers::Habit;
   switch (target) {
     case Target::kX86: return {"-m32", "__float128", kVectorsNeedSse | kGccAlignsOtherwise};
+    case Target::kX86Android: return {"-m32", "__float128", kVectorsNeedSse};
+    case Target::kX86_64Android: return {"-m64", "__float128", kOddMembersGoInMemory};
     case Target::kX86_64:
     case Target::kX86_64Windows: return {"-m64", "__float128", kNoHabits};
     case Target::kArm: return {"-mfloat-abi=hard", "", kMembersAlignArguments};

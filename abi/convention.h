@@ -47,6 +47,8 @@ struct Convention {
   Target target = kNoDefault;
   CConvention name = kNoDefault;  // The default, if a list has no word for it.
   const AbiFamily* family = kNoDefault;
+  // The system has no other compiler, so where every clang leaves the psABI, stubs do too.
+  bool follows_clang = kNoDefault;
 
   std::span<const Register> core_arguments = kNoDefault;
   std::span<const Register> float_arguments = kNoDefault;
@@ -87,6 +89,7 @@ struct DataModel {
   BitFields bit_fields = kNoDefault;
   bool has_f16 = kNoDefault;
   bool has_f128 = kNoDefault;
+  bool has_x87_long_double = kNoDefault;  // Otherwise it is an f64 or an f128, by its size.
 };
 
 // A second convention that a function may ask for, and what such a function preserves.

@@ -93,4 +93,10 @@ inline const Platform& PlatformOf(Target target) { return kPlatforms[static_cast
 inline const InstructionSet& IsaOf(Target target) { return PlatformOf(target).isa; }
 inline const NativeAbi& AbiOf(Target target) { return PlatformOf(target).abi; }
 
+// The target under which a profile has this one's registers.
+constexpr Target RegistersKey(Target target) {
+  if (target == Target::kX86Android) return Target::kX86;
+  return target == Target::kX86_64Android ? Target::kX86_64 : target;
+}
+
 }  // namespace gangway

@@ -41,6 +41,11 @@ constexpr std::optional<Platform> RowOf(Target target) {
     case Target::kArm64Windows:
       return {{"arm64-windows", "aarch64-w64-mingw32", kAarch64, kWindowsArm64Abi, kCoff, kWindows,
                kAarch64Elf}};
+    case Target::kX86Android:
+      return {{"x86-android", "i686-linux-android", kX86, kAndroidX86Abi, kElf, kDwarf, kX86Elf}};
+    case Target::kX86_64Android:
+      return {{"x86_64-android", "x86_64-linux-android", kX86_64, kAndroidX86_64Abi, kElf, kDwarf,
+               kX86_64Elf}};
   }
   return std::nullopt;
 }

@@ -144,14 +144,25 @@ bool FollowsLinux(const Traits& traits) {
   return false;
 }
 
+// The NDK's headers refuse a triple with no API level, and 21 is the oldest that they serve.
+std::string ForAndroid(std::string_view name) {
+  std::string_view processors = FindProcessor(TakeWord(name, '-'))->words;
+  name.remove_prefix(name.find("android"));
+  std::string_view level = TakeWord(name, '-');
+  level.remove_prefix(level.find_last_not_of("0123456789.") + 1);
+  return std::string(TakeWord(processors, ' '))
+      .append("-linux-android")
+      .append(level.empty() ? "21" : level);
+}
+
 // A short name, such as `aarch64-darwin`, says too little for clang.
 std::string ForClang(std::string_view name, System system, Target target) {
+  if (system == System::kAndroid) return ForAndroid(name);
   std::string_view processor = TakeWord(name, '-');
   if (HasWord(" linux softfp darwin apple windows", name)) return PlatformOf(target).triple;
   std::string_view known = FindProcessor(processor)->words;
   if (!HasWord(known, processor)) processor = TakeWord(known, ' ');
-  const bool lacks_linux = system == System::kAndroid && name.find("linux") == name.npos;
-  return std::string(processor) + (lacks_linux ? "-linux-" : "-") + std::string(name);
+  return std::string(processor).append("-").append(name);
 }
 
 std::optional<Triple> Find(std::string name) {
@@ -170,12 +181,11 @@ std::optional<Triple> Find(std::string name) {
   const std::string for_clang = ForClang(name, system, *target);
   const bool is_mingw = system == System::kWindows &&
                         (name.find("mingw") != name.npos || name.find("-gnu") != name.npos);
-  const bool is_x86 = isa == Isa::kX86 || isa == Isa::kX86_64;
-  return Triple{
-      .target = *target,
-      .for_clang = for_clang,
-      .needs_sysroot = system == System::kApple || (!own && !name.ends_with("-softfp")),
-      .has_other_long_double = is_x86 && (is_mingw || (!own && system == System::kAndroid))};
+  const bool has_own_headers = system == System::kApple || system == System::kAndroid;
+  return Triple{.target = *target,
+                .for_clang = for_clang,
+                .needs_sysroot = has_own_headers || (!own && !name.ends_with("-softfp")),
+                .has_other_long_double = is_mingw && isa == Isa::kX86_64};
 }
 
 }  // namespace
@@ -187,24 +197,10 @@ Result<Triple> Triple::Parse(std::string_view name) {
   return Error{message + "or a triple with exactly the convention of one of them"};
 }
 
-Status Triple::CheckServes(const Method& method) const {
-  const bool has_one =
-      method.class_name.empty() && method.descriptor.find("longdouble") != std::string::npos;
-  if (!has_one || !has_other_long_double) return {};
-  return Error{"a long double, which on " + OneLine(for_clang) + " is not that of " +
-               PlatformOf(target).name};
-}
-
-// A Target cannot carry the difference. On Windows `longdouble` is defined as the system's own.
 Result<Target> ParseTarget(std::string_view name) {
   const Result<Triple> triple = Triple::Parse(name);
   if (!triple) return triple.error();
-  const Platform& platform = PlatformOf(triple->target);
-  if (!triple->has_other_long_double || platform.object_format == ObjectFormat::kCoff) {
-    return triple->target;
-  }
-  return Error{"target " + Quoted(name) +
-               " has a long double of its own: if no call has one, use " + platform.name};
+  return triple->target;
 }
 
 }  // namespace gangway

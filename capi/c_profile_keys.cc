@@ -21,7 +21,7 @@ struct CanonicalKey {
     if (!key.starts_with(kRegisters)) return CanonicalKey{std::string(key)};
     const std::string_view rest = key.substr(kRegisters.size());
     const std::string_view name = rest.substr(0, rest.rfind('.'));
-    const Result<Target> target = ParseTarget(name);
+    const Result<Target> target = ParseRegistersKey(name);
     if (!target) return NoSuchKey(key, target.error().message);
     return CanonicalKey{DottedKey("registers", Name(*target)).append(rest.substr(name.size())),
                         *target};

@@ -143,12 +143,13 @@ Result<Generator> GeneratorOptions::Create() const {
   return Generator::Create(*profile, triple->target);
 }
 
-Status GeneratorOptions::CheckServes(std::span<const Method> methods) const {
+Status GeneratorOptions::CheckLongDoubles(std::span<const Method> methods) const {
   const Result<Triple> triple = ChosenTriple(target_);
-  if (!triple) return triple.error();
+  if (!triple || !triple->has_other_long_double) return {};
   for (const Method& method : methods) {
-    if (const Status served = triple->CheckServes(method); !served) {
-      return Error{Quoted(ToString(method)) + " has " + served.error().message};
+    if (method.class_name.empty() && method.descriptor.find("longdouble") != std::string::npos) {
+      return Error{Quoted(ToString(method)) + " has a long double, and mingw's is not that of " +
+                   std::string(Name(triple->target))};
     }
   }
   return {};

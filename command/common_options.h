@@ -38,7 +38,8 @@ class GeneratorOptions {
  public:
   void Declare(Options& options);
   Result<Generator> Create() const;
-  Status CheckServes(std::span<const Method> methods) const;
+  // Refuses any for a triple of mingw, whose natives would take another type than stubs pass.
+  Status CheckLongDoubles(std::span<const Method> methods) const;
   const std::string& target() const { return target_; }
   bool names_profile() const { return !profile_.empty(); }
   // The profile's file, if it has one.

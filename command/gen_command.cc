@@ -71,7 +71,7 @@ class GenCommand {
     Result<NativeMethods> natives = inputs_.Read(
         generator_.target(), std::bind_front(&GenCommand::CheckRow, this, std::cref(*generator)));
     if (!natives) return natives.error();
-    if (Status served = generator_.CheckServes(natives->methods); !served) return served;
+    if (Status same = generator_.CheckLongDoubles(natives->methods); !same) return same;
     Result<std::vector<std::string>> link_names = std::vector<std::string>();
     if (link_natives_) link_names = LinkNames(natives->methods, natives->left_out);
     if (!link_names) return link_names.error();

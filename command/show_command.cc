@@ -18,7 +18,7 @@ Action DeclareShow(Options& options) {
     if (!method) return method.error();
     const Result<Generator> generator = generator_options->Create();
     if (!generator) return generator.error();
-    if (Status served = generator_options->CheckServes({&*method, 1}); !served) return served;
+    if (Status same = generator_options->CheckLongDoubles({&*method, 1}); !same) return same;
     const Result<std::string> listing = Listing(*generator, *method);
     if (!listing) return listing.error();
     out << *listing;

@@ -48,7 +48,7 @@ function(_gangway_compiler_triple result)
     "apple-ios __ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__" "apple __APPLE__"
     "freebsd __FreeBSD__" "openbsd __OpenBSD__" "netbsd __NetBSD__" "none-elf __ELF__" "other")
   if(system STREQUAL "linux-android")
-    string(REGEX MATCH "[0-9]+$" level "${CMAKE_C_COMPILER_TARGET}")
+    string(REGEX MATCH "[0-9]+$" level "${CMAKE_CXX_COMPILER_TARGET}${CMAKE_C_COMPILER_TARGET}")
     string(APPEND system "${level}")
   elseif(processor STREQUAL "armv7")
     _gangway_first_rule(floats "gnueabihf __ARM_PCS_VFP" "gnueabi")

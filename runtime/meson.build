@@ -6,7 +6,7 @@ if jdk == ''
   endif
 endif
 host_runtime = get_option('host_runtime').require(
-  host_machine.system() == 'linux' and fs.is_file(jdk / 'include/jni.h'),
+  host_machine.system() == 'linux' and not is_android and fs.is_file(jdk / 'include/jni.h'),
   error_message: 'it needs Linux and jni.h: install a JDK, or name one with -Djdk=FOLDER',
 ).require(
   has_generic_stubs,

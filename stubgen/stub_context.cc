@@ -18,6 +18,7 @@ Convention EntryConvention(const NativeAbi& abi, const RegisterConvention* regis
   return {.target = abi.c.target,
           .name = CConvention::kDefault,
           .family = &kByAddressFamily,
+          .follows_clang = false,
           .core_arguments = registers->core_arguments,
           .float_arguments = registers->float_arguments,
           .vector_arguments = {},
@@ -63,6 +64,15 @@ Error ProfileError(const Profile& profile, const std::string& rest) {
   return {"profile " + Quoted(profile.name) + rest, ErrorCode::kBadProfile};
 }
 
+// Or null. Only C++ can give a target a table beside that of its key.
+const RegisterConvention* RegistersFor(const Profile& profile, Target target) {
+  for (const Target each : {target, RegistersKey(target)}) {
+    const auto found = profile.registers.find(each);
+    if (found != profile.registers.end()) return &found->second;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 SpareWorkbenches::~SpareWorkbenches() {
@@ -96,9 +106,10 @@ Result<std::shared_ptr<const StubContext>> StubContext::Create(const Profile& pr
     return ProfileError(profile, " does not cover " + name + ": add a layout" +
                                      std::to_string(PointerSize(target) * 8));
   }
-  if (profile.entry == Entry::kRegisters && !profile.registers.contains(target)) {
-    return ProfileError(
-        profile, " does not cover " + name + ": add registers." + name + ", or use the `c` entry");
+  if (profile.entry == Entry::kRegisters && !RegistersFor(profile, target)) {
+    return ProfileError(profile, " does not cover " + name + ": add registers." +
+                                     PlatformOf(RegistersKey(target)).name +
+                                     ", or use the `c` entry");
   }
   return std::make_shared<const StubContext>(profile, target, backend);
 }
@@ -109,7 +120,7 @@ StubContext::StubContext(Profile checked, Target for_target, AssemblerFactory wi
       backend(with_backend),
       layout(*LayoutFor(profile, for_target)),
       fields(FieldsOf(layout)),
-      registers(profile.entry == Entry::kRegisters ? &profile.registers.at(for_target) : nullptr),
+      registers(profile.entry == Entry::kRegisters ? RegistersFor(profile, for_target) : nullptr),
       entry(EntryConvention(abi, registers)),
       publishes_frame(PublishesFrame(layout)),
       stores_roots(!passes_raw() || publishes_frame || policy().frame_records ||

@@ -20,7 +20,11 @@ Value PlaceI386Argument(Classifier& classifier, const CType& type) {
   if (type.form() == CType::Form::kVector) {
     if (const auto reg = classifier.TakeVector()) return Binding(Location::In(*reg), 0, size);
   }
-  const size_t alignment = HoldsAlignedLeaf(type, target) ? type.AlignmentOn(target) : 4;
+  // clang aligns it for no aggregate but a vector.
+  const bool may_align = !classifier.convention().follows_clang || !type.is_aggregate() ||
+                         type.form() == CType::Form::kVector;
+  const size_t alignment =
+      may_align && HoldsAlignedLeaf(type, target) ? type.AlignmentOn(target) : 4;
   return Value::Block(classifier.TakeStack(size, static_cast<int>(alignment)), size);
 }
 
@@ -29,7 +33,10 @@ Value PlaceI386Result(Classifier& classifier, const CType& type) {
   const Convention& c = classifier.convention();
   const auto size = static_cast<int>(type.SizeOn(c.target));
   const bool is_complex = type.form() == CType::Form::kComplex;
-  if (type == CScalar::kLongDouble) return Value::X87Extended();
+  if (type == CScalar::kLongDouble) {
+    const bool is_extended = AbiOf(c.target).data_model.has_x87_long_double;
+    return is_extended ? Value::X87Extended() : PlaceResult(c, {size, /*is_float=*/true});
+  }
   if (is_complex && size == 8) return PlaceResult(c, {size});
   if (type == CScalar::kF16 || (is_complex && size == 4) || type.form() == CType::Form::kVector) {
     return Binding(Location::In(c.float_result_register), 0, size);

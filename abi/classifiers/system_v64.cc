@@ -24,11 +24,11 @@ Eightbyte Merge(Eightbyte a, Eightbyte b) {
 bool IsApple(Target target) { return target == Target::kX86_64Apple; }
 
 bool IsExtended(const CType& type, Target target) {
-  return type.scalar() == CScalar::kLongDouble && type.SizeOn(target) == 16;
+  return type.scalar() == CScalar::kLongDouble && AbiOf(target).data_model.has_x87_long_double;
 }
 
-// Of a scalar or a vector. A bit-field is an integer wherever it has a bit. For Apple one with
-// no name is padding, and a vector of one integer is that integer.
+// Of a scalar or a vector. A bit-field is an integer wherever it has a bit. For clang one with
+// no name is padding, and for Apple a vector of one integer is that integer.
 Eightbytes LeafClasses(const Member& leaf, Target target) {
   using enum Eightbyte;
   const CType& type = leaf.type;
@@ -37,8 +37,7 @@ Eightbytes LeafClasses(const Member& leaf, Target target) {
   const bool is_sse = type.is_aggregate() ? type.count() > 1 || !IsApple(target) : IsFloat(type);
   const size_t size = leaf.SizeOn(target);
   Eightbytes classes = {kNone, kNone};
-  if (type.is_bit_field() && (type.bit_width() == 0 || (type.is_unnamed() && IsApple(target))))
-    return classes;
+  if (type.is_unnamed() && (type.bit_width() == 0 || AbiOf(target).c.follows_clang)) return classes;
   classes[(offset + size - 1) / 8] = is_sse ? kSseUp : kInteger;
   classes[offset / 8] = is_sse ? kSse : kInteger;
   return classes;

@@ -35,6 +35,7 @@ constexpr Convention I386(const Convention* variadic) {
   return {.target = Target::kX86,
           .name = CConvention::kDefault,
           .family = &kI386Family,
+          .follows_clang = false,
           .core_arguments = {},
           .float_arguments = {},
           .vector_arguments = std::span(kFloat8).first(variadic ? 3 : 0),
@@ -60,7 +61,8 @@ inline constexpr Convention kX86Variadic = I386(nullptr);
 inline constexpr NativeAbi kX86Abi = {
     .c = I386(&kX86Variadic),
     .other = nullptr,
-    .data_model = {4, 4, 12, 4, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true},
+    .data_model = {4, 4, 12, 4, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true,
+                   /*has_x87_long_double=*/true},
     .stack_alignment = 16,
     .callers_alignment = 4,  // As the psABI first had it, and old and hand-written code still does.
     .push_alignment = 4,
@@ -84,6 +86,7 @@ constexpr OtherConvention SystemV64(Target target) {
   return {.c = {.target = target,
                 .name = CConvention::kSysvAbi,
                 .family = &kSystemV64Family,
+                .follows_clang = false,
                 .core_arguments = kX86_64Arguments,
                 .float_arguments = kFloat8,
                 .vector_arguments = {},
@@ -112,6 +115,7 @@ constexpr OtherConvention Win64(Target target) {
   return {.c = {.target = target,
                 .name = CConvention::kMsAbi,
                 .family = &kWin64Family,
+                .follows_clang = false,
                 .core_arguments = kWin64Arguments,
                 .float_arguments = std::span(kFloat8).first(4),
                 .vector_arguments = {},
@@ -141,7 +145,8 @@ inline constexpr OtherConvention kSysvAbiOnWindows = SystemV64(Target::kX86_64Wi
 inline constexpr NativeAbi kX86_64Abi = {
     .c = SystemV64(Target::kX86_64).c,
     .other = &kMsAbiElsewhere,
-    .data_model = {8, 8, 16, 16, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true},
+    .data_model = {8, 8, 16, 16, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true,
+                   /*has_x87_long_double=*/true},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 8,
@@ -160,12 +165,38 @@ inline constexpr NativeAbi kX86_64Abi = {
     .finds_epilogues_in_code = false,
 };
 
+// Android's "ABI management" gives each x86 a long double of its own.
+constexpr Convention OnAndroid(Convention c, Target target) {
+  c.target = target;
+  c.follows_clang = true;
+  return c;
+}
+inline constexpr Convention kAndroidX86Variadic = OnAndroid(kX86Variadic, Target::kX86Android);
+inline constexpr OtherConvention kMsAbiOnAndroid = Win64(Target::kX86_64Android);
+
+inline constexpr NativeAbi kAndroidX86Abi = [] {
+  NativeAbi abi = kX86Abi;
+  abi.c = OnAndroid(I386(&kAndroidX86Variadic), Target::kX86Android);
+  abi.data_model.long_double_size = 8;
+  abi.data_model.has_x87_long_double = false;
+  return abi;
+}();
+
+inline constexpr NativeAbi kAndroidX86_64Abi = [] {
+  NativeAbi abi = kX86_64Abi;
+  abi.c = OnAndroid(abi.c, Target::kX86_64Android);
+  abi.other = &kMsAbiOnAndroid;
+  abi.data_model.has_x87_long_double = false;
+  return abi;
+}();
+
 inline constexpr OtherConvention kMsAbiOnApple = Win64(Target::kX86_64Apple);
 
 // "Writing 64-bit Intel code for Apple platforms". Its classifier has the other differences.
 inline constexpr NativeAbi kAppleX86_64Abi = [] {
   NativeAbi abi = kX86_64Abi;
   abi.c.target = Target::kX86_64Apple;
+  abi.c.follows_clang = true;
   abi.other = &kMsAbiOnApple;
   abi.data_model.has_f128 = false;
   abi.system_owns_segments = true;
@@ -176,7 +207,8 @@ inline constexpr NativeAbi kWin64Abi = {
     .c = Win64(Target::kX86_64Windows).c,
     .other = &kSysvAbiOnWindows,
     // The system's libraries take Microsoft's long double. mingw's passes as a 16-byte structure.
-    .data_model = {8, 4, 8, 8, 16, BitFields::kMicrosoft, /*has_f16=*/false, /*has_f128=*/false},
+    .data_model = {8, 4, 8, 8, 16, BitFields::kMicrosoft, /*has_f16=*/false, /*has_f128=*/false,
+                   /*has_x87_long_double=*/false},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 8,
@@ -201,6 +233,7 @@ constexpr NativeAbi Aapcs(Target target, bool soft, const OtherConvention* other
       .c = {.target = target,
             .name = soft ? CConvention::kAapcs : CConvention::kDefault,
             .family = &kAapcs32Family,
+            .follows_clang = false,
             .core_arguments = kCore4,
             .float_arguments = std::span(kFloat16).first(soft ? 0 : 16),
             .vector_arguments = {},
@@ -221,7 +254,8 @@ constexpr NativeAbi Aapcs(Target target, bool soft, const OtherConvention* other
             .variadic_arguments = VariadicArguments::kAsFixed,
             .vector_count = {}},
       .other = other,
-      .data_model = {8, 4, 8, 8, 8, BitFields::kArm, /*has_f16=*/true, /*has_f128=*/false},
+      .data_model = {8, 4, 8, 8, 8, BitFields::kArm, /*has_f16=*/true, /*has_f128=*/false,
+                     /*has_x87_long_double=*/false},
       .stack_alignment = 8,
       .callers_alignment = 8,
       .push_alignment = 4,
@@ -254,6 +288,7 @@ inline constexpr NativeAbi kArm64Abi = {
     .c = {.target = Target::kArm64,
           .name = CConvention::kDefault,
           .family = &kAapcs64Family,
+          .follows_clang = false,
           .core_arguments = kCore8,
           .float_arguments = kFloat8,
           .vector_arguments = {},
@@ -274,7 +309,8 @@ inline constexpr NativeAbi kArm64Abi = {
           .variadic_arguments = VariadicArguments::kAsFixed,
           .vector_count = {}},
     .other = nullptr,
-    .data_model = {8, 8, 16, 16, 16, BitFields::kArm, /*has_f16=*/true, /*has_f128=*/true},
+    .data_model = {8, 8, 16, 16, 16, BitFields::kArm, /*has_f16=*/true, /*has_f128=*/true,
+                   /*has_x87_long_double=*/false},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 16,
@@ -301,7 +337,15 @@ inline constexpr NativeAbi kAppleArm64Abi = [] {
   abi.c.natural_stack_alignment = true;
   abi.c.variadic_arguments = VariadicArguments::kOnStack;
   abi.c.order = RegisterOrder::kNextFree;
-  abi.data_model = {8, 8, 8, 8, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/false};
+  abi.data_model = {8,
+                    8,
+                    8,
+                    8,
+                    16,
+                    BitFields::kSystemV,
+                    /*has_f16=*/true,
+                    /*has_f128=*/false,
+                    /*has_x87_long_double=*/false};
   abi.needs_frame_records = true;
   return abi;
 }();
@@ -320,7 +364,15 @@ inline constexpr NativeAbi kWindowsArm64Abi = [] {
   NativeAbi abi = kArm64Abi;
   abi.c.target = Target::kArm64Windows;
   abi.c.variadic = &kWindowsArm64Variadic;
-  abi.data_model = {8, 4, 8, 8, 16, BitFields::kMicrosoft, /*has_f16=*/true, /*has_f128=*/false};
+  abi.data_model = {8,
+                    4,
+                    8,
+                    8,
+                    16,
+                    BitFields::kMicrosoft,
+                    /*has_f16=*/true,
+                    /*has_f128=*/false,
+                    /*has_x87_long_double=*/false};
   abi.needs_frame_records = true;  // The system's fast stack walks follow them.
   return abi;
 }();
@@ -330,6 +382,7 @@ inline constexpr NativeAbi kRiscv64Abi = {
     .c = {.target = Target::kRiscv64,
           .name = CConvention::kDefault,
           .family = &kRiscvFamily,
+          .follows_clang = false,
           .core_arguments = kA0ToA7,
           .float_arguments = kFa0ToFa7,
           .vector_arguments = {},
@@ -350,7 +403,8 @@ inline constexpr NativeAbi kRiscv64Abi = {
           .variadic_arguments = VariadicArguments::kInCore,
           .vector_count = {}},
     .other = nullptr,
-    .data_model = {8, 8, 16, 16, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true},
+    .data_model = {8, 8, 16, 16, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true,
+                   /*has_x87_long_double=*/false},
     .stack_alignment = 16,
     .callers_alignment = 16,
     .push_alignment = 16,

@@ -231,7 +231,7 @@ class DeclarationReader {
       return Error{"a vector, which needs --clang-arg=-msse2 and a library that is built so"};
     }
     method.descriptor = ToString(*signature);
-    return triple_.CheckServes(method);
+    return {};
   }
 
   // C calls what a macro of the function's name stands for.

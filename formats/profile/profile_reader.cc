@@ -9,7 +9,6 @@
 #include "profile_file.h"
 #include "text.h"
 #include "text_file.h"
-#include "triple.h"
 
 namespace gangway {
 namespace {
@@ -95,10 +94,10 @@ class ProfileReader {
     if (!registers) return {};
     for (const auto& [key, node] : *registers) {
       const uint32_t line = key.source().begin.line;
-      const Result<Triple> triple = Triple::Parse(key.str());
-      if (!triple) return AtLine(line, "registers: " + triple.error().message);
-      if (!profile_.registers.try_emplace(triple->target).second) {
-        return AtLine(line, "registers: two tables are for " + std::string(Name(triple->target)) +
+      const Result<Target> target = ParseRegistersKey(key.str());
+      if (!target) return AtLine(line, "registers: " + target.error().message);
+      if (!profile_.registers.try_emplace(*target).second) {
+        return AtLine(line, "registers: two tables are for " + std::string(Name(*target)) +
                                 ", one of them as " + Quoted(key.str()) + ": keep one");
       }
     }
@@ -119,7 +118,7 @@ class ProfileReader {
 
   Status ReadKey(const std::string& path, std::string_view key, const toml::node& node,
                  uint32_t line) {
-    if (path == "registers") key = Name(Triple::Parse(key)->target);
+    if (path == "registers") key = Name(*ParseRegistersKey(key));
     const std::string full_key = DottedKey(path, key);
     lines_[full_key] = line;
     if (path.empty() && key == "version") return {};

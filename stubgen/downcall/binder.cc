@@ -23,9 +23,11 @@ std::vector<Move> SaveArgumentRegisters(const NativeAbi& abi, const Shape& call,
   for (const std::optional<Register>& hidden : {c.result_address, c.vector_count}) {
     if (hidden && !call.is_method()) save(*hidden, abi.word());
   }
-  const int size = call.has_vectors() ? isa.vector_register_size
-                   : call.is_method() ? 8
-                                      : isa.float_register_size;
+  const DataModel& model = abi.data_model;
+  const bool long_double_is_f128 = model.long_double_size == 16 && !model.has_x87_long_double;
+  const int size = call.is_method()                            ? 8
+                   : call.has_vectors() || long_double_is_f128 ? isa.vector_register_size
+                                                               : isa.float_register_size;
   for (const Register reg : c.float_arguments) {
     if (!isa.has_paired_floats || reg.number() % 2 == 0) save(reg, size);
   }

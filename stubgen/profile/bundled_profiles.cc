@@ -146,7 +146,8 @@ Result<Profile> BundledProfile(std::string_view name) {
   Profile profile{std::string(name), bundled.entry, bundled.policy, bundled.layout(4),
                   bundled.layout(8)};
   for (const Target target : kTargets) {
-    if (bundled.registers) profile.registers.try_emplace(target, bundled.registers(target));
+    if (bundled.registers)
+      profile.registers.try_emplace(RegistersKey(target), bundled.registers(target));
   }
   return profile;
 }

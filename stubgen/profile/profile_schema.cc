@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "key_table.h"
+#include "platform.h"
 #include "text.h"
 
 namespace gangway {
@@ -133,8 +134,13 @@ std::vector<ProfileSection> SectionsOf(Profile& profile) {
 
 Profile ProfileOfEveryPart() {
   Profile profile{.name = "unnamed", .layout32 = Layout(), .layout64 = Layout()};
-  for (const Target target : kTargets) profile.registers[target];
+  for (const Target target : kTargets) profile.registers[RegistersKey(target)];
   return profile;
+}
+
+Result<Target> ParseRegistersKey(std::string_view name) {
+  const Result<Target> target = ParseTarget(name);
+  return target ? Result<Target>(RegistersKey(*target)) : target;
 }
 
 std::string DottedKey(std::string_view path, std::string_view key) {

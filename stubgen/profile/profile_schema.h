@@ -65,6 +65,9 @@ const ProfileSection* FindSection(const std::vector<ProfileSection>& all, std::s
 // It has both layouts and every target's registers, and all its keys have their defaults.
 Profile ProfileOfEveryPart();
 
+// The TARGET of `registers.TARGET`.
+Result<Target> ParseRegistersKey(std::string_view name);
+
 std::string DottedKey(std::string_view path, std::string_view key);
 
 // What to do about a key that the table at `path` does not have.

@@ -162,12 +162,12 @@ class CCalls : public testing::TestWithParam<Target> {
     }
   }
 
-  void RunDrawn(int64_t count) {
-    generators_ = DrawGenerators(GetParam(), random_, 40);
+  void RunDrawn(int64_t count, CCall (*draw)(Random&) = DrawCall) {
+    generators_ = DrawGenerators(GetParam(), random_, IsAndroid(GetParam()) ? 6 : 40);
     std::vector<CTrial> trials;
     for (int64_t i = 0; i < count; ++i) {
       const size_t generator = random_.Below(random_.OneIn(4) ? 18 : generators_.size());
-      trials.push_back({DrawCall(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
+      trials.push_back({draw(random_), static_cast<Kind>(random_.Below(5) / 2), generator});
     }
     Run(trials);
   }
@@ -427,6 +427,39 @@ TEST_P(CCalls, LargeAggregatesAndManyArguments) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, CCalls, testing::ValuesIn(RunnableTargets()));
+
+#if defined(__linux__) && (defined(__x86_64__) || defined(__i386__))
+// Only what Android passes in its own way, since its other stubs are Linux's.
+class AndroidCalls : public CCalls {
+ protected:
+  static CCall DrawOwnCall(Random& random) {
+    for (;;) {
+      CCall call = DrawCall(random);
+      const std::string text = ToString(call.signature);
+      const char* const own = random.OneIn(2) ? "longdouble" : kWord == 8 ? "unnamed" : "vector";
+      if (text.find(own) != std::string::npos) return call;
+    }
+  }
+};
+
+TEST_P(AndroidCalls, Differential) {
+  random_ = Random(Setting("GANGWAY_SEED", 1));
+  RunDrawn(static_cast<int64_t>(Setting("GANGWAY_COUNT", 2000) / 8), DrawOwnCall);
+}
+
+TEST_P(AndroidCalls, EachDifferenceIsClangs) {
+  Pitfalls({"(i32, longdouble) -> longdouble", "(i32, union {longdouble, i64}) -> {longdouble}",
+            "(i32, complex longdouble) -> complex longdouble",
+            "({f64[2]}, {f64[2]}, {f64[2]}, f64, longdouble, i32, longdouble, f32)",
+            "(i32, ..., longdouble, i32, {longdouble}) -> union {longdouble, f64}",
+            "({f32, unnamed u32:20}, {unnamed u64:64, i64}, i32) -> {unnamed u64:64, f64}",
+            "(i32, {vector f32[4]}, i32, complex f128, ..., i32, {vector f32[4]})"});
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, AndroidCalls,
+                         testing::Values(kWord == 8 ? Target::kX86_64Android
+                                                    : Target::kX86Android));
+#endif
 
 }  // namespace
 }  // namespace gangway::test

@@ -7,6 +7,7 @@
 #include "c_source.h"
 #include "installer.h"
 #include "library.h"
+#include "platform.h"
 
 namespace gangway::test {
 

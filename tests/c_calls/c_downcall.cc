@@ -19,7 +19,8 @@ void CallFromC(const CCase& call, const Executable& stub, CDowncall& runtime, Ra
 
 void CallWithRegisters(const CCase& call, const InstalledStub& stub, CDowncall& runtime,
                        Machine& machine) {
-  const RegisterConvention& convention = call.profile().registers.at(call.generator.target());
+  const RegisterConvention& convention =
+      call.profile().registers.at(RegistersKey(call.generator.target()));
   const CType& result = call.signature().result;
   PinThread(machine, convention.thread, MockThread::thread());
   if (!stub.is_bound) machine.Set(convention.method, MockThread::method(), kWord);

@@ -121,8 +121,9 @@ class CUpcall final : MockThread {
  private:
   const RegisterConvention* Registers() const {
     const Profile& profile = call_.profile();
-    return profile.entry == Entry::kRegisters ? &profile.registers.at(call_.generator.target())
-                                              : nullptr;
+    return profile.entry == Entry::kRegisters
+               ? &profile.registers.at(RegistersKey(call_.generator.target()))
+               : nullptr;
   }
 
   void CheckLinked() const {

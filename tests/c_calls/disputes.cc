@@ -24,7 +24,7 @@ class Passed {
     if (kIsWindows || call_.convention == CConvention::kMsAbi) Win64(judges);
     if (kHostTarget == Target::kX86_64 || call_.convention == CConvention::kSysvAbi)
       SystemV(judges);
-    if (tested_target == Target::kX86) I386(judges);
+    if (kHostTarget == Target::kX86) I386(judges);
     if (kHasLinkRegister) kIsRiscv ? Riscv(judges) : Arm(judges);
   }
 
@@ -120,8 +120,8 @@ class Passed {
     // eightbyte, and loses what the other members have there. It loses halves in more ways.
     if (Any(IsUnionWithLoneFloat)) judges.clang = false;
     if (Has(kF16) && (IsPadded(type_) || Any(IsUnion))) judges.clang = false;
-    // A bit-field with no name is an integer, which clang skips. For Apple that is the rule.
-    if (!IsApple(tested_target) &&
+    // A bit-field with no name is an integer, which clang skips. Where it is alone, so do stubs.
+    if (!HasOnlyClang(tested_target) &&
         Any([](const CType& part) { return part.is_unnamed() && part.bit_width() > 0; }))
       judges.clang = false;
   }
@@ -152,8 +152,10 @@ class Passed {
           return IsRecord(part) && SizeOf(part) == 8 && AnyIn(part, IsVector);
         }))
       judges.gcc = false;
-    // clang aligns the stack only for a bare vector.
-    if (Alignment(type_) >= 16 && !IsVector(type_)) judges.clang = false;
+    // clang aligns the stack only for a bare vector. A later one does for a bare f128 too, and on
+    // Android Gangway follows that one.
+    if (IsAndroid(tested_target) ? type_ == kF128 : Alignment(type_) >= 16 && !IsVector(type_))
+      judges.clang = false;
   }
 
   void Arm(Judges& judges) const {
@@ -211,7 +213,7 @@ std::optional<size_t> SplitArgument(const CSignature& signature) {
 }
 
 Judges JudgesOf(const CCall& call) {
-  Judges judges = {.gcc = !IsApple(tested_target)};
+  Judges judges = {.gcc = !HasOnlyClang(tested_target)};
   const CSignature& signature = call.signature;
   // Only clang's va_arg knows that an argument may be split.
   const std::optional<size_t> split = SplitArgument(signature);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "other_systems.h"
 #include "system.h"
 
 namespace gangway::test {
@@ -81,7 +82,9 @@ void CheckValue(const CType& type, uintptr_t actual, const Bytes& expected, size
   const auto* bytes = reinterpret_cast<const uint8_t*>(actual);
   if (!std::equal(expected.begin(), expected.end(), bytes)) {
     ForEachLeaf(type, [&](const CType& leaf, size_t first) {
-      const size_t whole = leaf.scalar() == kLongDouble && kHasX87 ? 80 : 8 * SizeOf(leaf);
+      const size_t whole = leaf.scalar() == kLongDouble && kHasX87 && !IsAndroid(tested_target)
+                               ? 80
+                               : 8 * SizeOf(leaf);
       for (size_t bit = first; bit < first + (leaf.is_bit_field() ? leaf.bit_width() : whole);
            ++bit) {
         if (((bytes[bit / 8] ^ expected[bit / 8]) >> (bit % 8) & 1) == 0) continue;

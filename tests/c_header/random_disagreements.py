@@ -23,10 +23,14 @@ DISAGREEMENTS = [
     ("sysv_abi arm arm64", "gcc", {"union", "no bits"}),
     # It does not see that the array is misaligned.
     ("sysv_abi", "gcc", {"flexible", "packed"}),
+    # The same where it is the only compiler, but for what Gangway follows or leaves out there.
+    ("x86_64-android", "clang", {"__int128"}),
+    ("x86_64-android", "clang", {"record", "__float128"}),
+    ("x86_64-android", "clang", {"union", "inner float"}),
     # It does not pass them as integers.
     ("ms_abi", "clang", {"vector8"}),
     # It aligns the stack for neither.
-    ("x86", "clang", {"__float128"}),
+    ("x86 x86-android", "clang", {"__float128"}),
     ("x86", "clang", {"record", "vector16"}),
     # It takes an atomic member for neither a float nor an integer.
     ("arm arm64 riscv64", "clang", {"atomic", "float"}),

@@ -69,7 +69,8 @@ def attribute(text):
 
 class Header:
     def __init__(self, target, seed, count):
-        self.target = target
+        self.target = target.removesuffix("-android")
+        self.is_android = target != self.target
         self.random = random.Random(f"{target} {seed}")
         self.lines = ["void arrived(int, const void*), give(int, void*), *value_of(int);",
                       "void extended(long long, long long);"]
@@ -103,13 +104,13 @@ class Header:
         return Type(self.pick(INTEGERS), [("", "bytes")], {"integer"}, is_integer=True)
 
     def floating(self):
-        names = ["float", "double"] * 5 + ["long double"]
+        names = ["float", "double"] * 5 + ["long double"] * (10 if self.is_android else 1)
         if self.target not in (*ARM32, "riscv64"):
             names.append("_Float16")
         if self.target in (*X86, "arm64", "riscv64") and self.target != "x86_64-apple":
             names.append("__float128" if self.target in X86 else "long double")
         name = self.pick(names)
-        is_x87 = name == "long double" and self.target in X86
+        is_x87 = name == "long double" and self.target in X86 and not self.is_android
         return Type(name, [("", "x87" if is_x87 else "bytes")], {"float", name})
 
     def scalar(self):

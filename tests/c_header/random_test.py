@@ -25,6 +25,8 @@ COUNT = int(os.environ.get("GANGWAY_COUNT", "150"))
 TARGETS = {
     "x86": ("i686-linux-gnu", ["-msse2"]),
     "x86_64": ("x86_64-linux-gnu", []),
+    "x86-android": ("i686-linux-android24", []),
+    "x86_64-android": ("x86_64-linux-android24", []),
     "arm": ("arm-linux-gnueabihf", ["-mfpu=neon"]),
     "arm-softfp": ("armv7-linux-gnueabi", ["-mfpu=neon", "-mfloat-abi=softfp"]),
     "arm64": ("aarch64-linux-gnu", []),
@@ -35,7 +37,8 @@ TARGETS = {
     "arm64-windows": ("aarch64-w64-mingw32", []),
 }
 # What else a build can run. Only clang compiles for those of another system.
-OTHER_SYSTEMS = {"arm64": ["arm64-apple", "arm64-windows"], "x86_64": ["x86_64-apple"]}
+OTHER_SYSTEMS = {"arm64": ["arm64-apple", "arm64-windows"], "x86": ["x86-android"],
+                 "x86_64": ["x86_64-apple", "x86_64-android"]}
 FLAGS = ["-O1", "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", "-fvisibility=hidden",
          "-ffreestanding", "-fno-stack-protector", "-fno-strict-aliasing",
          f"-I{HERE}", f"-I{HERE}/../../abi/include"]

@@ -30,6 +30,14 @@ test(
   timeout: 120,
 )
 
+if has_generic_stubs
+  test(
+    'bionic',
+    find_program('python3', native: true),
+    args: [files('bionic_test.py'), base_lib, abi_lib, assembler_lib, arch_lib, stubgen_lib, c_generator_lib, call_lib],
+  )
+endif
+
 # The script builds its own copy. This one is declared so that clang-tidy sees it.
 executable('many_stubs', 'many_stubs.cc', dependencies: stubgen_dep, build_by_default: false)
 test(

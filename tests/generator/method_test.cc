@@ -107,6 +107,8 @@ TEST(Target, TakesAliasesAndTriples) {
            {"armeabi-v7a", Target::kArmSoftFp},
            {"arm64-v8a", Target::kArm64},
            {"aarch64-linux-android", Target::kArm64},
+           {"i686-linux-android21", Target::kX86Android},
+           {"x86_64-none-linux-android", Target::kX86_64Android},
            {"x86_64-pc-windows-msvc", Target::kX86_64Windows},
            {"x86_64-w64-mingw32", Target::kX86_64Windows},
            {"arm64-apple-darwin", Target::kArm64Apple},
@@ -125,8 +127,8 @@ TEST(Target, RefusesOtherConventions) {
   for (const char* name :
        {"", "riscv32", "i686-pc-windows-msvc", "arm64ec-pc-windows-msvc", "x86_64-pc-cygwin",
         "i386-apple-darwin", "arm64_32-apple-watchos", "arm64e-apple-ios", "x86_64-linux-gnux32",
-        "aarch64_be-linux-gnu", "arm-sotffp", "x86_64-linux-android", "i686-linux-android21",
-        "i386-unknown-freebsd", "armv7hl-redhat-linux-gnueabi", "x86_64-", "x86_64-softfp"}) {
+        "aarch64_be-linux-gnu", "arm-sotffp", "i386-unknown-freebsd",
+        "armv7hl-redhat-linux-gnueabi", "x86_64-", "x86_64-softfp"}) {
     EXPECT_FALSE(ParseTarget(name)) << name;
   }
 }

@@ -37,6 +37,15 @@ MACHINES = {
                 "Linux", "linux", "riscv64", "elf64-littleriscv"),
 }
 
+# By target: the NDK's triple, and Meson's processor.
+ANDROID = {
+    "x86-android": ("i686-none-linux-android24", "x86"),
+    "x86_64-android": ("x86_64-none-linux-android24", "x86_64"),
+    "arm-softfp": ("armv7-none-linux-androideabi24", "arm"),
+    "arm64": ("aarch64-none-linux-android24", "aarch64"),
+}
+ANDROID_LINK = ["-fuse-ld=lld", "-nostdlib", "-Wl,-z,undefs"]  # There is no unwinder to link.
+
 CMAKE_PROJECT = """cmake_minimum_required(VERSION 3.20)
 project(cross C)
 find_package(Gangway REQUIRED)
@@ -128,27 +137,26 @@ class CrossTest(FolderTest):
                 self.assertNotEqual(result.returncode, 0)
 
     def test_cmake_reads_headers_for_the_compilers_system(self):
-        self.write("library.h", "#ifdef __ANDROID__\nlong twice(long);\n#endif\n")
-        for target, triple in ("x86", "i686-linux-android"), ("arm-softfp", "armv7a-linux-android"):
+        self.write("library.h",
+                   "#if __ANDROID_MIN_SDK_VERSION__ == 24\nlong twice(long);\n#endif\n")
+        for target, (triple, _) in ANDROID.items():
             with self.subTest(triple):
-                self.succeed(*self.cmake(target, "Linux", ["clang-16", f"--target={triple}"]))
+                self.succeed(*self.cmake(target, "Linux", ["clang-16"]),
+                             f"-DCMAKE_C_COMPILER_TARGET={triple}")
                 self.succeed("ninja", "-C", target, "stubs")
                 self.check_header(target, target)
                 self.assertIn(b"stubs_call_twice", self.read(f"{target}/stubs.gangway/stubs.h"))
 
-    def test_meson(self):
-        # Debian gives these header-only libraries to no Windows compiler.
-        (self.folder / "headers").mkdir()
-        for name in ("utf8cpp", "protozero"):
-            (self.folder / "headers" / name).symlink_to(f"/usr/include/{name}")
-        (self.folder / "subprojects").mkdir()
-        (self.folder / "subprojects/gangway").symlink_to(ROOT)
-        for target, rule in itertools.product(MACHINES, MESON_RULES):
-            c, cpp, link, _, system, family, form = MACHINES[target]
-            build = f"{target}-{rule}"
-            with self.subTest(build):
-                self.write("meson.build", MESON_PROJECT.format(MESON_RULES[rule]))
-                self.write("cross.ini", f"""[binaries]
+    def meson(self, build, rule, c, cpp, link, system, family):
+        if not (self.folder / "headers").exists():
+            # Debian gives these header-only libraries to no Windows compiler.
+            (self.folder / "headers").mkdir()
+            for name in ("utf8cpp", "protozero"):
+                (self.folder / "headers" / name).symlink_to(f"/usr/include/{name}")
+            (self.folder / "subprojects").mkdir()
+            (self.folder / "subprojects/gangway").symlink_to(ROOT)
+        self.write("meson.build", MESON_PROJECT.format(MESON_RULES[rule]))
+        self.write("cross.ini", f"""[binaries]
 c = {c}
 cpp = {cpp}
 ar = 'llvm-ar-14'
@@ -163,11 +171,32 @@ cpu_family = '{family}'
 cpu = '{family}'
 endian = 'little'
 """)
-                self.succeed("meson", "setup", build, "--cross-file", "cross.ini",
-                             "--buildtype=plain", "--force-fallback-for=gangway")
-                self.succeed("ninja", "-C", build, "libvm.out")
+        self.succeed("meson", "setup", build, "--cross-file", "cross.ini",
+                     "--buildtype=plain", "--force-fallback-for=gangway")
+        self.succeed("ninja", "-C", build, "libvm.out")
+
+    def test_meson(self):
+        for target, rule in itertools.product(MACHINES, MESON_RULES):
+            c, cpp, link, _, system, family, form = MACHINES[target]
+            build = f"{target}-{rule}"
+            with self.subTest(build):
+                self.meson(build, rule, c, cpp, link, system, family)
                 self.check_header(build, target)
                 self.check_library(f"{build}/libvm.out", form)
+
+    def test_meson_for_android(self):
+        (self.folder / "ndk/usr/include").mkdir(parents=True)
+        # All that configuring needs of the NDK.
+        self.write("ndk/usr/include/version", "")
+        self.write("ndk/usr/include/zlib.h", '#define ZLIB_VERSION "1.3"\n')
+        for target, rule in itertools.product(ANDROID, MESON_RULES):
+            triple, family = ANDROID[target]
+            compiler = ["clang-16", f"--target={triple}", "-ffreestanding",
+                        f"--sysroot={self.folder}/ndk"]
+            build = f"{target}-{rule}"
+            with self.subTest(build):
+                self.meson(build, rule, compiler, compiler, ANDROID_LINK, "android", family)
+                self.check_header(build, target)
 
 
 if __name__ == "__main__":

@@ -5,18 +5,26 @@ import os
 import re
 import unittest
 
-from harness import FolderTest
+from harness import HERE, FolderTest
 
 PROCESSORS = ["i686", "x86_64", "armv7a", "armv8", "aarch64", "riscv64"]
 SYSTEMS = ["linux-gnu", "alpine-linux-musl", "linux-android24", "linux-ohos", "unknown-freebsd13.2",
            "unknown-netbsd", "unknown-openbsd", "none-elf", "pc-elfiamcu", "linux-gnux32",
            "linux-gnueabi", "linux-gnueabihf", "none-eabi", "unknown-netbsd-eabihf",
            "apple-darwin22", "apple-ios17.0", "pc-windows-msvc", "w64-mingw32", "pc-windows-elf"]
-REFERENCES = {"x86": "i686-linux-gnu", "x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu",
+REFERENCES = {"x86-android": "i686-linux-android", "x86_64-android": "x86_64-linux-android",
+              "x86": "i686-linux-gnu", "x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu",
               "arm": "armv7-linux-gnueabihf", "arm-softfp": "armv7-linux-gnueabi",
               "riscv64": "riscv64-linux-gnu", "arm64-apple": "arm64-apple-macos11",
               "x86_64-windows": "x86_64-pc-windows-msvc", "x86_64-apple": "x86_64-apple-macos11",
               "arm64-windows": "aarch64-pc-windows-msvc"}
+# By the NDK's folder for an ABI's own headers: the ABI's target, and more of its names.
+ANDROID = {
+    "i686-linux-android": ["x86-android", "i686-linux-android"],
+    "x86_64-linux-android": ["x86_64-android", "x86_64-unknown-linux-android"],
+    "arm-linux-androideabi": ["arm-softfp", "armeabi-v7a", "arm-android", "arm-android-softfp"],
+    "aarch64-linux-android": ["arm64", "arm64-v8a", "aarch64-android"],
+}
 PROBE = """
 #define ECHO(name, ...) typedef __VA_ARGS__ name##_t; name##_t name(name##_t x) { return x; }
 ECHO(byte, struct { char c; }) ECHO(pair, struct { int a, b; }) ECHO(floats, struct { float a, b; })
@@ -81,15 +89,44 @@ class TriplesTest(FolderTest):
         self.write("p.toml", text.replace("[registers.x86]", "[registers.i686-linux-android]"))
         self.assertEqual(self.gangway("profile", "p.toml"), text)
 
-    def test_another_system_gets_neither_this_machines_headers_nor_its_long_double(self) -> None:
-        listing = [os.environ["GANGWAY"], "list", "--target", "x86_64-linux-android"]
-        self.assertIn("--sysroot", self.attempt(*listing, "<stdlib.h>").stderr)
-        self.write("a.h", "long double f(void); double g(void);")
-        result = self.attempt(*listing, "a.h")
-        self.assertEqual(result.stdout, "c g() -> f64\n")
-        self.assertRegex(result.stderr, "long double.*: f")
+    def test_a_method_has_the_same_stub_on_android_as_on_linux(self) -> None:
+        for linux, profile in itertools.product(["x86", "x86_64"], ["host", "art-like"]):
+            code = set()
+            for target in linux, f"{linux}-android":
+                self.gangway("gen", "--target", target, "--profile", profile, "-oa.o",
+                             HERE / "methods.list")
+                code.add(self.quietly("llvm-objdump-14", "--disassemble", "a.o"))
+            self.assertEqual(len(code), 1)
+            self.assertIn("call", code.pop())
+
+    def test_headers_are_found_as_the_ndk_lays_them_out(self) -> None:
+        for number, folder in enumerate(ANDROID):
+            (self.folder / f"ndk/usr/include/{folder}/asm").mkdir(parents=True)
+            self.write(f"ndk/usr/include/{folder}/asm/abi.h", f"#define ABI {number + 1}\n")
+        self.write("ndk/usr/include/library.h", """#include <asm/abi.h>
+            struct s { char abi[ABI], level[__ANDROID_MIN_SDK_VERSION__]; };
+            long double f(struct s);""")
+        for number, (folder, (target, *names)) in enumerate(ANDROID.items()):
+            for name, level in [(f"{folder}30", 30), *((name, 21) for name in names)]:
+                with self.subTest(name):
+                    self.assertEqual(self.target_of(name, "c f()"), target)
+                    listing = ["list", "--target", name]
+                    self.assertRegex(self.gangway(*listing, "--sysroot=ndk", "<library.h>"),
+                                     rf"^c f\({{.8\[{number + 1}], .8\[{level}]}}\) -> longdouble")
+                    refusal = self.attempt(os.environ["GANGWAY"], *listing, "<stdlib.h>")
+                    self.assertIn("--sysroot", refusal.stderr)
+
+    def test_the_libraries_know_which_of_androids_abis_they_are_compiled_for(self) -> None:
+        text = (HERE / "../../abi/include/gangway/host_target.h").read_text(encoding="utf-8")
+        self.write("host.cc", re.sub("#(include|pragma).*", "", text))
+        for triple, name in zip(ANDROID, ["X86Android", "X86_64Android", "ArmSoftFp", "Arm64"]):
+            self.assertIn(f"kHostTarget = Target::k{name};",
+                          self.quietly("clang-16", f"--target={triple}", "-E", "host.cc"))
+
+    def test_mingws_long_double_is_refused(self) -> None:
         self.write("a.list", "c f() -> longdouble")
-        result = self.attempt(listing[0], "gen", *listing[2:], "-oa.o", "a.list")
+        result = self.attempt(os.environ["GANGWAY"], "gen", "--target=x86_64-w64-mingw32", "-oa.o",
+                              "a.list")
         self.assertEqual(result.returncode, 1)
         self.assertIn("long double", result.stderr)
 

@@ -97,7 +97,7 @@ void DrawSlots(Layout& layout, Random& random) {
 
 GenericStubsOf::GenericStubsOf(const Generator& like, Random& random)
     : generator_(GenericSibling(like, random)) {
-  if (IsOtherSystem(generator_.target())) return;
+  if (RunsFromObjects(generator_.target())) return;
   const GenericStubs made = Must(generator_.Generic());
   table_ = made.table;
   for (size_t row = 0; row < made.stubs.size(); ++row) {

@@ -10,10 +10,11 @@
 #include <memory>
 #include <stdexcept>
 
+#include "other_systems.h"
+
 #ifdef LD64
 #include "dll.h"
 #include "dylib.h"
-#include "other_systems.h"
 #endif
 
 namespace gangway::test {
@@ -37,9 +38,25 @@ std::string Library::NewStem() {
   return WORK_FOLDER "/natives-" + std::to_string(getpid()) + '-' + std::to_string(count++);
 }
 
-#ifdef LD64
+Library Library::LinkElf(const std::vector<std::string>& objects, std::string compiler) {
+  const std::string path = NewStem() + ".so";
+  std::vector<std::string> command = {GCC, "-shared", "-nostdlib", "-o", path};
+  command.insert(command.end(), objects.begin(), objects.end());
+  Execute(command);
+  Library library(std::move(compiler), path);
+  std::remove(path.c_str());
+  return library;
+}
+
+#ifndef LD64
+Library Library::Link(Target /*target*/, const std::vector<std::string>& objects,
+                      std::string compiler) {
+  return LinkElf(objects, std::move(compiler));
+}
+#else
 Library Library::Link(Target target, const std::vector<std::string>& objects,
                       std::string compiler) {
+  if (IsAndroid(target)) return LinkElf(objects, std::move(compiler));
   const std::string path = NewStem() + ".linked";
   const std::string imports = path + ".lib";
   std::vector<std::string> command;
@@ -88,7 +105,7 @@ Library Library::BuildForOtherSystem(Target target, const std::string& stem, boo
 }
 #endif
 
-std::vector<Library> Library::Build([[maybe_unused]] Target target, const std::string& source) {
+std::vector<Library> Library::Build(Target target, const std::string& source) {
   const std::string stem = NewStem();
   if (!(std::ofstream(stem + ".c") << source << std::flush)) {
     throw std::runtime_error("cannot write " + stem + ".c");
@@ -110,12 +127,13 @@ std::vector<Library> Library::Build([[maybe_unused]] Target target, const std::s
   Execute({GCC, "-O0", "-w", "-Wno-psabi", "-Wno-packed-bitfield-compat", vectors,
            is_arm ? "-mfp16-format=ieee" : "-w", "-shared", "-fPIC", "-nostdlib", stem + ".c",
            "-lgcc", "-o", stem + "-gcc.so"});
-  const std::string for_target = "--target=" TRIPLE;
+  const std::string for_target =
+      "--target=" +
+      (IsAndroid(target) ? triple.substr(0, triple.find('-')) + "-linux-android24" : triple);
   Execute({CLANG, for_target, "-O2", "-w", vectors, "-fno-strict-aliasing", "-fPIC", "-c",
            stem + ".c", "-o", stem + ".o"});
-  Execute({GCC, "-shared", "-nostdlib", stem + ".o", "-o", stem + "-clang.so"});
-  std::vector<Library> built = {{"gcc", stem + "-gcc.so"}, {"clang", stem + "-clang.so"}};
-  for (const char* end : {".c", ".o", "-gcc.so", "-clang.so"}) std::remove((stem + end).c_str());
+  std::vector<Library> built = {{"gcc", stem + "-gcc.so"}, LinkElf({stem + ".o"}, "clang")};
+  for (const char* end : {".c", ".o", "-gcc.so"}) std::remove((stem + end).c_str());
   return built;
 }
 

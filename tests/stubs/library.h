@@ -42,6 +42,7 @@ class Library {
   Library(std::string compiler, std::function<void*(const std::string&)> find)
       : compiler_(std::move(compiler)), find_(std::move(find)) {}
 
+  static Library LinkElf(const std::vector<std::string>& objects, std::string compiler);
   static Library BuildForOtherSystem(Target target, const std::string& stem, bool optimizes);
 
   std::string compiler_;

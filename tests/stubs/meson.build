@@ -14,7 +14,7 @@ if is_windows
 else
   machine_sources = files('library.cc', 'machine_switch.S', 'system_linux.cc')
   machine_dep = [dylib_dep, dependency('dl')]
-  if dylib_dep.found()
+  if dylib_dep.found() or gangway_target == 'x86'
     # This half of the format needs no library.
     machine_sources += files('../../formats/profile/profile_writer.cc')
     machine_dep += declare_dependency(

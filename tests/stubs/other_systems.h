@@ -21,9 +21,15 @@ inline std::vector<Target> RunnableTargets() {
 inline bool IsApple(Target target) {
   return target == Target::kArm64Apple || target == Target::kX86_64Apple;
 }
+inline bool IsAndroid(Target target) {
+  return target == Target::kX86Android || target == Target::kX86_64Android;
+}
+inline bool HasOnlyClang(Target target) { return IsApple(target) || IsAndroid(target); }
 inline bool IsOtherSystem(Target target) {
   return IsApple(target) || target == Target::kArm64Windows;
 }
+// Those that `gangway gen` writes.
+inline bool RunsFromObjects(Target target) { return IsOtherSystem(target) || IsAndroid(target); }
 
 inline bool MayUseSegments(Target target) { return kHasSegments && !IsApple(target); }
 

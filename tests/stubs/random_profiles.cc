@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "other_systems.h"
+#include "platform.h"
 
 namespace gangway::test {
 namespace {
@@ -97,7 +98,7 @@ Profile RandomProfile(Target target, Random& random, int number) {
                  .spill_preserved = random.OneIn(3),
                  .hooks = random.OneIn(2)}};
   (kWord == 8 ? profile.layout64 : profile.layout32) = RandomLayout(profile.policy, random);
-  profile.registers[target] = RandomConvention(target, random);
+  profile.registers[RegistersKey(target)] = RandomConvention(target, random);
   return profile;
 }
 

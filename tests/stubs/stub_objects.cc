@@ -1,7 +1,7 @@
 #include "stub_objects.h"
 
 #include "other_systems.h"
-#ifdef LD64
+#ifdef GANGWAY
 #include <filesystem>
 #include <fstream>
 
@@ -15,19 +15,20 @@ StubObjects::Object& StubObjects::ObjectOf(const Generator& generator) {
 }
 
 void StubObjects::Want(const Generator& generator, const Shape& shape) {
-  if (IsOtherSystem(generator.target())) ObjectOf(generator).shapes.emplace(Name(shape), shape);
+  if (RunsFromObjects(generator.target())) ObjectOf(generator).shapes.emplace(Name(shape), shape);
 }
 
 void StubObjects::Want(GenericStubsOf& generic) {
-  if (IsOtherSystem(generic.generator().target())) ObjectOf(generic.generator()).generic = &generic;
+  if (RunsFromObjects(generic.generator().target()))
+    ObjectOf(generic.generator()).generic = &generic;
 }
 
 InstalledStub StubObjects::Get(const Generator& generator, const Shape& shape) const {
-  if (!IsOtherSystem(generator.target())) return Install(generator, shape);
+  if (!RunsFromObjects(generator.target())) return Install(generator, shape);
   return FromTable(*objects_.at(generator.id()).stubs.at(Name(shape)));
 }
 
-#ifdef LD64
+#ifdef GANGWAY
 // A row is named as its shape is.
 std::string StubObjects::WriteInputs(const Object& object, const std::string& stem) {
   std::ofstream(stem + ".toml") << ToToml(object.generator.profile());

@@ -17,9 +17,13 @@ inline constexpr Target kHostTarget = Target::kX86_64Apple;
 inline constexpr Target kHostTarget = Target::kArm64Apple;
 #elif !defined(__ELF__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Gangway has no target for this system"
-#elif defined(__x86_64__) && defined(__LP64__) && !defined(__ANDROID__)
+#elif defined(__ANDROID__) && defined(__x86_64__)
+inline constexpr Target kHostTarget = Target::kX86_64Android;
+#elif defined(__ANDROID__) && defined(__i386__)
+inline constexpr Target kHostTarget = Target::kX86Android;
+#elif defined(__x86_64__) && defined(__LP64__)
 inline constexpr Target kHostTarget = Target::kX86_64;
-#elif defined(__i386__) && defined(__linux__) && !defined(__ANDROID__)
+#elif defined(__i386__) && defined(__linux__)
 inline constexpr Target kHostTarget = Target::kX86;
 #elif defined(__aarch64__) && defined(__LP64__)
 inline constexpr Target kHostTarget = Target::kArm64;

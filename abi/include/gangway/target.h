@@ -21,12 +21,14 @@ enum class Target : uint8_t {
   kRiscv64 = 7,
   kX86_64Apple = 8,
   kArm64Windows = 9,
+  kX86Android = 10,
+  kX86_64Android = 11,
 };
 
 inline constexpr std::array kTargets = {
     Target::kX86,         Target::kX86_64,        Target::kArm,        Target::kArmSoftFp,
     Target::kArm64,       Target::kX86_64Windows, Target::kArm64Apple, Target::kRiscv64,
-    Target::kX86_64Apple, Target::kArm64Windows,
+    Target::kX86_64Apple, Target::kArm64Windows,  Target::kX86Android, Target::kX86_64Android,
 };
 
 // The target of a CodeBlob or a Fragment that no generator has filled.
@@ -43,7 +45,7 @@ constexpr bool IsThumb(Target target) {
 }
 
 constexpr int PointerSize(Target target) {
-  return target == Target::kX86 || IsThumb(target) ? 4 : 8;
+  return target == Target::kX86 || target == Target::kX86Android || IsThumb(target) ? 4 : 8;
 }
 
 }  // namespace gangway
