@@ -76,6 +76,34 @@ class LinkTest(FolderTest):
                 self.link(linker, "main.o", "t.obj")
                 self.quietly(*RUN, "./program.exe")
 
+    def test_the_manual_captures_each_threads_last_error(self) -> None:
+        page = (HERE / "../../docs/targets.md").read_text(encoding="utf-8")
+        section = page.partition("**`GetLastError`**")[2]
+        profile, functions, command, code = re.findall(r"(?s)```\w*\n(.*?)```", section)[:4]
+        self.write("win32.toml", profile)
+        self.write("win32.list", functions)
+        self.gangway(*shlex.split(command)[1:])
+        self.write("present", "")
+        self.write("main.c", "#include <stdio.h>\n" + code + """
+            static DWORD WINAPI delete_on_new_thread(void* path) {
+              struct vm_thread self;
+              return vm_attach(&self) ? vm_delete(&self, path) : 0;
+            }
+            int main(void) {
+              struct vm_thread self;
+              if (!vm_attach(&self)) return 1;
+              DWORD present = vm_delete(&self, "present"), other;
+              DWORD gone = vm_delete(&self, "present");
+              HANDLE thread = CreateThread(0, 0, delete_on_new_thread, "no/folder", 0, 0);
+              WaitForSingleObject(thread, INFINITE);
+              GetExitCodeThread(thread, &other);
+              SetLastError(99);
+              printf("%lu %lu %lu %lu", present, gone, other, self.last_error);
+            }""")
+        self.quietly(*CC, "-O1", "-Wall", "-Werror", "main.c", "win32.obj", "-o", "program.exe")
+        # ERROR_FILE_NOT_FOUND is 2, and ERROR_PATH_NOT_FOUND 3.
+        self.assertEqual(self.quietly(*RUN, "./program.exe"), "0 2 3 2")
+
     def test_lld_link_drops_unused_stubs_with_their_tables(self) -> None:
         self.generate("t", OUTPUT / "methods.list")
         self.write("main.c", '#include "t_stubs.h"\n'
