@@ -63,6 +63,9 @@ endif
 if host_jit_dep.found()
   subdir('jit')
 endif
+if is_emulated and host_jit_dep.found() and gangway_target in ['arm', 'arm64']
+  subdir('kernel')
+endif
 if is_variable('ffi_adapter')
   subdir('libffi')
 endif

@@ -51,6 +51,10 @@ CROSS_PACKAGES=(
   qemu-user g++-i686-linux-gnu g++-arm-linux-gnueabihf g++-aarch64-linux-gnu g++-riscv64-linux-gnu
 )
 
+# For tests/kernel, which only .ci/run runs. The installer's packages have kernels for any machine.
+# shellcheck disable=SC2034
+KERNEL_PACKAGES=(qemu-system-arm cpio debian-installer-12-netboot-{arm64,armhf})
+
 # qemu 7.2 can fork while another thread holds GLib's slice lock, and the child then hangs on it.
 export G_SLICE=always-malloc
 

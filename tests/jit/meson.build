@@ -48,7 +48,7 @@ jit_test = executable(
 # TSan cannot see the stores by which generated code hands objects over to a collector.
 foreach name, part : {
   'jit_cache': {'filter': 'Cache.*:Callbacks.*:CStubs.*:Profiles.*:Threads.*', 'suite': ['asan', 'tsan']},
-  'jit_system': {'filter': '-Cache.*:Callbacks.*:CStubs.*:Profiles.*:Threads.*:ProfilingOff.*:Unsanitized.*', 'suite': ['asan']},
+  'jit_system': {'filter': '-Cache.*:Callbacks.*:CStubs.*:Profiles.*:Threads.*:ProfilingOff.*:Unsanitized.*:Booted.*', 'suite': ['asan']},
   'jit_profiling_off': {'filter': 'ProfilingOff.*:Unsanitized.*', 'suite': []},
 }
   test(

@@ -69,6 +69,19 @@ TEST_F(System, NoMappingIsWritableAndExecutable) {
   ExpectNoMappingWritableAndExecutable({.gdb = true});
 }
 
+// Only tests/kernel runs this, as the machine's own system may be one of those below.
+TEST(Booted, CodeLiesInAnonymousPagesThatAreMappedTwice) {
+  CodeCache cache = Must(CodeCache::Create());
+  const Code code = Must(InstallConstant(cache, 7));
+  EXPECT_EQ(ValueOf(code), 7);
+  std::string permissions;
+  for (const std::string& line : LinesOf("/proc/self/maps")) {
+    if (line.find("/dev/zero") != line.npos) permissions += line.substr(line.find(' '), 5);
+  }
+  EXPECT_NE(permissions.find("r-xs"), permissions.npos) << permissions;
+  EXPECT_NE(permissions.find("rw-s"), permissions.npos) << permissions;
+}
+
 // As under SELinux, qemu and valgrind.
 TEST_F(System, UsesAFileInMemoryWhereAnonymousPagesCannotBeMappedTwice) {
   ThisThreadsSpy().refuses_second_views = true;
