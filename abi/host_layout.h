@@ -50,6 +50,8 @@ constexpr Layout HostLayout(int pointer_size) {
   layout.lock_word = 0;
   layout.reference_size = pointer_size;
   layout.handle_tag_mask = 3;
+  layout.array_length = 8 + pointer_size;
+  layout.array_elements = 24;
   return layout;
 }
 

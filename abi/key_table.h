@@ -15,7 +15,7 @@ struct LayoutKey {
   // A choice is an enum of one byte, and a field is a FieldPath.
   enum Type : uint8_t { kFlag, kChoice, kSigned, kUnsigned, kOptional, kSteps, kField };
   enum Holds : uint8_t { k32Bits, kPointer, kReference };
-  enum CountsIn : uint8_t { kStubs, kUpcalls, kNeither };
+  enum CountsIn : uint8_t { kStubs, kUpcalls, kArrays, kNeither };
 
   const char* name;  // Its comment is linked only where profiles are written.
   uint16_t offset;   // In its table's record.

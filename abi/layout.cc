@@ -99,12 +99,12 @@ constexpr auto kFieldOffsets = [] {
 }();
 
 constexpr size_t kTagCount = 256;
-// In the upcalls' fingerprint, of the other one.
+// Of the stubs' fingerprint, in each of the others.
 constexpr uint8_t kStubsTag = 128;
 
 constexpr bool TagsAreDistinct() {
-  std::array<std::array<int, kTagCount>, 3> uses{};
-  uses[LayoutKey::kUpcalls][kStubsTag] = 1;
+  std::array<std::array<int, kTagCount>, LayoutKey::kNeither + 1> uses{};
+  uses[LayoutKey::kUpcalls][kStubsTag] = uses[LayoutKey::kArrays][kStubsTag] = 1;
   for (const LayoutKey& key : kPolicyKeys) ++uses[key.fingerprint][key.tag];
   ForEachLayoutKey([&](const KeyTable&, const LayoutKey& key) {
     ++uses[key.fingerprint][key.tag];
@@ -203,6 +203,12 @@ class KeyHash {
   uint32_t value_ = 2166136261U;
 };
 
+uint32_t FingerprintWith(LayoutKey::CountsIn more, const Layout& layout, const Policy& policy) {
+  KeyHash hash(layout, policy, more);
+  hash.Add(kStubsTag, Fingerprint(layout, policy));
+  return hash.value();
+}
+
 template <typename Enum, typename... Names>
 std::string_view Pick(Enum value, Names... names) {
   const std::array<std::string_view, sizeof...(names)> all = {names...};
@@ -248,9 +254,11 @@ uint32_t Fingerprint(const Layout& layout, const Policy& policy) {
 }
 
 uint32_t UpcallFingerprint(const Layout& layout, const Policy& policy) {
-  KeyHash hash(layout, policy, LayoutKey::kUpcalls);
-  hash.Add(kStubsTag, Fingerprint(layout, policy));
-  return hash.value();
+  return FingerprintWith(LayoutKey::kUpcalls, layout, policy);
+}
+
+uint32_t ArrayFingerprint(const Layout& layout, const Policy& policy) {
+  return FingerprintWith(LayoutKey::kArrays, layout, policy);
 }
 
 }  // namespace gangway

@@ -29,6 +29,10 @@ std::string ToString(Target target, const Location& location, int size) {
 
 std::string ToString(Target target, const Value& value) {
   if (value.empty()) return "-";
+  if (value.front().op == Binding::Op::kLength) {
+    return ToString(target, value.location(), 4) + " (length), " +
+           ToString(target, value.bindings()[1].location, 4) + " (elements)";
+  }
   std::string text;
   for (const Binding& binding : value.bindings()) {
     if (!text.empty()) text += ':';

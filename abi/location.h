@@ -100,11 +100,13 @@ enum class Extension : uint8_t {
 // One step in passing a value. Read one way it calls a function, and the other way it receives.
 struct Binding {
   enum class Op : uint8_t {
-    kMove,     // These bytes of the value are at the location, extended if need be.
-    kCopy,     // They are a block of memory that starts there.
-    kAddress,  // The location has the address of the value, or of a copy that the callee may
-               // change.
-    kHandle,   // It has the address of a root that holds the reference, or null.
+    kMove,      // These bytes of the value are at the location, extended if need be.
+    kCopy,      // They are a block of memory that starts there.
+    kAddress,   // The location has the address of the value, or of a copy that the callee may
+                // change.
+    kHandle,    // It has the address of a root that holds the reference, or null.
+    kLength,    // It has the length of the array, or 0 for null...
+    kElements,  // ...and the next one the address of its first element, or null.
   };
 
   constexpr Binding() = default;

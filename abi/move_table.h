@@ -37,9 +37,12 @@ enum Op : uint32_t {
   kAreaAddress = 1U << 16,   // Of what is `offset` from the same base.
   kThread = 1U << 17,
   kResultAddress = 1U << 18,
+  // Of the array that the source refers to, or 0 for null.
+  kLength = 1U << 19,
+  kElements = 1U << 20,
   // These two write nothing, but say where the result goes.
-  kResultAtSource = 1U << 19,
-  kResultAtGiven = 1U << 20,
+  kResultAtSource = 1U << 21,
+  kResultAtGiven = 1U << 22,
 };
 
 // Those that any list of scalars and aggregates can have.
@@ -135,6 +138,8 @@ enum Ability : uint32_t {
   kMonitors = 32,
   kErrno = 64,
   kFunctionsAreCritical = 128,  // Under this profile, those of this kind need no more.
+  kArrays = 256,
+  kWideArrays = 512,
 };
 enum BinderIndex : uint8_t {
   kFunctionBinder,
@@ -153,13 +158,15 @@ constexpr size_t StubIndex(const Modifiers& modifiers) {
 // What a downcall asks of its generic stub.
 inline uint32_t AbilitiesFor(const Shape& call) {
   const auto bit = [](bool holds, Ability ability) { return holds ? ability : 0U; };
+  const int element = call.widest_element();
   return (!call.is_method()     ? kFunctions
           : call.has_receiver() ? kInstanceMethods
                                 : kStaticMethods) |
          bit(call.root_count() > 0, kReferenceArguments) |
          bit(call.result().is_reference(), kReferenceResults) |
          bit(call.modifiers().is_synchronized, kMonitors) |
-         bit(call.modifiers().captures_errno, kErrno);
+         bit(call.modifiers().captures_errno, kErrno) | bit(element != 0, kArrays) |
+         bit(element == 8, kWideArrays);
 }
 
 }  // namespace gangway::generic

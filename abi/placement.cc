@@ -5,6 +5,13 @@ namespace {
 
 void MakeHandle(Value& value) { value.bindings()[0].op = Binding::Op::kHandle; }
 
+[[gnu::cold]] Value PlaceArray(Classifier& classifier) {
+  Binding length = classifier.Place(CScalar::kI32).front();
+  length.op = Binding::Op::kLength;
+  return {length, Binding(classifier.PlacePointer(), 0, classifier.word(), Extension::kNone,
+                          Binding::Op::kElements)};
+}
+
 std::vector<FloatCopy> FloatCopiesOf(const Placement& placement) {
   std::vector<FloatCopy> copies;
   for (const Value& value : placement.parameters) {
@@ -35,8 +42,13 @@ Placement Placement::Of(const Shape& call, Target target) {
   for (size_t i = 0; i < types.size(); ++i) {
     if (i == thread) placement.env = classifier.PlacePointer();
     if (i == dots) classifier.BeginVariadic();
-    placement.parameters.push_back(classifier.Place(types[i]));
-    if (types[i].is_reference()) MakeHandle(placement.parameters.back());
+    if (!types[i].is_reference()) {
+      placement.parameters.push_back(classifier.Place(types[i]));
+    } else if (call.is_critical()) {
+      placement.parameters.push_back(PlaceArray(classifier));
+    } else {
+      MakeHandle(placement.parameters.emplace_back(classifier.Place(types[i])));
+    }
   }
   if (thread == types.size()) placement.env = classifier.PlacePointer();
   placement.stack = classifier.stack();
@@ -46,6 +58,12 @@ Placement Placement::Of(const Shape& call, Target target) {
       convention.variadic_arguments == VariadicArguments::kFloatsInBoth)
     placement.float_copies = FloatCopiesOf(placement);
   return placement;
+}
+
+std::string ParameterSpelling(const Shape& call, size_t index) {
+  const Type element = call.element_type(index);
+  if (element == Type::kVoid) return Spelling(call, call.parameters()[index]);
+  return {'[', static_cast<char>(element)};
 }
 
 std::string Spelling(const Shape& call, const CType& type) {

@@ -31,5 +31,7 @@ struct Placement {
 
 // A type as the call's own language spells it: `I` or `i32`.
 std::string Spelling(const Shape& call, const CType& type);
+// The same, but `[B` for an array of a critical method.
+std::string ParameterSpelling(const Shape& call, size_t index);
 
 }  // namespace gangway

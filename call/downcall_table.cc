@@ -39,8 +39,15 @@ class DowncallTable : TableBuilder {
     arguments_.Add(kReference, from, OffsetOf(to), -root);
   }
 
+  // On a packed stack the length's word may spoil the address, so that is written second.
+  void PassArray(Source from, const Value& value) {
+    arguments_.Add(kLength, from, OffsetOf(value.bindings()[0].location));
+    arguments_.Add(kElements, from, OffsetOf(value.bindings()[1].location));
+  }
+
   void Pass(const CType& type, const Value& value) {
     const Source from = SourceOf(type);
+    if (type.is_reference() && call_.is_critical()) return PassArray(from, value);
     if (type.is_reference() && HasTrait(kStoresRoots)) return PassInRoot(from, value.location());
     if (type.is_reference()) {
       return arguments_.Extend(false, generic_.reference_size, from, OffsetOf(value.location()),

@@ -102,6 +102,11 @@ uint32_t gangway_generator_fingerprint(const gangway_generator* generator) {
   return generator ? Fingerprint(generator->value.layout(), generator->value.profile().policy) : 0;
 }
 
+uint32_t gangway_generator_array_fingerprint(const gangway_generator* generator) {
+  if (!generator) return 0;
+  return ArrayFingerprint(generator->value.layout(), generator->value.profile().policy);
+}
+
 uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator) {
   if (!generator) return 0;
   return UpcallFingerprint(generator->value.layout(), generator->value.profile().policy);

@@ -1,5 +1,6 @@
 #include "stub_object.h"
 
+#include <algorithm>
 #include <vector>
 
 #include <gangway/callback.h>
@@ -81,6 +82,15 @@ RecordWriter StubRecords(const StubSet& set, std::span<const ObjectModel::Symbol
   return records;
 }
 
+uint32_t FingerprintOf(const StubSet& set) {
+  const bool has_arrays = std::ranges::any_of(set.shapes, [&](const StubSet::NamedShape& shape) {
+    const Method& method = set.methods[shape.first_method];
+    return method.modifiers.kind == Kind::kCritical && Shape::Of(method)->passes_arrays();
+  });
+  return (has_arrays ? ArrayFingerprint : Fingerprint)(set.generator.layout(),
+                                                       set.generator.profile().policy);
+}
+
 RecordWriter NativePointers(std::span<const std::string> natives, ObjectModel& object) {
   RecordWriter pointers(object.target());
   ObjectModel::SymbolId symbol = {};
@@ -129,8 +139,8 @@ MethodTableSymbols AddMethodTable(const StubSet& set,
   table.AddNumber(static_cast<uint8_t>(profile.entry), 1);
   table.AddNumber(static_cast<uint8_t>(profile.policy.transition), 1);
   table.AddNumber(layout.reference_size, 1);
-  table.Add32({Fingerprint(layout, profile.policy), profile_name, Count(set.methods),
-               Count(set.stubs), Count(strings.bytes())});
+  table.Add32({FingerprintOf(set), profile_name, Count(set.methods), Count(set.stubs),
+               Count(strings.bytes())});
   // The pointer is null if there are no records.
   auto point_to = [&](std::string_view name, RecordWriter& records) {
     std::optional<ObjectModel::SymbolId> symbol;

@@ -44,7 +44,7 @@ ArgumentMover::ArgumentMover(Workbench& bench, const StubContext& context, const
 // Calls visit(source, destination, root) for each reference parameter.
 template <typename Visit>
 void ArgumentMover::ForEachReference(Visit visit) const {
-  if (!context_.stores_roots) return;
+  if (!context_.stores_roots || call_.is_critical()) return;
   const std::span<const CType> types = call_.parameters();
   const int size = context_.layout.reference_size;
   int root = slots_.object == frame_.Root(0, size) ? 1 : 0;
@@ -171,6 +171,8 @@ RegisterSet ArgumentMover::AddParameterMoves() {
     } else if (!types[i].is_reference()) {
       AppendMoves(to, SourceOf(i), moves_);
       if (fills_registers) ExtendToRegister(types[i], word_, moves_.back());
+    } else if (call_.is_critical()) {
+      moves_.emplace_back() = jni_.ReferenceMove(to.bindings()[1].location, SourceOf(i).location());
     } else if (to.location().is_register() || !context_.stores_roots) {
       moves_.emplace_back() = jni_.ReferenceMove(to.location(), SourceOf(i).location());
     }
@@ -224,6 +226,30 @@ void ArgumentMover::CreateRegisterHandles() {
     masm_.Moves(stores);
     for (const Move& store : stores) jni_.MakeHandle(store.from.reg, store.to);
   }
+}
+
+// Each array has moved to the place of its elements' address. The caller's registers are free by
+// now, so even x86 has two to work with.
+void ArgumentMover::OpenArrays() {
+  for (const Value& parameter : native_.parameters) {
+    if (parameter.front().op != Binding::Op::kLength) continue;
+    masm_.BeginPhase("open arrays");
+    const Value both = frame_.Outgoing(parameter);
+    OpenArray(both.front(), both.bindings()[1].location);
+  }
+}
+
+[[gnu::cold]] void ArgumentMover::OpenArray(const Value& length, Location elements) {
+  masm_.Copy(length, Binding(Location::Constant(0), 0, 4));
+  std::optional<MacroAssembler::Scratch> held;
+  const Register array = elements.is_register() ? elements.reg : held.emplace(masm_);
+  const Label null = masm_.NewLabel();
+  masm_.Copy(Location::In(array), elements, word_);
+  masm_.JumpIfNull(array, null);
+  masm_.Copy(length, Binding(jni_.LengthOf(array), 0, 4));
+  masm_.AddressOf(array, jni_.ElementsOf(array));
+  masm_.Copy(elements, Location::In(array), word_);
+  masm_.Bind(null);
 }
 
 void ArgumentMover::PassContext() {

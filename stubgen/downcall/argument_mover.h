@@ -18,6 +18,7 @@ class ArgumentMover : public FrameAssembler {
   void FindMethodAndArray();
 
   void PassArguments();
+  void OpenArrays();  // Of a critical call, once its arguments have moved.
   bool StoresMethodWithArguments() const;
   // Around a call to the runtime that comes before the native.
   void SaveArguments();
@@ -35,6 +36,7 @@ class ArgumentMover : public FrameAssembler {
   void PushParameters();
   void CreateStackHandles();
   void CreateRegisterHandles();
+  void OpenArray(const Value& length, Location elements);
   void AddContextMoves(Location method, Location thread);
   void CompleteContext(Location thread);
   void StoreClassRoot();

@@ -41,6 +41,8 @@ void Head::EmitCall(std::optional<Label> direct_call) {
     PublishInlineFrame();
     Enter(context_.GuardsClass(sides_.call));
     arguments_.PassContext();
+  } else {
+    arguments_.OpenArrays();
   }
   if (sides_.call.signature().fixed_count) arguments_.PrepareVariadicCall();
   CallNative(direct_call);

@@ -69,6 +69,7 @@ void GenericHead::MoveArguments() {
   ops |= IsArray() ? kBytesThrough | kResultAtSource : frame_.is_critical() ? 0U : kResultAtGiven;
   if (convention_.widens_integers) ops |= kOnes;
   if (request_.PassesEnv()) ops |= kReference;
+  if (request_.Serves(kArrays)) ops |= kLength | kElements;
   RunMoves(masm_, jni_, generic_, false,
            {ops, kWord | kSigned32 | kReference, Location::Through(plan_.array), masm_.Bottom(),
             !IsArray(), slots_.method});

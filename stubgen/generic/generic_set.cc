@@ -19,7 +19,7 @@ uint32_t AbilitiesOf(const StubContext& context, Modifiers modifiers) {
   for (const bool captures_errno : {false, true}) {
     modifiers.captures_errno = captures_errno;
     probe(Shape::Of(CSignature(), modifiers));
-    for (const char* descriptor : {"()V", "([I)V", "()[I"}) {
+    for (const char* descriptor : {"()V", "([I)V", "([J)V", "()[I"}) {
       for (const int choice : {0, 1, 2, 3}) {
         Modifiers method = modifiers;
         method.is_static = (choice & 1) != 0;

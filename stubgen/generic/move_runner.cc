@@ -112,6 +112,8 @@ class MoveRunner {
       case kOnes: return masm_.Copy(to(), Location::Constant(-1), word_);
       case kSourceAddress: return masm_.Copy(to(), source_.location(), word_);
       case kReference: return PassReference();
+      case kLength:
+      case kElements: return OpenArray(op);
       case kBytes:
       case kBytesThrough: return CopyBytes();
       case kAreaAddress: Find(source_, bases_.to, kOffset); return EmitWork(kSourceAddress);
@@ -145,6 +147,19 @@ class MoveRunner {
     masm_.Copy(source(), value.location(), load.size);
     jni_.MakeHandle(value, source());
     masm_.Copy(to(), value.location(), word_);
+  }
+
+  void OpenArray(Op op) {
+    const Label null = masm_.NewLabel();
+    masm_.Copy(jni_.ReferenceMove(source_.location(), source()));
+    masm_.JumpIfNull(source_, null);
+    if (op == kLength) {
+      masm_.Copy(Move::ZeroExtend(source_.location(), jni_.LengthOf(source_), 4, word_));
+    } else {
+      masm_.AddressOf(source_, jni_.ElementsOf(source_));
+    }
+    masm_.Bind(null);
+    EmitWork(kSourceAddress);
   }
 
   // Whole words, and then the bytes that are left.

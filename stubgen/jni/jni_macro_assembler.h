@@ -87,6 +87,13 @@ class JniMacroAssembler {
   Move ReferenceMove(Location to, Location from) const {
     return Move::ZeroExtend(to, from, layout_.reference_size, word());
   }
+  // In an array that is not null, under a profile that has these offsets.
+  Location LengthOf(Register array) const {
+    return Location::At(array, layout_.array_length.value_or(0));
+  }
+  Location ElementsOf(Register array) const {
+    return Location::At(array, layout_.array_elements.value_or(0));
+  }
   // Replaces a handle with its reference. A tagged handle jumps, unchanged.
   void DecodeHandle(Register handle, Label tagged, Label done);
 

@@ -99,6 +99,7 @@ Location TakeResultSlot(const CType& type, const CallFrame& frame, FrameBuilder&
 void TakeRoots(const StubContext& context, const CallSides& sides, FrameBuilder& builder,
                CallFrame& frame) {
   const Shape& call = sides.call;
+  if (call.is_critical()) return;
   const int size = context.layout.reference_size;
   frame.root_count = context.RootsClass(call) ? 1 : 0;
   // A receiver that goes straight to the native needs no slot to wait in.

@@ -128,7 +128,7 @@ Location ThreadBase(const std::variant<Register, Segment>& thread) {
 
 NativeSide LayOutNative(const StubContext& context, const Shape& call) {
   NativeSide native{Placement::Of(call, context.target()), context.abi.method};
-  if (context.passes_raw() && call.is_method()) {
+  if (context.passes_raw() && call.passes_env()) {
     for (Value& parameter : native.parameters) parameter.bindings()[0].op = Binding::Op::kMove;
     if (!native.result.empty()) native.result.bindings()[0].op = Binding::Op::kMove;
   }

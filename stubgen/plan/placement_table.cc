@@ -33,10 +33,10 @@ class Table {
           At(native.object, is_raw_ ? "" : " (handle)"));
     }
     for (size_t i = 0; i < native.parameters.size(); ++i) {
-      ValueRow("argument " + std::to_string(i), call_.parameters()[i], sides_.runtime_parameter(i),
-               native.parameters[i]);
+      ValueRow("argument " + std::to_string(i), ParameterSpelling(call_, i),
+               sides_.runtime_parameter(i), native.parameters[i]);
     }
-    ValueRow("result", call_.result(), runtime.result, native.result);
+    ValueRow("result", Spelling(call_, call_.result()), runtime.result, native.result);
     return std::move(text_);
   }
 
@@ -48,9 +48,8 @@ class Table {
   }
 
   // A C type can be long, so it comes last.
-  void ValueRow(const std::string& what, const CType& type, const Value& runtime,
+  void ValueRow(const std::string& what, const std::string& spelling, const Value& runtime,
                 const Value& native) {
-    const std::string spelling = Spelling(call_, type);
     Row(call_.is_method() ? what + ' ' + spelling : what, ToString(target_, runtime),
         ToString(target_, native), call_.is_method() ? "" : spelling);
   }

@@ -72,7 +72,9 @@ Layout ArtLikeLayout(int word) {
                 .reference_size = 4,
                 .poll_mask = 7,
                 .native_state = 0x5c000000,
-                .handle_tag_mask = 3};
+                .handle_tag_mask = 3,
+                .array_length = 8,
+                .array_elements = 12};
   layout.entry_points = EntryPointsFrom(16 + 4 * word, word);
   return layout;
 }

@@ -52,6 +52,19 @@ const char* CollectorLack(const StubContext& context, const Shape& call) {
   return nullptr;
 }
 
+// Where a runtime's elements start at an odd multiple of 4, it puts those of 8 bytes further on.
+const char* ArrayLack(const StubContext& context, const Shape& call) {
+  const int widest = call.widest_element();
+  if (widest == 0) return nullptr;
+  if (!context.layout.array_elements) {
+    return "cannot pass an array to a critical native: give its layout `array_length` and "
+           "`array_elements`";
+  }
+  if (*context.layout.array_elements % widest == 0) return nullptr;
+  return "cannot pass a long[] or a double[] to a critical native, as `array_elements` is not a "
+         "multiple of 8: declare the native fast";
+}
+
 const char* DowncallLack(const StubContext& context, const Shape& call) {
   using enum LayoutField;
   if (call.modifiers().captures_errno && !KeepsErrno(context, call)) {
@@ -71,7 +84,7 @@ const char* DowncallLack(const StubContext& context, const Shape& call) {
     return "would load through whatever a native returns after it throws: give its thread an "
            "`exception` field";
   }
-  return call.is_critical() ? nullptr : CollectorLack(context, call);
+  return call.is_critical() ? ArrayLack(context, call) : CollectorLack(context, call);
 }
 
 const char* UpcallLack(const StubContext& context, const Shape& call) {

@@ -243,6 +243,7 @@ class LayoutChecker {
               "only a stub's own store sets it: use `inline` polls, with `fence` or `membarrier`");
     }
     if (layout_.lock_word) CheckOffset("lock_word", *layout_.lock_word, 4);
+    if (layout_.array_length || layout_.array_elements) CheckArrays();
     CheckOffset("stack_bang", layout_.stack_bang, word_, 0);
     const int64_t slot = std::abs(int64_t{layout_.array_slot_size});
     Require(slot == 4 || slot == 8, "array_slot_size", "use 4 or 8, or -4 or -8");
@@ -251,6 +252,19 @@ class LayoutChecker {
     Require(!Has(kSelf) || layout_.thread.self, kSelf, "it cannot be a path: give its offset");
     Require(!Has(kCriticalDetour) || profile_.entry == Entry::kRegisters, kCriticalDetour,
             "only the `registers` entry has a detour: use that entry, or leave it out");
+  }
+
+  void CheckArrays() {
+    const int32_t length = layout_.array_length.value_or(0);
+    const int32_t elements = layout_.array_elements.value_or(0);
+    Require(layout_.array_length && layout_.array_elements && layout_.reference_size != 0,
+            !layout_.array_length     ? "array_length"
+            : !layout_.array_elements ? "array_elements"
+                                      : "reference_size",
+            "missing: arrays need array_length, array_elements and reference_size");
+    CheckOffset("array_length", length, 4);
+    CheckOffset("array_elements", elements, 4);
+    Require(length < elements, "array_length", "among the elements: it must come before them");
   }
 
   // A stub follows these while a collector may be at work, and a binder runs in the native state.

@@ -102,6 +102,7 @@ static void generators_say_what_they_are(void) {
   CHECK(gangway_generator_fingerprint(by_name) == fingerprint_of(other));
   CHECK(gangway_generator_fingerprint(host) != fingerprint_of(other));
   CHECK(gangway_generator_upcall_fingerprint(host) != gangway_generator_fingerprint(host));
+  CHECK(gangway_generator_array_fingerprint(host) != gangway_generator_fingerprint(host));
   CHECK(strcmp(gangway_version(), PROJECT_VERSION) == 0);
   gangway_generator_free(by_name);
   gangway_generator_free(host);

@@ -53,7 +53,11 @@ TEST(Descriptor, StopsAt255Slots) {
 TEST(Shape, HoldsCriticalMethodsToTheirRules) {
   EXPECT_THAT(Refusal("()V", {Kind::kCritical}), HasSubstr("must be static"));
   EXPECT_THAT(Refusal("()V", {Kind::kCritical, true, true}), HasSubstr("synchronized"));
-  EXPECT_THAT(Refusal("([I)V", {Kind::kCritical, true}), HasSubstr("cannot take"));
+  for (const char* descriptor : {"(La;)V", "([B[[I)V", "(I[La;)V"}) {
+    EXPECT_THAT(Refusal(descriptor, {Kind::kCritical, true}), HasSubstr("cannot take"));
+  }
+  EXPECT_THAT(Refusal("()[B", {Kind::kCritical, true}), HasSubstr("cannot return"));
+  EXPECT_EQ(Name(*Shape::Parse("static critical ([BI[J)Z")), "static_critical_Z_bIj");
   EXPECT_THAT(Refusal("()La;", {Kind::kCritical, true}), HasSubstr("cannot return"));
 }
 

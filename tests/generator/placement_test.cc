@@ -15,6 +15,8 @@ std::string_view Verb(const Binding& binding) {
     case Binding::Op::kCopy: return "copy";
     case Binding::Op::kAddress: return "address";
     case Binding::Op::kHandle: return "handle";
+    case Binding::Op::kLength: return "length";
+    case Binding::Op::kElements: return "elements";
     case Binding::Op::kMove: break;
   }
   if (binding.extension == Extension::kNone) return "move";

@@ -75,7 +75,7 @@ TEST(Paths, AFaultSaysWhereAndWhatToDo) {
 const ProfileValue kOtherValues[] = {int64_t{400}, true,  "[method+400]", "token",
                                      "eager",      "raw", "caller",       "thread+400 = 0"};
 
-TEST(Choices, EveryKeyButTwoCountsInItsFingerprints) {
+TEST(Choices, EveryKeyButFourCountsInItsFingerprints) {
   Profile profile{.layout64 = Layout()};
   const Profile blank = profile;
   const uint32_t stubs = Fingerprint(*profile.layout64, profile.policy);
@@ -84,6 +84,8 @@ TEST(Choices, EveryKeyButTwoCountsInItsFingerprints) {
     for (const Setting& setting : section.settings) {
       // Neither changes what a compiled stub asks of its runtime.
       if (section.path.empty() || setting.key == "polls" || setting.key == "prepared") continue;
+      // The next test has these.
+      if (setting.key == "array_length" || setting.key == "array_elements") continue;
       SCOPED_TRACE(setting.key);
       const size_t seen_before = seen.size();
       for (const ProfileValue& value : kOtherValues) {
@@ -96,6 +98,38 @@ TEST(Choices, EveryKeyButTwoCountsInItsFingerprints) {
       EXPECT_GT(seen.size(), seen_before);
     }
   }
+}
+
+TEST(Arrays, TheirOffsetsCountOnlyInTheirOwnFingerprint) {
+  std::set<uint32_t> own;
+  std::set<uint32_t> others;
+  for (const Layout& layout : {Layout{}, Layout{.array_length = 8}, Layout{.array_elements = 8}}) {
+    own.insert({ArrayFingerprint(layout, {}), ArrayFingerprint(layout, {.hooks = true})});
+    others.insert({Fingerprint(layout, {}), UpcallFingerprint(layout, {})});
+  }
+  EXPECT_EQ(own.size(), 6U);
+  EXPECT_EQ(others.size(), 2U);
+}
+
+TEST(Arrays, WhatAProfileCannotSayIsRefused) {
+  const auto with = [](Offset length, Offset elements) {
+    return Generator::Create(HostWith([&](Profile& p) {
+                               p.layout64->array_length = length;
+                               p.layout64->array_elements = elements;
+                             }),
+                             Target::kArm64);
+  };
+  const Shape ints = *Shape::Parse("static critical ([I)V");
+  EXPECT_TRUE(SaysWhy(with(8, {}), "array_elements: missing"));
+  EXPECT_TRUE(SaysWhy(with({}, 12), "array_length: missing"));
+  EXPECT_TRUE(SaysWhy(with(8, 14), "array_elements: misaligned"));
+  EXPECT_TRUE(SaysWhy(with(12, 12), "among the elements"));
+  EXPECT_TRUE(SaysWhy(with({}, {})->Stub(ints), "`array_length`"));
+  EXPECT_TRUE(SaysWhy(with(8, 12)->Stub(*Shape::Parse("static critical ([I[D)V")), "double[]"));
+  const std::string places = *with(8, 12)->DescribePlacement(ints);
+  EXPECT_NE(places.find("argument 0 [I x2            x0 (length), x1 (elements)"),
+            std::string::npos)
+      << places;
 }
 
 TEST(Choices, EachPartOfAPathOrAStepCountsInTheFingerprint) {

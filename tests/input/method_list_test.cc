@@ -61,7 +61,7 @@ TEST(MethodLine, NamesTheCause) {
       {"static int a/B.f()I", "unknown modifier 'int'"},
       {"fast @CriticalNative static a/B.f()V", "both fast and critical"},
       {"critical a/B.f()V", "must be static"},
-      {"static critical a/B.f([I)V", "cannot take a reference"},
+      {"static critical a/B.f([[I)V", "cannot take a reference"},
       {".f()V", "class name is empty"},
       {"a/B.()V", "method name is empty"},
       {"a..B.f()V", "has an empty part"},

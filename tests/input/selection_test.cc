@@ -80,7 +80,7 @@ TEST_F(Selecting, ChangesOnlyMethodsWithNoKindOfTheirOwn) {
 TEST_F(Selecting, RefusesACriticalMethodThatBreaksTheRules) {
   EXPECT_EQ(Select({.critical = {"*.f"}}),
             "l:2: pattern '*.f' makes 'a/B.f([Ljava/lang/String;)I' critical, but a critical "
-            "method cannot take a reference or an array");
+            "method cannot take a reference, other than an array of primitives");
 }
 
 TEST_F(Selecting, RefusesAPatternThatMatchesNothing) {

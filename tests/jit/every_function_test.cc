@@ -195,6 +195,7 @@ TEST(CApi, GeneratorsShapesAndTypes) {
     C(gangway_generator_target, generator.get());
     C(gangway_generator_fingerprint, generator.get());
     C(gangway_generator_upcall_fingerprint, generator.get());
+    C(gangway_generator_array_fingerprint, generator.get());
     gangway_type_layout_free(C(gangway_type_layout_new, generator.get(), "{u8, {f32[2], ptr}}"));
   });
   for (const char* line : kLines) {
@@ -297,6 +298,8 @@ TEST(CxxApi, TypesAndShapes) {
     Use(Name(*Shape::Of(signature)), ToString(signature), Shape::Of(method)->root_count(),
         *Shape::Of(method.descriptor, {}), ToString(method), JniShortName(method),
         JniLongName(method));
+    const Shape arrays = *Shape::Parse("static critical ([B)V");
+    Use(arrays.element_type(0), arrays.widest_element());
   });
 }
 
@@ -309,7 +312,7 @@ TEST(CxxApi, ProfilesAndNames) {
     Check(steps.Add(*StubStep::Parse(kStep)));
     Use(ToString(layout.Find(LayoutField::kSuspend)), ToString(steps),
         ToString(*StubStep::Parse(kStep)), Fingerprint(layout, profile.policy),
-        UpcallFingerprint(layout, profile.policy));
+        UpcallFingerprint(layout, profile.policy), ArrayFingerprint(layout, profile.policy));
     Use(Name(CScalar()), Name(Entry()), Name(Kind()), Name(LayoutField::kSuspend),
         Name(LocalFrames()), Name(Polls()), Name(ReferenceForm()), Name(RootHome()),
         Name(Transition()), *ParseTarget(Name(kHostTarget)),

@@ -37,7 +37,7 @@ class Errors(CommandTest):
             ("a/B.c\\u0000()V", "zero character"),
             ("critical a/B.c()V", "must be static"),
             ("static synchronized critical a/B.c()V", "cannot be synchronized"),
-            ("static critical a/B.c([I)V", "cannot take a reference"),
+            ("static critical a/B.c([[I)V", "cannot take a reference"),
             ("static critical a/B.c()[I", "cannot return a reference"),
         ]:
             with self.subTest(line[:50]):

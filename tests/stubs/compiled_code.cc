@@ -11,7 +11,7 @@ typedef int I; typedef long long J; typedef float F; typedef double D; typedef v
 typedef void V;
 typedef union { I I; J J; F F; D D; L L; } Value;
 __attribute__((visibility("protected"), aligned(8)))
-struct { Value thread, method, native_result, caller_result, sent[256], received[258]; } exchange;
+struct { Value thread, method, native_result, caller_result, sent[256], received[512]; } exchange;
 #define x exchange
 )";
 
@@ -27,7 +27,10 @@ std::string Element(const char* array, size_t index, const std::string& type) {
 
 std::string NativeSource(const Shape& shape, size_t number) {
   std::vector<Type> types(shape.modifiers().kind == Kind::kCritical ? 0 : 2, Type::kReference);
-  for (const CType& type : shape.parameters()) types.push_back(JavaType(type));
+  for (const CType& type : shape.parameters()) {
+    if (type.is_reference() && shape.is_critical()) types.push_back(Type::kInt);
+    types.push_back(JavaType(type));
+  }
   std::string parameters;
   std::string body;
   for (size_t i = 0; i < types.size(); ++i) {

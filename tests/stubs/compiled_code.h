@@ -20,7 +20,8 @@ struct Exchange {
   uint64_t native_result;
   uint64_t caller_result;
   std::array<uint64_t, 256> sent;
-  std::array<uint64_t, 258> received;  // The JNIEnv and the object come first, if there are any.
+  // The JNIEnv and the object come first, if there are any. A critical native's array takes two.
+  std::array<uint64_t, 512> received;
 };
 
 // A native of a shape, and a caller of its stub's `c` entry. The test plays the

@@ -36,7 +36,10 @@ Shape DrawShape(Random& random, const Profile& profile) {
   auto type = [&](std::string_view alphabet) -> std::string {
     const char letter = random.From(alphabet);
     if (letter != 'L') return {letter};
-    return modifiers.kind == Kind::kCritical ? "J" : "La;";
+    if (modifiers.kind != Kind::kCritical) return "La;";
+    if (!layout.array_elements) return "J";
+    return {'[',
+            random.From(std::string_view(*layout.array_elements % 8 == 0 ? "ZBCSIFJD" : "ZBCSIF"))};
   };
   const std::string_view alphabet = random.From(
       std::array<std::string_view, 6>{"ZBCSIJFDL", "ZBCSIJFDLL", "FD", "IJ", "LLI", "FFDDJIL"});
@@ -48,7 +51,8 @@ Shape DrawShape(Random& random, const Profile& profile) {
     descriptor += next;
   }
   const bool returns_references =
-      layout.Has(LayoutField::kException) || profile.policy.references == ReferenceForm::kRaw;
+      modifiers.kind != Kind::kCritical &&
+      (layout.Has(LayoutField::kException) || profile.policy.references == ReferenceForm::kRaw);
   const std::string result = type(returns_references ? "VZBCSIJFDLL" : "VZBCSIJFD");
   return Must(Shape::Of(descriptor + ')' + result, modifiers));
 }

@@ -48,7 +48,10 @@ Method RowOf(const Shape& shape, const std::string& name) {
     return type.is_reference() ? "[I" : std::string{static_cast<char>(JavaType(type))};
   };
   std::string descriptor = "(";
-  for (const CType& type : shape.parameters()) descriptor += letter(type);
+  for (size_t i = 0; i < shape.parameters().size(); ++i) {
+    const auto element = static_cast<char>(shape.element_type(i));
+    descriptor += element == 'V' ? letter(shape.parameters()[i]) : std::string{'[', element};
+  }
   return {"a", name, descriptor + ')' + letter(shape.result()), shape.modifiers()};
 }
 

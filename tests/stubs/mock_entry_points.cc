@@ -84,7 +84,15 @@ void MockRuntime::CheckReceived() {
   }
   for (size_t i = 0; i < types_.size(); ++i) {
     const uint64_t sent = values_.arguments[i];
-    if (types_[i] == Type::kReference) {
+    if (types_[i] == Type::kReference && is_critical_) {
+      const auto array = static_cast<int>(sent);
+      const uint64_t length = received++[i];
+      CheckEqual(static_cast<uint32_t>(length), MockHeap::LengthOf(array), "an array's length", i);
+      Check(IsWidened(length), "a length is widened");
+      CheckEqual(static_cast<uintptr_t>(received[i]),
+                 array == 0 ? 0 : heap_.Address(array) + *layout_.array_elements, "its elements",
+                 i);
+    } else if (types_[i] == Type::kReference) {
       check_handle(received[i], static_cast<int>(sent), i);
     } else {
       const uint64_t mask = SizeOf(types_[i], kWord) == 8 ? ~uint64_t{0} : 0xffffffff;

@@ -16,10 +16,11 @@ class MockHeap {
   // Where an object keeps the word that a receiver-class guard reads.
   static constexpr int32_t kClassOffset = 16;
 
-  // Only `monitor` has contents: a lock word and a class word.
+  // Only `monitor` has a lock word and a class word.
   MockHeap(const Layout& layout, int monitor);
 
   uintptr_t Address(int object) const;
+  static uint32_t LengthOf(int array) { return array * 0x00610301U; }
   uint32_t lock_word() const;
   void set_lock_word(uint32_t value);
   void MoveEverything();

@@ -118,6 +118,11 @@ MockRuntime::MockRuntime(const Generator& generator, const Shape& shape, CallVal
   Poke(method() + *fields.native,
        scenario.binds_lazily ? natives.binder : AddressOf(Trap::kNative));
   Poke(method() + *fields.resolve, AddressOf(Trap::kResolve));
+  for (size_t i = 0; is_critical_ && i < types_.size(); ++i) {
+    const auto array = static_cast<int>(values_.arguments[i]);
+    if (types_[i] != Type::kReference || array == 0) continue;
+    Poke(heap_.Address(array) + *layout_.array_length, MockHeap::LengthOf(array), 4);
+  }
   if (is_critical_) return;
   if (scenario.hooks && policy_.hooks) Raise(kHookFlag);
   if (!scenario.contends_before) return;

@@ -97,7 +97,11 @@ Profile RandomProfile(Target target, Random& random, int number) {
                  .local_frames = random.OneIn(2) ? LocalFrames::kLazy : LocalFrames::kEager,
                  .spill_preserved = random.OneIn(3),
                  .hooks = random.OneIn(2)}};
-  (kWord == 8 ? profile.layout64 : profile.layout32) = RandomLayout(profile.policy, random);
+  Layout layout = RandomLayout(profile.policy, random);
+  // None of these lengths lies on a mock object's lock word.
+  layout.array_length = std::array{8, 12, -16, 4104}[number % 4];
+  layout.array_elements = *layout.array_length + std::array{4, 8, 16, 12, 70000}[number % 5];
+  (kWord == 8 ? profile.layout64 : profile.layout32) = layout;
   profile.registers[RegistersKey(target)] = RandomConvention(target, random);
   return profile;
 }

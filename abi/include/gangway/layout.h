@@ -169,4 +169,8 @@ uint32_t Fingerprint(const Layout& layout, const Policy& policy);
 // gain upcalls and still link the objects that it has.
 uint32_t UpcallFingerprint(const Layout& layout, const Policy& policy);
 
+// Fingerprint, with the offsets in an array, which are counted apart for the same reason. A method
+// table has this one in its place if any of its critical methods takes an array.
+uint32_t ArrayFingerprint(const Layout& layout, const Policy& policy);
+
 }  // namespace gangway

@@ -5,8 +5,8 @@
 //   FIELD(name, LayoutField, what it holds, fingerprint, tag of an offset, tag of a path, comment)
 //
 // A field is a place in the runtime's memory, and is left out by default. A key of kStubs counts in
-// both fingerprints, and one of kUpcalls only in the upcalls'. Objects store fingerprints, so a
-// key's tags and default never change. A new key takes any tag below 256 that is free.
+// every fingerprint, and one of kUpcalls or kArrays only in theirs. Objects store fingerprints, so
+// a key's tags and default never change. A new key takes any tag below 256 that is free.
 #pragma once
 
 // clang-format off
@@ -44,7 +44,10 @@
   VALUE(array_slot_size, int32_t, 8, kStubs, 167, \
         "Of the array entry: 4 or 8, negative to run downwards.") \
   VALUE(array_wide_slots, bool, false, kStubs, 168, "There, longs and doubles take two slots.") \
-  VALUE(array_result_in_slots, bool, false, kStubs, 172, "There, a result goes in the first slots.")
+  VALUE(array_result_in_slots, bool, false, kStubs, 172, "There, a result goes in the first slots.") \
+  VALUE(array_length, Offset, {}, kArrays, 0, \
+        "32 bits in a primitive array, for critical methods that take one.") \
+  VALUE(array_elements, Offset, {}, kArrays, 1, "Its first element.")
 
 #define GANGWAY_THREAD_KEYS(VALUE, FIELD) \
   FIELD(flags, kFlags, k32Bits, kStubs, 0, 206, "With \"cas\" it may be the same word as state.") \

@@ -38,7 +38,7 @@ CType CTypeOf(Type type);
 enum class Kind : uint8_t {
   kNormal = 0,    // The thread leaves the runnable state, so a collector need not wait for it.
   kFast = 1,      // The thread stays runnable, and checks for a suspend request afterwards.
-  kCritical = 2,  // No JNIEnv, no references and no checks.
+  kCritical = 2,  // No JNIEnv and no checks. Its only references are arrays of primitives.
 };
 
 std::string_view Name(Kind kind);
@@ -125,8 +125,12 @@ class Shape {
     critical.modifiers_.kind = Kind::kCritical;
     return critical;
   }
-  // The number of arguments that are references.
+  // The number of arguments that are references. A critical method's need no roots.
   int root_count() const;
+  // A critical method's native gets each array as a length and the address of its elements.
+  bool passes_arrays() const { return is_critical() && widest_element() != 0; }
+  Type element_type(size_t parameter) const;  // Void unless it is such an array.
+  int widest_element() const;                 // Of those arrays, in bytes, or 0.
   // Whether any value has a vector or an f128 in it, which may fill a whole vector register.
   bool has_vectors() const { return types_->has_vectors; }
   // Fails if the target lacks a type or the convention, or has no one way to pass a value.
@@ -164,7 +168,7 @@ class Shape {
 };
 
 // A C identifier that no other shape has, such as `static_fast_V_IIL` or `c_fast_i32_ptr_usize`.
-// The result comes first.
+// The result comes first, and a critical method's array is its element's letter in lower case.
 std::string Name(const Shape& shape);
 
 }  // namespace gangway
