@@ -46,6 +46,16 @@ std::string CSymbolOf(const HostMethod& function) {
   return function.symbol ? function.symbol : function.declaration.name;
 }
 
+gangway_code FindWithPrefix(Libraries& libraries, const Method& method, const char* prefix) {
+  for (const auto name_of : {JniShortName, JniLongName}) {
+    std::string symbol = name_of(method);
+    if (symbol.empty()) continue;
+    symbol.replace(0, symbol.find('_'), prefix);
+    if (const gangway_code native = libraries.Find(symbol)) return native;
+  }
+  return nullptr;
+}
+
 gangway_code FindNative(Libraries& libraries, const HostMethod& record) {
   const Method& method = record.declaration;
   if (method.form() != Form::kMethod) {
@@ -55,8 +65,11 @@ gangway_code FindNative(Libraries& libraries, const HostMethod& record) {
     if (function) return function;
     return reinterpret_cast<gangway_code>(os::FindProcessSymbol(symbol.c_str()));
   }
-  const gangway_code native = libraries.Find(JniShortName(method));
-  return native ? native : libraries.Find(JniLongName(method));
+  // A library that also serves a JVM has an ordinary function under the usual name.
+  const bool is_critical = record.call_shape.is_critical();
+  const gangway_code twin =
+      is_critical ? FindWithPrefix(libraries, method, "JavaCritical") : nullptr;
+  return twin ? twin : FindWithPrefix(libraries, method, "Java");
 }
 
 std::string SymbolsTried(const HostMethod& record) {

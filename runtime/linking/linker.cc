@@ -2,6 +2,7 @@
 
 #include <gangway/trace.h>
 
+#include "heap/heap_view.h"
 #include "host_runtime.h"
 #include "text.h"
 #include "threads/host_thread.h"
@@ -72,6 +73,11 @@ Result<MethodRecord*> Linker::Declare(HostThread& thread, const Method& method, 
 Result<MethodRecord*> Linker::Add(HostThread& thread, const Method& method, Code code) {
   const Result<Shape> shape = Shape::Of(method);
   if (!shape) return shape.error();
+  if (shape->passes_arrays() && !SpaceOf(runtime_.heap())) {
+    return Error{"stubs find an array's elements only in the default heap: declare " +
+                     Quoted(ToString(method)) + " fast",
+                 ErrorCode::kUnsupported};
+  }
   if (!shape->is_upcall() && (!code.stub || code.entry != Entry::kArray || !code.binder)) {
     Result<GenericMoves> moves = PrepareMoves(*shape);
     if (!moves) return moves.error();

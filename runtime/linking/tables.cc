@@ -27,7 +27,8 @@ Status CheckTable(const gangway_table& table, Transition transition) {
       table.transition > static_cast<uint8_t>(Transition::kCas)) {
     return Error{"the method table is damaged"};
   }
-  if (!IsHostFingerprint(table.fingerprint)) {
+  if (!IsHostFingerprint(table.fingerprint) &&
+      !IsHostFingerprint(table.fingerprint, ArrayFingerprint)) {
     return Error{
         "the stubs are for profile " + Quoted(table.strings + table.profile_name) +
             ", whose layout or policies are not this runtime's: generate them with --profile "

@@ -14,6 +14,8 @@ constexpr Layout kLayout = HostLayout(sizeof(void*));
 static_assert(HostThread::Fits(kLayout));
 static_assert(HostMethod::Fits(kLayout.method));
 static_assert(kLayout.lock_word == static_cast<int32_t>(offsetof(Object, lock_word)));
+static_assert(kLayout.array_length == static_cast<int32_t>(offsetof(Header, length)));
+static_assert(kLayout.array_elements == static_cast<int32_t>(sizeof(Header)));
 static_assert(kLayout.reference_size == sizeof(void*));
 static_assert(kLayout.handle_tag_mask == (1U << kHandleTagBits) - 1);
 static_assert(kLayout.poll_mask == UINT32_MAX && sizeof(std::atomic<uint8_t>) == 1);

@@ -156,6 +156,12 @@ class Values(CallTest):
         self.assertEqual(self.call(echo(OBJECT), "@empty"), "[]\n")
         self.assertEqual(self.call(echo("[B"), "null"), "null\n")
 
+    def test_a_critical_native_gets_an_array_in_place(self):
+        self.write("text", "abc")
+        self.assertEqual(self.call("static critical t/T.last([B)I", "@text"), "99\n")
+        self.assertEqual(self.call("static critical t/T.last([B)I", "null"), "-1\n")
+        self.assertEqual(self.call("static t/T.last([B)I", "@text"), "3\n")
+
     def test_arguments_survive_the_collections_that_later_ones_cause(self):
         (self.folder / "large").write_bytes(bytes(20 << 20))
         method = f"t/T.gather({STRING}I[B[B)[{OBJECT}"

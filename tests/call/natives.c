@@ -22,6 +22,15 @@ ECHO(jobject, L)
 
 JNIEXPORT jdouble Java_t_T_critical(jint a, jdouble b) { return a - b; }
 
+/* A critical method takes the first of these, and any other the second. */
+JNIEXPORT jint JavaCritical_t_T_last(jint length, const jbyte* bytes) {
+  return bytes ? bytes[length - 1] : -1;
+}
+JNIEXPORT jint Java_t_T_last(JNIEnv* env, jclass holder, jbyteArray bytes) {
+  (void)holder;
+  return (*env)->GetArrayLength(env, bytes);
+}
+
 /* The native of t/T.is_named, which t/T/is.1named would get if such a name had a symbol. */
 JNIEXPORT jint Java_t_T_is_1named(void) { return 5; }
 

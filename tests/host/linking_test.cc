@@ -7,7 +7,7 @@
 #include "host_layout.h"
 #include "host_test.h"
 
-extern "C" const gangway_table art_table, jit_table;
+extern "C" const gangway_table arrays_table, art_table, jit_table;
 
 namespace gangway::host {
 namespace {
@@ -163,6 +163,33 @@ TEST(Linking, ForeignStubsAreRefused) {
   EXPECT_EQ(refusal(*StubsNamed("cas").table), "no error");
 }
 
+TEST(Linking, ACriticalNativeGetsArraysInPlace) {
+  TestVm vm({.collect_at_every_safepoint = true});
+  vm.Link(arrays_table);
+  const MethodRecord& add =
+      vm.Bind("t/Arrays.add", [](jint count, jbyte* bytes, jint n, jint length, jlong* longs) {
+        for (int i = 0; i < length; ++i) longs[i] += n;
+        return jlong{bytes ? count * 100 : -1 - count} + length;
+      });
+  const Rooted bytes(vm.thread, vm.thread.NewArray(vm.ClassNamed("[B"), 7));
+  const Rooted longs(vm.thread, vm.thread.NewArray(vm.ClassNamed("[J"), 2));
+  EXPECT_EQ(CallStub<jlong>(vm.thread, add, bytes.get(), 5, longs.get()), 702);
+  vm.Collect();
+  // This goes through the generic stub.
+  EXPECT_EQ(vm.thread.Call(add, {{.l = nullptr}, {.i = 6}, {.l = longs.get()}}).j, 1);
+  EXPECT_EQ(reinterpret_cast<jlong*>(vm.heap->Data(longs.get()))[1], 11);
+}
+
+TEST(Linking, StubsForOtherArraysAreRefused) {
+  const TestVm vm;
+  Layout layout = HostLayout(sizeof(void*));
+  gangway_table table = arrays_table;
+  EXPECT_EQ(table.fingerprint, ArrayFingerprint(layout, kHostPolicy));
+  layout.array_elements = 32;
+  table.fingerprint = ArrayFingerprint(layout, kHostPolicy);
+  EXPECT_CONTAINS(ErrorOf(vm.runtime->Link(vm.thread, table)), "not this runtime's");
+}
+
 TEST(Linking, EveryRecordOfAMethodIsBoundTogether) {
   TestVm vm;
   const MethodRecord& first = vm.Bind("t/Fast.get()I", [](JNIEnv*, jclass) { return 3; });
@@ -309,6 +336,11 @@ TEST(Heap, AnEmbeddersOwnSuppliesClassesAndSeesStoresAndPins) {
   env->ReleaseStringCritical(text, env->GetStringCritical(text, nullptr));
   EXPECT_EQ(Text(env, env->GetObjectField(box, content)), "boxed");
   EXPECT_EQ(heap->log, "own/Box+24 pin unpin ");
+}
+
+TEST(Heap, AnEmbeddersOwnHasNoArraysThatStubsCouldRead) {
+  const auto runtime = Must(Runtime::Create({.heap = std::make_shared<OwnHeap>()}));
+  EXPECT_CONTAINS(ErrorOf(runtime->Link(*Must(runtime->Attach()), arrays_table)), "default heap");
 }
 
 TEST(HeapDeathTest, PoisonCatchesAStaleRoot) {

@@ -7,6 +7,7 @@ host_test_tables = {
   'call': ['--transition', 'fence', '--polls', 'call', host_test_natives],
   'array': ['--entry', 'array', host_test_natives],
   'jit': ['--profile', 'host-jit', host_test_natives],
+  'arrays': [files('arrays.list')],
   'art': ['--profile', 'art-like', files('natives.list')],
 }
 foreach name : ['fence', 'cas', 'call']
