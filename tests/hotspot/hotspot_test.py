@@ -90,6 +90,17 @@ class BehaviourTest(HotSpotCase):
             f"gangway: left static critical Symbols.{name}: its native has no JavaCritical_ symbol"
             for name in ["jni(II)I", "rebound()I"]])
 
+    def test_a_method_with_arrays_needs_both_functions(self):
+        done = self.passes("InPlace", "4000", "and half pairs", options="critical=InPlace.only*")
+        self.assertEqual(done.stderr, "gangway: left static critical InPlace.onlyJni([B)I: "
+                         "its native has no JavaCritical_ symbol\n")
+
+    def test_arrays_go_through_jni_where_they_are_copied_or_there_is_no_agent(self):
+        checked = self.passes("-Xcheck:jni", "InPlace", "4000", options="allow=CheckJNICalls")
+        self.assertRegex(checked.stderr, r"left static critical InPlace.touch.* arrays in place")
+        for done in checked, self.passes("InPlace", "4000", agent=None):
+            self.assertRegex(done.stdout, r"(?m)^4002 \d+$")
+
     def test_debian_libraries_give_the_same_bytes(self):
         expected = self.passes("Libraries", agent=None).stdout
         for collector, kind in zip(COLLECTORS, ["fast", "normal", "fast"]):
@@ -117,6 +128,15 @@ class StressTest(HotSpotCase):
                 self.assertGreater(exceptions, 1000)
                 self.assertGreater(invalidations, 0)
                 self.assertRegex(done.stdout, r" 4 +Stress::round .*made not entrant")
+
+    def test_ten_million_calls_with_arrays(self):
+        layouts = [[], ["-XX:-UseCompressedOops"], ["-XX:-UseCompressedClassPointers"]]
+        for collector, layout in zip(COLLECTORS, layouts):
+            with self.subTest(collector):
+                done = self.passes(collector, *layout, "-Xmn2m", "InPlace", "10100000")
+                through_jni, collections = map(int, done.stdout.split())
+                self.assertLess(through_jni, 100_000)
+                self.assertGreater(collections, 100)
 
     def test_with_a_verified_heap_handshakes_and_a_sampler(self):
         self.passes(COLLECTORS[0], DIAGNOSTIC, "-Xmn4m", "-XX:+VerifyAfterGC", "-XX:+SafepointALot",
@@ -201,7 +221,7 @@ class OptionsTest(HotSpotCase):
         done = subprocess.run([os.environ["BENCHMARK"], "3"], capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
         times = re.findall(r"(?m)^\w+/(hotspot|normal|fast|critical) [\d.E]+$", done.stdout)
-        self.assertEqual(len(times), 11)
+        self.assertEqual(len(times), 13)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ hotspot_classes = custom_target(
     'java/Critical.java',
     'java/Fast.java',
     'java/InAgent.java',
+    'java/InPlace.java',
     'java/Libraries.java',
     'java/Lifetimes.java',
     'java/Normal.java',

@@ -110,6 +110,52 @@ JNIEXPORT jint JavaCritical_Symbols_marked(jint a, jint b) { return a * 10 + b; 
 JNIEXPORT jboolean JavaCritical_Symbols_critical__I(jint a) { return noted_caller = CALLER, a; }
 JNIEXPORT jint JavaCritical_Symbols_rebound(void) { return 10; }
 
+static atomic_long jni_touches;
+
+static jlong Digit(jint length, const void* elements) { return elements ? length : 9 + length; }
+
+JNIEXPORT jlong JavaCritical_InPlace_touch(jint a_length, jbyte* a, jint n, jint b_length, jlong* b,
+                                           jint c_length, jchar* c, jint d_length, jdouble* d,
+                                           jint e_length, jint* e) {
+  if (a_length > 0) a[a_length - 1] = (jbyte)(a[a_length - 1] + n);
+  if (b_length > 0) b[b_length - 1] += n;
+  if (c_length > 0) c[c_length - 1] += n;
+  if (d_length > 0) d[d_length - 1] += n;
+  if (e_length > 0) e[e_length - 1] += n;
+  return Digit(a_length, a) * 10000 + Digit(b_length, b) * 1000 + Digit(c_length, c) * 100 +
+         Digit(d_length, d) * 10 + Digit(e_length, e);
+}
+
+JNIEXPORT jlong Java_InPlace_touch(JNIEnv* env, jclass holder, jarray a, jint n, jarray b, jarray c,
+                                   jarray d, jarray e) {
+  const jarray arrays[] = {a, b, c, d, e};
+  jint lengths[5] = {0};
+  void* at[5] = {NULL};
+  for (int i = 0; i < 5; ++i) {
+    if (arrays[i]) lengths[i] = (*env)->GetArrayLength(env, arrays[i]);
+  }
+  for (int i = 0; i < 5; ++i) {
+    if (arrays[i]) at[i] = (*env)->GetPrimitiveArrayCritical(env, arrays[i], NULL);
+  }
+  const jlong digits =
+      JavaCritical_InPlace_touch(lengths[0], at[0], n, lengths[1], at[1], lengths[2], at[2],
+                                 lengths[3], at[3], lengths[4], at[4]);
+  for (int i = 5; i-- > 0;) {
+    if (arrays[i]) (*env)->ReleasePrimitiveArrayCritical(env, arrays[i], at[i], 0);
+  }
+  ++jni_touches;
+  return digits;
+}
+
+JNIEXPORT jlong Java_InPlace_jniCalls(JNIEnv* env, jclass holder) { return jni_touches; }
+
+JNIEXPORT jint Java_InPlace_onlyJni(JNIEnv* env, jclass holder, jbyteArray bytes) {
+  return (*env)->GetArrayLength(env, bytes);
+}
+
+JNIEXPORT jint JavaCritical_InPlace_onlyCritical(jint length, jbyte* bytes) { return length; }
+JNIEXPORT jint Java_InPlace_onlyJniMarked(jint length, jbyte* bytes) { return length; }
+
 JNIEXPORT jint Agent_OnLoad(JavaVM* vm, char* options, void* reserved) { return JNI_OK; }
 
 static jint One(JNIEnv* env, jobject self) { return noted_caller = CALLER, 1; }

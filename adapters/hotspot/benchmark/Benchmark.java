@@ -19,6 +19,8 @@ class Benchmark {
   static native Object refsJni(Object a, Object b, Object c, Object d, Object e, Object f);
   static native Object refsNormal(Object a, Object b, Object c, Object d, Object e, Object f);
   static native Object refsFast(Object a, Object b, Object c, Object d, Object e, Object f);
+  static native int bytesJni(byte[] bytes, int index);
+  static native int bytesCritical(byte[] bytes, int index);
 
   private static void check(boolean isRight) {
     if (!isRight) throw new AssertionError("a native gave a wrong result");
@@ -52,6 +54,13 @@ class Benchmark {
     });
     cases.put("refs/fast", () -> {
       for (int i = 0; i < CALLS; i++) check(refsFast(o, o, o, o, o, o) == o);
+    });
+    byte[] bytes = {0, 1, 2, 3, 4, 5, 6, 7};
+    cases.put("bytes/hotspot", () -> {
+      for (int i = 0; i < CALLS; i++) check(bytesJni(bytes, i & 7) == (i & 7));
+    });
+    cases.put("bytes/critical", () -> {
+      for (int i = 0; i < CALLS; i++) check(bytesCritical(bytes, i & 7) == (i & 7));
     });
     return cases;
   }

@@ -46,7 +46,10 @@ std::optional<MemberInfo> DeclarationOf(JNIEnv* env, jclass holder, const Method
     return native.name == method.name && native.descriptor == method.descriptor;
   });
   if (found != natives.end()) return *found;
-  if (CheckCritical(method) && agent->declarations.MentionsCriticalNative(env, holder)) return {};
+  // The Java_ function of a method with arrays takes a JNIEnv, whatever its annotation.
+  const Result<Shape> shape = CriticalShape(method);
+  const bool matters = shape && !shape->passes_arrays();
+  if (matters && agent->declarations.MentionsCriticalNative(env, holder)) return {};
   return MemberInfo();
 }
 

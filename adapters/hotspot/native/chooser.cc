@@ -4,10 +4,9 @@
 
 namespace gangway::hotspot {
 
-Status CheckCritical(Method method) {
+Result<Shape> CriticalShape(Method method) {
   method.modifiers.kind = Kind::kCritical;
-  const Result<Shape> shape = Shape::Of(method);
-  return shape ? Status() : shape.error();
+  return Shape::Of(method);
 }
 
 Status Chooser::Use(const Patterns& patterns) {
@@ -43,9 +42,9 @@ Choice Chooser::Choose(Method method, const MemberInfo& native) {
     return Choice::Barred(method, "a method cannot be both @FastNative and @CriticalNative");
   }
   if (native.has_critical_native || (as_critical && !native.has_fast_native)) {
-    if (const Status status = CheckCritical(method); !status) {
-      if (native.has_critical_native) return Choice::Barred(method, status.error().message);
-      return {.method = method, .why_left = status.error().message, .is_fault = true};
+    if (const Result<Shape> shape = CriticalShape(method); !shape) {
+      if (native.has_critical_native) return Choice::Barred(method, shape.error().message);
+      return {.method = method, .why_left = shape.error().message, .is_fault = true};
     }
     method.modifiers.kind = Kind::kCritical;
   } else if (native.has_fast_native || as_fast) {

@@ -34,7 +34,7 @@ struct Choice {
 };
 
 // Says why the method cannot be critical, if it cannot.
-Status CheckCritical(Method method);
+Result<Shape> CriticalShape(Method method);
 
 // Applies annotations and patterns. It is thread-safe.
 class Chooser {

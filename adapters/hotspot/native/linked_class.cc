@@ -46,7 +46,7 @@ void LinkedClass::Link(JNIEnv* env, const Linker& linker, jclass holder,
 void LinkedClass::MakeJniAdapters() {
   std::vector<LinkedMethod*> critical;
   for (auto& [id, method] : methods_) {
-    if (method.is_critical()) critical.push_back(&method);
+    if (method.needs_jni_adapter()) critical.push_back(&method);
   }
   const Result<CodePages> pages = JniAdaptersOf(critical);
   if (pages) jni_adapters_ = *pages;

@@ -11,6 +11,9 @@
 namespace gangway::hotspot {
 namespace {
 
+constexpr const char* kNeedsBoth =
+    "with arrays, a library needs both a JavaCritical_ function and an ordinary Java_ one";
+
 // HotSpot ignores the upper half of an int result. A stub that takes it for a long has nothing to
 // extend, and so a critical one can jump to its native.
 Result<Shape> StubShape(Method method, Kind kind) {
@@ -30,7 +33,11 @@ T LinkedMethod::MethodField(int64_t offset) const {
 
 LinkedMethod::LinkedMethod(const Linker& linker, jmethodID id, Choice choice,
                            const void* class_slot)
-    : linker_(linker), id_(id), choice_(std::move(choice)), record_{.class_slot = class_slot} {}
+    : linker_(linker), id_(id), choice_(std::move(choice)), record_{.class_slot = class_slot} {
+  if (!passes_arrays_ || linker.vm.array_elements || !choice_.why_left.empty()) return;
+  choice_.why_left = "with these options the VM does not give natives its arrays in place";
+  choice_.is_fault = true;
+}
 
 Result<CodeBlob> LinkedMethod::MakeJniAdapter() const {
   return linker_.stubs.JniAdapter(*Shape::Of(choice_.method), record_);
@@ -38,7 +45,7 @@ Result<CodeBlob> LinkedMethod::MakeJniAdapter() const {
 
 void LinkedMethod::UseJniAdapter(const Result<const void*>& adapter) {
   if (adapter) {
-    jni_adapter_ = *adapter;
+    jni_twin_ = *adapter;
   } else {
     choice_ = Choice::Barred(choice_.method, adapter.error().message);
   }
@@ -58,16 +65,26 @@ void LinkedMethod::Start(JNIEnv* env, jclass holder) {
 
 const void* LinkedMethod::Bind(const void* function) {
   if (choice_.is_barred) return linker_.stubs.binder();
-  if (!is_critical() || function == jni_adapter_ || function == linker_.stubs.binder()) {
+  if (!is_critical() || function == jni_twin_ || function == linker_.stubs.binder()) {
     return function;
   }
+  if (passes_arrays_) return BindWithArrays(function);
   if (const void* twin = CriticalTwinOf(function, choice_.method)) return BindCritical(twin);
   return choice_.is_annotated ? BindCritical(function) : function;
 }
 
 const void* LinkedMethod::BindCritical(const void* function) {
   record_.critical_function = function;
-  return jni_adapter_;
+  return jni_twin_;
+}
+
+// A function that may take no JNIEnv leaves the method unbound.
+const void* LinkedMethod::BindWithArrays(const void* function) {
+  const void* twin = CriticalTwinOf(function, choice_.method);
+  if (twin == function || (!twin && choice_.is_annotated)) return linker_.stubs.binder();
+  if (!twin) return function;
+  record_.critical_function = twin;
+  return jni_twin_ = function;
 }
 
 // HotSpot's own unbinding races with its interpreter, which may look the native up again after it
@@ -95,8 +112,11 @@ void LinkedMethod::Register(JNIEnv* env, jclass holder, const void* function) {
 
 const void* LinkedMethod::LookUp(JNIEnv* env, jclass holder) {
   jobject loader = LoaderOf(linker_.jvmti, holder);
-  if (const void* found = LookUpNative(env, loader, choice_.method, kJniPrefix)) return Bind(found);
-  if (!is_critical() || env->ExceptionCheck()) return nullptr;
+  if (const void* found = LookUpNative(env, loader, choice_.method, kJniPrefix)) {
+    const void* bound = Bind(found);
+    return bound == linker_.stubs.binder() ? nullptr : bound;
+  }
+  if (!needs_jni_adapter() || env->ExceptionCheck()) return nullptr;
   const void* found = LookUpNative(env, loader, choice_.method, kCriticalPrefix);
   return found ? BindCritical(found) : nullptr;
 }
@@ -107,7 +127,8 @@ const void* LinkedMethod::Resolve(JNIEnv* env, jclass holder) {
   if (function) {
     Register(env, holder, function);
   } else if (!env->ExceptionCheck()) {
-    ThrowUnsatisfiedLink(env, choice_.method, choice_.is_barred ? choice_.why_left : "");
+    const char* const hint = passes_arrays_ ? kNeedsBoth : "";
+    ThrowUnsatisfiedLink(env, choice_.method, choice_.is_barred ? choice_.why_left : hint);
   }
   return function;
 }
@@ -117,7 +138,7 @@ void LinkedMethod::Refresh(JNIEnv* env) {
   const std::lock_guard lock(mutex_);
   const void* function = FollowBinding();
   // The binder and JNI functions need a frame, which a critical stub does not have.
-  const bool needs_frame = is_critical() && function != jni_adapter_;
+  const bool needs_frame = is_critical() && (!function || function != jni_twin_);
   const Kind kind = needs_frame ? Kind::kNormal : choice_.method.modifiers.kind;
   const bool is_left = needs_frame && function;
   if (!has_stub()) stub_ = 0;

@@ -3,6 +3,7 @@
 #include <jni.h>
 #include <jvmti.h>
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -29,13 +30,18 @@ struct Linker {
 // A stub is its method's compiled code, so the VM treats its frame as a native's. HotSpot's own
 // binding of the method is the truth, and is always a valid JNI function. So a call is right even
 // when HotSpot makes it, as it does between dropping a stub and the next Refresh.
+//
+// For a critical method that function is an adapter, which drops the JNIEnv and the class. But
+// HotSpot passes arrays as handles, in a state in which they may move, so with arrays it is the
+// library's own Java_ function.
 class LinkedMethod {
  public:
   LinkedMethod(const Linker& linker, jmethodID id, Choice choice, const void* class_slot);
 
   bool is_critical() const { return choice_.method.modifiers.kind == Kind::kCritical; }
 
-  // Only for a critical method, before any other thread can find it.
+  bool needs_jni_adapter() const { return is_critical() && !passes_arrays_; }
+  // Only if so, and before any other thread can find the method.
   Result<CodeBlob> MakeJniAdapter() const;
   void UseJniAdapter(const Result<const void*>& adapter);
 
@@ -62,6 +68,7 @@ class LinkedMethod {
   // Returns the method's JNI function, or null if it is not bound.
   const void* FollowBinding();
   const void* BindCritical(const void* function);
+  const void* BindWithArrays(const void* function);
   const void* LookUp(JNIEnv* env, jclass holder);
   void Register(JNIEnv* env, jclass holder, const void* function);
   bool has_stub() const;
@@ -71,7 +78,9 @@ class LinkedMethod {
   const Linker& linker_;
   jmethodID id_;
   Choice choice_;
-  const void* jni_adapter_ = nullptr;
+  const bool passes_arrays_ = is_critical() && Shape::Of(choice_.method)->passes_arrays();
+  // While HotSpot's binding is this function, the record's critical one does the same.
+  std::atomic<const void*> jni_twin_ = nullptr;
   MethodRecord record_;
 
   // Held while Java code installs a stub, which another agent's code may interrupt.

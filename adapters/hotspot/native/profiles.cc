@@ -95,6 +95,10 @@ Profile JavaCallerProfile(const VmLayout& vm, const EntryPoints& entry_points, K
     // The compilers drop the safepoint poll of a loop that has a call, so every callee must poll.
     layout.method.native = offsetof(MethodRecord, critical_function);
     SetAddress(layout, LayoutField::kCriticalDetour, &entry_points.critical_detour);
+    // Compiled code passes references uncompressed, and every collector that JVMCI allows moves
+    // objects only at a safepoint.
+    layout.array_length = vm.array_length;
+    layout.array_elements = vm.array_elements;
     return profile;
   }
   // A caller may keep a reference in rbp, which collectors update under the return address.

@@ -131,6 +131,33 @@ void ReadMetadata(VmTables& tables, VmLayout& vm) {
   vm.mirror_of_klass = tables.Offset("Klass", "_java_mirror") + tables.Offset("OopHandle", "_obj");
 }
 
+constexpr jint kProbeLength = 77;
+
+// Where the VM itself shows a native the elements, or 0 if that is not just after the length.
+// Checked JNI, for one, gives a guarded copy.
+int32_t ElementsOffset(JNIEnv* env, jarray array, int32_t length_offset) {
+  void* const elements = array ? env->GetPrimitiveArrayCritical(array, nullptr) : nullptr;
+  if (!elements) return 0;
+  void* const object = FieldAt<void*>(array, 0);
+  const auto offset = reinterpret_cast<intptr_t>(elements) - reinterpret_cast<intptr_t>(object);
+  const bool fits = offset > length_offset && offset <= length_offset + 8 &&
+                    FieldAt<jint>(object, length_offset) == kProbeLength;
+  env->ReleasePrimitiveArrayCritical(array, elements, JNI_ABORT);
+  return fits ? static_cast<int32_t>(offset) : 0;
+}
+
+// The length follows the mark word and the class, which may be compressed.
+void MeasureArrays(JNIEnv* env, VmLayout& vm) {
+  for (const int32_t length : {12, 16}) {
+    const int32_t elements = ElementsOffset(env, env->NewByteArray(kProbeLength), length);
+    if (elements == 0 || elements != ElementsOffset(env, env->NewLongArray(kProbeLength), length)) {
+      continue;
+    }
+    vm.array_length = length;
+    vm.array_elements = elements;
+  }
+}
+
 }  // namespace
 
 Result<VmLayout> VmLayout::Read(JNIEnv* env, jvmtiEnv* jvmti) {
@@ -150,6 +177,7 @@ Result<VmLayout> VmLayout::Read(JNIEnv* env, jvmtiEnv* jvmti) {
       FieldAt<uint32_t>(env, vm.guard_state - vm.jni_env) != kGuardPagesArmed) {
     return Error{"this VM's threads are not laid out as OpenJDK 17's are"};
   }
+  MeasureArrays(env, vm);
   return vm;
 }
 

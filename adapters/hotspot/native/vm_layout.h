@@ -5,6 +5,7 @@
 #include <jvmti.h>
 
 #include <cstdint>
+#include <optional>
 
 #include <gangway/result.h>
 
@@ -42,6 +43,10 @@ struct VmLayout {
   int64_t method_native = 0;    // Just past a Method.
   int64_t klass_of_mirror = 0;  // In a java.lang.Class.
   int64_t mirror_of_klass = 0;  // In a Klass: the address of the reference.
+
+  // In an array of any primitive. Empty if the VM does not let natives reach arrays in place.
+  std::optional<int32_t> array_length;
+  std::optional<int32_t> array_elements;
 
   const void* no_function = nullptr;  // The native of a method that is not bound.
   uint32_t in_java = 0;
