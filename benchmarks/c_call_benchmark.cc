@@ -19,10 +19,10 @@
 #include <gangway/call.h>
 #include <gangway/profile.h>
 
+#include "bench/loop.h"
+#include "bench/loop_builder.h"
+#include "bench/natives.h"
 #include "c_call/natives.h"
-#include "downcall/call.h"
-#include "downcall/loop_builder.h"
-#include "downcall/natives.h"
 
 extern "C" void bench_registers_loop(size_t count, void* thread, const void* method, uintptr_t stub,
                                      bench_pair* pairs);
@@ -119,7 +119,7 @@ Loop InlinePairs(bool counted) {
                       generator.FragmentFrameSize(PairsShape()));
   auto pair = [&](int index) { return Place::SlotAddress(builder.slot_offset(2 * index)); };
   const CallSite site = {.thread = registers.thread,
-                         .method = Place::In(builder.method()),
+                         .method = Place::In(builder.method().reg),
                          .arguments = {pair(0), pair(1)},
                          .result = pair(2),
                          .free_registers = builder.free_registers()};

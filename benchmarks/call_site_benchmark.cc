@@ -8,7 +8,7 @@
 
 #include <gangway/host/jit.h>
 
-#include "downcall/call.h"
+#include "bench/loop.h"
 
 namespace gangway::bench {
 namespace {

@@ -13,8 +13,8 @@
 #include <gangway/code_cache.h>
 #include <gangway/profile.h>
 
-#include "downcall/call.h"
-#include "downcall/natives.h"
+#include "bench/loop.h"
+#include "bench/natives.h"
 
 namespace gangway::bench {
 namespace {

@@ -14,7 +14,16 @@ if wants_downcalls and host_dep.found() and find_program('gangway', required: fa
 endif
 
 if benchmark_dep.found() and is_variable('downcall_probe')
-  downcall_benchmark = executable('downcall_benchmark', dependencies: [benchmark_dep, downcall_dep])
+  downcall_benchmark = executable(
+    'downcall_benchmark',
+    'downcall/downcall_benchmark.cc',
+    downcall_stubs['stub'],
+    dependencies: [
+      bench_dep,
+      dependency('libffi', required: get_option('benchmarks'), disabler: true),
+      host_dep,
+    ],
+  )
   benchmark('downcall', downcall_benchmark, timeout: 0)
 
   runtime_stubs = custom_target(
@@ -55,8 +64,8 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
     'generation_benchmark',
     'generation_benchmark.cc',
     cpp_args: downcall_alignment,
-    link_with: downcall_natives,
     dependencies: [
+      bench_dep,
       benchmark_dep,
       call_dep,
       host_jit_dep,
@@ -67,7 +76,7 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
   call_site_benchmark = executable(
     'call_site_benchmark',
     'call_site_benchmark.cc',
-    dependencies: [benchmark_dep, host_jit_dep],
+    dependencies: [bench_dep, benchmark_dep, host_jit_dep],
   )
   benchmark('call sites', call_site_benchmark, timeout: 0)
 
@@ -86,12 +95,11 @@ if is_variable('downcall_benchmark') and gangway_target == 'x86_64' and 'x86_64'
     'c_call_benchmark.cc',
     'c_call/natives.c',
     'c_call/registers_loop.S',
-    'downcall/loop_builder.cc',
     generic_host_stubs,
     c_args: c_call_args,
     cpp_args: c_call_args,
-    link_with: downcall_natives,
     dependencies: [
+      bench_dep,
       benchmark_dep,
       call_dep,
       host_jit_dep,

@@ -116,14 +116,24 @@ Result<NativeMethods> InputOptions::Read(const std::string& target,
   return natives;
 }
 
+std::array<Option, kOverrideCount> OverrideOptions() {
+  return {Override("--entry", "ENTRY", kEntries), Override("--transition", "POLICY", kTransitions),
+          Override("--polls", "POLICY", kPolls)};
+}
+
+void ApplyOverride(Profile& profile, std::string_view value) {
+  Policy& policy = profile.policy;
+  profile.entry = Find(kEntries, value).value_or(profile.entry);
+  policy.transition = Find(kTransitions, value).value_or(policy.transition);
+  policy.polls = Find(kPolls, value).value_or(policy.polls);
+}
+
 void GeneratorOptions::Declare(Options& options) {
   DeclareTarget(options, "", target_);
   options.Add({"--profile", "P", "plain, host (the default), host-jit, art-like, or a file", false,
                CheckProfile},
               profile_);
-  options.Add(Override("--entry", "ENTRY", kEntries), entry_);
-  options.Add(Override("--transition", "POLICY", kTransitions), transition_);
-  options.Add(Override("--polls", "POLICY", kPolls), polls_);
+  for (size_t i = 0; i < kOverrideCount; ++i) options.Add(OverrideOptions()[i], overrides_[i]);
   options.Add({"--frame-records", "", "Link frames into the frame pointer's chain, for profilers"},
               frame_records_);
   options.Add({"--sign-returns", "", "Sign return addresses, on a target that can"}, sign_returns_);
@@ -134,10 +144,8 @@ Result<Generator> GeneratorOptions::Create() const {
   if (!triple) return triple.error();
   Result<Profile> profile = LoadProfile(names_profile() ? profile_ : "host");
   if (!profile) return profile.error();
+  for (const std::string& value : overrides_) ApplyOverride(*profile, value);
   Policy& policy = profile->policy;
-  profile->entry = Find(kEntries, entry_).value_or(profile->entry);
-  policy.transition = Find(kTransitions, transition_).value_or(policy.transition);
-  policy.polls = Find(kPolls, polls_).value_or(policy.polls);
   policy.frame_records |= frame_records_;
   policy.sign_returns |= sign_returns_;
   return Generator::Create(*profile, triple->target);

@@ -1,6 +1,7 @@
 // Groups of options that several subcommands share.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,6 +34,11 @@ class InputOptions {
   HeaderOptions headers_;
 };
 
+// --entry, --transition and --polls. No two have a value in common, so a value says what it sets.
+inline constexpr size_t kOverrideCount = 3;
+std::array<Option, kOverrideCount> OverrideOptions();
+void ApplyOverride(Profile& profile, std::string_view value);
+
 // --target, --profile and the options that override the profile.
 class GeneratorOptions {
  public:
@@ -48,9 +54,7 @@ class GeneratorOptions {
  private:
   std::string target_;
   std::string profile_;
-  std::string entry_;
-  std::string transition_;
-  std::string polls_;
+  std::array<std::string, kOverrideCount> overrides_;
   bool frame_records_ = false;
   bool sign_returns_ = false;
 };

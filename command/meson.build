@@ -1,6 +1,11 @@
 command_args = []
 command_sources = files('subcommands.cc', 'trace_command.cc')
 command_requires += trace_summary_dep
+if jit_dep.found() and not is_windows
+  subdir('bench')
+  command_args += '-DGANGWAY_HAS_BENCH'
+  command_requires += declare_dependency(link_with: bench_command)
+endif
 if jvm_dep.found()
   command_args += '-DGANGWAY_HAS_CALL'
   command_requires += jvm_dep

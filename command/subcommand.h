@@ -66,6 +66,7 @@ Action DeclareGen(Options& options);
 Action DeclareShow(Options& options);
 Action DeclareCall(Options& options);
 Action DeclareProfile(Options& options);
+Action DeclareBench(Options& options);
 Action DeclareTrace(Options& options);
 
 }  // namespace gangway

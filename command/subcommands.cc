@@ -10,6 +10,9 @@ std::vector<std::pair<const char*, Action (*)(Options&)>> Subcommands() {
       {"call", DeclareCall},
 #endif
       {"profile", DeclareProfile},
+#ifdef GANGWAY_HAS_BENCH
+      {"bench", DeclareBench},
+#endif
 #ifndef GANGWAY_GENERATOR_ONLY
       {"trace", DeclareTrace},
 #endif

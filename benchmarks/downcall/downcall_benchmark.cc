@@ -1,134 +1,186 @@
-// One iteration is one call of an empty native. docs/performance.md describes the variants.
-#include <benchmark/benchmark.h>
+// One round of `gangway bench` for several profiles, beside fragments and libffi. It prints lines
+// of a name and the nanoseconds of one call. docs/performance.md describes the variants.
+#include <ffi.h>
 
 #include <array>
 #include <cstdio>
+#include <latch>
+#include <numeric>
+#include <thread>
 
-#include "array_stubs.h"
-#include "compiled_loops.h"
-#include "generated_loops.h"
-#include "natives.h"
-#include "outline_stubs.h"
+#include <gangway/host/runtime.h>
+
+#include "bench/call_loops.h"
+#include "bench/cases.h"
+#include "bench/loop_builder.h"
+#include "bench/timer.h"
 #include "stub_stubs.h"
 
 namespace gangway::bench {
 namespace {
 
+using MakeLoop = std::function<Loop(const Shape& shape, gangway_code native)>;
+
+MakeLoop StubsOf(
+    const char* name, void (*change)(Profile&) = [](Profile&) {}) {
+  Profile profile = Must(BundledProfile(name));
+  change(profile);
+  return std::bind_front(StandInLoop, std::make_shared<const StandIn>(profile));
+}
+
+// A fragment of the `host-jit` profile, with no specialisation.
+Loop InlineLoop(const Shape& shape, gangway_code native) {
+  const auto runtime = std::make_shared<const StandIn>(Must(BundledProfile("host-jit")));
+  const Generator& generator = runtime->generator();
+  const RegisterConvention& registers = generator.profile().registers.at(kHostTarget);
+  LoopBuilder builder(registers.thread, registers.preserved, generator.FragmentFrameSize(shape));
+  CallSite site{.thread = registers.thread,
+                .method = Place::In(builder.method().reg),
+                .free_registers = builder.free_registers()};
+  int number = shape.has_receiver() ? 0 : 1;
+  for (const CType& type : shape.arguments()) {
+    site.arguments.push_back(type.is_reference() ? Place::Slot(builder.slot_offset(number))
+                                                 : Place::Constant(number));
+    ++number;
+  }
+  const Loop loop =
+      WithActors(builder.AroundFragment(Must(generator.Inline(shape, site))), runtime->actors());
+  return [=](size_t count) {
+    runtime->Enter(native, shape);
+    loop(count);
+  };
+}
+
+struct PreparedCall {
+  ffi_cif interface;
+  std::vector<ffi_type*> types;
+  std::vector<void*> values;
+  void* handle = &handle;
+  std::array<int, 6> ints = {1, 2, 3, 4, 5, 6};
+};
+
+Loop LibffiLoop(const Shape& shape, gangway_code native) {
+  const auto prepared = std::make_shared<PreparedCall>();
+  if (shape.passes_env()) {
+    prepared->types.assign(2, &ffi_type_pointer);
+    prepared->values.assign(2, &prepared->handle);
+  }
+  int* next_int = prepared->ints.data();
+  for (const CType& parameter : shape.parameters()) {
+    const bool is_int = !parameter.is_reference();
+    prepared->types.push_back(is_int ? &ffi_type_sint : &ffi_type_pointer);
+    prepared->values.push_back(is_int ? static_cast<void*>(next_int++) : &prepared->handle);
+  }
+  if (ffi_prep_cif(&prepared->interface, FFI_DEFAULT_ABI, prepared->types.size(), &ffi_type_void,
+                   prepared->types.data()) != FFI_OK) {
+    throw std::runtime_error("libffi refuses the signature");
+  }
+  return [prepared, native](size_t count) {
+    for (; count != 0; --count) {
+      ffi_call(&prepared->interface, native, nullptr, prepared->values.data());
+    }
+  };
+}
+
 bool Always(const Shape& /*shape*/) { return true; }
-bool HasChecks(const Shape& shape) { return shape.modifiers().kind != Kind::kCritical; }
-bool HasTransition(const Shape& shape) { return shape.modifiers().kind == Kind::kNormal; }
-bool HasManyRoots(const Shape& shape) { return shape.root_count() >= kArgumentCount; }
+bool HasChecks(const Shape& shape) { return !shape.is_critical(); }
+bool HasTransition(const Shape& shape) { return shape.is_normal(); }
+bool HasManyRoots(const Shape& shape) { return shape.root_count() >= 6; }
+
+void UseFence(Profile& profile) { profile.policy.transition = Transition::kFence; }
+void UseCalls(Profile& profile) { profile.policy.polls = Polls::kCall; }
+void UseCallersRoots(Profile& profile) { profile.policy.roots = RootHome::kCaller; }
+void UseArray(Profile& profile) { profile.entry = Entry::kArray; }
+
+void UseCallsAndCallersRoots(Profile& profile) {
+  UseCalls(profile);
+  UseCallersRoots(profile);
+}
 
 struct Variant {
   const char* name;
-  Loop (*make)(const Call& call);
+  MakeLoop make;
   bool (*differs_for)(const Shape& shape) = Always;
 };
 
-constexpr Variant kVariants[] = {{"direct", DirectLoop},
-                                 {"stub", StubLoop},
-                                 {"fence", FenceLoop, HasTransition},
-                                 {"outline", OutlineLoop, HasChecks},
-                                 {"caller_roots", CallerRootsLoop, HasManyRoots},
-                                 {"caller_outline", CallerOutlineLoop, HasManyRoots},
-                                 {"array", ArrayLoop},
-                                 {"inline", InlineLoop},
-                                 {"art_like", ArtLikeLoop},
-                                 {"libffi", LibffiLoop}};
-
-gangway_code NativeFor(const Shape& shape, bool counted) {
-  auto pick = [counted](auto* empty, auto* counting) {
-    return reinterpret_cast<gangway_code>(counted ? counting : empty);
-  };
-  const std::span<const CType> types = shape.parameters();
-  if (shape.modifiers().kind == Kind::kCritical) {
-    return types.empty() ? pick(empty_critical_none, counted_critical_none)
-                         : pick(empty_critical_ints, counted_critical_ints);
-  }
-  if (types.empty()) return pick(empty_none, counted_none);
-  return types[0] == CScalar::kI32 ? pick(empty_ints, counted_ints)
-                                   : pick(empty_refs, counted_refs);
-}
-
-void Time(benchmark::State& state, const Loop& loop) {
-  while (state.KeepRunningBatch(state.max_iterations)) loop(state.max_iterations);
-}
-
-class Suite {
- public:
-  Suite() {
-    const host::Class& type = *Must(runtime_->FindClass("java/lang/Object"));
-    for (host::Object*& root : roots_) root = thread_.NewObject(type);
-  }
-
-  void Register() {
-    for (size_t method = 0; method < stubs_.size(); ++method) {
-      const std::string& name = stubs_[method]->method().name;
-      for (const Variant& variant : kVariants) {
-        if (!variant.differs_for(stubs_[method]->shape())) continue;
-        const std::string title = "NativeDowncall" + name + '/' + variant.name;
-        Prove(title, method, variant);
-        benchmark::RegisterBenchmark(title.c_str(), Time, variant.make(Bind(method, false)));
-        const bool is_plain = name == "StaticNormal" || name == "StaticFast";
-        if (is_plain && (variant.make == DirectLoop || variant.make == StubLoop)) {
-          RegisterThreads("Threads" + name + '/' + variant.name, method, variant);
-        }
-      }
+void TimeVariants(size_t bursts, Samples& samples) {
+  const Variant variants[] = {
+      {"direct", DirectLoop},
+      {"stub", StubsOf("host")},
+      {"fence", StubsOf("host", UseFence), HasTransition},
+      {"outline", StubsOf("host", UseCalls), HasChecks},
+      {"caller_roots", StubsOf("host", UseCallersRoots), HasManyRoots},
+      {"caller_outline", StubsOf("host", UseCallsAndCallersRoots), HasManyRoots},
+      {"array", StubsOf("host", UseArray)},
+      {"inline", InlineLoop},
+      {"art_like", StubsOf("art-like")},
+      {"libffi", LibffiLoop}};
+  Timer timer;
+  for (const Case& call : MethodCases()) {
+    for (const Variant& variant : variants) {
+      if (!variant.differs_for(call.shape)) continue;
+      const std::string title = call.name + '/' + variant.name;
+      timer.Add(title, ProvenLoop(title, call.shape, std::bind_front(variant.make, call.shape)));
     }
   }
+  timer.RunRound(bursts, samples);
+}
 
- private:
-  Call Bind(size_t method, bool counted) {
-    runtime_->Bind(*stubs_[method], NativeFor(stubs_[method]->shape(), counted));
-    return CallOn(thread_, method);
+// The mean of threads that start together, each attached to the runtime.
+double TimeInThreads(host::Runtime& runtime, int count, size_t calls,
+                     const std::function<Loop(host::Thread&)>& make) {
+  std::vector<double> times(count);
+  std::latch ready(count);
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  for (double& time : times) {
+    threads.emplace_back([&] {
+      const Loop loop = make(*Must(runtime.Attach()));
+      ready.arrive_and_wait();
+      time = NanosecondsEach(loop, calls);
+    });
   }
+  threads.clear();
+  return std::reduce(times.begin(), times.end()) / count;
+}
 
-  Call CallOn(host::Thread& thread, size_t method) const {
-    return {thread,           *stubs_[method],          *outlines_[method],
-            *arrays_[method], stubs_[method]->native(), roots_.data()};
+// These run on the host runtime itself, to show that its threads share nothing that a stub writes.
+void TimeThreads(size_t calls, Samples& samples) {
+  const std::unique_ptr<host::Runtime> runtime = Must(host::Runtime::Create());
+  host::Thread& main = *Must(runtime->Attach("main"));
+  const Generator generator = Must(Generator::CreateForHost(Must(BundledProfile("host"))));
+  for (host::MethodRecord* method : Must(runtime->Link(main, stub_table))) {
+    const std::string& name = method->method().name;
+    if (name != "StaticNormal" && name != "StaticFast") continue;
+    const Shape& shape = method->shape();
+    auto stub = [&](host::Thread& thread) { return StubLoop(generator, shape, {&thread, method}); };
+    auto direct = [&](host::Thread&) { return DirectLoop(shape, method->native()); };
+    const std::string title = "Threads" + name;
+    ProvenLoop(title, shape, [&](gangway_code native) {
+      runtime->Bind(*method, native);
+      return stub(main);
+    });
+    for (const int count : {1, 2}) {
+      const std::string threads = "/threads:" + std::to_string(count);
+      samples[title + ("/direct" + threads)] = {TimeInThreads(*runtime, count, calls, direct)};
+      samples[title + ("/stub" + threads)] = {TimeInThreads(*runtime, count, calls, stub)};
+    }
   }
-
-  // A loop that made fewer calls than it claims would look fast.
-  void Prove(const std::string& title, size_t method, const Variant& variant) {
-    constexpr size_t kCalls = 5;
-    counted_calls = 0;
-    variant.make(Bind(method, true))(kCalls);
-    if (counted_calls != kCalls) throw std::runtime_error(title + " does not reach its native");
-  }
-
-  void RegisterThreads(const std::string& title, size_t method, const Variant& variant) {
-    auto run = [this, method, variant](benchmark::State& state) {
-      const bool is_main = host::Thread::Current() != nullptr;
-      Time(state, variant.make(CallOn(is_main ? thread_ : *Must(runtime_->Attach()), method)));
-    };
-    // Long enough that the two threads overlap, however late one of them starts.
-    benchmark::RegisterBenchmark(title.c_str(), run)
-        ->DenseThreadRange(1, 2)
-        ->UseRealTime()
-        ->MinTime(0.1)
-        ->Repetitions(1);
-  }
-
-  using Records = std::vector<host::MethodRecord*>;
-
-  const std::unique_ptr<host::Runtime> runtime_ = Must(host::Runtime::Create());
-  host::Thread& thread_ = *Must(runtime_->Attach("main"));
-  const Records stubs_ = Must(runtime_->Link(thread_, stub_table));
-  const Records outlines_ = Must(runtime_->Link(thread_, outline_table));
-  const Records arrays_ = Must(runtime_->Link(thread_, array_table));
-  std::array<host::Object*, 1 + kArgumentCount> roots_{};
-  const host::Frame frame_{thread_, nullptr, roots_};
-};
+}
 
 }  // namespace
 }  // namespace gangway::bench
 
 int main(int argc, char** argv) try {
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  gangway::bench::Suite suite;
-  suite.Register();
-  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1;
+  using namespace gangway::bench;
+  const bool is_brief = argc == 2 && argv[1] == std::string_view("--brief");
+  if (argc > 1 && !is_brief) throw std::runtime_error("the only option is --brief");
+  Samples samples;
+  TimeVariants(is_brief ? 1 : 20, samples);
+  // Long enough that two threads overlap, however late one of them starts.
+  TimeThreads(is_brief ? 100 : 50'000'000, samples);
+  for (const auto& [name, times] : samples) std::printf("%s %.4f\n", name.c_str(), times[0]);
+  return 0;
 } catch (const std::runtime_error& error) {
   std::fprintf(stderr, "downcall_benchmark: %s\n", error.what());
   return 1;

@@ -2,8 +2,8 @@
  * a line before each call. The thread and the method have the host runtime's layout. */
 #include <stdio.h>
 
+#include "bench/natives.h"
 #include "host_jit_stubs.h"
-#include "natives.h"
 #include "outline_stubs.h"
 #include "stub_stubs.h"
 

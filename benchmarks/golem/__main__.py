@@ -79,7 +79,7 @@ def downcall_rounds(run: Run, architectures: list[str], jdk: Path) -> list[tuple
         folder = ROOT / "build" / name / "benchmarks"
         if name in (run.architecture, "x86"):
             loader = [] if name == run.architecture else x86_loader()
-            rounds.append((partial(timing.time_bursts, [*loader, folder / "downcall_benchmark"]),
+            rounds.append((partial(timing.time_lines, [*loader, folder / "downcall_benchmark"]),
                            run.times.setdefault(name, {})))
         else:
             print(f"==> Counting instructions on {name}", file=sys.stderr)

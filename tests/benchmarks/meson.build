@@ -26,7 +26,7 @@ endif
 test(
   'downcall loops',
   downcall_benchmark,
-  args: '--benchmark_min_time=0',
+  args: '--brief',
   suite: meson.is_cross_build() ? 'ci' : [],
   timeout: 120,
 )

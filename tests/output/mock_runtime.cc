@@ -11,7 +11,7 @@
 
 #include <gangway/host_target.h>
 
-#include "../support/segment_base.h"
+#include "../../command/bench/segment_base.h"
 #include "../support/without_name.h"
 
 extern "C" const gangway_table plain_table, arrays_table, calls_table, jit_table, art_table,
@@ -257,7 +257,7 @@ MockRuntime::MockRuntime(const Variant& variant)
   records_ = static_cast<Records*>(low);
   if (test::kHasSegments) {
     // The one that the C library leaves free.
-    test::SetSegmentBase(test::kWord == 8 ? Segment::kGs : Segment::kFs, MockThread::thread());
+    bench::SetSegmentBase(bench::kFreeSegment, MockThread::thread());
   }
   current = this;
 }

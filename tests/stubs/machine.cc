@@ -3,7 +3,7 @@
 #include <cinttypes>
 #include <cstdio>
 
-#include "../support/segment_base.h"
+#include "../../command/bench/segment_base.h"
 #include "system.h"
 
 extern "C" void* EnterImage(void* image);
@@ -195,7 +195,7 @@ void CheckPreserved(const Machine& after, const Machine& expected, RegisterSet r
 
 void PinThread(Machine& machine, const std::variant<Register, Segment>& where, uintptr_t thread) {
   if (const Register* reg = std::get_if<Register>(&where)) return machine.Set(*reg, thread, kWord);
-  SetSegmentBase(std::get<Segment>(where), thread);
+  bench::SetSegmentBase(std::get<Segment>(where), thread);
 }
 
 CodePages::CodePages(size_t size, uintptr_t hint) : bytes_(MapPages(size, hint)) {}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <gangway/code_cache.h>
@@ -10,12 +11,12 @@
 
 namespace gangway::bench {
 
+// Puts code at the start of a cache line, near the natives.
+Code InstallCode(std::span<const uint8_t> code);
+
 struct GeneratedLoop {
   // It copies `slots` into its frame, where a JIT keeps references across safepoints.
-  void operator()(size_t count, void* thread, const void* method, void* const* slots) const {
-    using Function = void (*)(size_t, void*, const void*, void* const*);
-    reinterpret_cast<Function>(code.entry() + entry)(count, thread, method, slots);
-  }
+  void operator()(size_t count, void* thread, const void* method, void* const* slots) const;
 
   Code code;
   size_t entry;
@@ -29,28 +30,32 @@ class LoopBuilder {
   LoopBuilder(const std::variant<Register, Segment>& thread, RegisterSet preserved,
               int32_t body_frame_size);
 
-  Register method() const { return method_; }
+  // A register, unless the body preserves fewer than two.
+  Location method() const { return method_; }
   RegisterSet free_registers() const;
   int32_t slot_offset(int index) const { return body_frame_size_ + index * abi_.word(); }
+  // What lies `offset` bytes from the body's stack pointer.
+  Location InFrame(int64_t offset) const { return Location::Stack(offset - frame_size_); }
 
   GeneratedLoop AroundFragment(const Fragment& fragment);
-  // Passes `arguments` as `stub` wants them, and calls the code whose address is in `code_slot`.
-  GeneratedLoop AroundStub(const RuntimeSide& stub, std::span<const Place> arguments,
-                           int code_slot);
+  // Makes the moves, and calls a copy of `stub`, or if that is empty the address that is given as
+  // the method. Their sources are constants, slots, the thread and the method.
+  GeneratedLoop AroundCall(std::vector<Move> moves, std::span<const uint8_t> stub,
+                           const Value& result);
 
  private:
-  Location InFrame(int64_t offset) const { return Location::Stack(offset - frame_size_); }
   void EmitHead();
   void EmitTail();
-  GeneratedLoop Install(const Fragment& body);
+  GeneratedLoop Install(const Fragment& body, std::span<const uint8_t> stub);
 
   const NativeAbi& abi_;
   const std::unique_ptr<MacroAssembler> masm_;
   const std::variant<Register, Segment> thread_;
-  Register method_;
-  Register counter_;
   const int32_t body_frame_size_;
-  int32_t frame_size_ = 0;
+  const RegisterSet saved_;
+  const int32_t frame_size_;
+  Location method_;
+  Location counter_;
   Label body_{};
 };
 

@@ -1,6 +1,8 @@
 /* The natives that every variant and every peer calls. */
 #pragma once
 
+#include <stdint.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -18,6 +20,18 @@ void counted_ints(void* env, void* object, int a, int b, int c, int d, int e, in
 void counted_refs(void* env, void* object, void* a, void* b, void* c, void* d, void* e, void* f);
 void counted_critical_none(void);
 void counted_critical_ints(int a, int b, int c, int d, int e, int f);
+
+/* For shapes with a result. They ignore any arguments, and the first pair return `native_result`.
+ */
+extern uintptr_t native_result;
+uint64_t empty_integer(void);
+uint64_t counted_integer(void);
+double empty_real(void);
+double counted_real(void);
+
+/* Stands for each entry point that only a slow path calls. */
+extern unsigned long slow_calls;
+uintptr_t counted_slow_path(void);
 
 #ifdef __cplusplus
 }
