@@ -16,7 +16,8 @@ Case NamedCase(const std::string& name, const std::string& shape) {
 }
 
 bool HasSix(const Shape& shape, CScalar type) {
-  return shape.parameters().size() == 6 && std::ranges::count(shape.parameters(), CType(type)) == 6;
+  return !shape.signature().thread_position && shape.parameters().size() == 6 &&
+         std::ranges::count(shape.parameters(), CType(type)) == 6;
 }
 
 bool IsPlainScalar(const CType& type) { return type.is_void() || !GoesByAddress(type); }

@@ -34,6 +34,11 @@ Spot MemoryPlan::NewRecord() {
 
 Spot MemoryPlan::Follow(Spot spot, const std::string& user) {
   if (!pointers_.contains(spot)) Point(spot, sizeof(void*), NewRecord(), user);
+  for (const Cell& cell : cells_) {
+    if (cell.spot != spot || cell.size == sizeof(void*)) continue;
+    throw std::runtime_error(user + " loads a whole pointer from " + cell.user +
+                             ", which is narrow");
+  }
   return pointers_.at(spot);
 }
 

@@ -18,6 +18,34 @@ test(
   timeout: 120,
 )
 
+test(
+  'bench loops',
+  executable(
+    'stand_in_test',
+    'stand_in_test.cc',
+    link_with: machine_lib,
+    dependencies: [bench_dep, call_dep, gtest_dep],
+    override_options: test_options,
+  ),
+  protocol: 'gtest',
+  suite: ci_if_cross,
+  timeout: 300,
+)
+
+# Its profiles are for x86-64.
+if gangway_target == 'x86_64' and not meson.is_cross_build()
+  test(
+    'bench command',
+    golem_python,
+    args: files('command_test.py'),
+    env: output_test_env + {
+      'PYTHONPATH': golem_env['PYTHONPATH'] + ':' + meson.current_source_dir() / '../output',
+    },
+    depends: command_exe,
+    timeout: 300,
+  )
+endif
+
 if not is_variable('downcall_benchmark')
   subdir_done()
 endif
