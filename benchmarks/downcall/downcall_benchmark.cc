@@ -103,7 +103,7 @@ struct Variant {
   bool (*differs_for)(const Shape& shape) = Always;
 };
 
-void TimeVariants(size_t bursts, Samples& samples) {
+void TimeVariants(double seconds, Samples& samples) {
   const Variant variants[] = {
       {"direct", DirectLoop},
       {"stub", StubsOf("host")},
@@ -123,7 +123,7 @@ void TimeVariants(size_t bursts, Samples& samples) {
       timer.Add(title, ProvenLoop(title, call.shape, std::bind_front(variant.make, call.shape)));
     }
   }
-  timer.RunRound(bursts, samples);
+  timer.RunRound(seconds, samples);
 }
 
 // The mean of threads that start together, each attached to the runtime.
@@ -161,9 +161,10 @@ void TimeThreads(size_t calls, Samples& samples) {
       return stub(main);
     });
     for (const int count : {1, 2}) {
-      const std::string threads = "/threads:" + std::to_string(count);
-      samples[title + ("/direct" + threads)] = {TimeInThreads(*runtime, count, calls, direct)};
-      samples[title + ("/stub" + threads)] = {TimeInThreads(*runtime, count, calls, stub)};
+      samples[title + "/direct/threads:" + std::to_string(count)] = {
+          TimeInThreads(*runtime, count, calls, direct)};
+      samples[title + "/stub/threads:" + std::to_string(count)] = {
+          TimeInThreads(*runtime, count, calls, stub)};
     }
   }
 }
@@ -176,7 +177,7 @@ int main(int argc, char** argv) try {
   const bool is_brief = argc == 2 && argv[1] == std::string_view("--brief");
   if (argc > 1 && !is_brief) throw std::runtime_error("the only option is --brief");
   Samples samples;
-  TimeVariants(is_brief ? 1 : 20, samples);
+  TimeVariants(is_brief ? 0 : 1.5, samples);
   // Long enough that two threads overlap, however late one of them starts.
   TimeThreads(is_brief ? 100 : 50'000'000, samples);
   for (const auto& [name, times] : samples) std::printf("%s %.4f\n", name.c_str(), times[0]);

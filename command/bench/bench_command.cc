@@ -87,6 +87,7 @@ void Override(Side& side, const std::string& option, const std::string& value) {
 std::vector<Side> SidesOf(const BenchOptions& options) {
   if (options.profiles.size() > 2) throw std::runtime_error("give --profile at most twice");
   std::vector<Side> sides;
+  sides.reserve(2);
   for (const std::string& name : options.profiles) sides.push_back({name, Must(LoadProfile(name))});
   if (sides.empty()) sides.push_back({"host", Must(LoadProfile("host"))});
   for (size_t i = 0; i < kOverrideCount; ++i) {

@@ -78,11 +78,9 @@ Run Measure(const std::vector<Side>& sides, const std::vector<std::string>& shap
   Run run = Run::OnThisMachine();
   run.before = sides[0].label;
   if (sides.size() > 1) run.after = sides[1].label;
-  const double bursts =
-      seconds / kRounds / Timer::kBurstSeconds / static_cast<double>(timer.size());
   for (int round = 1; round <= kRounds; ++round) {
     PrintMessage("round " + std::to_string(round) + " of " + std::to_string(kRounds));
-    timer.RunRound(static_cast<size_t>(std::max(bursts, 1.0)), run.times);
+    timer.RunRound(seconds / kRounds, run.times);
   }
   return run;
 }

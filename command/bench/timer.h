@@ -18,17 +18,15 @@ double NanosecondsEach(const Loop& loop, size_t count);
 
 class Timer {
  public:
-  static constexpr double kBurstSeconds = 0.0005;
-
   void Add(const std::string& name, const Loop& loop);
-  size_t size() const { return subjects_.size(); }
 
-  // Runs each loop in that many bursts, in a random order so that drift touches all alike.
-  void RunRound(size_t bursts, Samples& samples);
+  // The loops take turns for that long, and at least once, in a random order so that drift touches
+  // all alike.
+  void RunRound(double seconds, Samples& samples);
 
  private:
   struct Subject {
-    double Burst();
+    double Burst(size_t stack_shift);
 
     std::string name;
     Loop loop;
