@@ -144,7 +144,8 @@ uint32_t gangway_generator_fingerprint(const gangway_generator* generator);
 /* The hash of its profile that a table of upcalls would have. It is 0 for null. */
 uint32_t gangway_generator_upcall_fingerprint(const gangway_generator* generator);
 
-/* The hash that a method table has instead if a critical method takes an array. It is 0 for null. */
+/* The hash that a method table has instead if a critical method takes an array. It is 0 for null.
+ */
 uint32_t gangway_generator_array_fingerprint(const gangway_generator* generator);
 
 enum { GANGWAY_CACHE_GDB = 1, GANGWAY_CACHE_PERF_MAP = 2, GANGWAY_CACHE_ENFORCE_BTI = 4 };
