@@ -18,19 +18,21 @@ test(
   timeout: 120,
 )
 
-test(
-  'bench loops',
-  executable(
-    'stand_in_test',
-    'stand_in_test.cc',
-    link_with: machine_lib,
-    dependencies: [bench_dep, call_dep, gtest_dep],
-    override_options: test_options,
-  ),
-  protocol: 'gtest',
-  suite: ci_if_cross,
-  timeout: 300,
-)
+if not is_emulated
+  test(
+    'bench loops',
+    executable(
+      'stand_in_test',
+      'stand_in_test.cc',
+      link_with: machine_lib,
+      dependencies: [bench_dep, call_dep, gtest_dep],
+      override_options: test_options,
+    ),
+    protocol: 'gtest',
+    suite: ci_if_cross,
+    timeout: 300,
+  )
+endif
 
 # Its profiles are for x86-64.
 if gangway_target == 'x86_64' and not meson.is_cross_build()
