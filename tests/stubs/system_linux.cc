@@ -4,7 +4,7 @@
 
 #include <gangway/callback.h>
 
-#include "../support/segment_base.h"
+#include "../../command/bench/segment_base.h"
 #include "other_systems.h"
 #include "system.h"
 
@@ -37,7 +37,7 @@ void SetThreadWord(uintptr_t value) { thread_word = value; }
 intptr_t ThreadWordOffset(Target target) {
   if (target == Target::kX86_64Apple) {
     constexpr intptr_t kKeyOffset = 260 * sizeof(void*);
-    SetSegmentBase(Segment::kGs, AddressOf(&thread_word) - kKeyOffset);
+    bench::SetSegmentBase(Segment::kGs, AddressOf(&thread_word) - kKeyOffset);
     return kKeyOffset;
   }
   return IsOtherSystem(target) ? reinterpret_cast<intptr_t>(&thread_word)
