@@ -42,8 +42,8 @@ void MacroAssembler::NoteSigned(bool is_signed) {
   using enum UnwindEvent::Kind;
   frame_.is_anchored = is_anchored;
   UnwindEvent event = {offset(), is_anchored ? kFrameBase : kFrameSize, base_, frame_.size};
-  // Its unwind codes know no base but the frame pointer, and every frame there has a record.
-  if (is_anchored && target() == Target::kArm64Windows) {
+  // Where every frame has a record, unwind codes may know no base but the frame pointer.
+  if (is_anchored && abi_.needs_frame_records) {
     event = {offset(), kFrameBase, abi_.frame_pointer, linkage_.PushedSize(abi_, 0)};
   }
   blob_.unwind.push_back(event);

@@ -25,7 +25,12 @@ class X86FamilyAssembler final : public MacroAssembler {
   explicit X86FamilyAssembler(const NativeAbi& abi)
       : MacroAssembler(abi), x_(kCapacity, buffer_.data()) {}
 
-  void LandingPad() override { x_.dd(kIs64 ? 0xfa1e0ff3 : 0xfb1e0ff3); }  // endbr64, endbr32
+  // endbr64 or endbr32, which xbyak would write a byte at a time.
+  void LandingPad() override {
+    constexpr std::array<uint8_t, 4> kCode = {0xf3, 0x0f, 0x1e, kIs64 ? 0xfa : 0xfb};
+    std::memcpy(&buffer_[x_.getSize()], kCode.data(), kCode.size());
+    x_.setSize(x_.getSize() + kCode.size());
+  }
 
   void AddressOf(Register to, Location address) override {
     if (IsStackPointer(address)) return Transfer(Move::Copy(Location::In(to), kStack, kWord));

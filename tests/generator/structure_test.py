@@ -56,12 +56,15 @@ class Structure(unittest.TestCase):
         naming = [
             str(path.relative_to(ROOT))
             for layer in LAYERS
-            if layer not in ("abi", "arch")
+            if layer not in ("abi", "arch", "adapters")  # An adapter follows another's ways.
             for path in sources(layer)
             if pattern.search(path.read_text(encoding="utf-8"))
         ]
-        self.assertIn("stubgen/profile/bundled_profiles.cc", naming)
-        self.assertLessEqual(len(naming), 3, naming)
+        # The registers of the bundled profiles, and the formats that differ by processor.
+        self.assertCountEqual(naming, [
+            "stubgen/profile/bundled_profiles.cc", "assembler/windows_arm64_unwind.cc",
+            "assembler/windows_unwind.h", "formats/listing/disassembler.cc",
+            "formats/object/coff/coff_file.cc", "formats/object/macho/macho_writer.cc"])
 
     def test_includes_run_one_way(self):
         headers = {
