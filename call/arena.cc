@@ -65,6 +65,7 @@ void operator delete(void* /*bytes*/) noexcept {}
 void operator delete(void* /*bytes*/, size_t /*size*/) noexcept {}
 
 // The limits of a signature keep every size far below those that would lead here.
+// NOLINTBEGIN(bugprone-std-namespace-modification): no other code sees these.
 namespace std {
 
 void __throw_bad_alloc() { abort(); }
@@ -75,10 +76,11 @@ void __throw_out_of_range_fmt(const char* /*format*/, ...) { abort(); }
 bool _Sp_make_shared_tag::_S_eq(const type_info& /*type*/) noexcept { return false; }
 
 }  // namespace std
+// NOLINTEND(bugprone-std-namespace-modification)
 
 // Where libstdc++ calls these to count a shared_ptr's owners, as on RISC-V. One thread has them
 // all.
-#ifndef _GLIBCXX_ATOMIC_BUILTINS
+#if !defined(_GLIBCXX_ATOMIC_BUILTINS) && !defined(_GLIBCXX_ATOMIC_WORD_BUILTINS)
 _Atomic_word __gnu_cxx::__exchange_and_add(volatile _Atomic_word* count, int more) noexcept {
   const _Atomic_word before = *count;
   *count = before + more;

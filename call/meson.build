@@ -12,12 +12,12 @@ call_table_sources = files('downcall_table.cc', 'move_list.cc', 'table.cc', 'tab
 call_sources = files('call.cc') + call_table_sources
 # It is optimised for size, but for small functions and copies, which would cost most time.
 call_args = cpp.get_supported_arguments('-mstringop-strategy=libcall')
-# preparing.h says why.
-call_stands_alone = cpp.get_id() == 'gcc' and get_option('b_sanitize') == 'none'
+# preparing.h says why. A later gcc needs a look at what it leaves undefined.
+call_stands_alone = cpp.get_id() == 'gcc' and cpp.version().version_compare('<17') and get_option('b_sanitize') == 'none'
 if call_stands_alone
   call_sources += [files('arena.cc'), base_sources, abi_shape_sources, abi_quick_sources]
   call_args += ['-fwhole-program', '-fno-exceptions', '-fno-rtti', '-funwind-tables', '--param=max-inline-insns-size=8']
-  call_args += ['-include', meson.current_source_dir() / 'preparing.h']
+  call_args += ['-U_GLIBCXX_ASSERTIONS', '-fno-lto', '-include', meson.current_source_dir() / 'preparing.h']
 endif
 call_lib = static_library(
   'gangway-call',

@@ -16,6 +16,11 @@ bool RunPreparation(auto work) { return IfMemoryAllows(work); }
 
 }  // namespace gangway::generic
 #else
+// Or libstdc++ would supply parts of std::string, which allocate in its own way.
+#include <version>
+#undef _GLIBCXX_EXTERN_TEMPLATE
+#define _GLIBCXX_EXTERN_TEMPLATE 0  // NOLINT(bugprone-reserved-identifier)
+
 // These come before any use, so that the process's own are neither called nor replaced.
 void* operator new(decltype(sizeof 0) size) __asm__("gangway_call_new");
 void operator delete(void* bytes) noexcept __asm__("gangway_call_delete");
