@@ -57,7 +57,9 @@ elif native_backend in backends
 endif
 # A build that makes its own command may not look for another.
 if meson.is_cross_build() or is_disabler(command_libraries[0])
-  build_generator = find_program('gangway', required: false, disabler: true)
+  # Meson 1.0 fails on `disabler: true` if cross/ has built the program.
+  other_generator = find_program('gangway', required: false)
+  build_generator = other_generator.found() ? other_generator : disabler()
 endif
 has_generic_stubs = not is_disabler(build_generator) and native_backend in backend_table
 generate_generic = [build_generator, 'gen', '--generic', '--target', gangway_target, '-o', '@OUTPUT@']
