@@ -165,6 +165,10 @@ class Passed {
     if (is_wide && Alignment(type_) < 2 * kWord && SizeOf(type_) <= 8 * kWord &&
         tested_target != Target::kArm64Apple)
       judges.clang = false;
+    // If a homogeneous aggregate has an empty member, clang splits it between registers and stack.
+    if (tested_target == Target::kArm && (Has(kF32) || Has(kF64) || Any(IsVector)) &&
+        Any([](const CType& part) { return IsRecord(part) && SizeOf(part) == 0; }))
+      judges.clang = false;
     // For gcc, a bit-field of no width spoils a homogeneous union.
     if (Any(IsUnionWithNoWidth)) judges.gcc = false;
     // gcc counts a packed bit-field's type towards the alignment of an argument, and may take a
