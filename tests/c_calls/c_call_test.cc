@@ -406,6 +406,8 @@ TEST_P(CCalls, HalvesGoWhereFloatsDo) {
 TEST_P(CCalls, WhatHasNoBitsTakesNoRegister) {
   Pitfalls(
       {"(i32, {}, i32) -> {}", "({{}, f32}, {f32, u32:0, f32}, {f64, u8[0]}) -> {f32, {}, f32}"});
+  // There each compiler leaves the psABI for one of these, so neither judges them together.
+  if (kIsRiscv) Pitfalls({"({{}, f32}, {f32, u32:0, f32})", "({f64, u8[0]}) -> {f32, {}, f32}"});
 }
 
 TEST_P(CCalls, BitFieldsFollowTheirTargetsRules) {

@@ -187,9 +187,10 @@ class Passed {
     if (Has(kF16)) judges.gcc = false;  // It has none.
     // Only a later clang flattens a structure with one.
     if (Has(kF16) && type_.is_aggregate()) judges.clang = false;
-    // clang flattens a bit-field as its whole type, which may overlap the float or the end.
+    // clang flattens a bit-field as its whole type, which may overlap the float or the end, and
+    // does not flatten two members that have a bit-field of no width beside them.
     if (SizeOf(type_) <= 16 && (Has(kF32) || Has(kF64)) &&
-        Any([](const CType& part) { return part.bit_width() > 0; }))
+        Any([](const CType& part) { return part.is_bit_field(); }))
       judges.clang = false;
     // gcc does not flatten a structure with an empty union or an array of no size.
     if (Any(IsHollowArray) ||
