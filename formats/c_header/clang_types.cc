@@ -195,7 +195,7 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
 Result<CType> TypeTranslator::TranslateVector(CXType type) {
   const CXType element = clang_.getCanonicalType(clang_.getElementType(type));
   const long long count = clang_.getNumElements(type);
-  const Error refusal = {"a vector of " + std::to_string(clang_.Type_getSizeOf(type)) + " bytes"};
+  Error refusal = {"a vector of " + std::to_string(clang_.Type_getSizeOf(type)) + " bytes"};
   Result<CType> part = Translate(element);
   if (!part) return part;
   if (part->is_aggregate()) return refusal;

@@ -31,7 +31,7 @@ template <typename Start>
 Status IfNoOtherVm(Start start) {
   const os::NoCancellation no_cancellation;
   return ErrorIfNoMemory([&]() -> Status {
-    const Error taken = {"the process has a JVM already", ErrorCode::kBadState};
+    Error taken = {"the process has a JVM already", ErrorCode::kBadState};
     if (is_starting_vm.exchange(true)) return taken;
     const ScopeExit done([] { is_starting_vm = false; });
     if (RunningVm()) return taken;
