@@ -31,14 +31,15 @@ inline constexpr std::array kA0ToA7 = {R(10), R(11), R(12), R(13), R(14), R(15),
 inline constexpr std::array kFa0ToFa7 = {F(10), F(11), F(12), F(13), F(14), F(15), F(16), F(17)};
 
 // The i386 System V psABI. A variadic function takes even its vectors on the stack.
-constexpr Convention I386(const Convention* variadic) {
+// Under UBSan, gcc cannot compare a pointer with null at compile time, so no row does.
+constexpr Convention I386(size_t vector_registers, const Convention* variadic) {
   return {.target = Target::kX86,
           .name = CConvention::kDefault,
           .family = &kI386Family,
           .follows_clang = false,
           .core_arguments = {},
           .float_arguments = {},
-          .vector_arguments = std::span(kFloat8).first(variadic ? 3 : 0),
+          .vector_arguments = std::span(kFloat8).first(vector_registers),
           .floats = FloatArguments::kFloatRegisters,
           .order = RegisterOrder::kNextFree,
           .widens_integers = false,
@@ -56,10 +57,10 @@ constexpr Convention I386(const Convention* variadic) {
           .variadic_arguments = VariadicArguments::kAsFixed,
           .vector_count = {}};
 }
-inline constexpr Convention kX86Variadic = I386(nullptr);
+inline constexpr Convention kX86Variadic = I386(/*vector_registers=*/0, nullptr);
 
 inline constexpr NativeAbi kX86Abi = {
-    .c = I386(&kX86Variadic),
+    .c = I386(/*vector_registers=*/3, &kX86Variadic),
     .other = nullptr,
     .data_model = {4, 4, 12, 4, 16, BitFields::kSystemV, /*has_f16=*/true, /*has_f128=*/true,
                    /*has_x87_long_double=*/true},
@@ -176,7 +177,7 @@ inline constexpr OtherConvention kMsAbiOnAndroid = Win64(Target::kX86_64Android)
 
 inline constexpr NativeAbi kAndroidX86Abi = [] {
   NativeAbi abi = kX86Abi;
-  abi.c = OnAndroid(I386(&kAndroidX86Variadic), Target::kX86Android);
+  abi.c = OnAndroid(I386(/*vector_registers=*/3, &kAndroidX86Variadic), Target::kX86Android);
   abi.data_model.long_double_size = 8;
   abi.data_model.has_x87_long_double = false;
   return abi;
@@ -250,7 +251,7 @@ constexpr NativeAbi Aapcs(Target target, bool soft, const OtherConvention* other
             .float_result_register = F(0),
             .result_address = {},
             .result_address_use = ResultAddressUse::kForgets,
-            .variadic = other ? &other->c : nullptr,
+            .variadic = soft ? nullptr : &other->c,
             .variadic_arguments = VariadicArguments::kAsFixed,
             .vector_count = {}},
       .other = other,
