@@ -2,7 +2,7 @@
 test_options = ['optimization=0']
 
 # The suite of a test that is slow to build, and that scripts/test runs on x86-64 alone. .ci/run
-# runs it on the others.
+# runs it on ARM too.
 ci_if_cross = meson.is_cross_build() ? ['ci'] : []
 
 # Under qemu the differential tests spend longer running. There, code with nothing particular to an

@@ -33,6 +33,9 @@ TEST_PACKAGES=(
   cmake make git xz-utils
 )
 
+# shellcheck disable=SC2034
+LINT_PACKAGES=(clang-format-16 clang-tidy-22 shellcheck flake8 mypy)
+
 # Built for each foreign architecture, and not all installable beside the native ones.
 SYSROOT_PACKAGES=(
   libvixl-dev libvixl5 libgtest-dev libgmock-dev libbenchmark-dev libbenchmark1debian
