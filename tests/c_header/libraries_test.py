@@ -11,7 +11,6 @@ from harness import HERE, FolderTest, tool
 
 RUN = shlex.split(os.environ.get("MESON_EXE_WRAPPER", ""))
 TARGET = os.environ["TARGET"]
-needs_own_packages = unittest.skipIf(RUN or TARGET != "x86_64", "only x86-64 has the packages")
 
 OPENING = """
 #include <gangway/upcall_table.h>
@@ -41,7 +40,7 @@ def sample(type_, seed):
     return f"0.{seed}1L" + (f" + 1.{seed}Li" if listed.startswith("complex") else "")
 
 
-class Libraries(FolderTest):
+class LibraryTest(FolderTest):
     def generate(self, header, *options):
         """Gives the rows."""
         self.header = header
@@ -72,6 +71,8 @@ class Libraries(FolderTest):
         output = self.run_program(f"{COMPARISON}int main(void) {{\n{text}\n}}", *libraries)
         self.assertEqual(output.split(), [row["name"] for row in rows])
 
+
+class TheCLibrary(LibraryTest):
     def test_all_of_complex_h(self):
         rows = self.generate("<complex.h>", "--exclude=__*")  # libm has no symbols for those.
         names = {row["name"] for row in rows}
@@ -79,7 +80,25 @@ class Libraries(FolderTest):
         self.assertEqual("csqrtf128" in names, TARGET != "arm")
         self.compare_all(rows)
 
-    @needs_own_packages
+    def test_bind_takes_its_transparent_union(self):
+        self.assertEqual(self.generate("<sys/socket.h>", "--include=bind")[0]["line"],
+                         "c bind(i32, ptr, u32) -> i32")
+        self.assertEqual(self.run_program("""
+        #include <sys/un.h>
+        int main(void) {
+          struct sockaddr_un address = {AF_UNIX, "socket"}, bound = {0}, *pointer = &address;
+          int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
+          socklen_t size = sizeof address;
+          intptr_t first, again;
+          CALL(0, &first, &descriptor, &pointer, &size);
+          CALL(0, &again, &descriptor, &pointer, &size);
+          printf("%d %d %d ", (int)first, (int)again, bind(descriptor, pointer, size));
+          getsockname(descriptor, &bound, &size);
+          puts(bound.sun_path);
+        }"""), "0 -1 -1 socket\n")
+
+
+class OtherLibraries(LibraryTest):
     def test_sleefs_functions_of_16_bytes(self):
         # The header declares more than the library has, and other variants need other processors.
         library = self.quietly(*tool("CC"), "-print-file-name=libsleef.so").strip()
@@ -91,7 +110,6 @@ class Libraries(FolderTest):
         self.assertGreater(len(rows), 400)
         self.compare_all(rows, "-lsleef")
 
-    @needs_own_packages
     def test_an_inline_function_of_chipmunk(self):
         self.generate("<chipmunk/chipmunk.h>", "--include=cpvnormalize")
         self.assertEqual(self.run_program("""int main(void) {
@@ -100,7 +118,6 @@ class Libraries(FolderTest):
           printf("%d %.2f", memcmp(&got, &wanted, sizeof got), got.y);
         }""", "-lchipmunk"), "0 -0.98")
 
-    @needs_own_packages
     def test_sqlite3_exec_with_its_callback(self):
         rows = self.generate("<sqlite3.h>", "--include=sqlite3_exec",
                              "--critical=sqlite3_exec__callback")
@@ -126,23 +143,7 @@ class Libraries(FolderTest):
         }""", "-lsqlite3").splitlines()
         self.assertEqual((through_stubs, direct), ("row 1 n=1,row 1 n=2,4",) * 2)
 
-    def test_bind_takes_its_transparent_union(self):
-        self.assertEqual(self.generate("<sys/socket.h>", "--include=bind")[0]["line"],
-                         "c bind(i32, ptr, u32) -> i32")
-        self.assertEqual(self.run_program("""
-        #include <sys/un.h>
-        int main(void) {
-          struct sockaddr_un address = {AF_UNIX, "socket"}, bound = {0}, *pointer = &address;
-          int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
-          socklen_t size = sizeof address;
-          intptr_t first, again;
-          CALL(0, &first, &descriptor, &pointer, &size);
-          CALL(0, &again, &descriptor, &pointer, &size);
-          printf("%d %d %d ", (int)first, (int)again, bind(descriptor, pointer, size));
-          getsockname(descriptor, &bound, &size);
-          puts(bound.sun_path);
-        }"""), "0 -1 -1 socket\n")
-
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    # Only this machine has the packages of the others.
+    unittest.main(argv=sys.argv[:1], defaultTest="TheCLibrary" if RUN else None)
