@@ -1,4 +1,4 @@
-// The rules that a C signature and its modifiers must keep, and the words that tell shapes apart.
+// The rules that a C signature and its modifiers must keep.
 #include <gangway/method.h>
 
 #include "c_type_node.h"
@@ -16,8 +16,6 @@ const char* BrokenFunctionRule(const Modifiers& modifiers) {
   }
   return modifiers.captures_errno ? "an upcall cannot capture errno" : nullptr;
 }
-
-bool IsOnlyMember(const CType& type) { return type.is_bit_field() || type.given_alignment() != 0; }
 
 const char* BrokenParameterRule(const CType& type, bool is_variadic) {
   if (type.is_void()) return "is void, which only the result can be";
@@ -55,49 +53,6 @@ Status CheckSignature(const CSignature& signature) {
   return {};
 }
 
-const char* FormWord(const CType& type) {
-  const bool is_packed = type.attributes().is_packed;
-  switch (type.form()) {
-    case CType::Form::kStruct: return is_packed ? "packed" : "struct";
-    case CType::Form::kUnion: return is_packed ? "packedunion" : "union";
-    case CType::Form::kComplex: return "complex";
-    case CType::Form::kVector: return "vector";
-    default: return "array";
-  }
-}
-
-void AppendWord(std::string_view word, std::string& name) {
-  if (!name.empty()) name += '_';
-  name += word;
-}
-
-// Each aggregate starts with its count, so the words need no brackets to be read back.
-void AppendWords(const CType& type, std::string& name) {
-  const auto add_number = [&](const char* word, size_t number, bool even_zero = false) {
-    if (number != 0 || even_zero) AppendWord(word + std::to_string(number), name);
-  };
-  if (IsOnlyMember(type)) {
-    add_number("at", type.given_alignment());
-    add_number(type.is_unnamed() ? "pad" : "bits", type.bit_width(), type.is_bit_field());
-  }
-  if (!type.is_aggregate()) return AppendWord(type.is_void() ? "void" : Name(type.scalar()), name);
-  add_number("pack", type.attributes().pack);
-  add_number("aligned", type.attributes().alignment);
-  add_number(FormWord(type), type.count(), true);
-  for (const CType& member : type.members()) AppendWords(member, name);
-}
-
-std::string Words(const CSignature& signature) {
-  std::string words;
-  AppendWords(signature.result, words);
-  for (size_t i = 0; i <= signature.arguments.size(); ++i) {
-    if (i == signature.thread_position) words += "_thread";
-    if (i == signature.fixed_count) words += "_dots";
-    if (i < signature.arguments.size()) AppendWords(signature.arguments[i], words);
-  }
-  return words;
-}
-
 }  // namespace
 
 bool Shape::HasVectors(const CSignature& signature) {
@@ -116,7 +71,7 @@ Result<Shape> Shape::Of(CSignature signature, Modifiers modifiers) {
   }
   if (const Status sound = CheckSignature(signature); !sound) return sound.error();
   modifiers.is_static = false;
-  std::string words = Words(signature);
+  std::string words = TypeWords(signature);
   return Shape(modifiers.is_upcall ? Form::kUpcall : Form::kFunction, modifiers,
                std::move(signature), std::move(words));
 }

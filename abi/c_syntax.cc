@@ -38,14 +38,36 @@ std::string UnknownType(std::string_view word) {
   return message + "complex, vector, or members in braces";
 }
 
-[[gnu::flatten]] const ScalarRow* RowNamed(std::string_view word) {
-  for (const ScalarRow& row : kCScalarRows) {
-    // The names are too short for a call of memcmp to pay.
-    if (row.name.size() == word.size() && std::ranges::mismatch(row.name, word).in2 == word.end())
-      return &row;
-  }
-  return nullptr;
+constexpr size_t SlotOf(std::string_view word) {
+  return (2 * word.front() + word.back() + word.size()) % 128;
 }
+
+// The only scalar that a word can name.
+constexpr auto kScalarInSlot = [] {
+  std::array<CScalar, 128> slots = {};
+  for (const ScalarRow& row : kCScalarRows) slots[SlotOf(row.name)] = row.scalar;
+  return slots;
+}();
+constexpr bool HasItsSlot(const ScalarRow& row) {
+  return kScalarInSlot[SlotOf(row.name)] == row.scalar;
+}
+static_assert(std::ranges::all_of(kCScalarRows, HasItsSlot), "two names collide: change SlotOf");
+
+[[gnu::flatten]] const ScalarRow* RowNamed(std::string_view word) {
+  if (word.empty()) return nullptr;
+  const ScalarRow& row = RowOf(kScalarInSlot[SlotOf(word)]);
+  // The names are too short for a call of memcmp to pay.
+  const auto same = [](char a, char b) { return a == b; };
+  return std::ranges::equal(row.name, word, same) ? &row : nullptr;
+}
+
+// A table, as a word's mix of letters and digits defeats the prediction of branches.
+constexpr auto kIsLetter = [] {
+  std::array<bool, 256> is = {};
+  for (int c = 0; c < 128; ++c)
+    is[c] = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  return is;
+}();
 
 class CParser {
  public:
@@ -236,7 +258,8 @@ class CParser {
 
   bool Sees(char c) const { return !rest_.empty() && rest_.front() == c; }
 
-  [[gnu::flatten]] bool Take(std::string_view token) {
+  // Inlined, it compares with constants.
+  [[gnu::always_inline]] bool Take(std::string_view token) {
     if (!Sees(token.front()) || (token.size() > 1 && !rest_.starts_with(token))) return false;
     Skip(token.size());
     return true;
@@ -253,9 +276,7 @@ class CParser {
   }
 
   std::string_view Word() const {
-    auto is_letter = [](char c) {
-      return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-    };
+    const auto is_letter = [](uint8_t c) { return kIsLetter[c]; };
     return {rest_.begin(), std::ranges::find_if_not(rest_, is_letter)};
   }
 

@@ -44,6 +44,13 @@ struct CTypeNode {
 // What went past a limit, or nothing.
 std::optional<std::string> PastLimit(const Weight& weight);
 
+inline bool IsOnlyMember(const CType& type) {
+  return type.is_bit_field() || type.given_alignment() != 0;
+}
+
+// What Shape::type_words() is for a C function.
+std::string TypeWords(const CSignature& signature);
+
 // Where a member lies on one target.
 struct Member {
   size_t offset() const { return bit_offset / 8; }

@@ -30,6 +30,7 @@ abi_sources = abi_shape_sources + files(
   'location.cc',
   'register.cc',
   'triple.cc',
+  'type_words.cc',
 )
 abi_quick_lib = static_library(
   'gangway-abi-quick',

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdlib>
-#include <span>
 #include <string>
 
 #include "preparing.h"
@@ -63,12 +62,17 @@ const gangway_trampoline* TakeTrampoline(const gangway_generic_table& generic,
   if (!IsUpcallOf(generic, upcall))
     return Refuse("this was not prepared as an upcall of these stubs");
   target.stub = upcall.stub.code;
-  for (const gangway_trampoline& trampoline :
-       std::span(generic.trampolines, generic.trampoline_count)) {
+  // The search goes on from where the last one ended, so that taking them all is not quadratic.
+  static std::atomic<uint32_t> next;
+  const size_t first = next.load(std::memory_order_relaxed);
+  for (size_t i = 0; i < generic.trampoline_count; ++i) {
+    const uint32_t index = (first + i) % generic.trampoline_count;
+    const gangway_trampoline& trampoline = generic.trampolines[index];
     const std::atomic_ref owner(trampoline.callback->prepared);
     const gangway_prepared* none = nullptr;
     if (owner.load(std::memory_order_relaxed) || !owner.compare_exchange_strong(none, &upcall))
       continue;
+    next.store(index + 1, std::memory_order_relaxed);
     trampoline.callback->callback = target;
     return &trampoline;
   }

@@ -15,7 +15,7 @@ call_args = cpp.get_supported_arguments('-mstringop-strategy=libcall')
 # preparing.h says why. A later gcc needs a look at what it leaves undefined.
 call_stands_alone = cpp.get_id() == 'gcc' and cpp.version().version_compare('<17') and get_option('b_sanitize') == 'none'
 if call_stands_alone
-  call_sources += [files('arena.cc'), base_sources, abi_shape_sources, abi_quick_sources]
+  call_sources += [files('arena.cc', 'no_type_words.cc'), base_sources, abi_shape_sources, abi_quick_sources]
   call_args += ['-fwhole-program', '-fno-exceptions', '-fno-rtti', '-funwind-tables', '--param=max-inline-insns-size=8']
   call_args += ['-U_GLIBCXX_ASSERTIONS', '-fno-lto', '-include', meson.current_source_dir() / 'preparing.h']
 endif
