@@ -1,37 +1,44 @@
 #!/usr/bin/env python3
 """Brings the manual's reference up to date with the installed headers.
 
-docs/functions.md is written whole. In docs/profiles.md each key of <gangway/layout_keys.h> gets a
-row, with its default or its size. A row's last cell is the page's own, and is kept. A new row
-gets the key's comment there.
+docs/functions.md and docs/cxx-functions.md are written whole. In docs/profiles.md each key of
+<gangway/layout_keys.h> gets a row, with its default or its size. A row's last cell is the page's
+own, and is kept. A new row gets the key's comment there.
 """
 
 import re
 import sys
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from lib.cxx_functions import Group, public_functions
+
 PROJECT = Path(__file__).resolve().parents[1]
 FUNCTIONS = PROJECT / "docs/functions.md"
+CXX_FUNCTIONS = PROJECT / "docs/cxx-functions.md"
 PROFILES = PROJECT / "docs/profiles.md"
 KEYS = PROJECT / "abi/include/gangway/layout_keys.h"
 
-INTRODUCTION = """\
+NOTICE = """\
 <!-- scripts/update_reference.py writes this page. To change it, change the headers' comments. -->
+"""
+INTRODUCTION = """\
 # Functions
 
-This page has every function of the C headers, and then the [other headers](#other-headers). Each
-header also defines the types that its functions use. The [C API](c-api.md) and
+This page has every function of the C headers, and [another](cxx-functions.md) has those of C++.
+Each header also defines the types that its functions use. The [C API](c-api.md) and
 [generic stubs](generic.md) show them at work, and [the command](command.md#the-header) has the
 functions of a generated header.
 """
-OTHER_HEADERS = """\
-## Other headers
+CXX_INTRODUCTION = """\
+# C++ functions
 
-These have records for C, or are C++. Their comments give the contracts.
-
-| Header | Has |
-|---|---|
+This page has every public function of the C++ headers, but for copies, moves, comparisons and
+destructors. Those of `<gangway/host/...>` are in `gangway::host`, and the others in `gangway`.
+Each header also defines the types that its functions use, and says what holds for a whole class.
+The pages on [JITs](jit.md), [the host runtime](runtime.md) and [tracing](tracing.md) show them at
+work, and only [what those show is stable](stability.md).
 """
 
 # Only GANGWAY_THREAD_OFFSET calls these.
@@ -107,18 +114,31 @@ def function_entries(source: str) -> list[str]:
     return list(entries.values())
 
 
-def functions_page() -> str:
-    parts, others = [INTRODUCTION], OTHER_HEADERS
+def cxx_row(group: Group) -> str:
+    declarations = "<br>".join(f"`{each}`" for each in group.declarations)
+    cells = [declarations, " ".join(" ".join(map(prose, group.comments)).split())]
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
+
+
+def cxx_entries(source: str) -> list[str]:
+    return [f"| {f'`{scope}`' if scope else 'Function'} | |\n|---|---|\n"
+            + "".join(map(cxx_row, groups))
+            for scope, groups in groupby(public_functions(source), lambda group: group.scope)]
+
+
+def functions_page(is_c: bool) -> str:
+    parts = [NOTICE + (INTRODUCTION if is_c else CXX_INTRODUCTION)]
     for header in installed_headers():
         source = header.read_text(encoding="utf-8")
+        if source.startswith("/*") != is_c:
+            continue
         opening = opening_comment(header.name, source)
-        is_c = source.startswith("/*")
-        if is_c and (entries := function_entries(source)):
-            parts += [f"## {link_to(header)}\n\n{opening}\n", *entries]
-        else:
-            first_sentence = re.split(r"\.(?: |$)", " ".join(opening.split()))[0]
-            others += f"| {link_to(header)} | {first_sentence} |\n"
-    return "\n".join([*parts, others])
+        parts.append(f"## {link_to(header)}\n")
+        if is_c:
+            parts += [f"{opening}\n", *function_entries(source)]
+        else:  # An example may follow its first paragraph.
+            parts += [opening.partition("\n\n")[0] + "\n", *cxx_entries(source)]
+    return "\n".join(parts)
 
 
 def default_cell(value: str) -> str:
@@ -169,7 +189,8 @@ def profiles_page(page: str, keys_source: str) -> str:
 
 def pages() -> dict[Path, str]:
     return {
-        FUNCTIONS: functions_page(),
+        FUNCTIONS: functions_page(is_c=True),
+        CXX_FUNCTIONS: functions_page(is_c=False),
         PROFILES: profiles_page(PROFILES.read_text(encoding="utf-8"),
                                 KEYS.read_text(encoding="utf-8")),
     }

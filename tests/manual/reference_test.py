@@ -33,6 +33,32 @@ class Reference(FolderTest):
         self.assertIn("gangway_call", names)
         self.assertEqual(names - anchors(reference.FUNCTIONS), set())
 
+    def test_a_cxx_header_gives_its_public_functions_and_nothing_else(self):
+        source = """// Its job.
+namespace gangway {
+namespace own_internal {
+void Hidden();
+}  // namespace own_internal
+
+class Cache {
+ public:
+  Cache(Cache&& other);
+  // Both count.
+  int size() const { return size_; }  // In bytes.
+  Result<int> Add(std::function<void(int)> each,
+                  Options options = {});
+  std::function<void(int)> on_full;
+
+ private:
+  void Grow();
+};
+}  // namespace gangway
+"""
+        self.assertEqual(reference.cxx_entries(source), [
+            "| `Cache` | |\n|---|---|\n| `int size() const`<br>"
+            "`Result<int> Add(std::function<void(int)> each, Options options = {})` "
+            "| Both count. `size`: In bytes. |\n"])
+
     def test_every_key_that_the_command_prints_has_a_row(self):
         keys = set(re.findall(r"(?m)^(?:# )?(\w+) =", self.gangway("profile", "host")))
         rows = set(re.findall(r"(?m)^\| `(\w+)` \|", outside_blocks(reference.PROFILES)))
