@@ -31,6 +31,7 @@ def parse_options() -> argparse.Namespace:
     add("--only", action="append", choices=PARTS, metavar="PART",
         help=f"run one part, or repeated, several: {', '.join(PARTS)}")
     add("--jdk", type=Path, metavar="FOLDER", help="the JDK to compare with: FFM needs 22 or later")
+    add("--plans", type=Path, metavar="FILE", help="libffi 3.7 or later, for its call plans")
     add("--save", type=Path, metavar="FILE", help="keep the run as JSON")
     add("--chart", type=Path, metavar="FILE", help="draw the peers as SVG")
     saved = parser.add_mutually_exclusive_group()
@@ -44,6 +45,8 @@ def parse_options() -> argparse.Namespace:
         parser.error("--save and --chart need one run, and --compare has two")
     if options.jdk and not (options.jdk / "bin/javac").is_file():
         parser.error(f"--jdk: {options.jdk} has no bin/javac")
+    if options.plans and not options.plans.is_file():
+        parser.error(f"--plans: {options.plans} is not a file")
     for path in (options.save, options.chart):
         if path and (path.is_dir() or not os.access(path.parent, os.W_OK)):
             parser.error(f"cannot write {path}")
@@ -96,8 +99,9 @@ def measure(options: argparse.Namespace) -> Run:
     run = Run(processor_name(), datetime.date.today().isoformat(), architectures[0])
     jdk = options.jdk or Path(shutil.which("javac") or "javac").resolve().parent.parent
     rounds = downcall_rounds(run, architectures, jdk) if "downcalls" in parts else []
+    suites = suites_in(ROOT / "build/x86_64", options.plans)
     rounds += [(suite, run.suites.setdefault(name, {}))
-               for name, suite in suites_in(ROOT / "build/x86_64").items() if name in parts]
+               for name, suite in suites.items() if name in parts]
     for number in range(1, options.rounds + 1):
         print(f"==> Round {number} of {options.rounds}", file=sys.stderr)
         for time_once, samples in rounds:
