@@ -36,7 +36,10 @@ quick_args = inlining_args + cpp.get_supported_arguments(
   '-fno-reorder-blocks-and-partition',
 )
 small = {'cpp_args': small_args, 'override_options': small_options}
-quick = {'cpp_args': quick_args, 'override_options': ['unity=on', 'unity_size=100']}
+
+# Compiling a library as one file takes a third of the time, and suits one that is linked whole.
+as_one = ['unity=on', 'unity_size=100']
+quick = {'cpp_args': quick_args, 'override_options': as_one}
 
 # The backend, and the value of --target, for the machine that is being built for. A machine that has
 # no target gets a name that the command refuses.

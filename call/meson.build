@@ -25,7 +25,7 @@ call_lib = static_library(
   plain_generic_object,
   cpp_args: call_args,
   include_directories: [call_include, abi_include, base_include],
-  override_options: ['unity=on', 'unity_size=100', 'optimization=s'],
+  override_options: as_one + ['optimization=s'],
   install: true,
 )
 call_archives = call_stands_alone ? [call_lib] : [call_lib, abi_lib, base_lib]

@@ -32,6 +32,7 @@ command_exe = executable(
   cpp_args: command_args,
   link_whole: command_libraries,
   dependencies: command_requires,
+  override_options: as_one,
   install: true,
 )
 if not is_disabler(command_exe)

@@ -23,5 +23,6 @@ output_lib = static_library(
   'gangway-output',
   output_sources,
   kwargs: output_sees,
+  override_options: as_one,
 )
 output_dep = declare_dependency(link_with: output_lib, kwargs: output_sees)

@@ -126,6 +126,7 @@ host_lib = static_library(
   + host_float_args + ['-DGANGWAY_JAVA_ARCH="@0@"'.format(java_arch)],
   include_directories: [host_include, '.', input_include],
   dependencies: host_dependencies,
+  override_options: as_one,
   install: true,
 )
 # Objects that were made with no --profile require this symbol. In the archive, --exclude-libs would

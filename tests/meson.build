@@ -1,14 +1,14 @@
 # Tests spend longer compiling than running.
 test_options = ['optimization=0']
 
-# The suite of a test that is slow to build, and that scripts/test runs on x86-64 alone. .ci/run
-# runs it on ARM too.
-ci_if_cross = meson.is_cross_build() ? ['ci'] : []
-
 # Under qemu the differential tests spend longer running. There, code with nothing particular to an
 # architecture is left to the two x86 builds, which cover both sizes of word.
 is_emulated = meson.is_cross_build() and not host_machine.cpu_family().startswith('x86')
 differential_options = is_emulated ? ['optimization=1'] : test_options
+
+# In a cross build, scripts/test runs the suite `quick` and leaves the rest to .ci/run. It has the
+# tests that need no library to be compiled, and the differential tests where they run natively.
+differential_suite = is_emulated or is_windows ? [] : ['quick']
 
 # The host runtime and the command are for Linux, and so are most of the tests.
 if is_windows

@@ -39,6 +39,7 @@ hotspot_library = shared_module(
   'native/transitions.cc',
   'native/vm_layout.cc',
   dependencies: [stubgen_dep, class_file_dep, hotspot_jni_dep, threads_dep, dependency('dl')],
+  override_options: as_one,
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-z,defs', '-Wl,--version-script=' + meson.current_source_dir() / 'native/exports.map'],
   link_depends: 'native/exports.map',

@@ -20,7 +20,7 @@ ffi_adapter = shared_library(
   # Loading a C++ library would take longer than all the rest. Exceptions still pass through.
   cpp_args: [inlining_args, '-fno-exceptions', '-funwind-tables'],
   include_directories: base_include,
-  override_options: ['b_lto=false', 'unity=on', 'unity_size=100'],
+  override_options: as_one + ['b_lto=false'],
   dependencies: [call_dep, threads_dep, libffi_header_dep],
   # Prepared calls point into it for ever, so it cannot be unloaded.
   link_args: [

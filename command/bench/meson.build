@@ -24,6 +24,7 @@ bench_dep = declare_dependency(
     'timer.cc',
     link_with: downcall_natives,
     dependencies: jit_dep,
+    override_options: as_one,
     build_by_default: false,
   ),
   dependencies: jit_dep,
@@ -36,5 +37,5 @@ bench_command = static_library(
   'report.cc',
   'run.cc',
   dependencies: [bench_dep, command_requires],
-  override_options: small_options,
+  override_options: as_one + small_options,
 )

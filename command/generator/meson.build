@@ -38,6 +38,7 @@ command_libraries = [
     cpp_args: target_argument,
     include_directories: command_include,
     dependencies: command_requires,
+    override_options: as_one,
   ),
 ]
 

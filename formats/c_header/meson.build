@@ -44,6 +44,7 @@ c_header_dep = declare_dependency(
     meson.is_cross_build() ? 'no_libclang.cc' : c_header_sources,
     cpp_args: libclang_args,
     dependencies: [class_file_dep, dependency('dl', required: c_headers.enabled())],
+    override_options: as_one,
     build_by_default: false,
   ),
   include_directories: c_header_include,

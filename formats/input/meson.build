@@ -26,6 +26,7 @@ class_file_lib = static_library(
   'gangway-class-file',
   class_file_sources,
   dependencies: abi_dep,
+  override_options: as_one,
   build_by_default: false,
   install: serves_class_path,
 )
@@ -42,6 +43,7 @@ if zlib_dep.found() and cpp.has_header('utf8cpp/utf8.h', required: get_option('c
     'gangway-input',
     input_sources,
     dependencies: [class_file_dep, zlib_dep],
+    override_options: as_one,
     build_by_default: false,
     install: serves_class_path,
   )

@@ -205,7 +205,7 @@ configure_tests() {
   fi
   local options=("${TEST_OPTIONS[@]}" -Dwerror=true -Doptimization=2) cross_file
   if [[ $1 == x86_64 ]]; then
-    options+=(-Dauto_features=enabled)
+    options+=(-Dauto_features=enabled -Dbenchmarks=enabled)
   else
     cross_file=$(write_cross_file "$1")
     options+=(--cross-file "$cross_file" -Dauto_features=disabled "-D$1=enabled"

@@ -31,6 +31,7 @@ test(
   output_test_python,
   args: [files('object_test.py'), run_dylib],
   env: loaded_env,
+  suite: 'quick',
   timeout: 300,
 )
 if gangway_target != 'arm64'
@@ -41,6 +42,7 @@ test(
   output_test_python,
   args: [files('windows_test.py'), run_dylib],
   env: loaded_env,
+  suite: 'quick',
   timeout: 300,
 )
 test(

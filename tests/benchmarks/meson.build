@@ -15,6 +15,7 @@ test(
   ],
   depends: downcall_probe,
   env: golem_env,
+  suite: 'quick',
   timeout: 120,
 )
 
@@ -29,7 +30,6 @@ if not is_emulated
       override_options: test_options,
     ),
     protocol: 'gtest',
-    suite: ci_if_cross,
     timeout: 300,
   )
 endif
@@ -57,7 +57,6 @@ test(
   'downcall loops',
   downcall_benchmark,
   args: '--brief',
-  suite: meson.is_cross_build() ? 'ci' : [],
   timeout: 120,
 )
 

@@ -22,7 +22,6 @@ test(
     dependencies: [c_api_dep, threads_dep, gtest_dep],
     override_options: test_options,
   ),
-  suite: ci_if_cross,
   protocol: 'gtest',
   timeout: 300,
 )

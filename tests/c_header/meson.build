@@ -22,6 +22,7 @@ foreach name, script : c_header_tests
     args: [files(script + '_test.py'), runs_on_target ? c_header_program : []],
     env: c_header_env + (runs_on_target ? c_header_target : {}),
     depends: meson.is_cross_build() ? [] : command_exe,
+    suite: 'quick',
     timeout: 300,
   )
 endforeach
@@ -36,7 +37,6 @@ test(
   'chipmunk',
   c_header_python,
   args: [files('chipmunk_test.py'), bouncing_ball, direct_ball],
-  suite: ci_if_cross,
 )
 
 gsl_stubs = custom_target(
@@ -58,6 +58,5 @@ test(
     dependencies: [host_dep, gtest_dep],
     override_options: test_options,
   ),
-  suite: ci_if_cross,
   protocol: 'gtest',
 )

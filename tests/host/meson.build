@@ -85,7 +85,7 @@ foreach name, selection : {
     host_test,
     args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
     depends: [jar_classes, jni_library],
-    suite: selection['suite'] + ci_if_cross,
+    suite: selection['suite'],
     protocol: 'gtest',
     timeout: 600,
   )
@@ -113,7 +113,7 @@ foreach name, selection : {
     host_guest_test,
     args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
     depends: jni_library,
-    suite: selection['suite'] + ci_if_cross,
+    suite: selection['suite'],
     protocol: 'gtest',
     timeout: 600,
   )
@@ -139,7 +139,6 @@ test(
   ),
   args: '--gtest_brief=1',
   depends: jni_library,
-  suite: ci_if_cross,
   protocol: 'gtest',
   timeout: 600,
 )
@@ -179,7 +178,7 @@ foreach name, selection : {
     host_c_test,
     args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
     depends: jni_library,
-    suite: selection['suite'] + ci_if_cross,
+    suite: selection['suite'],
     protocol: 'gtest',
     timeout: 600,
   )
@@ -210,13 +209,12 @@ test(
     override_options: test_options,
   ),
   args: meson.is_cross_build() ? '1000000' : '10000000',
-  suite: ci_if_cross,
   timeout: 300,
 )
 
 if has_test_libraries
-  test('lz4 example', lz4_round_trip, args: files('natives.list'), suite: ['asan'] + ci_if_cross)
-  test('lz4 example, empty file', lz4_round_trip, args: '/dev/null', suite: ci_if_cross)
+  test('lz4 example', lz4_round_trip, args: files('natives.list'), suite: 'asan')
+  test('lz4 example, empty file', lz4_round_trip, args: '/dev/null')
 endif
 
 if not meson.is_cross_build()

@@ -35,7 +35,7 @@ foreach name, selection : {
     interpreter_test,
     args: ['--gtest_filter=' + selection['filter'], '--gtest_brief=1'],
     depends: interpreter_classes,
-    suite: selection['suite'] + ci_if_cross,
+    suite: selection['suite'],
     protocol: 'gtest',
     timeout: 600,
   )

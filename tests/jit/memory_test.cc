@@ -160,8 +160,8 @@ TEST(Threads, AHandlerReturnsLongAfterItsCallbackHasGoneOrBeenAimedElsewhere) {
   }
 }
 
+#ifndef __arm__  // There, functions that cannot throw have no unwind tables.
 TEST(Callbacks, AHandlerMayDestroyItsCallbackAndThenItsCache) {
-  if (IsThumb(kHostTarget)) GTEST_SKIP() << "functions that cannot throw have no unwind tables";
   struct Owner {
     std::optional<CodeCache> cache = Must(CodeCache::Create({.limit = 8 * kKiB}));
     CachedCallback callback;
@@ -177,6 +177,7 @@ TEST(Callbacks, AHandlerMayDestroyItsCallbackAndThenItsCache) {
       CachedCallback::Create(*owner.cache, AdderStub(*owner.cache), TargetOf(handler, &owner)));
   EXPECT_EQ(CallAdder(owner.callback, 42), 42);
 }
+#endif
 
 // As on musl. The child keeps the ranges to itself.
 TEST(Loader, ThatNeverUnloadsHasItsRangesUsedAgain) {

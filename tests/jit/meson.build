@@ -55,7 +55,7 @@ foreach name, part : {
     name,
     jit_test,
     args: '--gtest_filter=' + part['filter'],
-    suite: part['suite'] + ci_if_cross,
+    suite: part['suite'],
     protocol: 'gtest',
     timeout: 300,
   )
@@ -81,7 +81,7 @@ every_function_test = executable(
   dependencies: [c_api_dep, gtest_dep],
   override_options: test_options,
 )
-test('out_of_memory', every_function_test, suite: ci_if_cross, protocol: 'gtest', timeout: 300)
+test('out_of_memory', every_function_test, protocol: 'gtest', timeout: 300)
 
 if not meson.is_cross_build()
   test(

@@ -28,7 +28,6 @@ test(
     override_options: test_options,
   ),
   depends: ffi_adapter,
-  suite: ci_if_cross,
   protocol: 'gtest',
   timeout: 300,
 )
@@ -48,7 +47,7 @@ if native_backend in ['x86', 'x86_64'] and get_option('b_sanitize') == 'none'
   ffi_scenes += ['few addresses', 'no new code', 'only anonymous code', 'only files', 'only memory files']
 endif
 foreach scene : ffi_scenes
-  test('libffi with ' + scene, ffi_guest, args: [scene, ffi_plugin], suite: ci_if_cross, timeout: 120)
+  test('libffi with ' + scene, ffi_guest, args: [scene, ffi_plugin], timeout: 120)
 endforeach
 
 if not meson.is_cross_build()
@@ -58,5 +57,4 @@ test(
   'libffi exports',
   find_program('exports_test.sh'),
   args: [ffi_adapter, meson.get_external_property('sys_root', ''), call_stands_alone.to_string()],
-  suite: ci_if_cross,
 )

@@ -15,7 +15,7 @@ EXAMPLE = ROOT / "examples/own_runtime"
 UNOPTIMISED = "--buildtype=plain"  # Only to save time.
 # The installation is built as the README says, file by file. Subprojects need not be.
 QUICK = [UNOPTIMISED, "-Dunity=subprojects", "-Dunity_size=100"]
-NO_TOOLS = ["-Dgangway:command=disabled", "-Dgangway:benchmarks=disabled",
+NO_TOOLS = ["-Dgangway:command=disabled",
             *(f"-Dgangway:{backend}=disabled" for backend in ["x86", "arm", "arm64", "riscv64"])]
 
 # Each program of the consumer: its pkg-config package, and what it prints.

@@ -117,6 +117,7 @@ foreach name, programs : output_test_scripts
     args: [files(name + '_test.py'), programs],
     env: output_test_env,
     depends: output_test_tools,
+    suite: 'quick',
     timeout: 300,
   )
 endforeach

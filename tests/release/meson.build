@@ -24,7 +24,7 @@ foreach target, program : release_targets
     args: [files('own_runtime_test.py'), target, program],
     env: release_env,
     depends: meson.is_cross_build() ? [] : command_exe,
-    suite: 'release',
+    suite: ['release', 'quick'],
     timeout: 120,
   )
 endforeach

@@ -62,7 +62,15 @@ stub_test = executable(
 )
 # They take longest, so they start first and the other tests share their time.
 foreach name, filter : {'differential': '*Differential*', 'pitfalls': '-*Differential*'}
-  test(name, stub_test, args: '--gtest_filter=' + filter, protocol: 'gtest', priority: 1, timeout: 0)
+  test(
+    name,
+    stub_test,
+    args: '--gtest_filter=' + filter,
+    protocol: 'gtest',
+    suite: differential_suite,
+    priority: 1,
+    timeout: 0,
+  )
 endforeach
 
-test('longjmp from a handler', own_runtime_unwind)
+test('longjmp from a handler', own_runtime_unwind, suite: 'quick')

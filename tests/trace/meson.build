@@ -30,7 +30,7 @@ foreach name, part : {
     trace_test,
     args: '--gtest_filter=' + part['filter'],
     env: trace_test_environment,
-    suite: part['suite'] + ci_if_cross,
+    suite: part['suite'],
     protocol: 'gtest',
     timeout: 600,
   )
@@ -61,7 +61,6 @@ test(
   ),
   env: trace_test_environment + {'TRACING_PLUGIN': tracing_plugin.full_path()},
   depends: tracing_plugin,
-  suite: ci_if_cross,
   protocol: 'gtest',
   timeout: 600,
 )
@@ -92,7 +91,7 @@ test(
   host_trace_test,
   args: '--gtest_filter=HostTrace.*',
   env: trace_test_environment,
-  suite: ['asan', 'tsan'] + ci_if_cross,
+  suite: ['asan', 'tsan'],
   protocol: 'gtest',
   timeout: 180,
 )

@@ -35,5 +35,6 @@ test(
     'GANGWAY': find_program('gangway').full_path(),
     'CC': '\n'.join(cc.cmd_array()),
   },
+  suite: 'quick',
   timeout: 300,
 )

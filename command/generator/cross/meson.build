@@ -41,7 +41,7 @@ native_settings = {
     command_include,
   ],
   'dependencies': native_requires,
-  'override_options': ['cpp_std=c++20'],
+  'override_options': as_one + ['cpp_std=c++20'],
   'native': true,
   'build_by_default': false,
 }
