@@ -38,6 +38,12 @@ TEST(Generator, RefusesAProfileThatWouldGiveWrongCode) {
   expect("art-like", "hook_mask: covers", [](Profile& p) { p.layout64->hook_mask = ~1U; });
 }
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr int kStubsOfAGenerator = 25;  // Each takes fifty times as long there.
+#else
+constexpr int kStubsOfAGenerator = 150;
+#endif
+
 // A generator keeps its assembler from one stub to the next.
 TEST(Generator, WhatItGeneratedBeforeChangesNothing) {
   std::mt19937 random(1);
@@ -50,7 +56,7 @@ TEST(Generator, WhatItGeneratedBeforeChangesNothing) {
       profile.entry = static_cast<Entry>(variant / 3 % 3);
       if (variant >= 9) profile.policy.spill_preserved = !profile.policy.spill_preserved;
       const Generator used = *Generator::Create(profile, target);
-      for (int i = 0; i < 150; ++i) {
+      for (int i = 0; i < kStubsOfAGenerator; ++i) {
         std::string descriptor = "(";
         for (size_t n = random() % 10; n > 0; --n)
           descriptor += pick({"I", "B", "J", "F", "D", "[I"});
