@@ -61,7 +61,9 @@ std::string JniOverloadSuffix(std::string_view descriptor) {
 
 std::string JniShortName(const Method& method) {
   if (HasDigitLikeAnEscape(method.class_name) || HasDigitLikeAnEscape(method.name)) return {};
-  std::string name = "Java_";
+  const bool passes_arrays =
+      method.modifiers.kind == Kind::kCritical && method.descriptor.find('[') != std::string::npos;
+  std::string name = passes_arrays ? "JavaCritical_" : "Java_";
   AppendEscaped(method.class_name, name);
   name += '_';
   AppendEscaped(method.name, name);

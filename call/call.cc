@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 
@@ -49,18 +50,27 @@ gangway_prepared* PrepareText(const gangway_generic_table* generic, const char* 
   return had_memory ? prepared : Refuse("out of memory");
 }
 
-bool IsUpcallOf(const gangway_generic_table& generic, const gangway_prepared& prepared) {
+bool IsUpcallOf(const gangway_generic_table& generic, const gangway_prepared& prepared, Kind kind) {
   return std::ranges::any_of(generic.stubs, [&](const auto& stubs) {
-    return std::any_of(
-        stubs + StubIndex({.is_upcall = true}), std::end(stubs),
-        [&](const gangway_stub* stub) { return stub && stub->code == prepared.stub.code; });
+    const gangway_stub* const stub = stubs[StubIndex({.kind = kind, .is_upcall = true})];
+    return stub && stub->code == prepared.stub.code;
   });
+}
+
+[[noreturn]] void RefuseCallOfFreeTrampoline() {
+  std::fputs("gangway: a trampoline was called after it was freed\n", stderr);
+  std::abort();
 }
 
 const gangway_trampoline* TakeTrampoline(const gangway_generic_table& generic,
                                          const gangway_prepared& upcall, gangway_callback target) {
-  if (!IsUpcallOf(generic, upcall))
-    return Refuse("this was not prepared as an upcall of these stubs");
+  if (!IsUpcallOf(generic, upcall, Kind::kCritical)) {
+    if (!IsUpcallOf(generic, upcall, Kind::kNormal))
+      return Refuse("this was not prepared as an upcall of these stubs");
+    if (!target.attach)
+      return Refuse("a callback needs an `attach` function, unless its upcall is critical");
+  }
+  if (!target.handler) return Refuse("a callback needs a handler");
   target.stub = upcall.stub.code;
   // The search goes on from where the last one ended, so that taking them all is not quadratic.
   static std::atomic<uint32_t> next;
@@ -116,7 +126,7 @@ GANGWAY_EXPORT const gangway_trampoline* gangway_trampoline_take(
 
 GANGWAY_EXPORT void gangway_trampoline_free(const gangway_trampoline* trampoline) {
   if (!trampoline) return;
-  trampoline->callback->callback = {};
+  trampoline->callback->callback = {.stub = gangway::generic::RefuseCallOfFreeTrampoline};
   std::atomic_ref(trampoline->callback->prepared).store(nullptr);
 }
 

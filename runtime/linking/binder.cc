@@ -46,14 +46,17 @@ std::string CSymbolOf(const HostMethod& function) {
   return function.symbol ? function.symbol : function.declaration.name;
 }
 
-gangway_code FindWithPrefix(Libraries& libraries, const Method& method, const char* prefix) {
-  for (const auto name_of : {JniShortName, JniLongName}) {
-    std::string symbol = name_of(method);
-    if (symbol.empty()) continue;
-    symbol.replace(0, symbol.find('_'), prefix);
-    if (const gangway_code native = libraries.Find(symbol)) return native;
-  }
-  return nullptr;
+// In order. A library that also serves a JVM has an ordinary function under a critical method's
+// usual name.
+std::vector<std::string> JniSymbolsOf(const HostMethod& record) {
+  std::vector<std::string> symbols = {JniShortName(record.declaration),
+                                      JniLongName(record.declaration)};
+  std::erase(symbols, "");
+  if (!record.call_shape.is_critical() || record.call_shape.passes_arrays()) return symbols;
+  std::vector<std::string> twins = symbols;
+  for (std::string& twin : twins) twin.insert(twin.find('_'), "Critical");
+  symbols.insert(symbols.begin(), twins.begin(), twins.end());
+  return symbols;
 }
 
 gangway_code FindNative(Libraries& libraries, const HostMethod& record) {
@@ -65,11 +68,10 @@ gangway_code FindNative(Libraries& libraries, const HostMethod& record) {
     if (function) return function;
     return reinterpret_cast<gangway_code>(os::FindProcessSymbol(symbol.c_str()));
   }
-  // A library that also serves a JVM has an ordinary function under the usual name.
-  const bool is_critical = record.call_shape.is_critical();
-  const gangway_code twin =
-      is_critical ? FindWithPrefix(libraries, method, "JavaCritical") : nullptr;
-  return twin ? twin : FindWithPrefix(libraries, method, "Java");
+  for (const std::string& symbol : JniSymbolsOf(record)) {
+    if (const gangway_code native = libraries.Find(symbol)) return native;
+  }
+  return nullptr;
 }
 
 std::string SymbolsTried(const HostMethod& record) {
@@ -79,10 +81,10 @@ std::string SymbolsTried(const HostMethod& record) {
     return symbol.empty() ? "it has no symbol, so only Bind can bind it"
                           : "tried " + symbol + " in the process and its libraries";
   }
-  const std::string short_name = JniShortName(method);
-  const std::string long_name = JniLongName(method);
-  if (short_name.empty()) return "its name has no JNI symbol, so only RegisterNatives can bind it";
-  return "tried " + short_name + (long_name.empty() ? "" : " and " + long_name);
+  std::string tried;
+  for (const std::string& symbol : JniSymbolsOf(record))
+    tried.append(tried.empty() ? "tried " : " and ").append(symbol);
+  return tried.empty() ? "its name has no JNI symbol, so only RegisterNatives can bind it" : tried;
 }
 
 void RaiseUnsatisfied(HostThread& thread, const HostMethod& record) {

@@ -64,6 +64,7 @@ class LayoutChecker {
   void Require(bool holds, Key key, const char* otherwise, auto... words) {
     checker_.Require(holds, key, otherwise, words...);
   }
+  std::span<const Placed> placed() const { return std::span(placed_).first(placed_count_); }
   bool Has(LayoutField field) const { return layout_.Has(field); }
   bool Uses(Transition transition) const { return policy_.transition == transition; }
   bool SharesWord() const { return Has(kState) && layout_.Find(kState) == layout_.Find(kFlags); }
@@ -122,18 +123,16 @@ class LayoutChecker {
     CheckAddress(key.field, path, size, table.record == Start::kThread, table.may_be_in_method);
     // Only a swap can share a word. A plain store of the state would wipe out the flags.
     if (checker_.fault || (key.field == kState && Uses(Transition::kCas) && SharesWord())) return;
-    CheckOverlap({static_cast<uint64_t>(path.last()), size, key.field});
+    for (const Placed& other : placed()) CheckOverlap(key.field, path, size, other);
+    placed_[placed_count_++] = {static_cast<uint64_t>(path.last()), size, key.field};
   }
 
-  void CheckOverlap(const Placed& next) {
-    for (const Placed& other : std::span(placed_).first(placed_count_)) {
-      const uint64_t distance = next.offset - other.offset;
-      if (distance + next.size - 1 >= static_cast<uint64_t>(next.size + other.size - 1)) continue;
-      Require(!ShareRecord(layout_.Find(next.field), layout_.Find(other.field)), next.field,
-              "overlaps %, which has % bytes at %: move one of them", other.field, other.size,
-              static_cast<int64_t>(other.offset));
-    }
-    placed_[placed_count_++] = next;
+  void CheckOverlap(Key key, const FieldPath& path, int size, const Placed& other) {
+    const uint64_t distance = static_cast<uint64_t>(path.last()) - other.offset;
+    if (distance + size - 1 >= static_cast<uint64_t>(size + other.size - 1)) return;
+    Require(!ShareRecord(path, layout_.Find(other.field)), key,
+            "overlaps %, which has % bytes at %: move one of them", other.field, other.size,
+            static_cast<int64_t>(other.offset));
   }
 
   void CheckReferenceSize() {
@@ -294,10 +293,19 @@ class LayoutChecker {
     }
   }
 
+  // A store to another field, such as `top_frame`, may be meant.
+  void CheckStore(const char* key, const FieldPath& address, int size) {
+    for (const Placed& other : placed()) {
+      if (other.field == kFlags || Name(other.field).starts_with("entry_points."))
+        CheckOverlap(key, address, size, other);
+    }
+  }
+
   void CheckStep(const char* key, const StubStep& step) {
     const bool is_pointer = step.kind == StubStep::Kind::kStore;
     const FieldPath& value = step.value;
     CheckAddress(key, step.address, is_pointer ? word_ : 4, true, true);
+    if (!step.is_poll() && !checker_.fault) CheckStore(key, step.address, is_pointer ? word_ : 4);
     if (is_pointer) return CheckPath(key, value, 1);
     Require(
         value.start == Start::kNumber && value.loads == 0 && std::in_range<uint32_t>(value.first),

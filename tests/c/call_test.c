@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <gangway/call.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 
 /* Of `plain`, with the `pointers` entry and TRAMPOLINES trampolines. */
 extern const gangway_generic_table own_generic;
+extern const gangway_generic_table host_generic; /* The same of `host`, which has threads. */
 enum { TRAMPOLINES = 4 };
 
 static void check(bool holds, const char* condition, int line) {
@@ -125,6 +127,11 @@ static void test_trampolines(void) {
   gangway_prepared* downcall = gangway_prepare_for(&own_generic, "c (i32) -> i32");
   int addends[TRAMPOLINES] = {10, 20, 30, 40};
   CHECK_REFUSED(take(downcall, addends), "not prepared as an upcall");
+  CHECK_REFUSED(gangway_trampoline_take(&own_generic, upcall, &(gangway_callback){0}), "a handler");
+  gangway_prepared* normal = gangway_prepare_for(&host_generic, "upcall (i32) -> i32");
+  const gangway_callback lone_handler = {.handler = (gangway_code)add};
+  CHECK_REFUSED(gangway_trampoline_take(&host_generic, normal, &lone_handler), "`attach`");
+  gangway_prepared_free(normal);
   const gangway_trampoline* taken[TRAMPOLINES];
   for (int i = 0; i < TRAMPOLINES; ++i) CHECK((taken[i] = take(upcall, &addends[i])) != NULL);
   CHECK_REFUSED(take(upcall, addends), "--trampolines");
@@ -140,11 +147,23 @@ static void test_trampolines(void) {
   gangway_prepared_free(downcall);
 }
 
+static void exit_well(int signal_number) { _Exit(signal_number == SIGABRT ? 0 : 1); }
+
+static void test_a_freed_trampoline_aborts(void) {
+  static gangway_prepared* upcall;
+  upcall = gangway_prepare_for(&own_generic, "upcall critical (i32) -> i32");
+  const gangway_trampoline* trampoline = take(upcall, NULL);
+  gangway_trampoline_free(trampoline);
+  signal(SIGABRT, exit_well);
+  ((int (*)(int))trampoline->function)(1);
+}
+
 int main(void) {
   test_the_c_library();
   test_errno_is_the_functions();
   test_refusals();
   test_each_allocation_may_fail();
   test_trampolines();
-  return 0;
+  test_a_freed_trampoline_aborts(); /* It ends the program. */
+  return 1;
 }

@@ -26,15 +26,19 @@ test(
   timeout: 300,
 )
 
+call_test_stubs = []
+foreach prefix, profile : {'own': 'plain', 'host': 'host'}
+  call_test_stubs += custom_target(
+    output: prefix + '_generic.o',
+    command: [generate_generic, '--profile', profile, '--entry', 'pointers', '--prefix', prefix, '--trampolines', '4'],
+  )
+endforeach
 test(
   'gangway-call',
   executable(
     'call_test',
     'call_test.c',
-    custom_target(
-      output: 'own_generic.o',
-      command: [generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'own', '--trampolines', '4'],
-    ),
+    call_test_stubs,
     dependencies: [call_dep, threads_dep],
     link_args: '-Wl,--wrap=malloc',
     link_language: call_stands_alone ? 'c' : 'cpp',

@@ -162,6 +162,10 @@ class Values(CallTest):
         self.assertEqual(self.call("static critical t/T.last([B)I", "null"), "-1\n")
         self.assertEqual(self.call("static t/T.last([B)I", "@text"), "3\n")
 
+    def test_an_ordinary_function_is_never_given_an_array_in_place(self):
+        self.assert_fails("tried JavaCritical_t_T_critical and JavaCritical_t_T_critical___3B",
+                          "static critical t/T.critical([B)D", "null")
+
     def test_arguments_survive_the_collections_that_later_ones_cause(self):
         (self.folder / "large").write_bytes(bytes(20 << 20))
         method = f"t/T.gather({STRING}I[B[B)[{OBJECT}"
@@ -208,7 +212,7 @@ class Calls(CallTest):
 
     def test_a_missing_native_names_the_symbols(self):
         for kind in ["", "fast", "critical"]:
-            self.assert_fails("tried Java_t_T_absent and Java_t_T_absent__I",
+            self.assert_fails(" Java_t_T_absent and Java_t_T_absent__I",
                               f"static {kind} t/T.absent(I)D", "1")
 
     def test_errno(self):

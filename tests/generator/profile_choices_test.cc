@@ -177,6 +177,8 @@ TEST(Choices, AProfileThatWouldGiveWrongCodeIsRefused) {
   refuses(StepsFor(&StepLayout::enter, "frame+8 = 0"), "in `frame+8 = 0`: start its path");
   refuses(StepsFor(&StepLayout::enter, "u32 thread+400 = sp"), "a number of 32 bits");
   refuses(StepsFor(&StepLayout::exit, "thread+400 = pc"), "store `pc` in steps.enter");
+  refuses(StepsFor(&StepLayout::enter, "thread+8 = sp"), "overlaps thread.flags");
+  refuses(StepsFor(&StepLayout::exit, "u32 thread+52 = 0"), "overlaps entry_points.");
   refuses(StepsFor(&StepLayout::poll, "thread+400 & 0"), "could never hit");
   refuses([](Profile& p) { p.layout64->reference_size = 0; }, "methods need it");
   refuses([](Profile& p) { p.layout64->returning_state = 1; }, "the same as another state");

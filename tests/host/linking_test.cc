@@ -68,10 +68,11 @@ TEST_F(Library, AMissingNativeNamesTheSymbolsThatWereTried) {
   for (const std::string name : {"missingNormal", "missingFast", "missingCritical"}) {
     const MethodRecord& method = vm_.Native("t/Library." + name);
     EXPECT_EQ(vm_.thread.Call(method, {Value{}}).d, 0.0);
-    const std::string symbol = "Java_t_Library_" + name;
+    const auto both = [](const std::string& symbol) { return symbol + " and " + symbol + "__I"; };
     std::string message = "java.lang.UnsatisfiedLinkError: no native for ";
-    message.append(ToString(method.method())).append(": tried ").append(symbol);
-    EXPECT_EQ(vm_.TakeException(), message.append(" and ").append(symbol).append("__I"));
+    message.append(ToString(method.method())).append(": tried ");
+    if (method.shape().is_critical()) message += both("JavaCritical_t_Library_" + name) + " and ";
+    EXPECT_EQ(vm_.TakeException(), message + both("Java_t_Library_" + name));
   }
 }
 

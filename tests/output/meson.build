@@ -92,7 +92,7 @@ output_test_env = {
   'CC': '\n'.join(meson.get_compiler('c').cmd_array()),
 }
 output_test_tools = []
-if not meson.is_cross_build()
+if not meson.is_cross_build() and not is_disabler(output_dep)
   output_test_tools += executable(
     'write_model',
     'write_model.cc',

@@ -84,7 +84,8 @@ struct Method {
 std::string ToString(const Method& method);
 
 // The symbols that the JNI specification gives a native: without and with its parameter types.
-// Empty if it gives none, as when a part of a name starts with a digit from 0 to 3.
+// Empty if it gives none, as when a part of a name starts with a digit from 0 to 3. Those of a
+// critical method with arrays start with `JavaCritical_`, as its `Java_` function takes handles.
 std::string JniShortName(const Method& method);
 std::string JniLongName(const Method& method);
 

@@ -63,7 +63,7 @@ typedef struct gangway_table {
   uint32_t version;
   uint8_t target;     /* A gangway::Target of <gangway/target.h>. */
   uint8_t entry;      /* 0 c, 1 registers, 2 array, 3 pointers */
-  uint8_t transition; /* 0 membarrier, 1 fence, 2 cas */
+  uint8_t transition; /* 0 membarrier, 1 fence, 2 cas, 3 token */
   uint8_t reference_size;
   uint32_t fingerprint; /* Of the profile's layout and of the policies that concern the runtime. */
   uint32_t profile_name;

@@ -39,7 +39,7 @@ void* FindInAgents(const std::string& symbol) {
 std::vector<std::string> SymbolsOf(const Method& method, std::string_view prefix) {
   std::vector<std::string> symbols;
   for (std::string symbol : {JniShortName(method), JniLongName(method)}) {
-    if (!symbol.empty()) symbols.push_back(symbol.replace(0, kJniPrefix.size(), prefix));
+    if (!symbol.empty()) symbols.push_back(symbol.replace(0, symbol.find('_') + 1, prefix));
   }
   return symbols;
 }

@@ -35,8 +35,8 @@ const gangway_trampoline* gangway_trampoline_take(const gangway_generic_table* g
                                                   const gangway_prepared* upcall,
                                                   const gangway_callback* target);
 
-/* Gives a trampoline back. C may not call it again, but a handler that has started goes on. Null is
- * allowed. */
+/* Gives a trampoline back. A handler that has started goes on, and until the trampoline is taken
+ * again a call of it aborts the process. Null is allowed. */
 void gangway_trampoline_free(const gangway_trampoline* trampoline);
 
 /* One line on this thread's latest failure in this package. */

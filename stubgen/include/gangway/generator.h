@@ -56,8 +56,7 @@ class Generator {
 
   // Code to store as a method's native in order to bind it lazily. It keeps the native's arguments,
   // calls the method's `resolve` with the method, and jumps to the function that returns. It works
-  // for every entry, and a profile has at most three different binders of methods, and one of C
-  // functions.
+  // for every entry, and most shapes share their binder with others.
   Result<CodeBlob> Binder(const Shape& shape) const;
 
   // For a profile with the `array` or `pointers` entry, whose method has a `prepared` field.
