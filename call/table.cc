@@ -21,7 +21,8 @@ Result<gangway_prepared*> PrepareAsItIs(const gangway_generic_table& generic, co
   const gangway_stub* const shared = generic.stubs[is_other ? 1 : 0][index];
   if (!shared || (!call.is_upcall() && (AbilitiesFor(call) & ~generic.abilities[index]) != 0)) {
     return Error{
-        "the profile of these generic stubs lacks what this call needs: `gangway show` says what"};
+        "the profile of these generic stubs lacks what this call needs: give it a name, and "
+        "`gangway show` says what"};
   }
   gangway_stub stub = *shared;
   if (!call.is_upcall()) stub.binder = generic.binders[BinderOf(call, is_other)];

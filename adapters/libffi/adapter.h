@@ -49,6 +49,7 @@ struct alignas(16) Slot {
 Slot* TakeSlot();
 void ReturnSlot(Slot* slot);
 void* TrampolineOf(Slot* slot);
+Slot* SlotOf(void* code);  // Null if that is other code than a slot's trampoline.
 // Fills the FFI_TRAMPOLINE_SIZE bytes at `code` with one that runs at any address.
 void WriteTrampoline(char* code, const void* record);
 

@@ -47,11 +47,26 @@ int CompareRecords(const void* a, const void* b) {
   return left < right ? -1 : left > right ? 1 : 0;
 }
 
+Record* Seal(Slot* slot) {
+  auto* const record = static_cast<Record*>(slot->record);
+  record->closure = reinterpret_cast<char*>(record) + kRecordToClosure;
+  record->slot = slot;
+  record->seal = SealOf(record->closure);
+  return record;
+}
+
+// Null if it is the client's own. A client may have cleared one that was allocated here.
+Record* AllocatedRecordOf(void* closure, void* code) {
+  if (RecordBefore(closure)->seal == SealOf(closure)) return RecordBefore(closure);
+  Slot* const slot = code && code != closure ? SlotOf(code) : nullptr;
+  return slot && slot->record == RecordBefore(closure) ? Seal(slot) : nullptr;
+}
+
 // Null if there is no memory.
 Record* WriteIntoClientsMemory(void* closure, void* code) {
   auto* const fresh = static_cast<Record*>(std::calloc(1, sizeof(Record)));
   if (!fresh) return nullptr;
-  fresh->closure = closure;
+  fresh->closure = code ? code : closure;  // As libffi does, it reads the fields where it runs.
   Lock();
   auto* const* const node = static_cast<Record**>(tsearch(fresh, &records_apart, CompareRecords));
   Record* const record = node ? *node : nullptr;
@@ -65,7 +80,7 @@ Record* WriteIntoClientsMemory(void* closure, void* code) {
   return record;
 }
 
-// Clients may change these fields after preparing, so they are read on every call.
+// Clients may change the function and its data after preparing, so they are read on every call.
 void RunClosure(void* /*thread*/, void* data, void* result, void** arguments) {
   const auto* closure = static_cast<const ffi_closure*>(data);
   closure->fun(closure->cif, result, arguments, closure->user_data);
@@ -77,8 +92,8 @@ ffi_status AimClosure(void* closure, void* code, const ffi_cif* cif, Handler* ha
   if (!closure || !cif) return FFI_BAD_TYPEDEF;
   const FoundTable found = TableFor(*cif, /*is_closure=*/true);
   if (!found.table) return found.status;
-  Record* record = RecordBefore(closure);
-  if (record->seal != SealOf(closure)) record = WriteIntoClientsMemory(closure, code);
+  Record* record = AllocatedRecordOf(closure, code);
+  if (!record) record = WriteIntoClientsMemory(closure, code);
   if (!record) return kNoMemory;
   record->stub = gangway_prepared_stub(found.table)->code;
   record->handler = handler;
@@ -97,12 +112,9 @@ void* ffi_closure_alloc(size_t size, void** code) {
   Slot* const slot = bytes ? TakeSlot() : nullptr;
   Unlock();
   if (!slot) return std::free(bytes), nullptr;
-  auto* const record = static_cast<Record*>(slot->record = bytes);
-  record->closure = static_cast<char*>(bytes) + kRecordToClosure;
-  record->slot = slot;
-  record->seal = SealOf(record->closure);
+  slot->record = bytes;
   *code = TrampolineOf(slot);
-  return record->closure;
+  return Seal(slot)->closure;
 }
 
 void ffi_closure_free(void* closure) {
@@ -110,7 +122,7 @@ void ffi_closure_free(void* closure) {
   Record* const record = RecordBefore(closure);
   record->seal = 0;
   Lock();
-  ReturnSlot(record->slot);
+  if (record->slot) ReturnSlot(record->slot);  // Clearing a closure loses it.
   Unlock();
   std::free(record);
 }

@@ -176,7 +176,7 @@ Passing OnI386(Passing bytes, bool is_complex_result) {
   }
   // Only its address is passed, so one size does for all.
   if (is_result && type.size > kLargestInRegisters) return {kBytes, 1, kLargestInRegisters + 1};
-  if (type.size > kMaxCBytes) return {Passing::kMalformed};
+  if (type.size > kMaxCBytes || type.alignment > kMaxCAlignment) return {Passing::kMalformed};
   const size_t multiple = AlignmentOf(type) | type.size | kMaxCAlignment;
   const Passing bytes = {kBytes, static_cast<uint16_t>(multiple & -multiple),
                          static_cast<uint32_t>(type.size)};

@@ -135,6 +135,12 @@ void* TrampolineOf(Slot* slot) {
   return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(slot) - DistanceToSlot());
 }
 
+// All of them have the same bytes.
+Slot* SlotOf(void* code) {
+  if (std::memcmp(code, gangway_ffi_trampolines, sizeof(Slot)) != 0) return nullptr;
+  return reinterpret_cast<Slot*>(reinterpret_cast<uintptr_t>(code) + DistanceToSlot());
+}
+
 void WriteTrampoline(char* code, const void* record) {
   constexpr size_t kRoom = FFI_TRAMPOLINE_SIZE - sizeof(record);
   std::memcpy(code, gangway_ffi_trampolines + kBatchSize, kRoom);

@@ -9,7 +9,7 @@
 
 #include "values.h"
 
-/* From `gangway gen --generic --trampolines 64 --prefix ffi`. */
+/* From `gangway gen --generic --trampolines 1024 --prefix ffi`. */
 extern const gangway_generic_table ffi_generic;
 
 #define BINDING "ffi.binding"
@@ -77,7 +77,8 @@ static void handle_callback(void* thread, struct binding* binding, void* result,
   if (lua_rawgetp(L, -1, binding) == LUA_TNIL) luaL_error(L, "this callback has been collected");
   lua_getiuservalue(L, -1, 1);
   call_lua(L, &binding->signature, result, arguments);
-  lua_pop(L, 3);
+  lua_setiuservalue(L, -2, 2); /* C may have its address, so it lives until the next call. */
+  lua_pop(L, 2);
   waiting = L;
 }
 
@@ -103,7 +104,7 @@ static struct binding* push_binding(lua_State* L, const char* form, int index) {
   const lua_Integer hot_calls = luaL_optinteger(L, index + 1, HOT_CALLS);
   const char* text = lua_pushfstring(L, "%s %s", form, luaL_checkstring(L, index));
   struct compiler* compiler = lua_touserdata(L, lua_upvalueindex(1));
-  struct binding* binding = lua_newuserdatauv(L, sizeof *binding, 1);
+  struct binding* binding = lua_newuserdatauv(L, sizeof *binding, 2);
   *binding = (struct binding){.calls_until_hot = hot_calls, .compiler = compiler};
   luaL_setmetatable(L, BINDING);
   binding->prepared = gangway_prepare_for(&ffi_generic, text);
@@ -119,6 +120,7 @@ static struct binding* push_binding(lua_State* L, const char* form, int index) {
  * own. With 0 hot calls it is never compiled. */
 static int new_function(lua_State* L) {
   const char* name = luaL_checkstring(L, 2);
+  luaL_argcheck(L, !strstr(luaL_checkstring(L, 3), "upcall"), 3, "use ffi.callback");
   /* It is never closed, as C may keep pointers into it. */
   void* library = dlopen(luaL_optstring(L, 1, NULL), RTLD_NOW);
   luaL_argcheck(L, library, 1, dlerror());

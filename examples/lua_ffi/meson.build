@@ -9,7 +9,7 @@ lua_ffi = shared_module(
     output: 'ffi_generic.o',
     command: [
       generate_generic, '--profile', 'plain', '--entry', 'pointers', '--prefix', 'ffi',
-      '--trampolines', '64',
+      '--trampolines', '1024',
     ],
   ),
   name_prefix: '',

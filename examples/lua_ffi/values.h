@@ -18,10 +18,17 @@
 /* clang-format on */
 #define AS_KIND(name, c, lua) KIND_##name,
 #define AS_NAME(name, c, lua) #name,
-#define STORE(name, c, lua) \
-  case KIND_##name: memcpy(to, &(c){(c)lua_to##lua##x(L, index, &fits)}, sizeof(c)); return fits;
+#define STORE(name, c, lua)                                             \
+  case KIND_##name: {                                                   \
+    const lua given = lua_to##lua##x(L, index, &fits);                  \
+    memcpy(to, &(c){(c)given}, sizeof(c));                              \
+    return fits && (KIND_##name >= KIND_f32 || (lua)(c)given == given); \
+  }
 #define PUSH(name, c, lua) \
   case KIND_##name: lua_push##lua(L, *(c*)memcpy(&(c){0}, from, sizeof(c))); break;
+
+typedef lua_Integer integer;
+typedef lua_Number number;
 
 enum kind { KIND_VOID, KIND_BOOL, KIND_PTR, NUMBERS(AS_KIND) KIND_STRUCT, KIND_ARRAY };
 static const char* const scalar_names[] = {"void", "bool", "ptr", NUMBERS(AS_NAME)};
@@ -90,7 +97,8 @@ static const struct type* member_of(const struct type* type, size_t index, size_
 /* The module supplies this, for a userdata that stands for some other address than its own. */
 static const void* address_of_userdata(lua_State* L, int index);
 
-/* False if the value is not of that type. A member that is left out is zero, as in C. */
+/* A member that is left out is zero, as in C. False if the value is not of that type, and then
+ * the caller raises an error. */
 static bool store_value(lua_State* L, int index, const struct type* type, char* to) {
   int fits = true;
   switch (type->kind) {
@@ -107,14 +115,16 @@ static bool store_value(lua_State* L, int index, const struct type* type, char* 
     }
     default:
       if (!lua_istable(L, index)) return false;
-      luaL_checkstack(L, 2, NULL);
+      luaL_checkstack(L, 3, NULL);
       memset(to, 0, type->size);
-      for (size_t i = 0, offset; fits && i < type->length; ++i) {
+      index = lua_absindex(L, index);
+      for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        size_t i = lua_tointeger(L, -2) - 1, offset;
+        if (i >= type->length) return false;
         const struct type* member = member_of(type, i, &offset);
-        fits = lua_rawgeti(L, index, i + 1) == LUA_TNIL || store_value(L, -1, member, to + offset);
-        lua_pop(L, 1);
+        if (!store_value(L, -1, member, to + offset)) return false;
       }
-      return fits;
+      return true;
   }
 }
 

@@ -263,6 +263,9 @@ TEST(Refusals, CoverWhatOnlyLibffiServes) {
   Call call(Adapter(), std::string(1026, 'i'));
   EXPECT_EQ(call.Prepare(), FFI_BAD_TYPEDEF);
   EXPECT_DEATH(call.Run<int>(Subtract), "preparation failed");
+  Call aligned(Adapter(), "v{i}");
+  aligned.arguments[0]->size = aligned.arguments[0]->alignment = 256;
+  EXPECT_EQ(aligned.Prepare(), FFI_BAD_TYPEDEF);
   ffi_go_closure go;
   EXPECT_EQ(FFI(Adapter(), prep_go_closure)(&go, &call.cif, SubtractAndAdd), FFI_BAD_ABI);
 }
@@ -300,6 +303,43 @@ TEST(Closures, RunInTheClientsOwnMemory) {
     EXPECT_EQ(reinterpret_cast<int (*)(int, int)>(closure)(5, 3), added + 2);
   }
   munmap(page, 4096);
+}
+
+TEST(Closures, MayBePreparedInOnePlaceAndCopiedToWhereTheyRun) {
+  void* page =
+      mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(page, MAP_FAILED);
+  auto* const places = static_cast<ffi_closure*>(page);
+  Call call(Adapter(), "iii");
+  ASSERT_EQ(call.Prepare(), FFI_OK);
+  int added[] = {100, 200};
+  ffi_closure staged = {};
+  for (const int i : {0, 1}) {
+    ASSERT_EQ(
+        FFI(Adapter(), prep_closure_loc)(&staged, &call.cif, SubtractAndAdd, &added[i], &places[i]),
+        FFI_OK);
+    places[i] = staged;
+  }
+  __builtin___clear_cache(static_cast<char*>(page), static_cast<char*>(page) + 4096);
+  for (const int i : {0, 1})
+    EXPECT_EQ(reinterpret_cast<int (*)(int, int)>(&places[i])(5, 3), added[i] + 2);
+  munmap(page, 4096);
+}
+
+TEST(Closures, MayBeClearedBeforeTheyArePreparedAndFreed) {
+  Call call(Adapter(), "iii");
+  ASSERT_EQ(call.Prepare(), FFI_OK);
+  void* code = nullptr;
+  auto* closure =
+      static_cast<ffi_closure*>(FFI(Adapter(), closure_alloc)(sizeof(ffi_closure), &code));
+  for (int added : {100, 200}) {
+    *closure = {};
+    ASSERT_EQ(FFI(Adapter(), prep_closure_loc)(closure, &call.cif, SubtractAndAdd, &added, code),
+              FFI_OK);
+    EXPECT_EQ(reinterpret_cast<int (*)(int, int)>(code)(5, 3), added + 2);
+  }
+  *closure = {};
+  FFI(Adapter(), closure_free)(closure);
 }
 
 // The array that one library's raw closure sees is given to the other's raw call.

@@ -130,15 +130,27 @@ end
 do -- Trampolines run out, and come back.
   made = {}
   local kept = {}
-  fails("all 64 callbacks are in use", function()
-    for i = 1, 65 do kept[i] = ffi.callback(function(n) return n + i end, "(i32) -> i32") end
+  fails("all 1024 callbacks are in use", function()
+    for i = 1, 1025 do kept[i] = ffi.callback(function(n) return n + i end, "(i32) -> i32") end
   end)
-  same(#kept, 64)
+  same(#kept, 1024)
   for i, f in ipairs(kept) do same(apply(f, 100), 101 + i) end
   kept = nil
-  for i = 1, 200 do
+  for i = 1, 2100 do
     same(apply(ffi.callback(function() return i end, "(i32) -> i32", 1), 0), i + 1)
   end
+end
+
+do -- What a callback returns lives until its next call.
+  local results = setmetatable({}, {__mode = "v"})
+  local make = ffi.callback(function()
+    local buffer = ffi.buffer("text")
+    results[1] = buffer
+    return buffer
+  end, "(i32) -> ptr")
+  apply(make, 0)
+  collectgarbage()
+  assert(results[1])
 end
 
 do -- A finalizer may outlive a function.
@@ -165,6 +177,10 @@ do -- Bad input.
   fails("2 arguments expected, got 1", scale, {})
   fails("#1", scale, {1, {}}, 1)
   fails("#1", scale, 1, 1)
+  fails("#1", scale, {x = 1}, 1)
+  fails("#1", scale, {1, 2, 3}, 1)
+  fails("#1", ffi.bind(nil, "abs", "(i32) -> i32"), 1 << 32 | 5)
+  fails("use ffi.callback", ffi.bind, nil, "abs", "upcall critical (i32) -> i32")
   fails("#2", scale, {}, "text")
   fails("#1", ffi.bind(nil, "abs", "(i32) -> i32"), 0.5)
   fails("#1", ffi.bind(nil, "free", "(ptr)"), 1)
