@@ -23,6 +23,19 @@ function(_gangway_compiler_defines result)
   set(${result} TRUE PARENT_SCOPE)
 endfunction()
 
+# A positive number, or nothing if the compiler does not define the macro.
+function(_gangway_macro_value result macro)
+  include(CheckTypeSize)
+  set(CMAKE_REQUIRED_QUIET TRUE)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  set(language CXX)
+  if(CMAKE_C_COMPILER_LOADED)
+    set(language C)
+  endif()
+  check_type_size("char[${macro}]" Gangway_VALUE${macro} BUILTIN_TYPES_ONLY LANGUAGE ${language})
+  set(${result} "${Gangway_VALUE${macro}}" PARENT_SCOPE)
+endfunction()
+
 # Each rule is a word and its macros, and the first that holds decides.
 function(_gangway_first_rule result)
   foreach(rule IN LISTS ARGN)
@@ -48,7 +61,7 @@ function(_gangway_compiler_triple result)
     "apple-ios __ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__" "apple __APPLE__"
     "freebsd __FreeBSD__" "openbsd __OpenBSD__" "netbsd __NetBSD__" "none-elf __ELF__" "other")
   if(system STREQUAL "linux-android")
-    string(REGEX MATCH "[0-9]+$" level "${CMAKE_CXX_COMPILER_TARGET}${CMAKE_C_COMPILER_TARGET}")
+    _gangway_macro_value(level __ANDROID_MIN_SDK_VERSION__)
     string(APPEND system "${level}")
   elseif(processor STREQUAL "armv7")
     _gangway_first_rule(floats "gnueabihf __ARM_PCS_VFP" "gnueabi")

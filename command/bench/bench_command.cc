@@ -127,16 +127,23 @@ Status Bench(const BenchOptions& options, TextWriter& out) {
   std::optional<Run> old_run;
   if (!options.compare.empty()) old_run = Run::Load(options.compare);
   const Run run = LoadOrMeasure(options);
-  // Neither is lost if the other fails.
-  Status saved;
+  std::vector<std::string> inputs = options.profiles;
+  std::erase_if(inputs, IsBundledProfile);
+  // The figures are printed whatever fails, and a run that was not compared is not replaced.
+  Status compared, saved;
+  try {
+    out << (old_run ? Compare(*old_run, run) : Describe(run));
+  } catch (const std::runtime_error& error) {
+    if (!old_run || !options.load.empty()) throw;
+    out << Describe(run);
+    compared = Error{error.what()};
+    inputs.push_back(options.compare);
+  }
   if (!options.save.empty()) {
-    std::vector<std::string> inputs = options.profiles;
-    std::erase_if(inputs, IsBundledProfile);
     const OutputFile file = {options.save, [&](int fd) { return WriteBytes(fd, run.ToJson()); }};
     saved = WriteFiles({&file, 1}, inputs);
   }
-  out << (old_run ? Compare(*old_run, run) : Describe(run));
-  return saved;
+  return compared ? saved : compared;
 }
 
 }  // namespace

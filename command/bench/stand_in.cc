@@ -148,6 +148,7 @@ void StandIn::PlanNumbers() {
   start(kState, 4, layout.runnable_state);
   start(kLockId, 4, 1);
   if (layout.lock_word) memory_.Start(object_.Plus(*layout.lock_word), 4, 0, "lock_word");
+  if (layout.array_length) memory_.Read(object_.Plus(*layout.array_length), 4);
 }
 
 void StandIn::PlanStores(const StubSteps& steps, const std::string& key) {

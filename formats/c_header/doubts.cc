@@ -189,6 +189,9 @@ Doubts::Order Doubts::OrderOf(ParsedHeader::Position at, bool at_latest) const {
 
 Result<std::vector<Attribute>> Doubts::Check(CXCursor declaration) const {
   const Libclang& clang = header_.clang();
+  if (clang.getCursorAvailability(declaration) == CXAvailability_NotAvailable) {
+    return Error{"its header says that it is not available on this version of the system"};
+  }
   const CXSourceRange extent = clang.getCursorExtent(declaration);
   const ParsedHeader::Position begin = header_.PositionOf(clang.getRangeStart(extent));
   const ParsedHeader::Position end = header_.PositionOf(clang.getRangeEnd(extent));

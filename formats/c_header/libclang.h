@@ -16,7 +16,7 @@
   X(getDiagnosticSeverity) X(getDiagnosticSpelling) X(getDiagnosticLocation) \
   X(getTranslationUnitCursor) X(visitChildren) X(getCursorSpelling) X(getCursorLocation) \
   X(getCursorType) X(getCursorLinkage) X(getCursorPrettyPrinted) \
-  X(Cursor_isBitField) X(Cursor_getOffsetOfField) \
+  X(Cursor_isBitField) X(Cursor_getOffsetOfField) X(getCursorAvailability) \
   X(getTypedefDeclUnderlyingType) X(getEnumDeclIntegerType) X(getCanonicalType) \
   X(getTypeDeclaration) X(getTypeSpelling) X(getPointeeType) X(getResultType) X(getNumArgTypes) \
   X(getArgType) X(isFunctionTypeVariadic) X(getFunctionTypeCallingConv) X(getArrayElementType) \

@@ -110,6 +110,10 @@ class Profiles(BenchTest):
         ]:
             self.assertIn(FAST, self.rows(*self.profile("steps." + steps)))
 
+    def test_an_array_has_its_length_however_far_that_is(self):
+        far = self.profile("array_length = 8000000\narray_elements = 8000008")
+        self.assertEqual(len(self.rows(*far, "static critical ([B)I")), 1)
+
     def test_any_segment_and_few_preserved_registers(self):
         for thread, preserved in ("fs", []), ("gs", ["r13"]), ("r15", ["r11"]):
             self.write("mine.toml", 'entry = "registers"\n' + PROFILE
@@ -160,6 +164,15 @@ class Runs(BenchTest):
                           self.quietly(sys.executable, "-m", "golem", "--load", "a.json"))
         rows = self.rows("--compare", "a.json", "StaticFast", "StaticFast6")
         self.assertEqual(list(rows), [FAST])
+
+    def test_a_comparison_that_fails_loses_neither_run(self):
+        self.time("--save", "a.json", "StaticFast6")
+        before = self.read("a.json")
+        done = self.attempt(os.environ["GANGWAY"], "bench", "--seconds", "0", "StaticFast",
+                            "--compare", "a.json", "--save", "a.json")
+        self.assertIn("no case in common", done.stderr)
+        self.assertEqual((done.returncode, list(rows_of(done.stdout)), self.read("a.json")),
+                         (1, [FAST], before))
 
     def test_a_profile_is_not_written_over(self):
         done = self.attempt(os.environ["GANGWAY"], "bench", "--seconds", "0", *self.profile(""),

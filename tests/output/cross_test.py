@@ -146,6 +146,11 @@ class CrossTest(FolderTest):
                 self.succeed("ninja", "-C", target, "stubs")
                 self.check_header(target, target)
                 self.assertIn(b"stubs_call_twice", self.read(f"{target}/stubs.gangway/stubs.h"))
+        # The NDK's wrapper scripts give the triple as an argument.
+        compiler = ["clang-16", "--target=aarch64-linux-android24"]
+        self.succeed(*self.cmake("wrapped", "Linux", compiler))
+        self.succeed("ninja", "-C", "wrapped", "stubs")
+        self.assertIn(b"stubs_call_twice", self.read("wrapped/stubs.gangway/stubs.h"))
 
     def meson(self, build, rule, c, cpp, link, system, family):
         if not (self.folder / "headers").exists():
