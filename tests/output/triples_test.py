@@ -5,7 +5,7 @@ import os
 import re
 import unittest
 
-from harness import GANGWAY, HERE, FolderTest
+from harness import HERE, FolderTest
 
 PROCESSORS = ["i686", "x86_64", "armv7a", "armv8", "aarch64", "riscv64"]
 SYSTEMS = ["linux-gnu", "alpine-linux-musl", "linux-android24", "linux-ohos", "unknown-freebsd13.2",
@@ -87,7 +87,8 @@ class TriplesTest(FolderTest):
         self.write("a.h", "void always(void);\n"
                    "void later(void) __attribute__((availability(android,strict,introduced=30)));")
         for level, rows in (29, "c always()\n"), (30, "c always()\nc later()\n"):
-            done = self.attempt(GANGWAY, "list", "--target", f"x86_64-linux-android{level}", "a.h")
+            done = self.attempt(os.environ["GANGWAY"], "list", "a.h",
+                                "--target", f"x86_64-linux-android{level}")
             self.assertEqual((done.stdout, "later" in done.stderr), (rows, level < 30), done.stderr)
 
     def test_a_profile_may_name_its_registers_by_androids_triple(self) -> None:
