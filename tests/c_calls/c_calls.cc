@@ -91,8 +91,11 @@ void CCalls::Pitfalls(std::initializer_list<std::string> signatures) {
     if (!shape.CheckOn(GetParam())) continue;
     const CCall call = {shape.signature(), shape.modifiers().convention};
     const Judges judges = JudgesOf(call);
-    if (!judges.gcc && !judges.clang)
-      std::printf("UNJUDGED %s %s\n", std::string(Name(GetParam())).c_str(), text.c_str());
+    if (!judges.gcc && !judges.clang) {
+      const bool gcc_lacks_it = kIsRiscv && text.find("f16") != std::string::npos;
+      EXPECT_TRUE(HasOnlyClang(GetParam()) || gcc_lacks_it) << "no judge for " << text;
+      continue;
+    }
     for (size_t i = 0; i < 2 * generators_.size(); ++i) {
       trials.push_back({call, i % 2 == 0 ? Kind::kNormal : Kind::kCritical, i / 2});
     }
@@ -158,7 +161,7 @@ void CCalls::RunTrial(const CTrial& trial, const CShapes& shapes, const GenericS
   const Judges judges = JudgesOf(trial.call);
   std::erase_if(libraries,
                 [&](const CLibrary& one) { return !judges.Has(one.library.compiler()); });
-  if (libraries.empty()) return;
+  Check(!libraries.empty(), "a compiler judges the call");
   if (!forbid_code_)
     RunStubs(trial, shapes, generators_[trial.generator], nullptr, index, libraries);
   RunStubs(trial, DrawShapes(trial, generic.generator(), random_), generic.generator(), &generic,

@@ -146,14 +146,13 @@ TEST_P(CCalls, AComplexNumberIsNotAlwaysAStructureOfTwo) {
 
 TEST_P(CCalls, HalvesGoWhereFloatsDo) {
   Pitfalls({"(f16, i32, f16, {f16[3]}, {f16, i16}, {f16[4]}, {f16[4]}, f16, f16) -> f16",
-            "(f16, ..., f16) -> {f16[3]}"});
+            "(f16, ..., f16) -> {f16[3]}",
+            "(f16, i32, f16, f16, f16, f16, f16, f16, f16, f16) -> f16"});
 }
 
 TEST_P(CCalls, WhatHasNoBitsTakesNoRegister) {
-  Pitfalls(
-      {"(i32, {}, i32) -> {}", "({{}, f32}, {f32, u32:0, f32}, {f64, u8[0]}) -> {f32, {}, f32}"});
-  // There each compiler leaves the psABI for one of these, so neither judges them together.
-  if (kIsRiscv) Pitfalls({"({{}, f32}, {f32, u32:0, f32})", "({f64, u8[0]}) -> {f32, {}, f32}"});
+  Pitfalls({"(i32, {}, i32) -> {}", "({{}, f32}, {f32, u32:0, f32}) -> {f32, {}, f32}",
+            "({f64, u8[0]}, f32)"});
 }
 
 TEST_P(CCalls, BitFieldsFollowTheirTargetsRules) {
