@@ -13,7 +13,7 @@ ARCHIVES = sys.argv[1:]
 IN_BIONIC = {"abort", "malloc", "calloc", "realloc", "free", "posix_memalign", "_setjmp", "longjmp",
              "printf", "fprintf", "puts", "snprintf", "stderr", "memchr", "memcmp", "memcpy",
              "memmove", "memset", "strchr", "strcmp", "strlen", "strtol", "strtoll", "strtoull",
-             "tolower", "mprotect", "sysconf"}
+             "fputs", "tolower", "mprotect", "sysconf"}
 # What a compiler, or the headers of its own libraries, call of their own accord.
 IMPLICIT = re.compile(r"_Unwind_|__(cxa|gxx|stack_chk)_|_GLOBAL_OFFSET_TABLE_$|__popcountdi2$"
                       r"|__(dso_handle|dynamic_cast|libc_single_threaded|errno_location)$"
