@@ -189,9 +189,6 @@ Doubts::Order Doubts::OrderOf(ParsedHeader::Position at, bool at_latest) const {
 
 Result<std::vector<Attribute>> Doubts::Check(CXCursor declaration) const {
   const Libclang& clang = header_.clang();
-  if (clang.getCursorAvailability(declaration) == CXAvailability_NotAvailable) {
-    return Error{"its header says that it is not available on this version of the system"};
-  }
   const CXSourceRange extent = clang.getCursorExtent(declaration);
   const ParsedHeader::Position begin = header_.PositionOf(clang.getRangeStart(extent));
   const ParsedHeader::Position end = header_.PositionOf(clang.getRangeEnd(extent));
@@ -207,6 +204,9 @@ Result<std::vector<Attribute>> Doubts::Check(CXCursor declaration) const {
   }
   std::vector<Attribute> attributes = AttributesIn(clang.Printed(declaration));
   if (Status status = CheckAttributes(attributes); !status) return status.error();
+  if (clang.getCursorAvailability(declaration) == CXAvailability_NotAvailable) {
+    return Error{"its header says that it is not available on this version of the system"};
+  }
   return attributes;
 }
 

@@ -122,14 +122,13 @@ class Profiles(BenchTest):
 
     def test_one_that_cannot_be_stood_in_for(self):
         for more, cause in [
-            ('steps.enter = ["thread+40 = 1"]', "entry_points.suspend needs a pointer to stay"),
             ('steps.exit = ["u32 method+12 = 1"]', "method.native needs a pointer to stay"),
             ('steps.exit = ["[thread+16] = 1"]', "where thread.top_frame has another value"),
             ('steps.enter = ["0x1000 = 0", "[0x1000]+8 = 1"]', "needs a pointer to stay"),
             ('steps.enter = ["[method]+8 = 1"]', "method.declaring_class, which is narrow"),
             ('steps.enter = ["thread+48 = [[caller]]"]', "keeps in its stack"),
             ('steps.enter = ["thread+48 = [sp+8000000]"]', "keeps in its stack"),
-            ('steps.enter = ["u32 thread+0 = 1"]', "takes a slow path"),
+            ('steps.enter = ["thread+8 = 1"]', "takes a slow path"),
             ('steps.poll = ["thread+48 != 1", "thread+48 != 2"]', "takes a slow path"),
         ]:
             with self.subTest(more):

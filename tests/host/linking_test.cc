@@ -65,14 +65,16 @@ TEST_F(Library, AMissingNativeNamesTheSymbolsThatWereTried) {
   EXPECT_CONTAINS(vm_.TakeException(), "but no library is loaded");
   Must(Load());
   EXPECT_EQ(Call("t/Library.plain"), 1) << "a failure is not remembered";
+  const auto both = [](const char* prefix, const std::string& name) {
+    return prefix + name + " and " + prefix + name + "__I";
+  };
   for (const std::string name : {"missingNormal", "missingFast", "missingCritical"}) {
     const MethodRecord& method = vm_.Native("t/Library." + name);
     EXPECT_EQ(vm_.thread.Call(method, {Value{}}).d, 0.0);
-    const auto both = [](const std::string& symbol) { return symbol + " and " + symbol + "__I"; };
     std::string message = "java.lang.UnsatisfiedLinkError: no native for ";
     message.append(ToString(method.method())).append(": tried ");
-    if (method.shape().is_critical()) message += both("JavaCritical_t_Library_" + name) + " and ";
-    EXPECT_EQ(vm_.TakeException(), message + both("Java_t_Library_" + name));
+    if (method.shape().is_critical()) message += both("JavaCritical_t_Library_", name) + " and ";
+    EXPECT_EQ(vm_.TakeException(), message.append(both("Java_t_Library_", name)));
   }
 }
 

@@ -179,6 +179,15 @@ class OptionsTest(HotSpotCase):
         self.assertIn("gangway: pattern 'a.Typo' matched no ", done.stderr)
         self.assertEqual(done.stderr.count("gangway: "), 2)
 
+    def test_the_pages_first_example_links_only_natives_that_can_gain(self):
+        """A native needs JNI to use a reference, and then its stub saves nothing."""
+        page = (Path(__file__).resolve().parents[2] / "docs/hotspot.md").read_text(encoding="utf-8")
+        done = self.passes("Libraries", options=re.search(r"hotspot\.jar=([^']*)'", page)[1])
+        linked = re.findall(r"(?m)^gangway: linked .*", done.stderr)
+        self.assertIn(re.search(r"(?m)^gangway: linked .*", page)[0], linked)
+        for line in linked:
+            self.assertRegex(line, r"\([ZBCSIJFD]*\)[ZBCSIJFDV]$")
+
     def test_natives_in_the_library_of_an_agent(self):
         done = self.passes(f"-agentpath:{NATIVES}", "InAgent", options="report")
         self.assertEqual(done.stdout, "1234575\n")
