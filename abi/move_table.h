@@ -75,6 +75,11 @@ enum Flag : uint32_t {
   kFirstShortcut = 1U << 27,
 };
 
+// Whether a scalar result goes from the result slot to the caller's memory, as two flags say.
+constexpr bool CopiesResultOut(bool is_array, bool has_result_in_slots, bool is_critical) {
+  return is_array ? has_result_in_slots : !is_critical;
+}
+
 // The commonest results, which go straight between memory and their registers. Each does
 // as `count` moves of one op would.
 struct Shortcut {

@@ -80,7 +80,7 @@ class DowncallTable : TableBuilder {
         arguments_.Add(kResultAddress, {}, OffsetOf(native_.result.location()));
     } else {
       result_size_ = 8;
-      if (is_array_ ? !HasTrait(kResultInSlots) : call_.is_critical()) return;
+      if (!CopiesResultOut(is_array_, HasTrait(kResultInSlots), call_.is_critical())) return;
       const bool widens =
           !IsFloat(type) && kWordSize == 8 && (!is_array_ || generic_.array_slot_size == 8);
       Has(true, widens || SizeOf(type) == 8 ? kNoWholeResultStore : kNoLowResultStore);

@@ -136,7 +136,11 @@ void ResultMover::ConvertScalar(const Value& from) {
 void ResultMover::ConvertBlock(bool from_slot) {
   const Value to = CallersResult();
   Keep({});
-  if (HasMovedResult()) frame_.generic->StoreResult(masm_, slots_.result);
+  if (HasMovedResult() &&
+      generic::CopiesResultOut(context_.profile.entry == Entry::kArray,
+                               context_.layout.array_result_in_slots, frame_.is_critical())) {
+    frame_.generic->StoreResult(masm_, slots_.result);
+  }
   moves_.clear();
   if (!to.is_in_memory()) {
     if (from_slot) AppendBlockLoads(to, slots_.result, true, moves_);

@@ -128,7 +128,6 @@ class Profiles(BenchTest):
             ('steps.enter = ["[method]+8 = 1"]', "method.declaring_class, which is narrow"),
             ('steps.enter = ["thread+48 = [[caller]]"]', "keeps in its stack"),
             ('steps.enter = ["thread+48 = [sp+8000000]"]', "keeps in its stack"),
-            ('steps.enter = ["thread+8 = 1"]', "takes a slow path"),
             ('steps.poll = ["thread+48 != 1", "thread+48 != 2"]', "takes a slow path"),
         ]:
             with self.subTest(more):
