@@ -150,20 +150,21 @@ static void test_trampolines(void) {
 static void exit_well(int signal_number) { _Exit(signal_number == SIGABRT ? 0 : 1); }
 
 static void test_a_freed_trampoline_aborts(void) {
-  static gangway_prepared* upcall;
-  upcall = gangway_prepare_for(&own_generic, "upcall critical (i32) -> i32");
+  gangway_prepared* upcall = gangway_prepare_for(&own_generic, "upcall critical (i32) -> i32");
   const gangway_trampoline* trampoline = take(upcall, NULL);
   gangway_trampoline_free(trampoline);
   signal(SIGABRT, exit_well);
   ((int (*)(int))trampoline->function)(1);
+  CHECK(false);
 }
 
-int main(void) {
+int main(int argc, char** argv) {
+  /* It has a run of its own, since it skips the sanitizers' checks at exit. */
+  if (argc > 1 && strcmp(argv[1], "abort") == 0) test_a_freed_trampoline_aborts();
   test_the_c_library();
   test_errno_is_the_functions();
   test_refusals();
   test_each_allocation_may_fail();
   test_trampolines();
-  test_a_freed_trampoline_aborts(); /* It ends the program. */
-  return 1;
+  return 0;
 }

@@ -33,19 +33,17 @@ foreach prefix, profile : {'own': 'plain', 'host': 'host'}
     command: [generate_generic, '--profile', profile, '--entry', 'pointers', '--prefix', prefix, '--trampolines', '4'],
   )
 endforeach
-test(
-  'gangway-call',
-  executable(
-    'call_test',
-    'call_test.c',
-    call_test_stubs,
-    dependencies: [call_dep, threads_dep],
-    link_args: '-Wl,--wrap=malloc',
-    link_language: call_stands_alone ? 'c' : 'cpp',
-    override_options: c_test_options,
-  ),
-  suite: ['asan', 'tsan'],
+call_test = executable(
+  'call_test',
+  'call_test.c',
+  call_test_stubs,
+  dependencies: [call_dep, threads_dep],
+  link_args: '-Wl,--wrap=malloc',
+  link_language: call_stands_alone ? 'c' : 'cpp',
+  override_options: c_test_options,
 )
+test('gangway-call', call_test, suite: ['asan', 'tsan'])
+test('gangway-call, a freed trampoline', call_test, args: 'abort')
 
 if not jit_dep.found()
   subdir_done()
