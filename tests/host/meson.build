@@ -140,6 +140,7 @@ test(
   args: '--gtest_brief=1',
   depends: jni_library,
   protocol: 'gtest',
+  priority: 1, # Under qemu it is long, and would leave a core idle at the end.
   timeout: 600,
 )
 
