@@ -44,7 +44,7 @@ class Cache {
   Result<Code> Install(const CodeDescription& description, const CodeWriter& write);
 
   Result<CachedCallback> TakeCallback();
-  void Aim(CachedCallback& callback, const Code& stub, const CallbackTarget& target);
+  void Aim(CachedCallback& callback, Code stub, const CallbackTarget& target);
   void ReturnCallback(const CachedCallback& callback);
 
   size_t Trim(bool unpins);

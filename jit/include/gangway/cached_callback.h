@@ -31,8 +31,7 @@ struct CallbackTarget {
 class CachedCallback {
  public:
   // `stub` is from this cache's Stub, for an upcall. The callback has a share in it.
-  static Result<CachedCallback> Create(CodeCache& cache, const Code& stub,
-                                       const CallbackTarget& target);
+  static Result<CachedCallback> Create(CodeCache& cache, Code stub, const CallbackTarget& target);
 
   // For an address that is needed before the shape is known. A call before Aim aborts the process.
   static Result<CachedCallback> Reserve(CodeCache& cache);
@@ -55,7 +54,7 @@ class CachedCallback {
   explicit operator bool() const { return slot_ != nullptr; }
 
   // As for Create. No call may be between the callback's first instruction and its handler.
-  Status Aim(const Code& stub, const CallbackTarget& target);
+  Status Aim(Code stub, const CallbackTarget& target);
 
   // The address to call, with its Thumb bit on 32-bit ARM.
   uintptr_t entry() const { return trampoline_.entry(); }
