@@ -62,7 +62,7 @@ class Loops {
   bool TwoPointers() {
     const char *first = "ab", *second = first + 1, *result = nullptr;
     void* arguments[] = {&first, &second};
-    Repeat<kWay>(pointers_, FFI_FN(Later), &result, arguments);
+    Repeat<kWay>(pointers_, FFI_FN(Later), &result, arguments, [] {});
     return result == second;
   }
 
@@ -70,16 +70,16 @@ class Loops {
   bool SixInts() {
     int values[] = {1, 2, 3, 4, 5, 6};
     void* arguments[] = {values, values + 1, values + 2, values + 3, values + 4, values + 5};
-    ffi_arg result = 0;
-    Repeat<kWay>(six_, FFI_FN(AddSix), &result, arguments);
-    return result == 21;
+    ffi_arg result = 0, sum = 0;
+    Repeat<kWay>(six_, FFI_FN(AddSix), &result, arguments, [&] { sum += result; });
+    return sum == ffi_arg{21} * kCalls;
   }
 
   template <Way kWay>
   bool TwoStructures() {
     Point a = {1, 2}, b = {3, 4}, result = {};
     void* arguments[] = {&a, &b};
-    Repeat<kWay>(points_, FFI_FN(AddPoints), &result, arguments);
+    Repeat<kWay>(points_, FFI_FN(AddPoints), &result, arguments, [] {});
     return result.x == 4 && result.y == 6;
   }
 
@@ -92,19 +92,24 @@ class Loops {
 
  private:
   template <Way kWay>
-  void Repeat(ffi_cif& cif, void (*function)(), void* result, void** arguments) {
-    if (kWay == kPlan) return RepeatPlan(cif, function, result, arguments);
+  void Repeat(ffi_cif& cif, void (*function)(), void* result, void** arguments, auto after_each) {
+    if (kWay == kPlan) return RepeatPlan(cif, function, result, arguments, after_each);
     for (int i = 0; i < kCalls; ++i) {
       if (kWay == kPrepareAndCall) prepare_(&cif, cif.abi, cif.nargs, cif.rtype, cif.arg_types);
       call_(&cif, function, result, arguments);
+      after_each();
     }
   }
 
   // The header of libffi 3.4 has no plans.
-  void RepeatPlan(ffi_cif& cif, void (*function)(), void* result, void** arguments) {
+  void RepeatPlan(ffi_cif& cif, void (*function)(), void* result, void** arguments,
+                  auto after_each) {
     const auto invoke = Find<void(void*, void (*)(), void*, void**)>("ffi_call_plan_invoke");
     void* const plan = Find<void*(ffi_cif*)>("ffi_call_plan_alloc")(&cif);
-    for (int i = 0; i < kCalls; ++i) invoke(plan, function, result, arguments);
+    for (int i = 0; i < kCalls; ++i) {
+      invoke(plan, function, result, arguments);
+      after_each();
+    }
     Find<void(void*)>("ffi_call_plan_free")(plan);
   }
 

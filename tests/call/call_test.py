@@ -211,8 +211,9 @@ class Calls(CallTest):
         self.assert_fails("gangway: java.io.IOException: on purpose", "static t/T.fail()I")
 
     def test_a_missing_native_names_the_symbols(self):
-        for kind in ["", "fast", "critical"]:
-            self.assert_fails(" Java_t_T_absent and Java_t_T_absent__I",
+        twins = "JavaCritical_t_T_absent and JavaCritical_t_T_absent__I and "
+        for kind, first in [("", ""), ("fast", ""), ("critical", twins)]:
+            self.assert_fails(f"tried {first}Java_t_T_absent and Java_t_T_absent__I",
                               f"static {kind} t/T.absent(I)D", "1")
 
     def test_errno(self):
