@@ -59,4 +59,6 @@ std::string_view SpellChoice(uint8_t choice) {
   return Name(static_cast<Enum>(choice));
 }
 
+inline bool IsEntryPoint(LayoutField field) { return Name(field).starts_with("entry_points."); }
+
 }  // namespace gangway

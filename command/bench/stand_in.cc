@@ -7,6 +7,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "key_table.h"
 #include "loop.h"
 #include "natives.h"
 #include "poll_functions.h"
@@ -23,8 +24,6 @@ constexpr LayoutField kPollPoints[] = {LayoutField::kNativeStart, LayoutField::k
                                        LayoutField::kFastStart, LayoutField::kFastEnd};
 
 int* ErrnoLocation() { return &errno; }
-
-bool IsEntryPoint(LayoutField field) { return Name(field).starts_with("entry_points."); }
 
 // The function of an entry point, unless it is a poll function.
 uintptr_t FunctionFor(LayoutField point, const Generator& generator) {

@@ -296,7 +296,7 @@ class LayoutChecker {
   // A store to another field, such as `top_frame`, may be meant.
   void CheckStore(const char* key, const FieldPath& address, int size) {
     for (const Placed& other : placed()) {
-      if (other.field == kFlags || Name(other.field).starts_with("entry_points."))
+      if (other.field == kFlags || IsEntryPoint(other.field))
         CheckOverlap(key, address, size, other);
     }
   }

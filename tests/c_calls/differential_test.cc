@@ -1,8 +1,8 @@
 // Random signatures. For a longer run, set GANGWAY_SEED and GANGWAY_COUNT.
 #include <algorithm>
-#include <cstdlib>
 
 #include "c_calls.h"
+#include "settings.h"
 
 #ifdef IS_LINUX_ON_X86
 #include "../support/no_executable_memory.h"
@@ -10,11 +10,6 @@
 
 namespace gangway::test {
 namespace {
-
-uint64_t Setting(const char* name, uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text ? std::stoull(text) : otherwise;
-}
 
 TEST_P(CCalls, Differential) {
   constexpr int64_t kBatch = 2000;

@@ -1,11 +1,10 @@
 // Random methods under random profiles. For a longer run, set GANGWAY_SEED and GANGWAY_COUNT.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 #include "campaign.h"
 #include "random_choices.h"
 #include "random_profiles.h"
+#include "settings.h"
 
 namespace gangway::test {
 namespace {
@@ -13,11 +12,6 @@ namespace {
 constexpr int kBatch = 2000;
 constexpr int kPlainProfiles = 60;
 constexpr int kChosenProfiles = 240;  // With paths, steps and the rest.
-
-uint64_t Setting(const char* name, uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text ? std::stoull(text) : otherwise;
-}
 
 Modifiers DrawModifiers(Random& random) {
   const Kind kind = random.From(
