@@ -143,9 +143,9 @@ TEST_F(Sites, NothingThatCostsAGuardIsAssumedUnasked) {
   ProfiledSite plain(*jit, method);
   ProfiledSite asked = Speculating(method);
   for (ProfiledSite* site : {&plain, &asked}) Interpret(*site, thread, {I(1), I(2)});
-  const InlinedCall call = *Compiled(*jit, plain, 2).call;
-  EXPECT_TRUE(call.assumed.native == 0 && call.assumed.arguments.empty());
-  EXPECT_LT(call.fragment.main.size(), Compiled(*jit, asked, 2).call->fragment.main.size());
+  const Compiled code(*jit, plain, 2);
+  EXPECT_TRUE(code.call->assumed.native == 0 && code.call->assumed.arguments.empty());
+  EXPECT_LT(code.CountBranches(), Compiled(*jit, asked, 2).CountBranches());
 }
 
 TEST_F(Sites, BadPlacesAreAnError) {

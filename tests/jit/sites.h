@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include <gangway/host/jit.h>
 
 #include "assembler.h"
@@ -70,6 +72,12 @@ class Compiled {
 
   bool CalledTheNativeItself() const {
     return native_returns_to - code_.entry() < code_.bytes().size();
+  }
+
+  // Each guard adds one. The code's size is no measure, as it varies with the addresses in it.
+  auto CountBranches() const {
+    return std::ranges::count(call->fragment.relocations, Fragment::Part::kMain,
+                              &Fragment::Relocation::part);
   }
 
   std::optional<InlinedCall> call;

@@ -56,8 +56,7 @@ TEST_F(Sites, AnInlinedCallReachesAnOverrideThatComesLater) {
     Interpret(own_site, thread, {New(base_name.c_str()), I(2), I(3)});
     const Compiled direct(*jit, site, 3), plain(*jit, site, 3, {false, false});
     const Compiled unaffected(*jit, other_site, 3);
-    EXPECT_EQ(direct.call->fragment.main.size(),
-              Compiled(*jit, own_site, 3).call->fragment.main.size());
+    EXPECT_EQ(direct.CountBranches(), Compiled(*jit, own_site, 3).CountBranches());
     auto expect = [&](int result, bool is_current) {
       for (const Compiled* code : {&direct, &plain}) {
         EXPECT_EQ((*code)(thread, {New(leaf.c_str()), I(2), I(3)}), result);
