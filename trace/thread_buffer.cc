@@ -83,10 +83,14 @@ std::optional<std::string> ThreadBuffer::TakeName() {
   return std::exchange(new_name_, std::nullopt);
 }
 
-bool ThreadBuffer::TakeRecords(std::string& records) {
+size_t ThreadBuffer::WaitingBytes() {
+  const std::lock_guard lock(mutex_);
+  return ring_.data() != nullptr ? RingBytes() : last_records_.size() - last_records_taken_;
+}
+
+void ThreadBuffer::TakeRecords(std::string& records, size_t waiting) {
   const std::lock_guard lock(mutex_);
   const bool has_ring = ring_.data() != nullptr;
-  const size_t waiting = has_ring ? RingBytes() : last_records_.size() - last_records_taken_;
   const size_t size = std::min(waiting, records.capacity());
   if (has_ring) {
     CopyRingTo(records, size);
@@ -99,7 +103,6 @@ bool ThreadBuffer::TakeRecords(std::string& records) {
   } else {
     last_records_taken_ += records.size();
   }
-  return size < waiting;
 }
 
 std::optional<uint64_t> ThreadBuffer::exit_time() {

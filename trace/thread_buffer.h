@@ -82,8 +82,9 @@ class ThreadBuffer {
   std::vector<FrameRecord> TakeFrames();
   std::optional<std::string> TakeName();
   uint64_t TakeLosses() { return lost_.exchange(0, std::memory_order_relaxed); }
-  // Replaces `records` with as many as its capacity holds, and says whether any are left.
-  bool TakeRecords(std::string& records);
+  size_t WaitingBytes();  // Of whole records.
+  // Replaces `records` with as many of the next `waiting` bytes as its capacity holds.
+  void TakeRecords(std::string& records, size_t waiting);
   std::optional<uint64_t> exit_time();
   // Gives the ring's pages back while leaving it safe to write, as its thread may still do.
   void Abandon();

@@ -15,6 +15,7 @@ namespace {
 // About the most that a crash takes with it.
 constexpr std::chrono::milliseconds kDrainPeriod{50};
 constexpr size_t kRecordBytesAtOnce = size_t{64} << 10;
+constexpr int kMostFramePasses = 4;  // So that a stream of frames cannot starve the slices.
 // Without this, threads that come and go while the file is stalled could fill the memory.
 constexpr size_t kMostExitedBytes = size_t{64} << 20;
 // An exit waits for 5 s with no progress. It counts naps, so that being stopped does not use it up.
@@ -119,16 +120,31 @@ void TraceSession::RunWriter() {
   progress_.Announce();
 }
 
-// Frames go first, since they put slices among those of the threads that were late for them.
+// Notes which records are due, and takes the frames. False if there were none.
+bool TraceSession::TakeFrames() {
+  for (Source& source : sources_) {
+    source.exit_time = source.buffer->exit_time();
+    source.due_bytes = source.buffer->WaitingBytes();
+  }
+  bool has_any = false;
+  for (const Source& source : sources_) {
+    const std::vector<FrameRecord> frames = source.buffer->TakeFrames();
+    for (const FrameRecord& frame : frames) encoder_->AddFrame(frame);
+    has_any |= !frames.empty();
+  }
+  return has_any;
+}
+
+// Frames put slices among those of the threads that were late for them, so both must be as of one
+// moment. They are, once a pass finds no more frames.
 void TraceSession::Drain() {
   {
     const std::lock_guard lock(mutex_);
     sources_.splice(sources_.end(), new_sources_);
   }
   exited_bytes_ = 0;
-  for (Source& source : sources_) {
-    source.exit_time = source.buffer->exit_time();
-    for (const FrameRecord& frame : source.buffer->TakeFrames()) encoder_->AddFrame(frame);
+  for (int pass = 0; pass < kMostFramePasses; ++pass) {
+    if (!TakeFrames()) break;
   }
   for (auto source = sources_.begin(); source != sources_.end();) {
     source->has_track = DrainSlices(*source);
@@ -144,11 +160,9 @@ bool TraceSession::DrainSlices(const Source& source) {
   if (track == nullptr) return false;
   ThreadBuffer& buffer = *source.buffer;
   if (std::optional<std::string> name = buffer.TakeName()) track->SetName(*std::move(name));
-  // One buffer's worth at most, so that a busy thread cannot starve the others.
-  for (size_t taken = 0; taken < buffer_bytes_ || source.exit_time; taken += records_.size()) {
-    const bool has_more = buffer.TakeRecords(records_);
+  for (size_t left = source.due_bytes; left > 0; left -= records_.size()) {
+    buffer.TakeRecords(records_, left);
     track->AddRecords(records_);
-    if (!has_more) break;
   }
   track->CountLosses(buffer.TakeLosses());
   if (source.exit_time) encoder_->EndTrack(*track, *source.exit_time);

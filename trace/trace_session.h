@@ -46,6 +46,7 @@ class TraceSession {
     std::shared_ptr<ThreadBuffer> buffer;
     int32_t thread_id = 0;
     std::optional<uint64_t> exit_time;
+    size_t due_bytes = 0;  // Of the records that this drain takes.
     bool has_track = false;
   };
 
@@ -54,6 +55,7 @@ class TraceSession {
   bool IsOver() const { return finished_ || given_up_; }
 
   void RunWriter();
+  bool TakeFrames();
   void Drain();
   bool DrainSlices(const Source& source);
   void Finish();

@@ -26,6 +26,8 @@ using gangway::host::Value;
 
 namespace {
 
+std::atomic<bool> is_blurring = false;
+
 std::chrono::nanoseconds ProcessorTime() {
   timespec time;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
@@ -70,7 +72,9 @@ extern "C" void Java_demo_Images_awaitUpload(JNIEnv*, jclass) { std::this_thread
 
 // Stands for 40 ms of work, on a machine of any speed.
 extern "C" jint Java_demo_Images_blur(JNIEnv*, jclass, jint pixel) {
+  is_blurring = true;
   for (const auto end = ProcessorTime() + 40ms; ProcessorTime() < end;) pixel ^= pixel >> 1;
+  is_blurring = false;
   return pixel;
 }
 
@@ -99,6 +103,7 @@ int main(int argc, char** argv) {
   constexpr int kCollections = 20;
   for (int i = 0; i < kCollections; ++i) {
     Idle(thread, 1ms * (i + 1));
+    while (!is_blurring) Idle(thread, 1ms);
     OrExit(runtime->heap().Collect(thread));
   }
   std::printf("%d collections\n", kCollections);

@@ -101,7 +101,8 @@ int PrivateFile::OpenHere() {
   inode_ = file.st_ino;
   // Writes block from here on, and go to the end even if the program wrote to the low number.
   if (fcntl(descriptor_, F_SETFL, O_APPEND) != 0) return errno;
-  if (IsLockedByAnother(descriptor_)) return kInUse;
+  // A device such as /dev/null is the whole machine's.
+  if (!S_ISCHR(file.st_mode) && IsLockedByAnother(descriptor_)) return kInUse;
   if (!S_ISREG(file.st_mode) || NamesAnOpenStream(path_)) return 0;
   return ftruncate(descriptor_, 0) == 0 ? 0 : errno;
 }

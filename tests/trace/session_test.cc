@@ -45,6 +45,16 @@ TEST_F(Session, ReportsAFileFromTheEnvironmentOnceAndGoesOn) {
               "^gangway: cannot write the trace '/dev/full': No space left on device\n$");
 }
 
+// This kind of lock stands in a trace's way as another process's would.
+TEST_F(Session, SharesADeviceWithOthersWhoTraceToIt) {
+  const int other = open("/dev/null", O_RDONLY);
+  struct flock whole = {.l_type = F_RDLCK};
+  ASSERT_EQ(fcntl(other, F_OFD_SETLK, &whole), 0);
+  EXPECT_EQ(Message(StartTrace({.path = "/dev/null"})), "");
+  EXPECT_EQ(Message(StopTrace()), "");
+  close(other);
+}
+
 TEST_F(Session, IsWholeAfterAnExitWithThreadsStillRecording) {
   const auto run = [&] {
     Start();
