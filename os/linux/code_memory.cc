@@ -204,6 +204,9 @@ class ChunkedMemory final : public CodeMemory {
     }
     FlushInstructionCache(views->executable.bytes());
     if (!views->executable.MoveTo(place.data())) return RefusedForCode("memory");
+    // `_Fork` and a raw `clone` run no hooks, and their child must not write its parent's code.
+    const std::span<uint8_t> writable = views->writable.bytes();
+    if (!writable.empty()) madvise(writable.data(), writable.size(), MADV_DONTFORK);
     if (!chunk.is_backed) backed_bytes_ += place.size();
     chunk = {std::move(views->writable), true};
     return {};

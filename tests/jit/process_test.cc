@@ -130,6 +130,20 @@ bool CatchesThroughANewStub(CodeCache& cache) {
   return false;
 }
 
+TEST(Unsanitized, AChildThatRanNoForkHandlersCannotChangeItsParentsCode) {
+  CodeCache cache = Must(CodeCache::Create({.limit = 8 * kKiB}));
+  Code code = Must(InstallConstant(cache, 1, kKiB));
+  const std::vector<uint8_t> before(code.bytes().begin(), code.bytes().end());
+  const pid_t child = _Fork();
+  if (child == 0) {
+    signal(SIGSEGV, _exit);
+    code = {};
+    _exit(0);
+  }
+  ASSERT_EQ(waitpid(child, nullptr, 0), child);
+  EXPECT_TRUE(std::ranges::equal(code.bytes(), before));
+}
+
 // A sanitizer's allocator may itself be locked in the child.
 TEST(Unsanitized, AForkFindsNoLockHeldByOtherThreads) {
   CodeCache cache = Must(CodeCache::Create({.limit = 16 * kKiB, .gdb = true}));
