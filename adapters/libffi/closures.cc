@@ -62,6 +62,12 @@ Record* AllocatedRecordOf(void* closure, void* code) {
   return slot && slot->record == RecordBefore(closure) ? Seal(slot) : nullptr;
 }
 
+// libffi may let one allocation hold several closures. Here each has one trampoline, and the code
+// after it is that of other closures.
+bool IsAmongTrampolines(void* code) {
+  return SlotOf(static_cast<char*>(code) - reinterpret_cast<uintptr_t>(code) % sizeof(Slot));
+}
+
 // Null if there is no memory.
 Record* WriteIntoClientsMemory(void* closure, void* code) {
   auto* const fresh = static_cast<Record*>(std::calloc(1, sizeof(Record)));
@@ -93,6 +99,7 @@ ffi_status AimClosure(void* closure, void* code, const ffi_cif* cif, Handler* ha
   const FoundTable found = TableFor(*cif, /*is_closure=*/true);
   if (!found.table) return found.status;
   Record* record = AllocatedRecordOf(closure, code);
+  if (!record && code && IsAmongTrampolines(code)) return FFI_BAD_ABI;
   if (!record) record = WriteIntoClientsMemory(closure, code);
   if (!record) return kNoMemory;
   record->stub = gangway_prepared_stub(found.table)->code;

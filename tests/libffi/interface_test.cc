@@ -342,6 +342,22 @@ TEST(Closures, MayBeClearedBeforeTheyArePreparedAndFreed) {
   FFI(Adapter(), closure_free)(closure);
 }
 
+TEST(Closures, ASecondInOneAllocationIsRefused) {
+  Call call(Adapter(), "iii");
+  ASSERT_EQ(call.Prepare(), FFI_OK);
+  void* code = nullptr;
+  auto* closures =
+      static_cast<ffi_closure*>(FFI(Adapter(), closure_alloc)(2 * sizeof(ffi_closure), &code));
+  int added = 100;
+  for (const int i : {0, 1}) {
+    EXPECT_EQ(FFI(Adapter(), prep_closure_loc)(&closures[i], &call.cif, SubtractAndAdd, &added,
+                                               static_cast<ffi_closure*>(code) + i),
+              i == 0 ? FFI_OK : FFI_BAD_ABI);
+  }
+  EXPECT_EQ(reinterpret_cast<int (*)(int, int)>(code)(5, 3), 102);
+  FFI(Adapter(), closure_free)(closures);
+}
+
 // The array that one library's raw closure sees is given to the other's raw call.
 template <typename RawClosure>
 void CheckRawInterface(const std::string& raw, const Library& caller, const Library& callee) {
