@@ -63,7 +63,7 @@ std::string JniShortName(const Method& method) {
   if (HasDigitLikeAnEscape(method.class_name) || HasDigitLikeAnEscape(method.name)) return {};
   const bool passes_arrays =
       method.modifiers.kind == Kind::kCritical && method.descriptor.find('[') != std::string::npos;
-  std::string name = passes_arrays ? "JavaCritical_" : "Java_";
+  std::string name(passes_arrays ? kCriticalPrefix : kJniPrefix);
   AppendEscaped(method.class_name, name);
   name += '_';
   AppendEscaped(method.name, name);
@@ -74,6 +74,14 @@ std::string JniLongName(const Method& method) {
   const std::string name = JniShortName(method);
   if (name.empty() || HasDigitLikeAnEscape(ParameterText(method.descriptor))) return {};
   return name + JniOverloadSuffix(method.descriptor);
+}
+
+std::vector<std::string> JniSymbols(const Method& method, std::string_view prefix) {
+  std::vector<std::string> symbols;
+  for (std::string symbol : {JniShortName(method), JniLongName(method)}) {
+    if (!symbol.empty()) symbols.push_back(symbol.replace(0, symbol.find('_') + 1, prefix));
+  }
+  return symbols;
 }
 
 }  // namespace gangway

@@ -80,6 +80,10 @@ class ObjectModel {
   void Require(std::string name) { required_ = std::move(name); }
   const std::string& required() const { return required_; }
 
+  // A linker that can be made to do so refuses a program that has a function of this name.
+  void Forbid(std::string name) { forbidden_.push_back(std::move(name)); }
+  std::span<const std::string> forbidden() const { return forbidden_; }
+
   Target target() const { return target_; }
   bool signs_returns() const { return signs_returns_; }
 
@@ -98,6 +102,7 @@ class ObjectModel {
   Target target_;
   bool signs_returns_;
   std::string required_;
+  std::vector<std::string> forbidden_;
   std::deque<Section> sections_;
   std::deque<Symbol> symbols_;
 };

@@ -4,6 +4,7 @@
 
 #include <gangway/upcall_table.h>
 
+#include "descriptor.h"
 #include "method_names.h"
 #include "platform.h"
 #include "record_writer.h"
@@ -49,6 +50,17 @@ void AddUpcallTable(const StubSet& set, std::span<const ObjectModel::SymbolId> f
   object.AddSection(set.Symbol("upcalls"), kExported, table.Take());
 }
 
+// A critical method's `Java_` function takes no JNIEnv, as on Android. If the library has a
+// `JavaCritical_` one too, it does take one, and the stub would give it the wrong arguments.
+void ForbidTwins(const StubSet& set, std::span<const std::string> natives, ObjectModel& object) {
+  for (size_t i = 0; i < natives.size(); ++i) {
+    const Method& method = set.methods[i];
+    if (method.form() != Form::kMethod || method.modifiers.kind != Kind::kCritical) continue;
+    if (!natives[i].starts_with(kJniPrefix)) continue;
+    for (std::string& twin : JniSymbols(method, kCriticalPrefix)) object.Forbid(std::move(twin));
+  }
+}
+
 }  // namespace
 
 ObjectModel::Section TrampolineTo(ObjectModel::SymbolId record, const RelativeTrampoline& code) {
@@ -81,6 +93,7 @@ ObjectModel StubObject(const StubSet& set, std::span<const std::string> natives)
     }
   }
   const MethodTableSymbols methods = AddMethodTable(set, functions, natives, object);
+  ForbidTwins(set, natives, object);
   if (set.has_upcalls()) AddUpcallTable(set, functions, methods, object);
   if (set.generic) AddGenericTable(set, *set.generic, object);
   return object;

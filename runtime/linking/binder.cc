@@ -1,5 +1,7 @@
 // What a binder calls: finding a native at its first call.
+#include <algorithm>
 #include <cerrno>
+#include <iterator>
 #include <optional>
 #include <string>
 
@@ -7,6 +9,7 @@
 #include <gangway/trace.h>
 
 #include "classifier.h"
+#include "descriptor.h"
 #include "host_runtime.h"
 #include "library.h"
 #include "linker.h"
@@ -49,13 +52,11 @@ std::string CSymbolOf(const HostMethod& function) {
 // In order. A library that also serves a JVM has an ordinary function under a critical method's
 // usual name.
 std::vector<std::string> JniSymbolsOf(const HostMethod& record) {
-  std::vector<std::string> symbols = {JniShortName(record.declaration),
-                                      JniLongName(record.declaration)};
-  std::erase(symbols, "");
-  if (!record.call_shape.is_critical() || record.call_shape.passes_arrays()) return symbols;
-  std::vector<std::string> twins = symbols;
-  for (std::string& twin : twins) twin.insert(twin.find('_'), "Critical");
-  symbols.insert(symbols.begin(), twins.begin(), twins.end());
+  const Shape& shape = record.call_shape;
+  std::vector<std::string> symbols;
+  if (shape.is_critical()) symbols = JniSymbols(record.declaration, kCriticalPrefix);
+  if (shape.is_critical() && shape.passes_arrays()) return symbols;
+  std::ranges::move(JniSymbols(record.declaration, kJniPrefix), std::back_inserter(symbols));
   return symbols;
 }
 

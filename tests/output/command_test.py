@@ -243,7 +243,7 @@ class Options(CommandTest):
     def test_a_critical_method_with_arrays_links_to_no_ordinary_function(self) -> None:
         self.write("in.list", "static critical a/B.c([I)V\nstatic critical a/B.d(I)V\n")
         self.gangway(*HOST_GEN, "--link-natives", "-oout.o", "in.list")
-        self.assertEqual(sorted(self.quietly("nm", "-u", "-j", "out.o").split()),
+        self.assertEqual(sorted(re.findall(r"U (\w+)", self.quietly("nm", "-u", "out.o"))),
                          ["JavaCritical_a_B_c", "Java_a_B_d"])
 
     def test_overloads_link_by_long_names_even_if_one_is_left_out(self) -> None:

@@ -142,6 +142,22 @@ class LinkTest(FolderTest):
                     self.assertRegex(self.quietly("readelf", "-nW", "t.so"),
                                      f"AArch64 feature: {features}\n")
 
+    def test_a_critical_method_is_not_linked_to_the_ordinary_one_of_two_functions(self) -> None:
+        self.write("in.list", "static critical a/B.c(I)I\n")
+        self.generate("t", "--link-natives", "in.list")
+        self.write("main.c", "int Java_a_B_c(int i) { return i; }\nint main(void) {}\n")
+        self.write("twin.c", "int JavaCritical_a_B_c(int i) { return i; }\n")
+        self.quietly(*CC, "-c", "-fPIC", "main.c", "twin.c")
+        self.quietly(*CC, "-shared", "twin.o", "-o", "twin.so")
+        for linker in LINKERS:
+            self.link(linker, "main.o", "t.o", "-o", "program")
+            self.run_program("program")
+            for twin in ["twin.o", "./twin.so"] if linker != "lld" else []:
+                with self.subTest(linker=linker, twin=twin):
+                    result = self.attempt(*CC, f"-fuse-ld={linker}", "main.o", "t.o", twin)
+                    self.assertNotEqual(result.returncode, 0)
+                    self.assertIn("JavaCritical_a_B_c", result.stderr)
+
     def test_c_calls_and_upcalls_need_no_writable_code(self) -> None:
         self.write("in.list", "c critical div(i32, i32) -> {i32, i32}\n"
                    "upcall critical compare(ptr, ptr) -> i32\n")

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "descriptor.h"
 #include "java_half.h"
 #include "native_lookup.h"
 #include "reflection.h"

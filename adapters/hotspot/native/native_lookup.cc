@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "descriptor.h"
 #include "java_half.h"
 
 namespace gangway::hotspot {
@@ -35,17 +36,8 @@ void* FindInAgents(const std::string& symbol) {
   return nullptr;
 }
 
-// The short one and the long one, if the method has them.
-std::vector<std::string> SymbolsOf(const Method& method, std::string_view prefix) {
-  std::vector<std::string> symbols;
-  for (std::string symbol : {JniShortName(method), JniLongName(method)}) {
-    if (!symbol.empty()) symbols.push_back(symbol.replace(0, symbol.find('_') + 1, prefix));
-  }
-  return symbols;
-}
-
 const void* FindInLibrary(void* library, const Method& method, std::string_view prefix) {
-  for (const std::string& symbol : SymbolsOf(method, prefix)) {
+  for (const std::string& symbol : JniSymbols(method, prefix)) {
     if (const void* function = dlsym(library, symbol.c_str())) return function;
   }
   return nullptr;
@@ -55,7 +47,7 @@ const void* FindInLibrary(void* library, const Method& method, std::string_view 
 
 const void* LookUpNative(JNIEnv* env, jobject loader, const Method& method,
                          std::string_view prefix) {
-  for (const std::string& symbol : SymbolsOf(method, prefix)) {
+  for (const std::string& symbol : JniSymbols(method, prefix)) {
     const void* function = FindInLibrariesOf(env, loader, symbol);
     if (env->ExceptionCheck()) return nullptr;
     if (!function) function = FindInAgents(symbol);

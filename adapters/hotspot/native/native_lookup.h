@@ -8,10 +8,6 @@
 
 namespace gangway::hotspot {
 
-// How a native's symbol starts. The second is HotSpot's name for one that takes no JNIEnv.
-inline constexpr std::string_view kJniPrefix = "Java_";
-inline constexpr std::string_view kCriticalPrefix = "JavaCritical_";
-
 // Looks where HotSpot does: for the short name and then the long one, in the libraries of the
 // class's loader and then in those of agents. If it returns null, an exception may be pending.
 const void* LookUpNative(JNIEnv* env, jobject loader, const Method& method,

@@ -137,7 +137,9 @@ class LibelfWriter {
       return gelf_update_symshndx(symbols, indices, index++, &symbol, extended) != 0;
     };
     return std::ranges::all_of(file_.locals_, [&](auto& s) { return write(s, STB_LOCAL); }) &&
-           std::ranges::all_of(file_.globals_, [&](auto& s) { return write(s, STB_GLOBAL); });
+           std::ranges::all_of(file_.globals_, [&](auto& s) {
+             return write(s, s.is_weak ? STB_WEAK : STB_GLOBAL);
+           });
   }
 
   ElfFile& file_;

@@ -46,6 +46,7 @@ class ElfFile {
     uint32_t size = 0;
     uint8_t type = 0;
     uint8_t visibility = 0;
+    bool is_weak = false;
   };
 
   explicit ElfFile(Target target);

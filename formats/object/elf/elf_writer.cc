@@ -70,6 +70,7 @@ class ElfWriter {
     if (!mapping_symbol.empty()) mapping_name_ = file_.AddName(mapping_symbol);
     for (const Symbol& symbol : object_.symbols()) symbols_.push_back(Add(symbol));
     if (!object_.required().empty()) AddRequired();
+    for (const std::string& name : object_.forbidden()) AddForbidden(name);
     return std::move(file_).Write(fd);
   }
 
@@ -111,6 +112,12 @@ class ElfWriter {
     file_.AddSection({file_.AddRelocatedName(".data.rel.ro.required"), SHT_PROGBITS,
                       SHF_ALLOC | SHF_WRITE | ElfFile::kRetain, word},
                      file_.Allocate(word), {&pointer, 1});
+  }
+
+  // It needs no definition, and GNU ld and gold refuse one that is not thread-local.
+  void AddForbidden(const std::string& name) {
+    file_.AddGlobal(
+        {.name = file_.AddName(name), .type = STT_TLS, .visibility = STV_HIDDEN, .is_weak = true});
   }
 
   // They tell a disassembler, and a linker that mends errata, which bytes are instructions.
