@@ -119,7 +119,7 @@ void Ledger::Close(HostThread& thread) {
 }
 
 void Ledger::VisitWeakRoots(const RootVisitor& visit) {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeMutex::CalloutLock lock(mutex_);
   for (Loans* loans : {&copies_, &buffers_}) {
     for (auto next = loans->begin(); next != loans->end();) {
       const auto entry = next++;

@@ -129,7 +129,7 @@ HostClass* ClassTable::FindLoaded(std::string_view name) const {
 
 Result<const Class*> ClassTable::Find(std::string_view name) {
   if (const HostClass* loaded = FindLoaded(name)) return loaded;
-  const std::lock_guard lock(mutex_);
+  const ForkSafeMutex::CalloutLock lock(mutex_);
   const Result<HostClass*> type = Load(name, IfUnknown::kFail, 0);
   if (!type) return type.error();
   return *type;
@@ -199,7 +199,7 @@ std::vector<Field*> ClassTable::FieldsOf(const Class& type) {
 }
 
 Result<HostMethod*> ClassTable::Member(const Method& method) {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeMutex::CalloutLock lock(mutex_);
   const Result<HostClass*> type = Load(method.class_name, IfUnknown::kBlankClass, 0);
   if (!type) return type.error();
   return AddMethod({method.name, method.descriptor, method.modifiers.is_static,
@@ -229,7 +229,7 @@ void ClassTable::VisitRoots(const RootVisitor& visit) {
   auto visit_slot = [&](Object*& root) {
     if (root) visit(root);
   };
-  const std::lock_guard lock(mutex_);
+  const ForkSafeMutex::CalloutLock lock(mutex_);
   for (const std::unique_ptr<HostClass>& type : class_storage_) {
     visit_slot(type->mirror);
     visit_slot(type->initializer.lock);

@@ -57,12 +57,12 @@ void SideTables::SetProperty(const std::string& name, const std::string& value) 
 }
 
 void SideTables::VisitRoots(const RootVisitor& visit) {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeMutex::CalloutLock lock(mutex_);
   for (auto& [chars, string] : interned_) visit(string);
 }
 
 void SideTables::VisitWeakRoots(const RootVisitor& visit) {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeMutex::CalloutLock lock(mutex_);
   hash_by_address_.clear();
   VisitAndDropDead(hashed_, visit);
   VisitAndDropDead(owned_, visit);

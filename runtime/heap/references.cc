@@ -118,7 +118,7 @@ void GlobalTable::Remove(jobject handle) {
 
 void GlobalTable::Visit(const RootVisitor& visit) {
   for (uint32_t shard_number = 0; shard_number < kShards; ++shard_number) {
-    const std::lock_guard lock(shards_[shard_number].mutex);
+    const ForkSafeMutex::CalloutLock lock(shards_[shard_number].mutex);
     for (uint32_t i = shard_number; i < kChunks && chunks_[i]; i += kShards) {
       chunks_[i]->Visit(visit);
     }

@@ -261,7 +261,7 @@ const Hooks* Linker::HooksFor(HostThread& thread) {
 }
 
 void Linker::VisitRoots(const RootVisitor& visit) {
-  const std::lock_guard lock(mutex_);
+  const ForkSafeMutex::CalloutLock lock(mutex_);
   for (HostMethod& record : records_) {
     if (record.declaring_class_) visit(record.declaring_class_);
   }

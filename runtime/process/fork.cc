@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "failures.h"
 #include "host_runtime.h"
 #include "this_process.h"
 #include "threads/host_thread.h"
@@ -41,6 +42,7 @@ class Forks {
   static void Prepare() {
     if (depth_++ > 0) return;
     lists_mutex_.lock();
+    for (ForkSafeMutex* mutex = mutexes_; mutex; mutex = mutex->next_) mutex->RefuseReentry();
     LockRank(ForkSafeMutex::kHookSwitch);
     for (HostRuntime* runtime = runtimes_; runtime; runtime = runtime->next_in_process) {
       runtime->threads.LockForFork(runtime->AttachedThread());
@@ -92,6 +94,11 @@ ForkSafeMutex::ForkSafeMutex(Rank rank) : rank_(rank) {
 }
 
 ForkSafeMutex::~ForkSafeMutex() { Forks::Remove(*this); }
+
+void ForkSafeMutex::RefuseReentry() const {
+  if (calling_out_.load(std::memory_order_relaxed) != std::this_thread::get_id()) return;
+  Fatal("a root visitor, a ClassSource or Heap::DescribeClass called the runtime, or forked");
+}
 
 std::mutex& ProcessMutex() {
   static constinit std::mutex mutex;

@@ -354,5 +354,29 @@ TEST(HeapDeathTest, PoisonCatchesAStaleRoot) {
   EXPECT_DEATH(vm.Collect(), "stale reference");
 }
 
+TEST(HeapDeathTest, AVisitorThatWouldHangIsToldWhy) {
+  const TestVm vm;
+  const auto visit_with = [&](const std::function<void()>& action) {
+    alarm(60);
+    Must(vm.runtime->SuspendAll(vm.thread, "test")).VisitRoots([&](Object*&) { action(); });
+  };
+  EXPECT_DEATH(visit_with([&] { ErrorOf(vm.runtime->FindClass("t/None")); }), "a root visitor");
+  EXPECT_DEATH(visit_with([] { fork(); }), "or forked");
+}
+
+TEST(HeapDeathTest, AClassSourceThatWouldHangIsToldWhy) {
+  struct CuriousHeap : OwnHeap {
+    std::optional<ClassDescription> DescribeClass(std::string_view name) override {
+      if (name == "own/Box") ErrorOf(runtime->FindClass("own/Lid"));
+      return {};
+    }
+    Runtime* runtime = nullptr;
+  };
+  const auto heap = std::make_shared<CuriousHeap>();
+  const std::unique_ptr<Runtime> runtime = Must(Runtime::Create({.heap = heap}));
+  heap->runtime = runtime.get();
+  EXPECT_DEATH((alarm(60), ErrorOf(runtime->FindClass("own/Box"))), "called the runtime");
+}
+
 }  // namespace
 }  // namespace gangway::host

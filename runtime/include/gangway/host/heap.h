@@ -36,7 +36,7 @@ class Heap {
   virtual Object* LoadReference(Object* holder, size_t offset);
   virtual void StoreReference(Object* holder, size_t offset, Object* value);
 
-  // Asked for a class that the runtime does not know. It must not call the runtime.
+  // Asked for a class that the runtime does not know, under a lock, as ClassSource::Describe is.
   virtual std::optional<ClassDescription> DescribeClass(std::string_view /*name*/) { return {}; }
 
   // If every object holds its `const Class*` at one offset, that offset, for guards in machine

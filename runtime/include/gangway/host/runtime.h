@@ -32,7 +32,8 @@ class ClassSource {
 
   virtual ~ClassSource() = default;
 
-  // Nothing if it has no such class. It must not call the runtime, nor fork.
+  // Nothing if it has no such class. It runs under a lock of the runtime, so a fork, or a call that
+  // needs that lock, ends the process with a message.
   virtual Result<std::optional<ClassDescription>> Describe(std::string_view name) const = 0;
 
   // Why a class may be missing, if it knows, for the message that says so.
@@ -114,7 +115,8 @@ class Pause {
   std::span<Thread* const> threads() const;
 
   // Visit the roots that are not null. A pause of one thread has only that thread's. The visitor
-  // runs under the runtime's locks, so it must not call the runtime.
+  // runs under the runtime's locks, so a fork, or a call that needs one, ends the process with a
+  // message.
   void VisitRoots(const RootVisitor& visit) const;
   void VisitWeakRoots(const RootVisitor& visit) const;  // Store null in those that died.
 
