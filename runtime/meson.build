@@ -69,6 +69,7 @@ host_sources = files(
   'interpreter/refusals.cc',
   'interpreter/resolution.cc',
   'interpreter/verifier.cc',
+  'interpreter/write_search.cc',
   'jni/inspection.cc',
   'jni/java_vm.cc',
   'jni/jni_arrays.cc',

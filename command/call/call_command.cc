@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <clocale>
 #include <filesystem>
 #include <mutex>
 #include <set>
@@ -57,7 +58,8 @@ void Report(const Status& status) {
 
 // What the runtime's messages most likely mean on a command line.
 Error WithRemedy(Error error) {
-  constexpr const char* kClassPath = "is its jar, or the JDK's java.base.jmod, in --classpath?";
+  constexpr const char* kClassPath =
+      "is its jar, or a jmod such as java.base.jmod, in --classpath?";
   constexpr const char* kInitialise = "does a native such as init or initIDs have to come first?";
   constexpr std::pair<const char*, const char*> kRemedies[] = {
       {"NoClassDefFoundError", kClassPath},
@@ -67,6 +69,10 @@ Error WithRemedy(Error error) {
       {"the jfieldID is not", kInitialise},
       {"a JNI function was given null", kInitialise},
       {", not java/lang/String", "an Object argument is text: make anything else with --let"}};
+  if (error.message.find("is set as a JVM starts") != std::string::npos ||
+      error.message.find("is not kept by") != std::string::npos) {
+    return error;  // No class path would help.
+  }
   for (const auto& [symptom, remedy] : kRemedies) {
     if (error.message.find(symptom) != std::string::npos) {
       return {error.message + " (" + remedy + ")", error.code};
@@ -195,6 +201,7 @@ class CallCommand {
   }
 
   Status RunNatives(std::span<const PlannedCall> plan, TextWriter& out) {
+    std::setlocale(LC_ALL, "");  // As a JVM does. Natives convert file names by it.
     const auto path = host::ClassPath::Open(class_path_, {.takes_any_input = true});
     if (!path) return path.error();
     Status called = RunOn(*path, plan, out);

@@ -136,6 +136,19 @@ Result<jobject> Objects::NewReceiver(const host::Class& type) {
           .append(kRemedy)};
 }
 
+Result<jobject> Objects::GetConstant(const host::Class& enum_type, const std::string& name) {
+  Result<jobject> mirror = Mirror(enum_type);
+  if (!mirror) return mirror;
+  JNIEnv* const env = thread_.env();
+  auto* const holder = static_cast<jclass>(*mirror);
+  const std::string descriptor = "L" + enum_type.name + ";";
+  jfieldID id = env->GetStaticFieldID(holder, name.c_str(), descriptor.c_str());
+  if (!TakeException()) return Error{Quoted(enum_type.name) + " has no constant " + Quoted(name)};
+  jobject constant = env->GetStaticObjectField(holder, id);
+  if (Status read = TakeException(); !read) return read.error();
+  return constant;
+}
+
 Result<jobject> Objects::NewString(std::string_view text) { return Keep(thread_.NewString(text)); }
 
 Result<jobject> Objects::NewArray(std::string_view descriptor, int32_t length) {

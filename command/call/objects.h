@@ -64,6 +64,7 @@ class Objects {
                             std::span<const jvalue> arguments);
   bool HasPlainConstructor(const host::Class& type) const;  // It has a constructor of no arguments.
   Result<jobject> NewReceiver(const host::Class& type);     // For a call that names none.
+  Result<jobject> GetConstant(const host::Class& enum_type, const std::string& name);
   Result<jobject> NewString(std::string_view text);
   Result<jobject> NewArray(std::string_view descriptor, int32_t length);
   Result<jobject> NewDirectBuffer(std::span<const std::byte> bytes);

@@ -188,7 +188,15 @@ Result<jobject> ValueReader::ReadObject(std::string_view word, std::string_view 
     return ReadConstructed(word, type);
   if (word.find_first_of("[{") != word.npos) return ReadBracketed(word, type);
   if (type == kObjectType) return ReadText(word);
-  return NotAValue(word, type);
+  return type.starts_with('L') ? ReadConstant(word, type) : NotAValue(word, type);
+}
+
+Result<jobject> ValueReader::ReadConstant(std::string_view word, std::string_view type) {
+  const Result<const host::Class*> known = objects_.ClassFor(type);
+  if (!known) return known.error();
+  const host::Class* parent = (*known)->super_class;
+  if (!parent || parent->name != "java/lang/Enum") return NotAValue(word, type);
+  return objects_.GetConstant(**known, std::string(word));
 }
 
 Result<jobject> ValueReader::ReadText(std::string_view text) {
@@ -324,7 +332,8 @@ Result<const host::Class*> ValueReader::NamedClass(std::string_view descriptor) 
   if (descriptor.starts_with('L')) descriptor = descriptor.substr(1, descriptor.size() - 2);
   Result<const host::Class*> type = objects_.thread().runtime().FindClass(descriptor);
   if (type || type.error().code != ErrorCode::kNotFound) return type;
-  return Error{type.error().message + " (is its jar in --classpath?)", ErrorCode::kNotFound};
+  return Error{type.error().message + " (is its jar or jmod in --classpath?)",
+               ErrorCode::kNotFound};
 }
 
 Result<jobject> ValueReader::ReadElements(std::string_view items, std::string_view type) {

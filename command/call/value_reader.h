@@ -48,6 +48,7 @@ class ValueReader {
   Result<Datum> ValueOf(std::string_view name);
   Result<jvalue> Convert(const Datum& datum, std::string_view word, std::string_view type);
   Result<jobject> ReadObject(std::string_view word, std::string_view type);
+  Result<jobject> ReadConstant(std::string_view word, std::string_view type);
   Result<jobject> ReadText(std::string_view text);
   Result<jobject> ReadBytes(std::string_view word, std::string_view type);
   Result<jobject> ReadBuffer(std::string_view word);

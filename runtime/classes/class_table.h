@@ -45,6 +45,12 @@ struct Selector {
 // A core class's method, or what makes the first value of one of its static fields.
 using CoreBody = Value (*)(CoreCall&);
 
+// A class whose initialiser may write a static field of another.
+struct FieldWriter {
+  HostClass* type;
+  const FieldWriter* earlier;
+};
+
 // A jfieldID.
 struct Field {
   size_t hash() const { return selector->hash(); }
@@ -66,6 +72,7 @@ struct Field {
   // rules.
   enum class Start : uint8_t { kReady, kAwaited, kSetEarly };
   std::atomic<Start> start = Start::kReady;
+  std::atomic<const FieldWriter*> writers = nullptr;
   alignas(8) Value overridden_value;  // What the initialiser sees of one that was set early.
   bool is_written_once = false;  // It is final, or the initialiser has been found to treat it so.
   bool was_written = false;
@@ -161,6 +168,8 @@ struct Initializer {
   bool is_examined = false;
   bool has_started = false;
   Object* failure = nullptr;
+  std::atomic<bool> is_in_use = false;
+  std::forward_list<FieldWriter> writes;
 };
 
 struct HostClass : Class {

@@ -86,7 +86,8 @@ Value AllocateDirect(CoreCall& c) {
 
 // asFloatBuffer gives a DirectFloatBufferS, whose bytes are swapped, or a DirectFloatBufferU.
 Value ViewBuffer(CoreCall& c) {
-  if (!IsDirect(c)) c.Throw("UnsupportedOperationException", "only a direct buffer has views here");
+  if (!IsDirect(c))
+    c.ThrowAtLimit("UnsupportedOperationException", "only a direct buffer has views here");
   const std::string name = c.member->name == "slice" ? "ByteBuffer" : c.member->name.substr(2);
   const Type element = FindCoreClass("java/nio/" + name)->primitive;
   const char* order = c.Get(c.self(), "bigEndian", "Z").z ? "S" : "U";

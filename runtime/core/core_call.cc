@@ -21,6 +21,17 @@ void CoreCall::Refuse(std::string_view cause) {
   throw Pending();
 }
 
+void CoreCall::ThrowAtLimit(std::string_view class_name, std::string_view message) {
+  const HostMethod* caller = nullptr;
+  thread.Walk([&](const StackFrame& frame) {
+    caller = frame.method ? &HostMethod::From(*frame.method) : nullptr;
+    return !caller || caller->selector == member;
+  });
+  if (caller && IsInterpreted(thread, *caller))
+    Refuse(std::string(class_name).append(": ").append(message));
+  Throw(class_name, message);
+}
+
 void CoreCall::CheckRange(int64_t start, int64_t count, int64_t size,
                           std::string_view error_class) {
   if (start >= 0 && count >= 0 && start + count <= size) return;

@@ -42,6 +42,8 @@ class CoreCall {
   // Class names are as the tables have them.
   [[noreturn]] void Throw(std::string_view class_name, std::string_view message);
   [[noreturn]] void Refuse(std::string_view cause);  // For what only a JVM could do.
+  // For what a JVM may have done. A native gets the exception, and bytecode a refusal.
+  [[noreturn]] void ThrowAtLimit(std::string_view class_name, std::string_view message);
   void CheckRange(int64_t start, int64_t count, int64_t size, std::string_view error_class);
 
   Object* self() const { return arguments[0].l; }

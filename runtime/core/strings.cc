@@ -1,5 +1,6 @@
 // String and Charset.
 #include <algorithm>
+#include <array>
 
 #include "charsets.h"
 #include "core_call.h"
@@ -13,7 +14,7 @@ constexpr std::string_view kOutsideString = "StringIndexOutOfBoundsException";
 Charset CharsetFor(CoreCall& c, Object* name, std::string_view error_class) {
   const std::string text = c.Text(name);
   if (const std::optional<Charset> charset = CharsetNamed(text)) return *charset;
-  c.Throw(error_class, text);
+  c.ThrowAtLimit(error_class, text);
 }
 
 // As in a JVM, System.setProperty comes too late to change it.
@@ -109,6 +110,38 @@ Value TextOfPrimitive(CoreCall& c) {
   return c.String(TextOf(c, static_cast<Type>(c.member->descriptor[1]), c.arguments[0]));
 }
 
+std::u16string Formatted(CoreCall& c, char16_t conversion, Object* argument) {
+  const bool is_integer =
+      argument &&
+      std::ranges::any_of(std::array{"Byte", "Short", "Integer", "Long"}, [&](const char* box) {
+        return c.heap.ClassOf(argument).name == Qualified(box);
+      });
+  if (conversion != u's' && (conversion != u'd' || !is_integer)) {
+    c.Refuse("only %s, %n, %% and %d of an integer are known here");
+  }
+  return TextOf(c, Type::kReference, {.l = argument});
+}
+
+// As much of it as the messages of exceptions tend to use.
+Value Format(CoreCall& c) {
+  const std::u16string pattern = CopyOf(c, 0);
+  std::u16string text;
+  for (size_t i = 0, offset = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != u'%' || pattern[++i] == u'%') {
+      text += pattern[i];
+    } else if (pattern[i] == u'n') {
+      text += u'\n';
+    } else {
+      if (offset == c.Elements(c.arguments[1].l, Type::kReference).size()) {
+        c.Refuse("it has too few arguments");
+      }
+      text += Formatted(c, pattern[i], c.heap.LoadReference(c.arguments[1].l, offset));
+      offset += sizeof(void*);
+    }
+  }
+  return c.String(text);
+}
+
 constexpr CoreMember kStringMembers[] = {
     {"<init>()V", [](CoreCall& c) { return Become(c, {}); }},
     {"<init>(@)V", [](CoreCall& c) { return Become(c, CopyOf(c, 1)); }},
@@ -137,6 +170,7 @@ constexpr CoreMember kStringMembers[] = {
     {"toString()@", [](CoreCall& c) { return c.arguments[0]; }},
     {"intern()@",
      [](CoreCall& c) { return Value{.l = c.host.side_tables.Intern(CopyOf(c, 0), c.self())}; }},
+    {"static format(@[LObject;)@", Format},
     {"static valueOf(LObject;)@", StringValueOf},
     {"static valueOf(Z)@", TextOfPrimitive},
     {"static valueOf(C)@", TextOfPrimitive},

@@ -189,7 +189,7 @@ Value ConstructThrowable(CoreCall& c) {
   Value message = types[0] == kStringType ? c.arguments[1] : Value{};
   const size_t cause = std::ranges::find(types, "Ljava/lang/Throwable;") - types.begin() + 1;
   if (cause < c.arguments.size()) {
-    if (cause == 1 && c.arguments[1].l)
+    if (cause == 1 && c.arguments[1].l && c.holder->name != "java/lang/ExceptionInInitializerError")
       message = c.CallVirtual("toString", "()Ljava/lang/String;", {c.arguments[1]});
     c.heap.StoreReference(c.self(), c.host.core.cause_offset, c.arguments[cause].l);
   }

@@ -3,128 +3,22 @@
 // A field that the initialiser may write starts *awaited*. In Java any other write would have come
 // after the initialiser's. So a field that is *set early* keeps that value, and if the initialiser
 // runs later it works on a copy of its own.
+//
+// It may write fields of other classes too. Java would have run it once its class was *in use*, so
+// from then on it is among the *writers* of those.
 #include <algorithm>
-#include <map>
-#include <set>
 #include <vector>
 
 #include "classes/java_text.h"
 #include "host_runtime.h"
 #include "interpreter.h"
 #include "resolution.h"
+#include "write_search.h"
 
 namespace gangway::host {
 namespace {
 
 using Start = Field::Start;
-
-// Finds the static fields that an initialiser writes, itself or through what it may call.
-class WriteSearch {
- public:
-  WriteSearch(ClassTable& classes, HostMethod& initializer)
-      : classes_(classes), owner_(initializer.holder) {
-    Reach(initializer);
-    for (size_t i = 0; i < methods_.size() && is_whole_; ++i) Scan(*methods_[i], i == 0);
-  }
-
-  bool MayWrite(const Field& field) const { return !is_whole_ || writes_.contains(&field); }
-  bool WritesOnce(const Field& field) const {
-    const auto found = writes_.find(&field);
-    return is_whole_ && found != writes_.end() && found->second == 1;
-  }
-
- private:
-  // Past either, any field may be written.
-  static constexpr size_t kMaxMethods = 4096;
-  static constexpr size_t kMaxBytes = 64 << 20;
-
-  // The JDK's code reaches that of others only through their objects.
-  bool IsFollowed(std::string_view class_name) const {
-    return !IsOfJdk(class_name) || class_name.starts_with(owner_.name);
-  }
-
-  void Reach(HostMethod& method) {
-    if (seen_.insert(&method).second) methods_.push_back(&method);
-    if (methods_.size() > kMaxMethods) is_whole_ = false;
-  }
-
-  void Scan(HostMethod& method, bool is_initializer) {
-    if (!method.code && !is_initializer) return;
-    const Result<const Program*> program =
-        method.code && method.code->file ? ProgramOf(method) : Error{};
-    if (program) bytes_ += (*program)->bytes;
-    if (!program || bytes_ > kMaxBytes) return void(is_whole_ = false);
-    const std::vector<Instruction>& instructions = (*program)->instructions;
-    const size_t first_repeated = is_initializer ? FirstInALoop(**program) : 0;
-    for (size_t n = 0; n < instructions.size(); ++n) {
-      const Instruction& i = instructions[n];
-      if (i.op == Op::kUnsupported) ReachLambdasOf(method);
-      if (i.symbol && !i.symbol->owner.empty() && IsFollowed(i.symbol->owner))
-        Follow(i, method.holder, n < first_repeated ? 1 : 2);
-    }
-  }
-
-  static size_t FirstInALoop(const Program& program) {
-    size_t first = program.instructions.size();
-    for (size_t n = 0; n < program.instructions.size(); ++n) {
-      for (const Jump& jump : program.instructions[n].jumps) {
-        if (jump.target <= n) first = std::min<size_t>(first, jump.target);
-      }
-    }
-    return first;
-  }
-
-  void Follow(const Instruction& i, const Class& user, int times) {
-    if (i.op == Op::kPutStatic) {
-      if (const Result<Field*> field = ResolveField(classes_, i, user)) writes_[*field] += times;
-    } else if (i.op == Op::kNew) {
-      if (const Result<const Class*> type = ResolveClass(classes_, i, user))
-        ReachOverridesOf(**type);
-    } else if (i.op >= Op::kCallVirtual) {
-      if (const Result<HostMethod*> callee = ResolveMethod(classes_, i, user)) Reach(**callee);
-    }
-  }
-
-  // An object's methods may be called through any of its types. A class often makes an instance of
-  // itself, though, and of those methods only the ones that override another count.
-  void ReachOverridesOf(const Class& made) {
-    if (!made_.insert(&made).second) return;
-    for (const Class* type = &made; type && IsFollowed(type->name); type = type->super_class) {
-      for (HostMethod* method : classes_.MethodsOf(*type)) {
-        if (method->is_virtual() && (type != &owner_ || Overrides(*method))) Reach(*method);
-      }
-    }
-  }
-
-  bool Overrides(const HostMethod& method) const {
-    auto has_it = [&](const Class* parent) {
-      return parent &&
-             classes_.FindMethod(*parent, method.declaration.name, method.declaration.descriptor);
-    };
-    return has_it(owner_.super_class) || std::ranges::any_of(owner_.interfaces, has_it);
-  }
-
-  // javac names a lambda's body after the method that holds it.
-  void ReachLambdasOf(const HostMethod& holder) {
-    const std::string& name = holder.declaration.name;
-    const std::string prefix = "lambda$" + (name == "<clinit>"            ? "static"
-                                            : name == "<init>"            ? "new"
-                                            : name.starts_with("lambda$") ? ""
-                                                                          : name);
-    for (HostMethod* method : classes_.MethodsOf(holder.holder)) {
-      if (method->declaration.name.starts_with(prefix)) Reach(*method);
-    }
-  }
-
-  ClassTable& classes_;
-  const Class& owner_;
-  std::vector<HostMethod*> methods_;
-  std::set<const HostMethod*> seen_;
-  std::set<const Class*> made_;
-  std::map<const Field*, int> writes_;  // Two stands for any more than one.
-  size_t bytes_ = 0;
-  bool is_whole_ = true;
-};
 
 // The work on one class's initialiser, for a thread that holds its lock.
 class Initialization {
@@ -143,7 +37,7 @@ class Initialization {
       return void(field.start = state_.has_started ? Start::kReady : Start::kSetEarly);
     if (!state_.is_examined) Examine();
     if (field.start != Start::kAwaited) return;
-    const std::string name = "static " + type_.name + "." + field.selector->name;
+    const std::string name = NameOf(field);
     if (thread_.host().options.bytecode == Bytecode::kLogAndReturnZero &&
         !(method_ && method_->body)) {
       field.start = Start::kSetEarly;
@@ -158,17 +52,36 @@ class Initialization {
     if (field.start == Start::kAwaited) RaiseFailure(name, is_first);
   }
 
+  void JoinWriters() {
+    if (state_.is_in_use || state_.has_started) return;
+    for (Field* field : FindWrites(classes_, *method_).foreign) {
+      FieldWriter& writer = state_.writes.emplace_front(FieldWriter{&type_, field->writers});
+      while (!field->writers.compare_exchange_weak(writer.earlier, &writer)) continue;
+    }
+    state_.is_in_use = true;
+  }
+
+  void RunAsWriterOf(const Field& field) {
+    const bool is_first = !state_.has_started;
+    if (is_first) Run();
+    if (state_.failure) RaiseFailure(NameOf(field), is_first);
+  }
+
  private:
+  static std::string NameOf(const Field& field) {
+    return "static " + field.owner->name + "." + field.selector->name;
+  }
+
   // Only the initialiser can write a final field, so for those there is nothing to search for.
   void Examine() {
     std::vector<Field*> fields = classes_.FieldsOf(type_);
     std::erase_if(fields,
                   [](const Field* f) { return f->start == Start::kReady || f->is_written_once; });
     if (method_ && !fields.empty()) {
-      const WriteSearch search(classes_, *method_);
+      const InitializerWrites writes = FindWrites(classes_, *method_);
       for (Field* field : fields) {
-        field->is_written_once = search.WritesOnce(*field);
-        if (!search.MayWrite(*field)) field->start = Start::kReady;
+        field->is_written_once = writes.WritesOnce(*field);
+        if (!writes.MayWrite(*field)) field->start = Start::kReady;
       }
     }
     state_.is_examined = true;
@@ -218,7 +131,7 @@ class Initialization {
     const Class* type = state_.failure ? &thread_.heap().ClassOf(state_.failure) : nullptr;
     if (type && IsRefusal(thread_, state_.failure)) {
       Object* cause = thread_.heap().LoadReference(state_.failure, host.core.message_offset);
-      thread_.Raise(type->name, field_name + " needs its class's initialiser: " + host.Text(cause));
+      thread_.Raise(type->name, field_name + " needs an initialiser: " + host.Text(cause));
       return MarkAsRefusal(thread_, thread_.exception());
     }
     const Class* error = classes_.FindLoaded("java/lang/Error");
@@ -249,24 +162,58 @@ Object* LockOf(HostThread& thread, Initializer& state) {
   return !made || lock.compare_exchange_strong(rival, made) ? made : rival;
 }
 
-}  // namespace
-
-Value* AwaitedStaticSlot(HostThread& thread, Field& field, Access access) {
-  HostClass& type = HostClass::From(*field.owner);
-  const bool is_set_early = field.start == Start::kSetEarly;
-  if (type.initializer.runner == &thread) {
-    field.was_written |= access == Access::kWrite;
-    return is_set_early ? &field.overridden_value : &field.static_value;
-  }
-  if (is_set_early) return &field.static_value;
+// False if it leaves an exception.
+bool UnderLock(HostThread& thread, HostClass& type, auto work) {
   const Frame frame(thread, nullptr);                // The caller may be a native.
   const Rooted earlier(thread, thread.exception());  // It may not have cleared one.
   thread.SetException(nullptr);
   if (const HeldMonitor lock(thread, LockOf(thread, type.initializer)); lock) {
-    Initialization(thread, type).Settle(field, access);
+    work(Initialization(thread, type));
   }
-  if (thread.exception()) return nullptr;
+  if (thread.exception()) return false;
   thread.SetException(earlier.get());
+  return true;
+}
+
+// In Java they would have run by now, in the order in which their classes came into use. A write
+// would have come after theirs, so it needs none of them.
+bool SettleWriters(HostThread& thread, Field& field, Access access) {
+  const FieldWriter* latest = field.writers;
+  std::vector<HostClass*> writers;
+  for (const FieldWriter* writer = latest; writer; writer = writer->earlier) {
+    writers.push_back(writer->type);
+  }
+  std::ranges::reverse(writers);
+  for (HostClass* type : writers) {
+    if (type->initializer.runner == &thread) return true;
+    auto run = [&](Initialization initialization) { initialization.RunAsWriterOf(field); };
+    if (access == Access::kRead && !UnderLock(thread, *type, run)) return false;
+  }
+  field.writers.compare_exchange_strong(latest, nullptr);
+  return true;
+}
+
+}  // namespace
+
+bool BringIntoUse(HostThread& thread, HostClass& type) {
+  if (type.super_class && !NoteUse(thread, *type.super_class)) return false;
+  const bool may_write = thread.host().options.bytecode == Bytecode::kRaise &&
+                         !IsOfJdk(type.name) &&
+                         thread.host().classes.FindMethod(type, "<clinit>", "()V");
+  auto join = [](Initialization initialization) { initialization.JoinWriters(); };
+  if (may_write && !UnderLock(thread, type, join)) return false;
+  return type.initializer.is_in_use = true;
+}
+
+Value* AwaitedStaticSlot(HostThread& thread, Field& field, Access access) {
+  HostClass& type = HostClass::From(*field.owner);
+  if (type.initializer.runner == &thread) {
+    field.was_written |= access == Access::kWrite;
+    return field.start == Start::kSetEarly ? &field.overridden_value : &field.static_value;
+  }
+  if (!SettleWriters(thread, field, access)) return nullptr;
+  auto settle = [&](Initialization initialization) { initialization.Settle(field, access); };
+  if (field.start == Start::kAwaited && !UnderLock(thread, type, settle)) return nullptr;
   return &field.static_value;
 }
 

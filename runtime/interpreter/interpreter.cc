@@ -62,6 +62,7 @@ Value Activation::Run(std::span<const Value> arguments) {
     slot += KindsOf(type).size();
   }
   thread_.Poll();
+  if (!thread_.RaiseIfNoMemory([&] { return NoteUse(thread_, method_.holder); })) return {};
   if (const Modifiers& modifiers = method_.declaration.modifiers; modifiers.is_synchronized) {
     Enter(modifiers.is_static ? thread_.Mirror(method_.holder) : objects_[0]);
   }

@@ -26,6 +26,8 @@ void RefuseMethod(HostThread& thread, const HostMethod& method, std::string_view
 
 bool IsRefusal(const HostThread& thread, Object* exception);
 void MarkAsRefusal(const HostThread& thread, Object* linkage_error);
+// For one that a JVM may or may not have raised. It can be caught, and to clear it is a warning.
+void MarkAsDoubtful(const HostThread& thread, Object* linkage_error);
 
 // For a pending exception that a native is about to clear, so that no refusal goes unseen.
 void ReportIfRefusal(HostThread& thread);
@@ -33,11 +35,18 @@ void ReportIfRefusal(HostThread& thread);
 // In initializers.cc.
 enum class Access : uint8_t { kRead, kWrite };
 Value* AwaitedStaticSlot(HostThread& thread, Field& field, Access access);
+bool BringIntoUse(HostThread& thread, HostClass& type);
+
+// For a class whose code is running. It is a safepoint, and false if it leaves an exception.
+inline bool NoteUse(HostThread& thread, const Class& type) {
+  HostClass& used = HostClass::From(type);
+  return used.initializer.is_in_use || BringIntoUse(thread, used);
+}
 
 // Where a static field's value is. It is a safepoint, as it may have to run the class's
 // initialiser, and gives null with an exception pending if that fails.
 inline Value* StaticSlot(HostThread& thread, Field& field, Access access) {
-  if (field.start.load(std::memory_order_acquire) == Field::Start::kReady) [[likely]] {
+  if (field.start == Field::Start::kReady && !field.writers) [[likely]] {
     return &field.static_value;
   }
   return AwaitedStaticSlot(thread, field, access);

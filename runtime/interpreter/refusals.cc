@@ -8,6 +8,9 @@
 namespace gangway::host {
 namespace {
 
+constexpr std::byte kRefusal{1};
+constexpr std::byte kDoubtful{2};
+
 // Null unless it is a LinkageError.
 std::byte* RefusalMark(const HostThread& thread, Object* error) {
   const Field* mark =
@@ -25,18 +28,27 @@ bool IsLikeThrowablesConstructor(const HostRuntime& host, const HostMethod& meth
 
 bool IsRefusal(const HostThread& thread, Object* exception) {
   const std::byte* mark = RefusalMark(thread, exception);
-  return mark && *mark != std::byte{0};
+  return mark && *mark == kRefusal;
 }
 
 void MarkAsRefusal(const HostThread& thread, Object* linkage_error) {
-  if (std::byte* mark = RefusalMark(thread, linkage_error)) *mark = std::byte{1};
+  if (std::byte* mark = RefusalMark(thread, linkage_error)) *mark = kRefusal;
+}
+
+void MarkAsDoubtful(const HostThread& thread, Object* linkage_error) {
+  if (std::byte* mark = RefusalMark(thread, linkage_error)) *mark = kDoubtful;
 }
 
 void ReportIfRefusal(HostThread& thread) {
-  if (!IsRefusal(thread, thread.exception())) return;
-  IfMemoryAllows([&] {
-    const std::string message = "a native cleared " + thread.host().Describe(thread.exception());
-    thread.checked() ? ReportUnrunnable(thread, message) : thread.host().Warn(message);
+  const std::byte* mark = RefusalMark(thread, thread.exception());
+  if (!mark || *mark == std::byte{0}) return;
+  IfMemoryAllows([&, is_refusal = *mark == kRefusal] {
+    HostRuntime& host = thread.host();
+    std::string message = "a native cleared " + host.Describe(thread.exception());
+    if (is_refusal)
+      return thread.checked() ? ReportUnrunnable(thread, message) : host.Warn(message);
+    message += "; if a JVM has that class, put the JDK's java.base.jmod on the class path";
+    if (host.ledger.IsNewWarning(message)) host.Warn(message);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "classes/java_text.h"
 #include "core/core_call.h"
+#include "interpreter/interpreter.h"
 #include "jni_entry.h"
 
 namespace gangway::host {
@@ -27,6 +28,9 @@ const Class* LoadClass(HostThread& thread, std::string name) {
   if (type) return *type;
   if (type.error().code == ErrorCode::kOutOfMemory) throw std::bad_alloc();
   thread.Raise("java/lang/NoClassDefFoundError", type.error().message);
+  const Class& object = *thread.host().core.string->super_class;
+  const bool has_jdk = HostClass::From(object).knows_parents;
+  if (name.starts_with("java/") && !has_jdk) MarkAsDoubtful(thread, thread.exception());
   return nullptr;
 }
 
@@ -42,6 +46,13 @@ std::string Spell(bool is_static, const Class& type, const char* name, const cha
          FromJniName(descriptor);
 }
 
+// A native looks a field up before it reads it, so this is soon enough.
+bool NoteCallersClass(HostThread& thread, const Field& field) {
+  const MethodRecord* caller = thread.InnermostMethod();
+  if (!caller || caller->method().form() != Form::kMethod) return true;
+  return &caller->owner() == field.owner || NoteUse(thread, caller->owner());
+}
+
 template <bool kStatic>
 jfieldID GetFieldId(HostThread& thread, jclass handle, const char* name, const char* descriptor) {
   const Class* type = RequireClass(thread, handle);
@@ -49,6 +60,7 @@ jfieldID GetFieldId(HostThread& thread, jclass handle, const char* name, const c
   Field* field = FindByJniNames(name, descriptor, [&](std::string_view n, std::string_view d) {
     return thread.host().classes.FindField(*type, n, d, kStatic);
   });
+  if (kStatic && field && !NoteCallersClass(thread, *field)) return nullptr;
   if (!field) {
     thread.Raise("java/lang/NoSuchFieldError", Spell(kStatic, *type, name, ":", descriptor));
   } else if (kStatic && field->awaits_object) {

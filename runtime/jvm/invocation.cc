@@ -2,6 +2,7 @@
 #include <gangway/host/jvm.h>
 
 #include <atomic>
+#include <clocale>
 #include <cstdio>
 
 #include "host_runtime.h"
@@ -49,6 +50,7 @@ Result<std::unique_ptr<Runtime>> CreateWithAnyTransition(Options options) {
 Status CreateVm(const JavaVMInitArgs& arguments, JavaVM** vm, void** env) {
   Result<Options> options = ReadVmOptions(arguments);
   if (!options) return options.error();
+  std::setlocale(LC_ALL, "");  // As a JVM does. Natives convert file names by it.
   delete std::exchange(created_runtime, nullptr);  // It has shut down.
   Result<std::unique_ptr<Runtime>> runtime = CreateWithAnyTransition(*std::move(options));
   if (!runtime) return runtime.error();

@@ -2,6 +2,7 @@ package t;
 
 /** The class path of sequence_test.py, whose natives are in probes.c. */
 public class Box {
+  static int level;
   int count;
   byte[] data;
   Box next;
@@ -81,9 +82,15 @@ class Point {
   }
 
   static class Preset {
+    static {
+      Box.level = 6;
+    }
+
     int x = -1;
 
     native int abscissa();
+
+    static native int level();
   }
 }
 

@@ -33,6 +33,13 @@ JNIEXPORT jint Java_t_Point_00024Preset_abscissa(JNIEnv* env, jobject self) {
   return Java_t_Point_abscissa(env, self);
 }
 
+JNIEXPORT jint Java_t_Point_00024Preset_level(JNIEnv* env, jclass type) {
+  type = JNI(FindClass, "t/Box");
+  return JNI(GetStaticIntField, type, JNI(GetStaticFieldID, type, "level", "I"));
+}
+
+JNIEXPORT jint Java_t_T_longestCharacter(void) { return (jint)MB_CUR_MAX; }
+
 JNIEXPORT jint Java_t_Point_originPlusLength(JNIEnv* env, jclass type, jstring text) {
   const jint origin = JNI(GetStaticIntField, type, JNI(GetStaticFieldID, type, "origin", "I"));
   return origin + JNI(GetStringLength, text);

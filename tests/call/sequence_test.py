@@ -192,6 +192,20 @@ class Sequences(call_test.CallTest):
         self.assertEqual(self.call(*BOX, "--checked", "--move-objects", "originPlusLength", "four"),
                          "7\n")
 
+    def test_a_native_sees_what_its_initialiser_stores_in_another_class(self):
+        self.assertEqual(self.call(*BOX, "--checked", "--move-objects", "Point$Preset.level"),
+                         "6\n")
+
+    def test_an_enums_constant_is_given_by_name(self):
+        sides = [*BOX, "--checked", "--move-objects", echo("[Lt/Point$Side;")]
+        self.assertEqual(self.call(*sides, "[RIGHT, null, LEFT]"), "[RIGHT, null, LEFT]\n")
+        self.assert_fails("has no constant 'UP'", *sides, "[UP]")
+
+    def test_natives_have_the_users_locale(self):
+        for locale, longest in ("C", "1\n"), ("C.UTF-8", "6\n"):
+            self.assertEqual(self.quietly("env", f"LC_ALL={locale}", GANGWAY, "call", "--lib",
+                                          LIBRARY, "static t/T.longestCharacter()I"), longest)
+
     def test_a_receiver_is_constructed(self):
         preset = [*BOX, "Point$Preset.abscissa"]
         self.assertEqual(self.call(*preset) + self.call(*preset, "--on", "{}"), "-1\n0\n")

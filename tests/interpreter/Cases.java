@@ -56,6 +56,44 @@ public class Cases {
     static final int AFTER = before + 3;
   }
 
+  static class Loader {
+    static int loads;
+
+    static void load() {
+      ++loads;
+    }
+  }
+
+  static class Library {
+    static {
+      Loader.load();
+      new java.util.HashMap<String, String>();
+      Options.level = 2;
+    }
+
+    static int loads() {
+      return Loader.loads;
+    }
+  }
+
+  static class Options {
+    static int level;
+  }
+
+  static int usesLibrary() {
+    return Library.loads();
+  }
+
+  static int meetsALimit(int which) {
+    try {
+      if (which == 0) return java.nio.ByteBuffer.allocate(4).slice().capacity();
+      if (which == 4) return "text".getBytes("Shift_JIS").length;
+      return String.format(which == 1 ? "%5d" : which == 2 ? "%d %d" : "%", 1).length();
+    } catch (Exception e) {
+      return -1;
+    }
+  }
+
   enum Status {
     GOOD(0, "good");
 

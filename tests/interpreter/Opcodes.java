@@ -432,6 +432,67 @@ public class Opcodes {
     return text;
   }
 
+  enum Code {
+    GOOD, BAD;
+
+    Code() {
+      Registry.BY_NUMBER[ordinal()] = this;
+    }
+
+    static Code of(int number) {
+      return Registry.BY_NUMBER[number];
+    }
+  }
+
+  static class Registry {
+    static final Code[] BY_NUMBER = new Code[2];
+    static int digits = 9;
+    static int replaced;
+  }
+
+  static class First {
+    static {
+      Registry.digits = 10 * Registry.digits + 1;
+      Holder.NAMES[0] = "first";
+    }
+
+    static class Holder {
+      static final String[] NAMES = new String[1];
+    }
+
+    static void use() {}
+  }
+
+  static class Second extends First {
+    static {
+      Registry.digits = 10 * Registry.digits + 2;
+    }
+
+    static void useToo() {}
+  }
+
+  static class Replaced {
+    static {
+      Registry.replaced = 1;
+    }
+
+    static void use() {}
+  }
+
+  public static String initialisersThatWriteOtherClasses() {
+    String text = Registry.digits + " " + Code.of(1);
+    Second.useToo();
+    Replaced.use();
+    Registry.replaced = 2;
+    return text + " " + Registry.digits + " " + First.Holder.NAMES[0] + " " + Registry.replaced;
+  }
+
+  public static String formats() {
+    return String.format("%s(%d) %d%% %s %s%n", "a", -3, 5000000000L, null, Code.BAD, "spare").length()
+        + String.format("%s(%d) %d%% %s %s", "a", (byte) -3, 5000000000L, null, Code.BAD)
+        + new ExceptionInInitializerError(new Error("cause")).getMessage();
+  }
+
   public static String whatJavacSeldomWrites() {
     return Raw.locals() + " " + Raw.shuffles() + " " + Raw.far() + " " + Raw.narrows();
   }

@@ -145,6 +145,33 @@ TEST(Initializers, OneThatCannotRunGivesOnlyWhatItHadFinished) {
   EXPECT_EQ(vm.Read("Cases$Status", "GOOD", "LCases$Status;"), "1");
 }
 
+TEST(Initializers, OneThatCannotRunIsAnErrorForOtherClassesFieldsThatItSets) {
+  const Vm vm({.collect_at_every_safepoint = true});
+  EXPECT_EQ(vm.Read("Cases$Options", "level"), "0");
+  EXPECT_EQ(vm.Call("usesLibrary", "()I"), "0");
+  EXPECT_THAT(vm.Read("Cases$Options", "level"), HasSubstr("Cases$Library.<clinit>()V cannot run"));
+  vm.Write("Cases$Options", "level", 3);
+  EXPECT_EQ(vm.Read("Cases$Options", "level"), "3");
+}
+
+TEST(Interpreter, BytecodeCannotCatchALimitOfTheCoreClasses) {
+  const Vm vm;
+  for (const int which : {0, 1, 2, 3, 4}) {
+    EXPECT_THAT(vm.Call("meetsALimit", "(I)I", {{.i = which}}), HasSubstr("cannot run")) << which;
+  }
+}
+
+TEST(Interpreter, ANativeThatClearsAMissingClassOfTheJdkIsWarnedOnce) {
+  const Vm vm({.checked = true});
+  JNIEnv* env = vm.thread->env();
+  for (const char* name : {"java/io/File", "java/io/File", "app/Optional"}) {
+    EXPECT_EQ(env->FindClass(name), nullptr);
+    env->ExceptionClear();
+  }
+  EXPECT_THAT(vm.reports,
+              testing::ElementsAre(AllOf(HasSubstr("java/io/File"), HasSubstr("java.base.jmod"))));
+}
+
 TEST(Initializers, WhatDexCodeMaySetIsAnError) {
   const Vm vm;
   const ClassInfo dex = {.name = "Dex",

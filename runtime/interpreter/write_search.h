@@ -1,0 +1,25 @@
+// Finds the static fields that a class's initialiser writes, itself or through what it may call.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "classes/class_table.h"
+
+namespace gangway::host {
+
+struct InitializerWrites {
+  bool MayWrite(const Field& field) const { return !is_whole || counts.contains(&field); }
+  bool WritesOnce(const Field& field) const {
+    const auto found = counts.find(&field);
+    return is_whole && found != counts.end() && found->second == 1;
+  }
+
+  std::map<const Field*, int> counts;  // Two stands for any more than one.
+  std::set<Field*> foreign;            // Those of other classes that are its to set or to fill.
+  bool is_whole = true;
+};
+
+InitializerWrites FindWrites(ClassTable& classes, HostMethod& initializer);
+
+}  // namespace gangway::host
