@@ -23,6 +23,7 @@ struct CCompilers {
     kPassesFp16 = 1 << 7,                // As it does _Float16.
     // That is a record with a flexible array, an atomic, or a member that its typedef misaligns.
     kOddMembersGoInMemory = 1 << 8,
+    kHasNoGcc = 1 << 9,
   };
 
   bool Has(Habit habit) const { return (habits & habit) != 0; }
@@ -38,17 +39,19 @@ constexpr CCompilers CompilersOf(Target target) {
   using enum CCompilers::Habit;
   switch (target) {
     case Target::kX86: return {"-m32", "__float128", kVectorsNeedSse | kGccAlignsOtherwise};
-    case Target::kX86Android: return {"-m32", "__float128", kVectorsNeedSse};
-    case Target::kX86_64Android: return {"-m64", "__float128", kOddMembersGoInMemory};
+    case Target::kX86Android: return {"-m32", "__float128", kVectorsNeedSse | kHasNoGcc};
+    case Target::kX86_64Android: return {"-m64", "__float128", kOddMembersGoInMemory | kHasNoGcc};
     case Target::kX86_64:
     case Target::kX86_64Windows: return {"-m64", "__float128", kNoHabits};
     case Target::kArm: return {"-mfloat-abi=hard", "", kMembersAlignArguments};
     case Target::kArmSoftFp: return {"-mfloat-abi=soft*", "", kMembersAlignArguments};
     case Target::kArm64: return {"-mabi=lp64", "long double", kMembersAlignArguments | kPassesFp16};
     case Target::kArm64Apple:
-      return {"-m64", "", kAtomicFloatsAreNotFloats | kSmallUnionsTakeFourBytes | kPassesFp16};
-    case Target::kX86_64Apple: return {"-m64", "", kOddMembersGoInMemory};
-    case Target::kArm64Windows: return {"-m64", "", kAtomicFloatsAreNotFloats | kPassesFp16};
+      return {"-m64", "",
+              kAtomicFloatsAreNotFloats | kSmallUnionsTakeFourBytes | kPassesFp16 | kHasNoGcc};
+    case Target::kX86_64Apple: return {"-m64", "", kOddMembersGoInMemory | kHasNoGcc};
+    case Target::kArm64Windows:
+      return {"-m64", "", kAtomicFloatsAreNotFloats | kPassesFp16 | kHasNoGcc};
     case Target::kRiscv64:
       return {"-mabi=lp64d -march=rv64g* -march=rv64imafd*", "long double",
               kTypedefsAlignArguments | kFlexibleArraysStopFloats};

@@ -14,7 +14,7 @@ Action DeclareList(Options& options) {
   inputs->Declare(options);
   DeclareTarget(options, "For C headers: ", *target);
   return [=](TextWriter& out) -> Status {
-    inputs->headers().wants_constants = *as_json;
+    inputs->headers().describes_all = *as_json;
     const Result<NativeMethods> natives = inputs->Read(*target);
     if (!natives) return natives.error();
     if (*as_json) return WriteJson(*natives, out);

@@ -35,7 +35,10 @@ class JsonWriter {
  public:
   explicit JsonWriter(const NativeMethods& natives) : natives_(natives) {
     for (const auto& header : natives.headers) {
-      for (const HeaderFunction& function : header->functions) homes_[&function] = header.get();
+      for (const HeaderFunction& function : header->functions) {
+        homes_[&function] = header.get();
+        if (function.refusal.empty()) names_[function.symbol].insert(function.method.name);
+      }
     }
   }
 
@@ -103,6 +106,9 @@ class JsonWriter {
     }
     row["c_name"] = function.method.name;
     if (function.owner.empty() && !function.macros.empty()) row["macros"] = function.macros;
+    for (const std::string& other : names_[function.symbol]) {
+      if (other != function.method.name) row["other_names"].push_back(other);
+    }
     if (!function.owner.empty()) row["owner"] = function.owner;
     row["file"] = function.file;
     row["file_line"] = function.line;
@@ -125,6 +131,7 @@ class JsonWriter {
                  {"c", type.spelling},
                  {"const", type.is_const}};
     if (!type.listed.empty()) json["as"] = type.listed;
+    if (type.alignment > 0) json["alignment"] = type.alignment;
     if (!type.name.empty()) json["name"] = type.name;
     if (!type.inner.empty())
       json[type.kind == kArray ? "of" : "to"] = TypeJson(type.inner[0], home);
@@ -165,7 +172,8 @@ class JsonWriter {
     pending_.pop_back();
     const DeclaredRecord& record = home->records.at(name);
     Json json = {{"union", record.is_union}};
-    if (record.size < 0) {  // Another header may complete it.
+    if (!record.doubt.empty()) json["left_out"] = record.doubt;
+    if (record.size < 0 || !record.doubt.empty()) {  // Another header may complete it.
       tables_["records"].try_emplace(name, std::move(json));
       return;
     }
@@ -197,6 +205,7 @@ class JsonWriter {
 
   const NativeMethods& natives_;
   std::map<const HeaderFunction*, const HeaderContents*> homes_;
+  std::map<std::string, std::set<std::string>> names_;  // In C, of each symbol.
   std::set<std::pair<const HeaderContents*, std::string>> seen_;
   std::vector<std::pair<const HeaderContents*, std::string>> pending_;
   std::map<std::string, std::map<std::string, Json>> tables_;

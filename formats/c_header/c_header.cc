@@ -98,7 +98,7 @@ class DeclarationReader {
         doubts_(header),
         linkage_(header, triple.target),
         translator_(
-            header, doubts_, triple.target,
+            header, doubts_, PackPragmas(header, macros_.Names()), triple.target,
             std::ranges::any_of(options.clang_arguments,
                                 [](auto& each) { return each.starts_with("-fpack-struct"); })),
         contents_{.input = input, .target = triple.target, .macros = macros_.Names()} {
@@ -131,10 +131,11 @@ class DeclarationReader {
     while (const std::optional<FunctionType> unnamed = describer.TakeUnnamed()) {
       contents_.functions.push_back(Describe(*unnamed, {&unnamed->declaration, 1}, describer));
     }
+    if (options_.describes_all) describer.AddDoubts();
     FollowMacros();
     OwnUsedTypedefs();
     RefuseRivals();
-    if (options_.wants_constants) contents_.constants = macros_.Constants(is_own);
+    if (options_.describes_all) contents_.constants = macros_.Constants(is_own);
     return std::move(contents_);
   }
 

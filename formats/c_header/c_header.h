@@ -14,8 +14,8 @@ struct HeaderOptions {
   std::vector<std::string> macros;  // NAME or NAME=VALUE.
   std::string sysroot;
   std::vector<std::string> clang_arguments;
-  bool owns_all = false;  // Every header that it includes counts as the library's own.
-  bool wants_constants = false;
+  bool owns_all = false;       // Every header that it includes counts as the library's own.
+  bool describes_all = false;  // With the constants, and the doubts about layouts.
 };
 
 // Any error in the header is a refusal, since clang would go on with `int` for what it lacks.

@@ -20,49 +20,116 @@ bool IsPlainMember(const CType& member) {
 
 }  // namespace
 
+Result<std::vector<Attribute>> TypeTranslator::AttributesOfTag(CXCursor declaration) const {
+  Result<std::vector<Attribute>> attributes = doubts_.Check(declaration);
+  if (!attributes) return attributes;
+  for (const CXCursor child : clang_.ChildrenOf(declaration)) {
+    // clang prints only the definition's own, and gcc heeds no others.
+    if ((child.kind == CXCursor_PackedAttr && !HasAttribute(*attributes, "packed")) ||
+        (child.kind == CXCursor_AlignedAttr && !HasAttribute(*attributes, "aligned"))) {
+      return Doubt("an attribute that comes before its type's definition");
+    }
+  }
+  // gcc takes the last, and clang the greatest.
+  if (HasGcc() && std::ranges::count(*attributes, "aligned", &Attribute::name) > 1) {
+    return Doubt("a type with two alignments");
+  }
+  return attributes;
+}
+
+Result<CType> TypeTranslator::TranslateEnum(CXCursor declaration, size_t depth) {
+  const Result<std::vector<Attribute>> attributes = AttributesOfTag(declaration);
+  if (!attributes) return attributes.error();
+  if (HasAttribute(*attributes, "aligned") || HasAttribute(*attributes, "mode")) {
+    return Doubt("an enum with an alignment or a mode");
+  }
+  return Translate(clang_.getEnumDeclIntegerType(declaration), depth + 1);
+}
+
 Result<CType> TypeTranslator::TranslateRecord(CXType type, size_t depth) {
   const CXCursor declaration = clang_.getTypeDeclaration(type);
   if (const auto known = records_.find(declaration.data[0]); known != records_.end()) {
     return known->second;
   }
-  const Result<std::vector<Attribute>> attributes = doubts_.Check(declaration);
+  const size_t odd_before = odd_members_;
+  Result<CType> record = TranslateNewRecord(type, declaration, depth);
+  const bool depends_on_depth = !record && record.error().message == kTooDeep;
+  if (record ? odd_members_ == odd_before : !depends_on_depth) {
+    records_.emplace(declaration.data[0], record);
+  }
+  return record;
+}
+
+Result<CType> TypeTranslator::TranslateNewRecord(CXType type, CXCursor declaration, size_t depth) {
+  const Result<std::vector<Attribute>> attributes = AttributesOfTag(declaration);
   if (!attributes) return attributes.error();
   CAttributes written = {.is_packed = HasAttribute(*attributes, "packed"), .pack = packs_all_};
   if (HasAttribute(*attributes, "aligned")) written.alignment = clang_.Type_getAlignOf(type);
-  for (const CXCursor child : clang_.ChildrenOf(declaration)) {
-    // clang prints only the definition's own, and gcc heeds no others.
-    if ((child.kind == CXCursor_PackedAttr && !written.is_packed) ||
-        (child.kind == CXCursor_AlignedAttr && written.alignment == 0)) {
-      return Error{"an attribute that comes before its structure's definition"};
-    }
-    const bool is_of_pragma =
-        child.kind == CXCursor_UnexposedAttr && header_.PositionOf(child).file == nullptr;
-    if (is_of_pragma) written.pack = 1;
+  const bool is_under_pragma =
+      std::ranges::any_of(clang_.ChildrenOf(declaration), [&](CXCursor child) {
+        return child.kind == CXCursor_UnexposedAttr && header_.PositionOf(child).file == nullptr;
+      });
+  if (is_under_pragma) written.pack = 1;
+  if (HasGcc() &&
+      (pragmas_.AnyIsInside(declaration) || (is_under_pragma && pragmas_.any_is_clangs_alone() &&
+                                             (written.alignment != 0 || !IsUnpacked(type))))) {
+    return Doubt("a #pragma pack that gcc and clang may read differently");
   }
 
-  std::vector<CType> members;
-  const size_t odd_before = odd_members_;
-  for (const CXCursor field : clang_.FieldsOf(type)) {
-    Result<CType> member = TranslateField(field, written.is_packed, depth + 1);
-    if (!member) return member;
-    members.push_back(*std::move(member));
-  }
+  const Result<std::vector<CType>> members = TranslateFields(type, written.is_packed, depth + 1);
+  if (!members && IsDoubt(members.error())) return members.error();
   const bool is_doubleword = clang_.Type_getSizeOf(type) == 8 && clang_.Type_getAlignOf(type) == 8;
   if (Has(CCompilers::kGccAlignsOtherwise) &&
       ((is_doubleword && written.alignment == 0) || HasAttribute(*attributes, "ms_struct"))) {
-    return Error{"a structure that gcc and clang may align differently"};
+    return Doubt("a structure that gcc and clang may align differently");
   }
-  Result<CType> record = WithLayoutOf(type, members, written);
-  if (record && odd_members_ == odd_before) records_.emplace(declaration.data[0], *record);
-  return record;
+  return members ? WithLayoutOf(type, *members, written) : members.error();
+}
+
+// Packing has left a record of plain members alone if it is as aligned as each of them.
+bool TypeTranslator::IsUnpacked(CXType record) const {
+  return std::ranges::all_of(clang_.FieldsOf(record), [&](CXCursor field) {
+    return clang_.Cursor_isBitField(field) == 0 &&
+           !HasAttribute(AttributesIn(clang_.Printed(field)), "aligned") &&
+           clang_.Type_getAlignOf(clang_.getCursorType(field)) <= clang_.Type_getAlignOf(record);
+  });
+}
+
+// A doubt about any member comes before a member that a list cannot spell.
+Result<std::vector<CType>> TypeTranslator::TranslateFields(CXType record, bool is_packed,
+                                                           size_t depth) {
+  Result<std::vector<CType>> members = std::vector<CType>();
+  for (const CXCursor field : clang_.FieldsOf(record)) {
+    Result<CType> member = TranslateField(field, is_packed, depth);
+    if (!member && (IsDoubt(member.error()) || member.error().message == kTooDeep))
+      return member.error();
+    if (members && member)
+      members->push_back(*std::move(member));
+    else if (members)
+      members = member.error();
+  }
+  return members;
+}
+
+// It does so before a member with no name, and it takes `packed` after a star for the pointer's.
+bool TypeTranslator::GccIgnoresAnAttribute(CXCursor field) const {
+  const std::string name = clang_.NameOf(field);
+  const bool is_unnamed = name.empty() || name.find('(') != name.npos;
+  const bool is_pointer = clang_.getCursorType(field).kind == CXType_Pointer;
+  return std::ranges::any_of(clang_.ChildrenOf(field), [&](CXCursor child) {
+    if (child.kind != CXCursor_PackedAttr) return is_unnamed && child.kind == CXCursor_AlignedAttr;
+    return is_unnamed ||
+           (is_pointer && header_.PositionOf(child).offset < header_.PositionOf(field).offset);
+  });
 }
 
 Result<CType> TypeTranslator::TranslateField(CXCursor field, bool is_in_packed, size_t depth) {
   const CXType written = clang_.getCursorType(field);
   Result<CType> type = Translate(written, depth);
-  if (!type) return type;
   const Result<std::vector<Attribute>> attributes = doubts_.Check(field);
   if (!attributes) return attributes.error();
+  if (HasGcc() && GccIgnoresAnAttribute(field)) return Doubt("an attribute that gcc ignores there");
+  if (!type) return type;
   const Result<size_t> given = AlignmentGiven(*attributes);
   if (!given) return given.error();
 
@@ -73,7 +140,7 @@ Result<CType> TypeTranslator::TranslateField(CXCursor field, bool is_in_packed, 
   const size_t alignment = std::max(*given, is_packed ? 1 : of_type);
   if (clang_.Cursor_isBitField(field) != 0) {
     if (*given != 0 || of_type != own || is_packed != is_in_packed) {
-      return Error{"a bit-field with an alignment of its own"};
+      return Doubt("a bit-field with an alignment of its own");
     }
     return WithinLimits(CType::BitField(type->scalar(), clang_.getFieldDeclBitWidth(field),
                                         !clang_.NameOf(field).empty()));
@@ -119,7 +186,7 @@ Result<CType> TypeTranslator::WithLayoutOf(CXType record, const std::vector<CTyp
     const size_t natural = make({each.is_packed, each.pack})->AlignmentOn(target_);
     need_two_words.insert(std::cmp_greater(natural, PointerSize(target_)));
   }
-  if (!found) return Error{"a layout that is not the target's"};
+  if (!found) return Doubt("a layout that is not the target's");
   if (need_two_words.size() == 1) return *found;
   return Error{"an aligned structure under #pragma pack"};
 }

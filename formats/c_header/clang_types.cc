@@ -124,13 +124,17 @@ Result<CType> TypeTranslator::Passed(CXType written, CXType canonical, bool is_r
 }
 
 Result<CType> TypeTranslator::Translate(CXType written, size_t depth) {
-  if (depth > kMaxCNesting) return Error{"a type that is nested too deeply"};
+  if (depth > kMaxCNesting) return Error{kTooDeep};
   std::vector<CXCursor> typedefs;
   const CXType bare = clang_.Bare(written, &typedefs);
   Result<CType> type = TranslateBare(bare, depth);
   if (!type) return type;
   for (size_t i = typedefs.size(); i-- != 0;) {
     if (const auto known = doubts_.Check(typedefs[i]); !known) return known.error();
+    // Each compiler has its own <stddef.h>.
+    if (Has(CCompilers::kGccAlignsOtherwise) && clang_.NameOf(typedefs[i]) == "max_align_t") {
+      return Doubt("a structure that gcc and clang may align differently");
+    }
     if (type->form() != CType::Form::kScalar) continue;
     type = CType(Portable(type->scalar(), clang_.NameOf(typedefs[i]), target_));
   }
@@ -155,11 +159,7 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
   if (is_tagged && clang_.Type_getSizeOf(type) < 0) return Error{"an incomplete type"};
   switch (type.kind) {
     case CXType_Record: return TranslateRecord(clang_.getCanonicalType(type), depth);
-    case CXType_Enum: {
-      const CXCursor declaration = clang_.getTypeDeclaration(type);
-      if (const auto known = doubts_.Check(declaration); !known) return known.error();
-      return Translate(clang_.getEnumDeclIntegerType(declaration), depth + 1);
-    }
+    case CXType_Enum: return TranslateEnum(clang_.getTypeDeclaration(type), depth);
     case CXType_IncompleteArray: ++odd_members_; [[fallthrough]];
     case CXType_ConstantArray: {
       Result<CType> element = Translate(clang_.getArrayElementType(type), depth + 1);
@@ -174,7 +174,7 @@ Result<CType> TypeTranslator::TranslateBare(CXType type, size_t depth) {
       if (Has(CCompilers::kOddMembersGoInMemory)) ++odd_members_;
       // Compilers pad and align any other in their own ways.
       if (!value->is_aggregate() && value->SizeOn(target_) <= 8) return value;
-      break;
+      return Doubt("the type " + clang_.Take(clang_.getTypeSpelling(type)));
     }
     case CXType_Complex: {
       Result<CType> part = Translate(clang_.getElementType(type), depth + 1);

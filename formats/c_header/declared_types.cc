@@ -40,20 +40,23 @@ std::string TypeDescriber::UniqueName(std::string wanted) {
 }
 
 void TypeDescriber::DescribeFunction(const FunctionType& of, HeaderFunction& function) {
-  const auto place = [&](const std::string& part, CXCursor declaration) -> FunctionType {
-    return {
-        of.name + "__" + part, of.owner.empty() ? of.name : of.owner, {}, declaration, of.is_own};
+  const auto place = [&](const std::string& part, const CXCursor* declaration) -> FunctionType {
+    return {of.name + "__" + part,
+            of.owner.empty() ? of.name : of.owner,
+            {},
+            declaration ? *declaration : of.declaration,
+            of.is_own,
+            declaration != nullptr};
   };
-  function.result = Describe(clang_.getResultType(of.type), place("result", of.declaration));
+  function.result = Describe(clang_.getResultType(of.type), place("result", nullptr));
   const size_t count = std::max(clang_.getNumArgTypes(of.type), 0);
-  const bool is_of_result = of.name.ends_with("__result") && !of.owner.empty();
   const std::vector<CXCursor> named =
-      is_of_result ? std::vector<CXCursor>() : ParametersIn(clang_, of.declaration, count);
+      of.is_declared ? ParametersIn(clang_, of.declaration, count) : std::vector<CXCursor>();
   for (size_t i = 0; i < count; ++i) {
     const std::string name = named.empty() ? "" : clang_.NameOf(named[i]);
     const CXType written = clang_.getArgType(of.type, i);
     DeclaredType type = Describe(written, place(name.empty() ? std::to_string(i) : name,
-                                                named.empty() ? of.declaration : named[i]));
+                                                named.empty() ? nullptr : &named[i]));
     if (type.kind == DeclaredType::Kind::kFunction) type.inner = {DeclaredType(type)};
     if (type.kind == DeclaredType::Kind::kArray) type.inner[0].is_const |= type.is_const;
     if (!type.inner.empty() && type.kind != DeclaredType::Kind::kPointer) {  // It decays.
@@ -73,6 +76,17 @@ void TypeDescriber::DescribeOther(CXCursor declaration) {
   const bool is_typedef = declaration.kind == CXCursor_TypedefDecl;
   Describe(is_typedef ? clang_.getTypedefDeclUnderlyingType(declaration) : type,
            {name + "__type", name, {}, declaration, is_own_(declaration)});
+  // A record that has only this name has the alignment that the typedef gives it.
+  const auto named = contents_.records.find(name);
+  if (is_typedef && named != contents_.records.end())
+    named->second.alignment = clang_.Type_getAlignOf(type);
+}
+
+void TypeDescriber::AddDoubts() {
+  for (const auto& [name, type] : laid_out_) {
+    const Result<CType> listed = translator_.Translate(type);
+    if (!listed && IsDoubt(listed.error())) contents_.records[name].doubt = listed.error().message;
+  }
 }
 
 std::optional<FunctionType> TypeDescriber::TakeUnnamed() {
@@ -93,6 +107,11 @@ DeclaredType TypeDescriber::Describe(CXType written, const FunctionType& place, 
   if (depth > kMaxCNesting) return described;
   std::vector<CXCursor> typedefs;
   CXType type = clang_.Bare(written, &typedefs);
+  if (!typedefs.empty()) {
+    const int64_t alignment = clang_.Type_getAlignOf(written);
+    if (alignment != clang_.Type_getAlignOf(clang_.getCanonicalType(written)))
+      described.alignment = alignment;
+  }
   if (type.kind == CXType_Atomic) type = clang_.Bare(clang_.Type_getValueType(type));
 
   if (!typedefs.empty() && FunctionBehind(clang_, type).kind != CXType_Invalid) {
@@ -103,7 +122,8 @@ DeclaredType TypeDescriber::Describe(CXType written, const FunctionType& place, 
   } else if (IsFunctionType(type)) {
     described.kind = kFunction;
     described.name = UniqueName(place.name);
-    pending_.push_back({described.name, place.owner, type, place.declaration, place.is_own});
+    pending_.push_back(
+        {described.name, place.owner, type, place.declaration, place.is_own, place.is_declared});
   } else if (type.kind == CXType_Pointer) {
     described.kind = kPointer;
     described.inner = {Describe(clang_.getPointeeType(type), place, depth + 1)};
@@ -161,10 +181,11 @@ void TypeDescriber::DescribeRecord(const FunctionType& record) {
   described.is_union = record.declaration.kind == CXCursor_UnionDecl;
   described.size = clang_.Type_getSizeOf(record.type);
   if (described.size < 0) return;
-  described.alignment = clang_.Type_getAlignOf(record.type);
+  if (described.alignment <= 0) described.alignment = clang_.Type_getAlignOf(record.type);
   // For each offset libclang walks all members at every depth, and their number may double at each.
   if (MembersIn(record.type, 0) > kMaxCMembers) return;
   described.has_fields = true;
+  laid_out_.emplace_back(record.name, record.type);
   const std::string stem = record.name.substr(record.name.find(' ') + 1) + "__";
   for (const CXCursor field : clang_.FieldsOf(record.type)) {
     const CXType type = clang_.getCursorType(field);
@@ -181,6 +202,12 @@ void TypeDescriber::DescribeRecord(const FunctionType& record) {
     if (clang_.Cursor_isBitField(field) != 0) {
       described.fields.back().bit_width = clang_.getFieldDeclBitWidth(field);
     }
+  }
+  // In C a tag that is declared in here is the file's, even if no field has its type.
+  for (const CXCursor child : clang_.ChildrenOf(record.declaration)) {
+    if (child.kind == CXCursor_StructDecl || child.kind == CXCursor_UnionDecl ||
+        child.kind == CXCursor_EnumDecl)
+      DescribeOther(child);
   }
 }
 
@@ -201,6 +228,7 @@ void TypeDescriber::DescribeEnum(const std::string& name, CXType type) {
   const CXCursor declaration = clang_.getTypeDeclaration(type);
   DeclaredEnum& described = contents_.enums[name] = {is_own_(declaration), Listed(type)};
   const Result<CType> integer = translator_.Translate(clang_.getEnumDeclIntegerType(declaration));
+  if (clang_.Type_getSizeOf(type) > 8) return;  // libclang would cut its values short.
   for (const CXCursor child : clang_.ChildrenOf(declaration)) {
     if (child.kind != CXCursor_EnumConstantDecl) continue;
     DeclaredValue value = int64_t{clang_.getEnumConstantDeclValue(child)};

@@ -22,6 +22,7 @@ struct FunctionType {
   CXType type;
   CXCursor declaration;
   bool is_own = false;
+  bool is_declared = true;  // Or else the declaration, and any parameters' names, are another's.
 };
 
 class TypeDescriber {
@@ -42,6 +43,9 @@ class TypeDescriber {
   // The next that has no typedef, until there is none.
   std::optional<FunctionType> TakeUnnamed();
 
+  // Says of each record so far why its layout may not be the library's, if it may not.
+  void AddDoubts();
+
   std::string UniqueName(std::string wanted);
 
  private:
@@ -60,6 +64,7 @@ class TypeDescriber {
   const std::function<bool(CXCursor)> is_own_;
   std::map<const void*, std::string> tagged_;
   std::map<const void*, size_t> member_counts_;
+  std::vector<std::pair<std::string, CXType>> laid_out_;
   std::deque<FunctionType> pending_;  // Records too, so that a long chain takes no stack.
 };
 

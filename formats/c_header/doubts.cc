@@ -96,7 +96,7 @@ std::string_view RestOfLine(const ParsedHeader& header, CXSourceLocation locatio
 }
 
 Error DoubtAbout(std::string_view what, std::string_view name) {
-  return {std::string(what) + OneLine(name) + ", which may change a call"};
+  return Doubt(std::string(what) + OneLine(name) + ", which may change a call");
 }
 
 }  // namespace

@@ -6,11 +6,16 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "parsed_header.h"
 
 namespace gangway {
+
+// A cause that also puts a type's layout in doubt, where others only keep a list from spelling it.
+inline Error Doubt(std::string cause) { return {std::move(cause), ErrorCode::kBadState}; }
+inline bool IsDoubt(const Error& error) { return error.code == ErrorCode::kBadState; }
 
 struct Attribute {
   std::string name;  // Without a scope or the underscores around it.

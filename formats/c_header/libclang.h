@@ -30,7 +30,7 @@
   X(getTokenSpelling) X(getTokenLocation) X(Cursor_isMacroFunctionLike) X(Cursor_Evaluate) \
   X(EvalResult_getKind) X(EvalResult_isUnsignedInt) X(EvalResult_getAsUnsigned) \
   X(EvalResult_getAsLongLong) X(EvalResult_getAsDouble) X(EvalResult_getAsStr) \
-  X(EvalResult_dispose)
+  X(EvalResult_dispose) X(getSkippedRanges) X(disposeSourceRangeList)
 // clang-format on
 
 namespace gangway {

@@ -79,6 +79,11 @@ Status Linkage::Find(std::span<const CXCursor> declarations, HeaderFunction& fun
     if (clang_.isFunctionTypeVariadic(clang_.getCursorType(last)) != 0) {
       return Error{"variadic or with no prototype, and with no symbol"};
     }
+    const CXType result = clang_.Bare(clang_.getResultType(clang_.getCursorType(last)));
+    if (result.kind == CXType_Record &&
+        clang_.Cursor_isAnonymous(clang_.getTypeDeclaration(result)) != 0) {
+      return Error{"no symbol, and a result whose type has no name"};
+    }
     function.address = HeaderFunction::Address::kWrapper;
     WriteWrapper(definition, function);
     return {};

@@ -30,6 +30,24 @@ std::string WithoutBrackets(std::string text) {
   return text;
 }
 
+// libclang evaluates a string only as it stands: not inside parentheses, nor through a variable.
+std::optional<std::string> StringIn(std::string_view text) {
+  const size_t begin = text.find_first_not_of("( ");
+  const size_t end = text.find_last_not_of(") ");
+  if (begin >= end || end == text.npos || text[begin] != '"' || text[end] != '"') return {};
+  const std::string_view inner = text.substr(begin, end - begin + 1);
+  if (inner.find("\")") != inner.npos) return {};  // Those parentheses may be no pair.
+  return std::string(inner);
+}
+
+std::optional<std::string> StringOfVariable(const Libclang& clang, CXCursor variable) {
+  const CXType type = clang.getCanonicalType(clang.getCursorType(variable));
+  const std::string printed = clang.Printed(variable);
+  const size_t equals = printed.find(" = ");
+  if (clang.isConstQualifiedType(type) == 0 || equals == printed.npos) return {};
+  return StringIn(std::string_view(printed).substr(equals + 3));
+}
+
 }  // namespace
 
 Macros::Macros(const ParsedHeader& header) : header_(header) {
@@ -106,8 +124,9 @@ std::map<std::string, std::string> Macros::Renamings(const std::set<std::string>
     std::string called = WithoutBrackets(expansions[i]);
     if (!called.ends_with(arguments)) continue;
     called.resize(called.size() - arguments.size());
-    const bool is_call = expansions[i].find(called + "(") != std::string::npos ||
-                         expansions[i].find(called + " (") != std::string::npos;
+    const size_t named = expansions[i].find(called);
+    const bool is_call =
+        named != std::string::npos && expansions[i].find('(', named) != std::string::npos;
     if (called == name) continue;
     if (functions.contains(called) && is_call == takes_arguments) {
       renamings[name] = called;
@@ -125,18 +144,16 @@ std::map<std::string, DeclaredValue> Macros::Constants(
   for (const auto& [name, macro] : macros_) {
     if (!macro.parameter_count && !macro.is_wild && wanted(macro.cursor)) names.push_back(name);
   }
+  std::vector<std::string> probes = Expansions(names);
+  for (size_t i = 0; i < names.size(); ++i) probes[i] = StringIn(probes[i]).value_or(names[i]);
   for (const CXCursor cursor : header_.declarations()) {
     if (cursor.kind != CXCursor_VarDecl || !wanted(cursor)) continue;
     const std::string name = clang.NameOf(cursor);
-    if (!macros_.contains(name)) names.push_back(name);
+    if (macros_.contains(name)) continue;
+    names.push_back(name);
+    probes.push_back(StringOfVariable(clang, cursor).value_or(name));
   }
-  std::vector<std::string> probes = Expansions(names);
-  for (size_t i = 0; i < names.size(); ++i) {
-    // libclang does not see a string inside parentheses.
-    const bool is_wrapped = probes[i].starts_with("(\"") && probes[i].ends_with("\")");
-    probes[i] = is_wrapped ? probes[i].substr(1, probes[i].size() - 2) : names[i];
-  }
-  for (const std::string& name : names) probes.push_back("sizeof(" + name + ")");
+  for (size_t i = 0; i < names.size(); ++i) probes.push_back("sizeof(" + probes[i] + ")");
 
   const std::vector<std::optional<DeclaredValue>> values = header_.Evaluate(probes);
   std::map<std::string, DeclaredValue> constants;

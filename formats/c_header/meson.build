@@ -33,6 +33,7 @@ if c_headers.allowed()
     'linkage.cc',
     'macros.cc',
     'own_files.cc',
+    'pack_pragmas.cc',
     'parsed_header.cc',
   )
 endif

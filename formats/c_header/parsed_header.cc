@@ -156,6 +156,15 @@ CXSourceLocation ParsedHeader::LocationOf(CXFile file, uint32_t offset) const {
   return clang_->getLocationForOffset(unit_.get(), file, offset);
 }
 
+bool ParsedHeader::IsSkipped(CXFile file, uint32_t offset) const {
+  const std::unique_ptr<CXSourceRangeList, void (*)(CXSourceRangeList*)> skipped(
+      clang_->getSkippedRanges(unit_.get(), file), clang_->disposeSourceRangeList);
+  return std::ranges::any_of(std::span(skipped->ranges, skipped->count), [&](CXSourceRange each) {
+    return PositionOf(clang_->getRangeStart(each)).offset <= offset &&
+           offset < PositionOf(clang_->getRangeEnd(each)).offset;
+  });
+}
+
 const std::string& ParsedHeader::PathOf(CXFile file) const {
   const auto [known, is_new] = paths_.try_emplace(file);
   if (!is_new || file == nullptr) return known->second;

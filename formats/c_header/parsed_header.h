@@ -55,6 +55,7 @@ class ParsedHeader {
   // With its folder's real name, as clang's own has many a `..` in it.
   const std::string& PathOf(CXFile file) const;
   std::string_view TextOf(CXFile file) const;
+  bool IsSkipped(CXFile file, uint32_t offset) const;  // By an #if.
   // Without comments.
   std::vector<Token> TokensOf(CXSourceRange range) const;
 

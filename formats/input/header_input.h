@@ -29,6 +29,7 @@ struct DeclaredType {
   bool is_const = false;
   std::optional<int64_t> count;     // Of an array's elements.
   std::vector<DeclaredType> inner;  // What a pointer points to, or an array's element.
+  int64_t alignment = 0;            // If a typedef changes it.
 };
 
 // A parameter or a field.
@@ -46,6 +47,7 @@ struct DeclaredRecord {
   int64_t alignment = 0;
   bool has_fields = false;  // Not if it is past the limits of a type.
   std::vector<DeclaredPart> fields;
+  std::string doubt;  // Why its layout may not be the library's. Only on request.
 };
 
 using DeclaredValue = std::variant<int64_t, uint64_t, double, std::string>;

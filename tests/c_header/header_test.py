@@ -97,6 +97,7 @@ INEXPRESSIBLE = {
     "static inline int f(int a, ...) { return a; }": "variadic",
     "int f();": "no prototype",
     "static int f(void);": "no symbol and no body",
+    "static inline struct { int a; } f(void) { __builtin_trap(); }": "no symbol, and a result",
     "__attribute__((preserve_most)) int f(int);": "a calling convention",
     "__attribute__((returns_twice)) int f(void);": "it returns twice",
     "__attribute__((overloadable)) int f(int);": "a symbol",
@@ -122,6 +123,22 @@ INEXPRESSIBLE = {
     '#pragma GCC optimize("short-enums")\nvoid f(int);': "the pragma optimize",
     '#define P _Pragma("mystery on")\nP void f(int);': "the pragma mystery",
     "#pragma pack(3)\nvoid f(int);": "the pragma pack",
+    # gcc and clang lay these out differently.
+    "#define N 1\n#pragma pack(push, N)\nstruct s { char c; int i; }; void f(struct s);":
+        "a #pragma",
+    "#pragma options align=packed\nstruct s { char c; int i; }; void f(struct s);": "a #pragma",
+    "struct s { char c;\n#pragma pack(1)\nint i; }; void f(struct s);": "a #pragma",
+    'struct s { char c; _Pragma("pack(1)") int i; }; void f(struct s);': "a #pragma",
+    "struct s { char c; __attribute__((packed)) struct { int i; }; }; void f(struct s);":
+        "an attribute that gcc",
+    "struct s { char c; __attribute__((aligned(8))) struct { int i; }; }; void f(struct s);":
+        "an attribute that gcc",
+    "struct s { char c; int* __attribute__((packed)) p; }; void f(struct s);":
+        "an attribute that gcc",
+    "struct __attribute__((aligned(16))) s { char c; } __attribute__((aligned(4))); "
+    "void f(struct s);": "a type with two",
+    "enum __attribute__((packed)) e; enum e { A }; void f(enum e);": "an attribute that comes",
+    "enum __attribute__((mode(QI))) e { A }; void f(enum e);": "an enum with",
 }
 
 HARMLESS = """
@@ -242,6 +259,18 @@ class HeaderTest(FolderTest):
         notes = dict(re.findall(r"gangway: (\d+)\.h: left out \((.*)\): f\b", result.stderr))
         for number, (text, words) in enumerate(INEXPRESSIBLE.items()):
             self.assertTrue(notes.get(str(number), "").startswith(words), (text, result.stderr))
+
+    def test_packing_is_doubted_only_where_compilers_differ(self):
+        self.write("a.h", "#define N 2\n#if 0\n#pragma pack(N)\n#endif\n#pragma pack(1)\n"
+                   "struct s { char c; int i; }; void a(struct s);\n")
+        self.write("b.h", "#define N 2\n#pragma pack(N)\nstruct s { char c; int i; };\n"
+                   "struct t { char c; short i; }; void a(struct s), b(struct t);\n")
+        self.write("c.h", "#include <stddef.h>\nvoid a(max_align_t), b(int);\n")
+        for header, target, names in [("a.h", "x86_64", "a"), ("b.h", "x86_64", "b"),
+                                      ("b.h", "arm64-apple", "ab"), ("c.h", "x86_64", "ab"),
+                                      ("c.h", "x86", "b")]:
+            listed = self.run_list(header, "--target", target).stdout
+            self.assertEqual("".join(re.findall(r"^c (\w+)", listed, re.MULTILINE)), names, header)
 
     def test_types_that_double_are_refused_before_they_are_walked(self):
         levels = "".join(f"union u{i + 1} {{ union u{i} a, b; }};" for i in range(60))

@@ -31,7 +31,10 @@ CONSTANTS = r"""
 #define AGAIN 1
 #undef AGAIN
 #define AGAIN 2
+#define TWICE (( "twice" ))
 static const int variable = 7;
+static const char array[] = "in an array";
+static const char* const pointer = TWICE;
 
 #define GONE 1
 #undef GONE
@@ -50,6 +53,8 @@ static const int variable = 7;
 #define CALL(x) 1
 extern int unknown;
 int changing = 3;
+static const char* movable = "for now";
+#define SECOND ("a"), ("b")
 """
 
 
@@ -108,12 +113,43 @@ class JsonTest(FolderTest):
             "mode": {"as": "u32", "values": [{"name": "OFF", "value": 0},
                                              {"name": "ON", "value": 1 << 31}]}})
 
+    def test_a_layout_that_is_in_doubt_is_left_out(self):
+        self.write("a.h", """
+            typedef float wide __attribute__((vector_size(32)));
+            struct swapped { short port; } __attribute__((scalar_storage_order("big-endian")));
+            struct outer { wide w; struct swapped inner[2]; };
+            struct known { wide w; struct swapped* pointer; };""")
+        records = self.listed("a.h")["records"]
+        for name in "struct swapped", "struct outer":
+            self.assertEqual(list(records[name]), ["left_out", "union"])
+            self.assertIn("scalar_storage_order", records[name]["left_out"])
+        self.assertEqual(records["struct known"]["size"], 64)
+
+    def test_what_typedefs_labels_and_nesting_add(self):
+        self.write("a.h", """
+            typedef struct { float x, y, z; } vec3 __attribute__((aligned(16)));
+            struct outer { struct inner { void (*run)(int); }; enum { RED = 3 }; int x; };
+            enum wide : __int128 { HIGH = (__int128)1 << 70 };
+            void first(vec3*) __asm__("shared"), second(vec3*) __asm__("shared");
+            int (*get(int key))(int (*)(float));""")
+        listed = self.listed("a.h")
+        rows = {row["name"]: row for row in listed["rows"]}
+        self.assertEqual(listed["records"]["vec3"]["alignment"], 16)
+        self.assertEqual(rows["shared"]["parameters"][0]["type"]["to"]["alignment"], 16)
+        self.assertEqual([rows["shared"]["c_name"], *rows["shared"]["other_names"]],
+                         ["first", "second"])
+        self.assertIn("inner__run", rows)
+        self.assertEqual([listed["enums"][name]["values"] for name in ("RED__enum", "enum wide")],
+                         [[{"name": "RED", "value": 3}], []])
+        self.assertIsNone(rows["get__result__0"]["parameters"][0]["name"])
+
     def test_constants_are_exact_or_absent(self):
         self.write("a.h", CONSTANTS)
         self.assertEqual(self.listed("a.h")["constants"], {
             "SUM": 18, "SHIFTED": 16, "BIG": 2**64 - 1, "NEGATIVE": -2**31, "HALF": 0.5,
             "ENDLESS": {"float": "-inf"}, "LETTER": 97, "TEXT": 'café "-Wall"', "WRAPPED": "inside",
-            "AGAIN": 2, "variable": 7})
+            "AGAIN": 2, "TWICE": "twice", "variable": 7, "array": "in an array",
+            "pointer": "twice"})
         self.assertEqual(self.listed("<sqlite3.h>")["constants"]["SQLITE_IOERR_READ"], 266)
 
     def test_headers_that_disagree_are_refused(self):

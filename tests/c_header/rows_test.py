@@ -31,9 +31,10 @@ MACROS = """
 #define VERSIONED(name) PASTE(name, _72)
 #define length VERSIONED(length)
 int length(const char*);
-int stale(int), stale_2(long), call(int), call_2(long), undone(int), quick(int);
+int stale(int), stale_2(long), call(int), call_2(long), bracketed(int), undone(int), quick(int);
 #define stale stale_2
 #define call(x) call_2((x))
+#define bracketed(x) (call_2)(x)
 #define undone stale_2
 #undef undone
 #define quick(x) ((x) + 1)
@@ -97,7 +98,7 @@ class RowsTest(FolderTest):
         self.write("a.h", MACROS)
         self.assertEqual(self.attempt(os.environ["GANGWAY"], "list", "a.h").stdout.split()[1::4], [
             "call_2(long)", "length_72(ptr)", "quick(i32)", "stale_2(long)", "undone(i32)"])
-        self.assertIn("a call of another): call, stale\n", self.messages(0, "list", "a.h"))
+        self.assertIn("a call of another): bracketed, call, stale\n", self.messages(0, "list", "a.h"))
         self.assertEqual(self.gangway("list", "a.h", "--include=length", "--fast=length"),
                          "c fast length_72(ptr) -> i32\n")
         self.assertIn("it is a macro", self.messages(1, "list", "a.h", "--include=init"))
