@@ -127,7 +127,9 @@ Value Format(CoreCall& c) {
   const std::u16string pattern = CopyOf(c, 0);
   std::u16string text;
   for (size_t i = 0, offset = 0; i < pattern.size(); ++i) {
-    if (pattern[i] != u'%' || pattern[++i] == u'%') {
+    const bool is_conversion = pattern[i] == u'%';
+    if (is_conversion) ++i;
+    if (!is_conversion || pattern[i] == u'%') {
       text += pattern[i];
     } else if (pattern[i] == u'n') {
       text += u'\n';

@@ -61,10 +61,10 @@ class Initialization {
     state_.is_in_use = true;
   }
 
-  void RunAsWriterOf(const Field& field) {
+  void RunAsWriterOf(const Field& field, Access access) {
     const bool is_first = !state_.has_started;
     if (is_first) Run();
-    if (state_.failure) RaiseFailure(NameOf(field), is_first);
+    if (state_.failure && access == Access::kRead) RaiseFailure(NameOf(field), is_first);
   }
 
  private:
@@ -91,7 +91,11 @@ class Initialization {
     const std::vector<Field*> fields = classes_.FieldsOf(type_);
     state_.has_started = true;
     state_.runner = &thread_;
-    const ScopeExit end([&] { state_.runner = nullptr; });
+    ++thread_.running_initializers;
+    const ScopeExit end([&] {
+      state_.runner = nullptr;
+      --thread_.running_initializers;
+    });
     thread_.InvokeFromNative(*method_, {});
     state_.failure = thread_.exception();
     thread_.SetException(nullptr);
@@ -175,8 +179,8 @@ bool UnderLock(HostThread& thread, HostClass& type, auto work) {
   return true;
 }
 
-// In Java they would have run by now, in the order in which their classes came into use. A write
-// would have come after theirs, so it needs none of them.
+// In Java they would have run by now, in the order in which their classes came into use. They run
+// before a write too, so that they cannot undo it later, but there their failure does not matter.
 bool SettleWriters(HostThread& thread, Field& field, Access access) {
   const FieldWriter* latest = field.writers;
   std::vector<HostClass*> writers;
@@ -185,9 +189,10 @@ bool SettleWriters(HostThread& thread, Field& field, Access access) {
   }
   std::ranges::reverse(writers);
   for (HostClass* type : writers) {
-    if (type->initializer.runner == &thread) return true;
-    auto run = [&](Initialization initialization) { initialization.RunAsWriterOf(field); };
-    if (access == Access::kRead && !UnderLock(thread, *type, run)) return false;
+    // Its runner may in turn be waiting for the initialiser that this thread runs.
+    if (type->initializer.runner && thread.running_initializers > 0) return true;
+    auto run = [&](Initialization initialization) { initialization.RunAsWriterOf(field, access); };
+    if (!UnderLock(thread, *type, run)) return false;
   }
   field.writers.compare_exchange_strong(latest, nullptr);
   return true;

@@ -1,6 +1,7 @@
 #include "write_search.h"
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,25 @@ class WriteSearch {
       if (i.symbol && !i.symbol->owner.empty() && IsFollowed(i.symbol->owner))
         Follow(i, method.holder, n < first_repeated ? 1 : 2);
     }
+    if (std::ranges::any_of(instructions, MayFill)) AddTables(instructions, method.holder);
+  }
+
+  static bool MayFill(const Instruction& i) {
+    if (i.op < Op::kCallVirtual) return i.op == Op::kPutElement;
+    return i.symbol->owner.starts_with("java/util/") &&
+           (i.symbol->name.starts_with("put") || i.symbol->name.starts_with("add"));
+  }
+
+  // Arrays and collections. javac's own start with a dollar, and fill themselves.
+  void AddTables(std::span<const Instruction> instructions, const Class& user) {
+    for (const Instruction& i : instructions) {
+      if (i.op != Op::kGetStatic || !IsFollowed(i.symbol->owner) || i.symbol->name.starts_with('$'))
+        continue;
+      const std::string& type = i.symbol->descriptor;
+      if (!type.starts_with('[') && !type.starts_with("Ljava/util/")) continue;
+      const Result<Field*> field = ResolveField(classes_, i, user);
+      if (field && IsOwn(*(*field)->owner)) AddIfForeign(**field);
+    }
   }
 
   static size_t FirstInALoop(const Program& program) {
@@ -65,9 +85,6 @@ class WriteSearch {
       const Result<Field*> field = ResolveField(classes_, i, user);
       if (field) found.counts[*field] += times;
       if (field && IsOwn(user)) AddIfForeign(**field);
-    } else if (i.op == Op::kGetStatic && IsTable(*i.symbol)) {
-      const Result<Field*> field = ResolveField(classes_, i, user);
-      if (field && IsOwn(*(*field)->owner)) AddIfForeign(**field);
     } else if (i.op == Op::kNew) {
       if (const Result<const Class*> type = ResolveClass(classes_, i, user))
         ReachOverridesOf(**type);
@@ -77,17 +94,10 @@ class WriteSearch {
   }
 
   // What another class keeps for itself, such as a loader's flag, is no reason to run an
-  // initialiser that may unpack a library. An enum's only makes constants, so all of its work
-  // counts.
+  // initialiser that may unpack a library. But an enum's constants often join such a class's table.
   bool IsOwn(const Class& type) const {
     return &type == &owner_ || type.name.starts_with(owner_.name + "$") ||
            (owner_.super_class && owner_.super_class->name == "java/lang/Enum");
-  }
-
-  // To read one is enough to fill it. javac's own start with a dollar, and fill themselves.
-  static bool IsTable(const PoolSymbol& field) {
-    return !field.name.starts_with('$') &&
-           (field.descriptor.starts_with('[') || field.descriptor.starts_with("Ljava/util/"));
   }
 
   void AddIfForeign(Field& field) {

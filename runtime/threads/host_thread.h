@@ -228,6 +228,7 @@ class HostThread : public Thread {
   bool is_detaching = false;
   HostThread** callback_slot = nullptr;  // Where upcall stubs find this thread, once one has asked.
   uint64_t visited_frames = 0;
+  int running_initializers = 0;
   int no_suspend_depth = 0;
   bool in_hook = false;
   uint32_t hooks_version = 0;

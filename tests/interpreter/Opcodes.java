@@ -448,6 +448,8 @@ public class Opcodes {
     static final Code[] BY_NUMBER = new Code[2];
     static int digits = 9;
     static int replaced;
+    static int beside;
+    static final int[] WIDTHS = {1, 2};
   }
 
   static class First {
@@ -464,6 +466,8 @@ public class Opcodes {
   }
 
   static class Second extends First {
+    static int own = 5;
+
     static {
       Registry.digits = 10 * Registry.digits + 2;
     }
@@ -473,7 +477,7 @@ public class Opcodes {
 
   static class Replaced {
     static {
-      Registry.replaced = 1;
+      Registry.replaced = Registry.beside = 1;
     }
 
     static void use() {}
@@ -484,7 +488,27 @@ public class Opcodes {
     Second.useToo();
     Replaced.use();
     Registry.replaced = 2;
-    return text + " " + Registry.digits + " " + First.Holder.NAMES[0] + " " + Registry.replaced;
+    return text + " " + Second.own + Registry.digits + " " + First.Holder.NAMES[0] + " "
+        + Registry.beside + Registry.replaced;
+  }
+
+  enum Pen {
+    FINE;
+
+    final int width = Registry.WIDTHS[0];
+  }
+
+  enum Stroke {
+    DOUBLE;
+
+    final int width = Registry.WIDTHS[1] * Pen.FINE.width;
+
+    static void use() {}
+  }
+
+  public static String initialisersThatShareATable() {
+    Stroke.use();
+    return Pen.FINE.width + " " + Stroke.DOUBLE.width;
   }
 
   public static String formats() {
