@@ -80,7 +80,8 @@ Result<CType> TypeTranslator::TranslateNewRecord(CXType type, CXCursor declarati
   if (!members && IsDoubt(members.error())) return members.error();
   const bool is_doubleword = clang_.Type_getSizeOf(type) == 8 && clang_.Type_getAlignOf(type) == 8;
   if (Has(CCompilers::kGccAlignsOtherwise) &&
-      ((is_doubleword && written.alignment == 0) || HasAttribute(*attributes, "ms_struct"))) {
+      ((is_doubleword && written.alignment == 0) || HasAttribute(*attributes, "ms_struct") ||
+       clang_.Take(clang_.getTypeSpelling(type)) == "max_align_t")) {  // Each has its own.
     return Doubt("a structure that gcc and clang may align differently");
   }
   return members ? WithLayoutOf(type, *members, written) : members.error();
@@ -115,11 +116,14 @@ Result<std::vector<CType>> TypeTranslator::TranslateFields(CXType record, bool i
 bool TypeTranslator::GccIgnoresAnAttribute(CXCursor field) const {
   const std::string name = clang_.NameOf(field);
   const bool is_unnamed = name.empty() || name.find('(') != name.npos;
-  const bool is_pointer = clang_.getCursorType(field).kind == CXType_Pointer;
   return std::ranges::any_of(clang_.ChildrenOf(field), [&](CXCursor child) {
     if (child.kind != CXCursor_PackedAttr) return is_unnamed && child.kind == CXCursor_AlignedAttr;
+    const ParsedHeader::Position at = header_.PositionOf(child);
+    const uint32_t begin =
+        header_.PositionOf(clang_.getRangeStart(clang_.getCursorExtent(field))).offset;
+    const std::string_view text = header_.TextOf(at.file).substr(0, at.offset);
     return is_unnamed ||
-           (is_pointer && header_.PositionOf(child).offset < header_.PositionOf(field).offset);
+           (at.offset < header_.PositionOf(field).offset && text.find('*', begin) != text.npos);
   });
 }
 
@@ -140,7 +144,8 @@ Result<CType> TypeTranslator::TranslateField(CXCursor field, bool is_in_packed, 
   const size_t alignment = std::max(*given, is_packed ? 1 : of_type);
   if (clang_.Cursor_isBitField(field) != 0) {
     if (*given != 0 || of_type != own || is_packed != is_in_packed) {
-      return Doubt("a bit-field with an alignment of its own");
+      const char* const cause = "a bit-field with an alignment of its own";
+      return *given != 0 || of_type != own ? Doubt(cause) : Error{cause};
     }
     return WithinLimits(CType::BitField(type->scalar(), clang_.getFieldDeclBitWidth(field),
                                         !clang_.NameOf(field).empty()));

@@ -131,10 +131,6 @@ Result<CType> TypeTranslator::Translate(CXType written, size_t depth) {
   if (!type) return type;
   for (size_t i = typedefs.size(); i-- != 0;) {
     if (const auto known = doubts_.Check(typedefs[i]); !known) return known.error();
-    // Each compiler has its own <stddef.h>.
-    if (Has(CCompilers::kGccAlignsOtherwise) && clang_.NameOf(typedefs[i]) == "max_align_t") {
-      return Doubt("a structure that gcc and clang may align differently");
-    }
     if (type->form() != CType::Form::kScalar) continue;
     type = CType(Portable(type->scalar(), clang_.NameOf(typedefs[i]), target_));
   }

@@ -36,7 +36,11 @@ std::optional<std::string> StringIn(std::string_view text) {
   const size_t end = text.find_last_not_of(") ");
   if (begin >= end || end == text.npos || text[begin] != '"' || text[end] != '"') return {};
   const std::string_view inner = text.substr(begin, end - begin + 1);
-  if (inner.find("\")") != inner.npos) return {};  // Those parentheses may be no pair.
+  bool is_quoted = false;
+  for (size_t i = 0; i < inner.size(); i += inner[i] == '\\' ? 2 : 1) {
+    if (inner[i] == '"') is_quoted = !is_quoted;
+    if (!is_quoted && inner[i] == ')') return {};  // The outer parentheses may be no pair.
+  }
   return std::string(inner);
 }
 
@@ -44,7 +48,11 @@ std::optional<std::string> StringOfVariable(const Libclang& clang, CXCursor vari
   const CXType type = clang.getCanonicalType(clang.getCursorType(variable));
   const std::string printed = clang.Printed(variable);
   const size_t equals = printed.find(" = ");
-  if (clang.isConstQualifiedType(type) == 0 || equals == printed.npos) return {};
+  const CXTypeKind unit =
+      (type.kind == CXType_Pointer ? clang.getPointeeType(type) : clang.getArrayElementType(type))
+          .kind;
+  const bool is_text = unit == CXType_Char_S || unit == CXType_Char_U;
+  if (!is_text || clang.isConstQualifiedType(type) == 0 || equals == printed.npos) return {};
   return StringIn(std::string_view(printed).substr(equals + 3));
 }
 
@@ -145,6 +153,7 @@ std::map<std::string, DeclaredValue> Macros::Constants(
     if (!macro.parameter_count && !macro.is_wild && wanted(macro.cursor)) names.push_back(name);
   }
   std::vector<std::string> probes = Expansions(names);
+  std::vector<std::string> sized = names;
   for (size_t i = 0; i < names.size(); ++i) probes[i] = StringIn(probes[i]).value_or(names[i]);
   for (const CXCursor cursor : header_.declarations()) {
     if (cursor.kind != CXCursor_VarDecl || !wanted(cursor)) continue;
@@ -152,8 +161,11 @@ std::map<std::string, DeclaredValue> Macros::Constants(
     if (macros_.contains(name)) continue;
     names.push_back(name);
     probes.push_back(StringOfVariable(clang, cursor).value_or(name));
+    const bool is_pointer =
+        clang.getCanonicalType(clang.getCursorType(cursor)).kind == CXType_Pointer;
+    sized.push_back(is_pointer ? probes.back() : name);
   }
-  for (size_t i = 0; i < names.size(); ++i) probes.push_back("sizeof(" + probes[i] + ")");
+  for (const std::string& each : sized) probes.push_back("sizeof(" + each + ")");
 
   const std::vector<std::optional<DeclaredValue>> values = header_.Evaluate(probes);
   std::map<std::string, DeclaredValue> constants;

@@ -1,6 +1,7 @@
 #include "pack_pragmas.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <span>
 #include <vector>
@@ -17,6 +18,18 @@ std::string PragmaAt(std::string_view text) {
   std::ranges::replace_if(
       words, [](unsigned char c) { return !std::isalnum(c) && c != '_'; }, ' ');
   return words;
+}
+
+// `text` ends just before `ragma`. In a comment that word has others before it.
+bool EndsInPragma(std::string_view text) {
+  constexpr size_t kLongestIndent = 200;
+  if (text.ends_with("_P")) return true;
+  text.remove_prefix(text.size() - std::min(text.size(), kLongestIndent));
+  const size_t before = text.find_last_not_of("p# \t");
+  if (before == text.npos) return true;
+  return std::ranges::any_of(std::array{"\n", "\r", "*/", "\xef\xbb\xbf"}, [&](const char* end) {
+    return text.substr(0, before + 1).ends_with(end);
+  });
 }
 
 }  // namespace
@@ -36,6 +49,7 @@ void PackPragmas::Scan(CXFile file, const std::set<std::string>& macros) {
   constexpr size_t kLongestPragma = 200;
   const std::string_view text = header_.TextOf(file);
   for (size_t at = text.find("ragma"); at != text.npos; at = text.find("ragma", at + 1)) {
+    if (!EndsInPragma(text.substr(0, at))) continue;
     const std::string line = PragmaAt(text.substr(at, kLongestPragma));
     const std::vector<std::string_view> words = WordsOf(line);
     if (words.size() < 2 || (words[1] != "pack" && words[1] != "options" && words[1] != "align")) {
@@ -54,8 +68,9 @@ bool PackPragmas::AnyIsInside(CXCursor record) const {
   const ParsedHeader::Position begin = header_.PositionOf(clang.getRangeStart(extent));
   const auto file = offsets_.find(begin.file);
   if (file == offsets_.end()) return false;
-  const auto next = file->second.lower_bound(begin.offset);
-  return next != file->second.end() && *next < header_.PositionOf(clang.getRangeEnd(extent)).offset;
+  const uint32_t end = std::max(begin.offset, header_.PositionOf(clang.getRangeEnd(extent)).offset);
+  return std::any_of(file->second.lower_bound(begin.offset), file->second.lower_bound(end),
+                     [&](uint32_t at) { return !header_.IsSkipped(begin.file, at); });
 }
 
 }  // namespace gangway

@@ -262,7 +262,8 @@ class HeaderTest(FolderTest):
 
     def test_packing_is_doubted_only_where_compilers_differ(self):
         self.write("a.h", "#define N 2\n#if 0\n#pragma pack(N)\n#endif\n#pragma pack(1)\n"
-                   "struct s { char c; int i; }; void a(struct s);\n")
+                   "struct s { char c; // No #pragma pack(N) here.\n#if 0\n#pragma pack(2)\n"
+                   "#endif\n__attribute__((packed)) int* p; }; void a(struct s);\n")
         self.write("b.h", "#define N 2\n#pragma pack(N)\nstruct s { char c; int i; };\n"
                    "struct t { char c; short i; }; void a(struct s), b(struct t);\n")
         self.write("c.h", "#include <stddef.h>\nvoid a(max_align_t), b(int);\n")

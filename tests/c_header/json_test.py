@@ -32,6 +32,7 @@ CONSTANTS = r"""
 #undef AGAIN
 #define AGAIN 2
 #define TWICE (( "twice" ))
+#define BRACKET (")")
 static const int variable = 7;
 static const char array[] = "in an array";
 static const char* const pointer = TWICE;
@@ -55,6 +56,8 @@ extern int unknown;
 int changing = 3;
 static const char* movable = "for now";
 #define SECOND ("a"), ("b")
+static const _Bool flag = "true";
+static const char cut[2] = "abc";
 """
 
 
@@ -149,7 +152,7 @@ class JsonTest(FolderTest):
             "SUM": 18, "SHIFTED": 16, "BIG": 2**64 - 1, "NEGATIVE": -2**31, "HALF": 0.5,
             "ENDLESS": {"float": "-inf"}, "LETTER": 97, "TEXT": 'café "-Wall"', "WRAPPED": "inside",
             "AGAIN": 2, "TWICE": "twice", "variable": 7, "array": "in an array",
-            "pointer": "twice"})
+            "pointer": "twice", "BRACKET": ")", "flag": 1})
         self.assertEqual(self.listed("<sqlite3.h>")["constants"]["SQLITE_IOERR_READ"], 266)
 
     def test_headers_that_disagree_are_refused(self):

@@ -98,7 +98,8 @@ class RowsTest(FolderTest):
         self.write("a.h", MACROS)
         self.assertEqual(self.attempt(os.environ["GANGWAY"], "list", "a.h").stdout.split()[1::4], [
             "call_2(long)", "length_72(ptr)", "quick(i32)", "stale_2(long)", "undone(i32)"])
-        self.assertIn("a call of another): bracketed, call, stale\n", self.messages(0, "list", "a.h"))
+        self.assertIn("a call of another): bracketed, call, stale\n",
+                      self.messages(0, "list", "a.h"))
         self.assertEqual(self.gangway("list", "a.h", "--include=length", "--fast=length"),
                          "c fast length_72(ptr) -> i32\n")
         self.assertIn("it is a macro", self.messages(1, "list", "a.h", "--include=init"))
