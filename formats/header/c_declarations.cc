@@ -114,7 +114,7 @@ std::string CDeclarations::Opening() const {
   auto prefix = [this] { return fmt::arg("prefix", set_.prefix); };
   std::string text = fmt::format(kCOpening, prefix());
   if (entry_ == Entry::kArray || entry_ == Entry::kPointers) {
-    text += "\n/* A C function's argument or result, as an element of an array. */\n";
+    text += "\n/* A C function's argument or result. It fills a slot of 8 bytes. */\n";
     text += fmt::format("typedef union {}_c_value {{\n", set_.prefix);
     for (const ScalarRow& row : kCScalarRows) {
       const HeaderOperand scalar = OperandOf(row.scalar);

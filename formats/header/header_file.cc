@@ -60,7 +60,7 @@ constexpr std::string_view kSoftFloatConvention = R"(#ifndef __ARM_PCS_VFP
 )";
 
 constexpr std::string_view kValueUnion = R"(
-/* An element of a stub's argument array, laid out as a jvalue. */
+/* A method's argument or result, as a jvalue. It fills a slot of 8 bytes. */
 typedef union {prefix}_value {{
   uint8_t z;
   int8_t b;
@@ -121,8 +121,8 @@ class HeaderWriter {
     if (type.is_void()) return {};
     const ScalarRow& row = RowOf(type.scalar());
     const Generator& generator = set_.generator;
-    const bool is_narrow =
-        type.is_reference() && generator.layout().reference_size < PointerSize(generator.target());
+    const bool is_narrow = type.is_reference() && generator.layout().reference_size == 4 &&
+                           PointerSize(generator.target()) == 8;
     const char* const spelling = type == CScalar::kBool ? "uint8_t" : row.c_name;
     return {is_narrow ? "uint32_t" : spelling, LowerCase({&row.letter, 1})};
   }
@@ -139,7 +139,12 @@ class HeaderWriter {
                                        ? fmt::format(kSoftFloatConvention, prefix())
                                        : fmt::format(kUsualConvention, prefix());
     out_ << fmt::format(kAttributes, prefix(), fmt::arg("convention", convention));
-    if (entry_ == Entry::kArray || entry_ == Entry::kPointers) {
+    // With slots of 4 bytes the unions are no elements of the array, and only the rows need them.
+    const bool has_wide_slots =
+        entry_ == Entry::kPointers || std::abs(set_.generator.layout().array_slot_size) == 8;
+    const auto is_method = [](const Method& row) { return row.form() == Form::kMethod; };
+    if ((entry_ == Entry::kArray || entry_ == Entry::kPointers) &&
+        (has_wide_slots || std::ranges::any_of(set_.methods, is_method))) {
       out_ << fmt::format(kValueUnion, prefix(),
                           fmt::arg("reference", JavaOperand(CScalar::kReference).type));
     }
@@ -149,8 +154,7 @@ class HeaderWriter {
           "gangway_generic_table {};\n",
           set_.Symbol("generic"));
     }
-    if (std::ranges::any_of(set_.methods,
-                            [](const Method& m) { return m.form() != Form::kMethod; }))
+    if (!std::ranges::all_of(set_.methods, is_method) || (set_.generic && has_wide_slots))
       out_ << c_.Opening();
   }
 

@@ -246,6 +246,16 @@ class Options(CommandTest):
         self.assertEqual(sorted(re.findall(r"U (\w+)", self.quietly("nm", "-u", "out.o"))),
                          ["JavaCritical_a_B_c", "Java_a_B_d"])
 
+    def test_a_generic_header_has_only_the_unions_that_fit_its_slots(self) -> None:
+        for slot, unions in (4, []), (8, ["value", "c_value"]):
+            self.write("vm.toml", f'version = 1\nname = "vm"\nentry = "array"\n[layout64]\n'
+                       f"array_slot_size = {slot}\n[layout64.method]\nnative = 0\nprepared = 8\n")
+            self.gangway("gen", "--generic", "--target=x86_64", "--profile=vm.toml", "-oout.o",
+                         "--header=out.h")
+            header = (self.folder / "out.h").read_text()
+            self.assertEqual(re.findall(r"typedef union natives_(\w+)", header), unions)
+            self.assertNotIn("uint32_t l;", header)
+
     def test_overloads_link_by_long_names_even_if_one_is_left_out(self) -> None:
         self.write("in.list", "a/B.c(I)V\na/B.c([La/B;)V\na/B.d(I)V\na/B.d(J)V\na/B.e_f(I)V\n")
         self.gangway(*HOST_GEN, "--link-natives", "--exclude=a/B.d(J)V", "-oout.o", "in.list")
