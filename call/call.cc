@@ -38,6 +38,11 @@ Result<Shape> PlainShape(const char* text) {
   return Error{"an upcall or a `thread` parameter needs gangway_prepare_for"};
 }
 
+[[noreturn]] void RefusePlainCall() {
+  std::fputs("gangway: gangway_call takes only what gangway_prepare gives\n", stderr);
+  std::abort();
+}
+
 gangway_prepared* PrepareText(const gangway_generic_table* generic, const char* text,
                               bool is_signature) {
   if (!generic || !text) return Refuse("an argument is null");
@@ -47,6 +52,7 @@ gangway_prepared* PrepareText(const gangway_generic_table* generic, const char* 
     const Result<gangway_prepared*> made = shape ? Prepare(*generic, *shape) : shape.error();
     prepared = made ? *made : Refuse(made.error().message);
   });
+  if (prepared) prepared->plain_call = is_signature ? prepared->stub.code : RefusePlainCall;
   return had_memory ? prepared : Refuse("out of memory");
 }
 
@@ -108,7 +114,7 @@ GANGWAY_EXPORT void gangway_call(const gangway_prepared* prepared, gangway_code 
     const gangway_prepared* prepared;
   } method = {function, prepared};
   using Stub = void(void* thread, const void* method, void* result, void* const* arguments);
-  reinterpret_cast<Stub*>(prepared->stub.code)(nullptr, &method, result, arguments);
+  reinterpret_cast<Stub*>(prepared->plain_call)(nullptr, &method, result, arguments);
 }
 
 GANGWAY_EXPORT const gangway_stub* gangway_prepared_stub(const gangway_prepared* prepared) {

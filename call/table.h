@@ -14,6 +14,8 @@ struct gangway_prepared {
   const gangway::generic::TableMove* result_moves;
   uintptr_t result_size;
   intptr_t result_offset;
+  gangway_code
+      plain_call;  // Where gangway_call goes, which for a runtime's own table is a refusal.
   gangway_stub stub;
 };
 

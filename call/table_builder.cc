@@ -35,7 +35,7 @@ gangway_prepared* TableBuilder::Finish(int32_t image_offset, int32_t result_offs
   arguments_.WriteTo(moves);
   results_.WriteTo(result_moves);
   return new (bytes) gangway_prepared{flags_,       -area,         image_offset, result_moves,
-                                      result_size_, result_offset, stub_};
+                                      result_size_, result_offset, nullptr,      stub_};
 }
 
 bool TableBuilder::Takes(const Shortcut& shortcut) const {

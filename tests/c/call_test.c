@@ -158,8 +158,17 @@ static void test_a_freed_trampoline_aborts(void) {
   CHECK(false);
 }
 
+static void test_a_plain_call_of_a_runtimes_table_aborts(void) {
+  gangway_prepared* prepared = gangway_prepare_for(&own_generic, "c ()");
+  CHECK(prepared != NULL);
+  signal(SIGABRT, exit_well);
+  gangway_call(prepared, fail, NULL, NULL);
+  CHECK(false);
+}
+
 int main(int argc, char** argv) {
-  /* It has a run of its own, since it skips the sanitizers' checks at exit. */
+  /* Each has a run of its own, since it skips the sanitizers' checks at exit. */
+  if (argc > 1 && strcmp(argv[1], "table") == 0) test_a_plain_call_of_a_runtimes_table_aborts();
   if (argc > 1 && strcmp(argv[1], "abort") == 0) test_a_freed_trampoline_aborts();
   test_the_c_library();
   test_errno_is_the_functions();

@@ -44,6 +44,7 @@ call_test = executable(
 )
 test('gangway-call', call_test, suite: ['asan', 'tsan'])
 test('gangway-call, a freed trampoline', call_test, args: 'abort')
+test('gangway-call, the wrong table', call_test, args: 'table')
 
 if not jit_dep.found()
   subdir_done()

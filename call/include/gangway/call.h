@@ -13,9 +13,9 @@ extern "C" {
  * fails. */
 gangway_prepared* gangway_prepare(const char* signature);
 
-/* Calls a function of the prepared signature. `arguments` has a pointer to each argument. An
- * integer result is stored as a whole word. This takes no lock, and leaves errno as the function
- * did. */
+/* Calls a function of a signature from gangway_prepare, and aborts on any other table. `arguments`
+ * has a pointer to each argument. An integer result is stored as a whole word. This takes no lock,
+ * and leaves errno as the function did. */
 void gangway_call(const gangway_prepared* prepared, gangway_code function, void* result,
                   void* const* arguments);
 
