@@ -117,7 +117,10 @@ bool TypeTranslator::GccIgnoresAnAttribute(CXCursor field) const {
   const std::string name = clang_.NameOf(field);
   const bool is_unnamed = name.empty() || name.find('(') != name.npos;
   return std::ranges::any_of(clang_.ChildrenOf(field), [&](CXCursor child) {
-    if (child.kind != CXCursor_PackedAttr) return is_unnamed && child.kind == CXCursor_AlignedAttr;
+    if (child.kind == CXCursor_AlignedAttr) {  // It heeds _Alignas.
+      return is_unnamed && clang_.Printed(field).find("aligned") != std::string::npos;
+    }
+    if (child.kind != CXCursor_PackedAttr) return false;
     const ParsedHeader::Position at = header_.PositionOf(child);
     const uint32_t begin =
         header_.PositionOf(clang_.getRangeStart(clang_.getCursorExtent(field))).offset;
