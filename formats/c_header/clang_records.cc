@@ -114,8 +114,7 @@ Result<std::vector<CType>> TypeTranslator::TranslateFields(CXType record, bool i
 
 // It does so before a member with no name, and it takes `packed` after a star for the pointer's.
 bool TypeTranslator::GccIgnoresAnAttribute(CXCursor field) const {
-  const std::string name = clang_.NameOf(field);
-  const bool is_unnamed = name.empty() || name.find('(') != name.npos;
+  const bool is_unnamed = clang_.FieldName(field).empty();
   return std::ranges::any_of(clang_.ChildrenOf(field), [&](CXCursor child) {
     if (child.kind == CXCursor_AlignedAttr) {  // It heeds _Alignas.
       return is_unnamed && clang_.Printed(field).find("aligned") != std::string::npos;
@@ -146,10 +145,9 @@ Result<CType> TypeTranslator::TranslateField(CXCursor field, bool is_in_packed, 
   const bool is_packed = is_in_packed || HasAttribute(*attributes, "packed");
   const size_t alignment = std::max(*given, is_packed ? 1 : of_type);
   if (clang_.Cursor_isBitField(field) != 0) {
-    if (*given != 0 || of_type != own || is_packed != is_in_packed) {
-      const char* const cause = "a bit-field with an alignment of its own";
-      return *given != 0 || of_type != own ? Doubt(cause) : Error{cause};
-    }
+    const char* const cause = "a bit-field with an alignment of its own";
+    if (*given != 0 || of_type != own) return Doubt(cause);
+    if (is_packed != is_in_packed) return Error{cause};
     return WithinLimits(CType::BitField(type->scalar(), clang_.getFieldDeclBitWidth(field),
                                         !clang_.NameOf(field).empty()));
   }

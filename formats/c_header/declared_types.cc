@@ -189,8 +189,7 @@ void TypeDescriber::DescribeRecord(const FunctionType& record) {
   const std::string stem = record.name.substr(record.name.find(' ') + 1) + "__";
   for (const CXCursor field : clang_.FieldsOf(record.type)) {
     const CXType type = clang_.getCursorType(field);
-    std::string name = clang_.NameOf(field);
-    if (name.find('(') != name.npos) name.clear();  // clang makes one up for an unnamed structure.
+    const std::string name = clang_.FieldName(field);
     const FunctionType place = {
         stem + (name.empty() ? std::to_string(described.fields.size()) : name),
         record.owner,

@@ -72,6 +72,13 @@ std::vector<CXCursor> Libclang::FieldsOf(CXType record) const {
   return fields;
 }
 
+// clang makes one up for an unnamed structure.
+std::string Libclang::FieldName(CXCursor field) const {
+  std::string name = NameOf(field);
+  if (name.find('(') != name.npos) name.clear();
+  return name;
+}
+
 std::string Libclang::Printed(CXCursor declaration) const {
   const std::unique_ptr<void, void (*)(CXPrintingPolicy)> policy(
       getCursorPrintingPolicy(declaration), PrintingPolicy_dispose);

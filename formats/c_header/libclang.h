@@ -48,6 +48,7 @@ struct Libclang {
   std::vector<CXCursor> ChildrenOf(CXCursor parent) const;
   // With the unnamed ones, which are not among a record's children.
   std::vector<CXCursor> FieldsOf(CXType record) const;
+  std::string FieldName(CXCursor field) const;  // Empty if it has none.
   // A declaration as clang writes it: with its attributes, and without macros or a body.
   std::string Printed(CXCursor declaration) const;
   // Looks through typedefs, and adds each to `typedefs`. Those further in, as of an array's
