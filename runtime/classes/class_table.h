@@ -48,6 +48,7 @@ using CoreBody = Value (*)(CoreCall&);
 // A class whose initialiser may write a static field of another.
 struct FieldWriter {
   HostClass* type;
+  size_t last_step;  // No later instruction of it leads to a write.
   const FieldWriter* earlier;
 };
 
@@ -168,6 +169,7 @@ struct Initializer {
   bool is_examined = false;
   bool has_started = false;
   Object* failure = nullptr;
+  size_t failed_step = 0;  // The index of the instruction that the failure came out of.
   std::atomic<bool> is_in_use = false;
   std::forward_list<FieldWriter> writes;
 };

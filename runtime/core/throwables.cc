@@ -5,6 +5,8 @@
 
 #include "classes/java_text.h"
 #include "core_call.h"
+#include "interpreter/interpreter.h"
+#include "interpreter/resolution.h"
 #include "this_thread.h"
 
 namespace gangway::host {
@@ -40,6 +42,14 @@ Value ThrowableText(CoreCall& c) {
       c.CallVirtual("getLocalizedMessage", "()Ljava/lang/String;", {c.arguments[0]});
   const std::u16string name = ToUtf16(WithDots(c.heap.ClassOf(c.self()).name));
   return c.String(message.l ? (name + u": ").append(c.Chars(message.l)) : name);
+}
+
+// No trace is recorded, but a class's own override may do something else.
+void FillInStackTrace(CoreCall& c) {
+  const Class& type = c.heap.ClassOf(c.self());
+  if (IsOfJdk(type.name)) return;
+  HostMethod* own = c.host.classes.FindMethod(type, "fillInStackTrace", "()Ljava/lang/Throwable;");
+  if (own && IsInterpreted(c.thread, *own)) c.Call(*own, {c.arguments[0]});
 }
 
 Value ConstructAssertion(CoreCall& c) {
@@ -185,6 +195,7 @@ std::span<const CoreClass> ThrowableClasses() { return kThrowableClasses; }
 
 // A cause that comes alone is also the message.
 Value ConstructThrowable(CoreCall& c) {
+  if (!c.member->descriptor.ends_with("ZZ)V") || c.arguments.back().z) FillInStackTrace(c);
   const std::vector<std::string_view> types = TypesIn(c.member->descriptor);
   Value message = types[0] == kStringType ? c.arguments[1] : Value{};
   const size_t cause = std::ranges::find(types, "Ljava/lang/Throwable;") - types.begin() + 1;

@@ -54,17 +54,21 @@ class Initialization {
 
   void JoinWriters() {
     if (state_.is_in_use || state_.has_started) return;
-    for (Field* field : FindWrites(classes_, *method_).foreign) {
-      FieldWriter& writer = state_.writes.emplace_front(FieldWriter{&type_, field->writers});
+    for (const auto& [field, last_step] : FindWrites(classes_, *method_).foreign) {
+      FieldWriter& writer =
+          state_.writes.emplace_front(FieldWriter{&type_, last_step, field->writers});
       while (!field->writers.compare_exchange_weak(writer.earlier, &writer)) continue;
     }
     state_.is_in_use = true;
   }
 
-  void RunAsWriterOf(const Field& field, Access access) {
+  void RunAsWriterOf(const Field& field, size_t last_step, Access access) {
     const bool is_first = !state_.has_started;
     if (is_first) Run();
-    if (state_.failure && access == Access::kRead) RaiseFailure(NameOf(field), is_first);
+    if (!state_.failure || access == Access::kWrite) return;
+    // After an exception, unlike a refusal, a handler may have passed over the write.
+    const bool is_finished = IsRefusal(thread_, state_.failure) && state_.failed_step > last_step;
+    if (!is_finished) RaiseFailure(NameOf(field), is_first);
   }
 
  private:
@@ -183,16 +187,16 @@ bool UnderLock(HostThread& thread, HostClass& type, auto work) {
 // before a write too, so that they cannot undo it later, but there their failure does not matter.
 bool SettleWriters(HostThread& thread, Field& field, Access access) {
   const FieldWriter* latest = field.writers;
-  std::vector<HostClass*> writers;
+  std::vector<const FieldWriter*> writers;
   for (const FieldWriter* writer = latest; writer; writer = writer->earlier) {
-    writers.push_back(writer->type);
+    writers.push_back(writer);
   }
   std::ranges::reverse(writers);
-  for (HostClass* type : writers) {
+  for (const FieldWriter* writer : writers) {
     // Its runner may in turn be waiting for the initialiser that this thread runs.
-    if (type->initializer.runner && thread.running_initializers > 0) return true;
-    auto run = [&](Initialization initialization) { initialization.RunAsWriterOf(field, access); };
-    if (!UnderLock(thread, *type, run)) return false;
+    if (writer->type->initializer.runner && thread.running_initializers > 0) return true;
+    auto run = [&](Initialization work) { work.RunAsWriterOf(field, writer->last_step, access); };
+    if (!UnderLock(thread, *writer->type, run)) return false;
   }
   field.writers.compare_exchange_strong(latest, nullptr);
   return true;
@@ -208,6 +212,11 @@ bool BringIntoUse(HostThread& thread, HostClass& type) {
   auto join = [](Initialization initialization) { initialization.JoinWriters(); };
   if (may_write && !UnderLock(thread, type, join)) return false;
   return type.initializer.is_in_use = true;
+}
+
+void NoteFailedStep(const HostThread& thread, const HostMethod& initializer, size_t step) {
+  Initializer& state = HostClass::From(initializer.holder).initializer;
+  if (state.runner == &thread) state.failed_step = step;
 }
 
 Value* AwaitedStaticSlot(HostThread& thread, Field& field, Access access) {

@@ -73,6 +73,7 @@ Value Activation::Run(std::span<const Value> arguments) {
     if (thread_.exception()) {
       ++thread_.visited_frames;
       const ExceptionHandler* handler = FindHandler(index);
+      if (method_.declaration.name == "<clinit>") NoteFailedStep(thread_, method_, index);
       if (!handler) break;
       objects_[program_.locals] = thread_.exception();
       thread_.SetException(nullptr);

@@ -36,6 +36,7 @@ void ReportIfRefusal(HostThread& thread);
 enum class Access : uint8_t { kRead, kWrite };
 Value* AwaitedStaticSlot(HostThread& thread, Field& field, Access access);
 bool BringIntoUse(HostThread& thread, HostClass& type);
+void NoteFailedStep(const HostThread& thread, const HostMethod& initializer, size_t step);
 
 // For a class whose code is running. It is a safepoint, and false if it leaves an exception.
 inline bool NoteUse(HostThread& thread, const Class& type) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "classes/class_table.h"
 
@@ -16,7 +15,8 @@ struct InitializerWrites {
   }
 
   std::map<const Field*, int> counts;  // Two stands for any more than one.
-  std::set<Field*> foreign;            // Those of other classes that are its to set or to fill.
+  // Those of other classes that it sets or fills, each with the last of its instructions that may.
+  std::map<Field*, size_t> foreign;
   bool is_whole = true;
 };
 

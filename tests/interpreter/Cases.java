@@ -57,17 +57,36 @@ public class Cases {
   }
 
   static class Loader {
+    static final int[] DIGITS = {4};
+    static final int[] TABLE = new int[1];
+    static final int[] COPIED = new int[1];
+    static final Loader SHARED = new Loader();
     static int loads;
+    static int unpacked;
+    static int repeated;
+    int depth;
 
     static void load() {
       ++loads;
+    }
+
+    static void unpack() {
+      int[] own = {DIGITS[0]};
+      new java.util.HashMap<String, String>();
+      int[] alias = TABLE;
+      alias[0] = unpacked = own[0];
+      System.arraycopy(DIGITS, 0, COPIED, 0, 1);
+      SHARED.depth = 1;
     }
   }
 
   static class Library {
     static {
       Loader.load();
-      new java.util.HashMap<String, String>();
+      for (int i = 0; i < 2; ++i) {
+        ++Loader.repeated;
+        Loader.unpack();
+      }
       Options.level = 2;
     }
 

@@ -492,6 +492,67 @@ public class Opcodes {
         + Registry.beside + Registry.replaced;
   }
 
+  static class Settings {
+    static final int[][] GRID = new int[2][2];
+    static final byte[] COPIED = new byte[1];
+    static final List<String> NAMES = new ArrayList<>();
+    static final Settings SHARED = new Settings();
+    static int level = 3;
+    static int made;
+    int depth;
+
+    Settings() {
+      ++made;
+    }
+
+    static void setUp(String name) {
+      level = 5;
+      NAMES.add(name);
+      int[] row = GRID[1];
+      row[1] = 7;
+      System.arraycopy(new byte[] {8}, 0, COPIED, 0, 1);
+      SHARED.depth = 9;
+    }
+  }
+
+  static class Client {
+    static final Settings OWN = new Settings();
+
+    static {
+      Settings.setUp("client");
+    }
+
+    static void use() {}
+  }
+
+  public static String initialisersThatCallAThirdClass() {
+    Client.use();
+    return "" + Settings.level + Settings.made + Settings.NAMES + Settings.GRID[1][1]
+        + Settings.COPIED[0] + Settings.SHARED.depth;
+  }
+
+  static class Traced extends RuntimeException {
+    String seen;
+
+    Traced(boolean isTraced) {
+      super("message", null, true, isTraced);
+    }
+
+    Traced() {
+      super("message");
+    }
+
+    @Override
+    public Throwable fillInStackTrace() {
+      seen = "saw " + getMessage();
+      return this;
+    }
+  }
+
+  public static String overriddenTraces() {
+    return new Traced().seen + new Traced(true).seen + new Traced(false).seen;
+  }
+
   enum Pen {
     FINE;
 

@@ -148,8 +148,17 @@ TEST(Initializers, OneThatCannotRunGivesOnlyWhatItHadFinished) {
 TEST(Initializers, OneThatCannotRunIsAnErrorForOtherClassesFieldsThatItSets) {
   const Vm vm({.collect_at_every_safepoint = true});
   EXPECT_EQ(vm.Read("Cases$Options", "level"), "0");
-  EXPECT_EQ(vm.Call("usesLibrary", "()I"), "0");
-  EXPECT_THAT(vm.Read("Cases$Options", "level"), HasSubstr("Cases$Library.<clinit>()V cannot run"));
+  EXPECT_EQ(vm.Call("usesLibrary", "()I"), "1");            // It had finished with that one.
+  EXPECT_EQ(vm.Read("Cases$Loader", "DIGITS", "[I"), "1");  // It only reads this.
+  for (const auto& [field, type] : {std::pair{"unpacked", "I"},
+                                    {"repeated", "I"},
+                                    {"TABLE", "[I"},
+                                    {"COPIED", "[I"},
+                                    {"SHARED", "LCases$Loader;"}}) {
+    EXPECT_THAT(vm.Read("Cases$Loader", field, type), HasSubstr("no class 'java/util/HashMap'"))
+        << field;
+  }
+  EXPECT_THAT(vm.Read("Cases$Options", "level"), HasSubstr("Cases$Loader.unpack()V cannot run"));
   vm.Write("Cases$Options", "level", 3);
   EXPECT_EQ(vm.Read("Cases$Options", "level"), "3");
 }
