@@ -71,6 +71,8 @@ class CValueReader {
     const bool has_braces = Take('{');
     bool is_first = true;
     for (const Member& member : WrittenMembers(type)) {
+      const bool is_empty = member.type.is_aggregate() && member.type.SizeOn(kHostTarget) == 0;
+      if (is_empty && Here().starts_with('}')) continue;  // As a flexible array is in C.
       if (!std::exchange(is_first, false) && !Take(',')) return Expected("',' and another member");
       if (Status status = ReadMember(member, to); !status) return status;
     }

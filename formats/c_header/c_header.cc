@@ -193,9 +193,12 @@ class DeclarationReader {
         ConventionOf(clang_.getFunctionTypeCallingConv(of.type), triple_.target);
     if (!convention) LeaveOut(function, convention.error(), Listing::kRefused);
     if (convention) function.method.modifiers.convention = *convention;
-    if (const Status typed = AddSignature(of.type, function.method); !typed) {
+    const bool has_prototype = clang_.getCanonicalType(of.type).kind == CXType_FunctionProto;
+    if (!has_prototype && !(of.owner.empty() && clang_.IsDefinedWithNoParameters(of.declaration))) {
+      LeaveOut(function, {"no prototype"}, Listing::kUnchecked);
+    } else if (const Status typed = AddSignature(of.type, function.method); !typed) {
       LeaveOut(function, typed.error(), Listing::kUnchecked);
-    } else if (clang_.isFunctionTypeVariadic(of.type) != 0) {
+    } else if (has_prototype && clang_.isFunctionTypeVariadic(of.type) != 0) {
       LeaveOut(function, {"variadic, with no call listed"}, Listing::kChecked);
     }
     return function;

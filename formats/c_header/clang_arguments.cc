@@ -50,6 +50,8 @@ void AddGccsWords(const Triple& triple, std::vector<std::string>& arguments) {
   } else if (triple.for_clang.find("mingw") == std::string::npos) {
     return;
   }
+  // gcc lacks it here, and would then lack the inline functions that it guards.
+  if (triple.for_clang.starts_with("aarch64")) arguments.emplace_back("-U__ARM_NEON_FP");
   arguments.insert(arguments.end(),
                    {"-D_Float32=float", "-D_Float64=double", "-D_Float32x=double",
                     "-D__builtin_va_arg_pack()=0", "-D__builtin_va_arg_pack_len()=0"});

@@ -64,7 +64,6 @@ CScalar Portable(CScalar basic, std::string_view name, Target target) {
 
 Result<CSignature> TypeTranslator::SignatureOf(CXType function) {
   const CXType canonical = clang_.getCanonicalType(function);
-  if (canonical.kind != CXType_FunctionProto) return Error{"no prototype"};
   Result<CType> result =
       Passed(clang_.getResultType(function), clang_.getResultType(canonical), /*is_result=*/true);
   if (!result) return result.error();
@@ -80,7 +79,7 @@ Result<CSignature> TypeTranslator::SignatureOf(CXType function) {
     }
     signature.arguments.push_back(*std::move(parameter));
   }
-  if (clang_.isFunctionTypeVariadic(canonical) != 0) {
+  if (canonical.kind == CXType_FunctionProto && clang_.isFunctionTypeVariadic(canonical) != 0) {
     signature.fixed_count = signature.arguments.size();
   }
   return signature;

@@ -79,6 +79,13 @@ std::string Libclang::FieldName(CXCursor field) const {
   return name;
 }
 
+bool Libclang::IsDefinedWithNoParameters(CXCursor declaration) const {
+  const CXCursor definition = getCursorDefinition(declaration);
+  return definition.kind == CXCursor_FunctionDecl &&
+         Cursor_getArgument(definition, 0).kind != CXCursor_ParmDecl &&
+         getCanonicalType(getCursorType(declaration)).kind == CXType_FunctionNoProto;
+}
+
 std::string Libclang::Printed(CXCursor declaration) const {
   const std::unique_ptr<void, void (*)(CXPrintingPolicy)> policy(
       getCursorPrintingPolicy(declaration), PrintingPolicy_dispose);

@@ -27,7 +27,7 @@
   X(PrintingPolicy_setProperty) X(getEnumConstantDeclValue) X(getEnumConstantDeclUnsignedValue) \
   X(getRange) X(getRangeStart) X(getRangeEnd) X(getLocationForOffset) X(getFileContents) \
   X(getIncludedFile) X(getDiagnosticOption) X(tokenize) X(disposeTokens) X(getTokenKind) \
-  X(getTokenSpelling) X(getTokenLocation) X(Cursor_isMacroFunctionLike) X(Cursor_Evaluate) \
+  X(getTokenSpelling) X(getTokenLocation) X(Cursor_Evaluate) \
   X(EvalResult_getKind) X(EvalResult_isUnsignedInt) X(EvalResult_getAsUnsigned) \
   X(EvalResult_getAsLongLong) X(EvalResult_getAsDouble) X(EvalResult_getAsStr) \
   X(EvalResult_dispose) X(getSkippedRanges) X(disposeSourceRangeList)
@@ -49,6 +49,8 @@ struct Libclang {
   // With the unnamed ones, which are not among a record's children.
   std::vector<CXCursor> FieldsOf(CXType record) const;
   std::string FieldName(CXCursor field) const;  // Empty if it has none.
+  // As `int f() {...}` is: it has no prototype, and yet is known to take nothing.
+  bool IsDefinedWithNoParameters(CXCursor declaration) const;
   // A declaration as clang writes it: with its attributes, and without macros or a body.
   std::string Printed(CXCursor declaration) const;
   // Looks through typedefs, and adds each to `typedefs`. Those further in, as of an array's

@@ -76,14 +76,7 @@ Status Linkage::Find(std::span<const CXCursor> declarations, HeaderFunction& fun
   if (!has_symbol) {
     const CXCursor definition = clang_.getCursorDefinition(last);
     if (definition.kind != CXCursor_FunctionDecl) return Error{"no symbol and no body"};
-    if (clang_.isFunctionTypeVariadic(clang_.getCursorType(last)) != 0) {
-      return Error{"variadic or with no prototype, and with no symbol"};
-    }
-    const CXType result = clang_.Bare(clang_.getResultType(clang_.getCursorType(last)));
-    if (result.kind == CXType_Record &&
-        clang_.Cursor_isAnonymous(clang_.getTypeDeclaration(result)) != 0) {
-      return Error{"no symbol, and a result whose type has no name"};
-    }
+    if (Status wrappable = CheckWrappable(last); !wrappable) return wrappable;
     function.address = HeaderFunction::Address::kWrapper;
     WriteWrapper(definition, function);
     return {};
@@ -95,6 +88,26 @@ Status Linkage::Find(std::span<const CXCursor> declarations, HeaderFunction& fun
   const bool is_macho = PlatformOf(target_).object_format == ObjectFormat::kMachO;
   if (!assembler_words_.contains(is_macho ? "_" + symbol : symbol)) return {};
   return Error{"an asm statement, such as .symver, names its symbol"};
+}
+
+Status Linkage::CheckWrappable(CXCursor declaration) const {
+  const CXType type = clang_.getCursorType(declaration);
+  if (clang_.isFunctionTypeVariadic(type) != 0 && !clang_.IsDefinedWithNoParameters(declaration)) {
+    return Error{"variadic, and with no symbol"};
+  }
+  // Such a function exists only to check a macro's arguments, and often only for gcc.
+  if (HasAttribute(AttributesIn(clang_.Printed(declaration)), "warning")) {
+    return Error{"no symbol, and a warning against any call"};
+  }
+  for (int i = -1; i < clang_.getNumArgTypes(type); ++i) {
+    const CXType each =
+        clang_.Bare(i < 0 ? clang_.getResultType(type) : clang_.getArgType(type, i));
+    if (each.kind == CXType_Record &&
+        clang_.Cursor_isAnonymous(clang_.getTypeDeclaration(each)) != 0) {
+      return Error{"no symbol, and a result or a parameter whose type has no name"};
+    }
+  }
+  return {};
 }
 
 // Every pointer is a `void*`, since C cannot spell some again. The sizes are checked, as the

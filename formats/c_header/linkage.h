@@ -20,6 +20,7 @@ class Linkage {
 
  private:
   std::string SymbolOf(CXCursor declaration) const;
+  Status CheckWrappable(CXCursor declaration) const;
   void WriteWrapper(CXCursor definition, HeaderFunction& function) const;
 
   const Libclang& clang_;

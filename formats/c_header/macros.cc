@@ -72,7 +72,10 @@ Macros::Macros(const ParsedHeader& header) : header_(header) {
     const std::string name = clang.NameOf(cursor);
     Macro& macro = macros_[name] = {cursor};
     auto body = std::span(tokens).subspan(1);
-    if (clang.Cursor_isMacroFunctionLike(cursor) != 0) {
+    // libclang's own test fails for a macro that is undefined later.
+    if (!body.empty() && body[0].text == "(" &&
+        header.PositionOf(body[0].location).offset ==
+            header.PositionOf(tokens[0].location).offset + name.size()) {
       const auto close = std::ranges::find(body, ")", &ParsedHeader::Token::text);
       macro.parameter_count = (close - body.begin()) / 2;
     }

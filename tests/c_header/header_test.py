@@ -36,6 +36,9 @@ function_type by_typedef;
 extern int variable, (*pointer_variable)(void);
 #define DECLARE(name) void name(void)
 DECLARE(by_macro);
+#define undefined(x) ({ x; })
+#undef undefined
+static inline int undefined() { return 3; }
 """
 ROWS = """\
 c aggregates(packed {u8, u32}, packed {i16, f64}) -> {f32[2][3], union {i64, f64}, {bool}}
@@ -55,6 +58,7 @@ c prototyped(ptr) -> i32
 c scalars(i8, u16, i32, u32, long, ulong, i64, f32)
 upcall second_name(ptr, packed {u8, u32}) -> usize
 c second_name__call(ptr, packed {u8, u32}) -> usize
+c undefined() -> i32
 """
 
 # Each is the type `t`, and has its spelling on x86-64.
@@ -98,6 +102,8 @@ INEXPRESSIBLE = {
     "int f();": "no prototype",
     "static int f(void);": "no symbol and no body",
     "static inline struct { int a; } f(void) { __builtin_trap(); }": "no symbol, and a result",
+    "static inline void f(struct { int a; } s) {}": "no symbol, and a result or a parameter",
+    'static void __attribute__((warning("misuse"))) f(void) {}': "no symbol, and a warning",
     "__attribute__((preserve_most)) int f(int);": "a calling convention",
     "__attribute__((returns_twice)) int f(void);": "it returns twice",
     "__attribute__((overloadable)) int f(int);": "a symbol",
@@ -182,6 +188,8 @@ class HeaderTest(FolderTest):
         self.assertEqual([self.gangway("list", "--target", target, "a.h") for target in TARGETS], [
             "c f(ptr) -> i8\n", "c f(ptr) -> i8\n", "c f({ptr}) -> u8\n",
             "c f({ptr, ptr, ptr, i32, i32}) -> u8\n", "c f(ptr) -> u8\n"])
+        self.write("a.h", "int f(void);\n#ifdef __ARM_NEON_FP\nint only_for_clang(void);\n#endif")
+        self.assertEqual(self.gangway("list", "--target", "arm64", "a.h"), "c f() -> i32\n")
         self.write("a.h", "__attribute__((regparm(2))) int f(int); __stdcall int g(int);")
         self.assertRegex(self.run_list("--target", "x86", "a.h").stderr,
                          r"convention of its own\): g\n.*attribute regparm.*: f\n")

@@ -51,6 +51,8 @@ class CFunctions(CallTest):
             (["c critical lldiv(i64, i64) -> {i64[2]}", "-7", "2"], "{{-3, -1}}"),
             (["c fast ldexpl(longdouble, i32) -> longdouble", "1.5", "4"], "24"),
             (["c fabsf(f32) -> f32", "-0.1"], "0.1"),
+            (["c abs({i32, i8[0]}) -> i32", "{-4}"], "4"),
+            (["c abs({i8[0], i32, i8[0]}) -> i32", "{{}, -4, {}}"], "4"),
             (["c strlen(ptr) -> usize", "{a, b}"], "6"),
             (["c strlen(ptr) -> usize", "@text"], "4"),
             (["c strchr(ptr, i32) -> ptr", "abc", "120"], "null"),
