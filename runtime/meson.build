@@ -63,6 +63,7 @@ host_sources = files(
   'interpreter/arithmetic.cc',
   'interpreter/constant_pool.cc',
   'interpreter/decoder.cc',
+  'interpreter/effects.cc',
   'interpreter/initializers.cc',
   'interpreter/interpreter.cc',
   'interpreter/object_instructions.cc',

@@ -1,4 +1,6 @@
 // The classes that hold one primitive.
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -144,14 +146,31 @@ constexpr CoreMember kBoxMembers[] = {
 };
 constexpr auto kCommonBoxMembers = std::span(kBoxMembers).first(std::size(kBoxMembers) - 3);
 
+Value SameBits(CoreCall& c) {
+  return Normalized(static_cast<Type>(c.member->descriptor.back()), c.arguments[0]);
+}
+
+// The natives that the JDK's arithmetic rests on.
+constexpr auto WithBitCasts(std::string_view to_bits, std::string_view from_bits) {
+  std::array<CoreMember, kCommonBoxMembers.size() + 2> members = {
+      {{to_bits, SameBits}, {from_bits, SameBits}}};
+  std::ranges::copy(kCommonBoxMembers, members.begin() + 2);
+  return members;
+}
+constexpr auto kFloatMembers =
+    WithBitCasts("static floatToRawIntBits(F)I", "static intBitsToFloat(I)F");
+constexpr auto kDoubleMembers =
+    WithBitCasts("static doubleToRawLongBits(D)J", "static longBitsToDouble(J)D");
+
 constexpr CoreMember kNumberMembers[] = {
     {"<init>()V", EmptyBody},       {"byteValue()B", ConvertBox}, {"shortValue()S", ConvertBox},
     {"intValue()I", ConvertBox},    {"longValue()J", ConvertBox}, {"floatValue()F", ConvertBox},
     {"doubleValue()D", ConvertBox},
 };
 
-constexpr CoreClass NumberBox(std::string_view name, Type primitive) {
-  return {name, "Number Comparable", kCommonBoxMembers, CoreClass::kConcrete, primitive};
+constexpr CoreClass NumberBox(std::string_view name, Type primitive,
+                              std::span<const CoreMember> members = kCommonBoxMembers) {
+  return {name, "Number Comparable", members, CoreClass::kConcrete, primitive};
 }
 
 constexpr std::string_view kPlainBoxParents = "Object java/io/Serializable Comparable";
@@ -165,8 +184,8 @@ constexpr CoreClass kBoxClasses[] = {
     NumberBox("Short", Type::kShort),
     NumberBox("Integer", Type::kInt),
     NumberBox("Long", Type::kLong),
-    NumberBox("Float", Type::kFloat),
-    NumberBox("Double", Type::kDouble),
+    NumberBox("Float", Type::kFloat, kFloatMembers),
+    NumberBox("Double", Type::kDouble, kDoubleMembers),
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "classes/java_text.h"
 #include "core_call.h"
+#include "interpreter/interpreter.h"
 
 namespace gangway::host {
 namespace {
@@ -51,7 +52,8 @@ const Class* ComponentOf(CoreCall& c, const Class& type) {
 
 std::string SimpleName(CoreCall& c, const Class& type) {
   if (const Class* component = ComponentOf(c, type)) return SimpleName(c, *component) + "[]";
-  return type.name.substr(type.name.find_last_of("/$") + 1);
+  std::string name = type.name.substr(type.name.find_last_of("/$") + 1);
+  return name.erase(0, name.find_first_not_of("0123456789"));  // javac numbers local classes.
 }
 
 Value DescribeMirror(CoreCall& c) {
@@ -65,8 +67,19 @@ Value ClassForName(CoreCall& c) {
   std::string name = dotted;
   std::ranges::replace(name, '.', '/');
   const Result<const Class*> type = c.host.classes.Find(name);
-  if (type && dotted.find('/') == dotted.npos) return c.Mirror(*type);
+  const bool is_name = dotted.find('/') == dotted.npos;
+  if (is_name && type) return NoteUse(c.thread, **type) ? c.Mirror(*type) : Value{};
+  if (is_name && AJvmMayHave(c.thread, name)) c.ThrowAtLimit("ClassNotFoundException", dotted);
   c.Throw("ClassNotFoundException", dotted);
+}
+
+Value PrimitiveNamed(CoreCall& c) {
+  const std::string name = c.Text(c.arguments[0].l);
+  for (const char letter : std::string_view("ZBCSIJFDV")) {
+    const auto type = static_cast<Type>(letter);
+    if (JavaName(type) == name) return c.Mirror(&c.host.classes.Primitive(type));
+  }
+  c.Throw("ClassNotFoundException", name);
 }
 
 Value IsInstance(CoreCall& c) {
@@ -77,6 +90,7 @@ Value IsInstance(CoreCall& c) {
 constexpr CoreMember kClassMembers[] = {
     {"<record>:J"},
     {"static forName(LString;)@", ClassForName},
+    {"static getPrimitiveClass(LString;)@", PrimitiveNamed},  // The JDK's boxes start with it.
     {"getName()LString;", [](CoreCall& c) { return c.String(WithDots(OwnClass(c).name)); }},
     {"getSimpleName()LString;", [](CoreCall& c) { return c.String(SimpleName(c, OwnClass(c))); }},
     {"toString()LString;", DescribeMirror},

@@ -2,6 +2,7 @@
 
 #include "classes/java_text.h"
 #include "core_call.h"
+#include "interpreter/interpreter.h"
 
 namespace gangway::host {
 namespace {
@@ -55,6 +56,20 @@ std::vector<const Class*> ClassesToSearch(CoreCall& c) {
   return types;
 }
 
+// Without its class file, a class of the JDK's has only some of its members.
+[[noreturn]] void ThrowMissing(CoreCall& c, std::string_view error_class, std::string_view member) {
+  if (AJvmMayHave(c.thread, c.ClassIn(c.self()).name)) c.ThrowAtLimit(error_class, member);
+  c.Throw(error_class, member);
+}
+
+Value NewArrayOf(CoreCall& c) {
+  const Class& type = c.ClassOfDescriptor("[" + DescriptorOf(c.ClassIn(c.arguments[0].l)));
+  return {.l = c.thread.NewArray(type, c.arguments[1].i)};
+}
+
+// The JDK's collections make their arrays with it.
+constexpr CoreMember kArrayMembers[] = {{"static newInstance(LClass;I)LObject;", NewArrayOf}};
+
 constexpr CoreMember kAccessibleMembers[] = {
     {"<id>:J"}, {"setAccessible(Z)V", EmptyBody},  // Everything is.
 };
@@ -94,6 +109,7 @@ constexpr CoreMember kFieldMembers[] = {
 };
 
 constexpr CoreClass kReflectionClasses[] = {
+    {"java/lang/reflect/Array", "", kArrayMembers},
     {"java/lang/reflect/AccessibleObject", "", kAccessibleMembers},
     {"java/lang/reflect/Executable", "java/lang/reflect/AccessibleObject", kExecutableMembers,
      CoreClass::kAbstract},
@@ -145,8 +161,8 @@ Value FindReflectedMethod(CoreCall& call) {
       }
     }
   }
-  call.Throw("NoSuchMethodException",
-             WithDots(call.ClassIn(call.self()).name) + "." + name + parameters);
+  ThrowMissing(call, "NoSuchMethodException",
+               WithDots(call.ClassIn(call.self()).name) + "." + name + parameters);
 }
 
 Value FindReflectedField(CoreCall& call) {
@@ -156,7 +172,7 @@ Value FindReflectedField(CoreCall& call) {
       if (field->selector->name == name) return {.l = Reflect(call, *field)};
     }
   }
-  call.Throw("NoSuchFieldException", name);
+  ThrowMissing(call, "NoSuchFieldException", name);
 }
 
 }  // namespace gangway::host

@@ -43,7 +43,10 @@ Value Become(CoreCall& c, const std::u16string& chars) {
 }
 
 Value StringOfBytes(CoreCall& c) {
-  const Charset charset = CharsetArgument(c);
+  const bool has_coder = c.member->descriptor == "([BB)V";  // The JDK formats numbers so.
+  const Charset charset = !has_coder         ? CharsetArgument(c)
+                          : c.arguments[2].b ? Charset::kUtf16Le
+                                             : Charset::kLatin1;
   const std::span<const std::byte> bytes = c.ChosenElements(Type::kByte, kOutsideString);
   return Become(c, Decode(charset, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
 }
@@ -150,6 +153,7 @@ constexpr CoreMember kStringMembers[] = {
     {"<init>([C)V", StringOfChars},
     {"<init>([CII)V", StringOfChars},
     {"<init>([B)V", StringOfBytes},
+    {"<init>([BB)V", StringOfBytes},
     {"<init>([BII)V", StringOfBytes},
     {"<init>([B@)V", StringOfBytes},
     {"<init>([BII@)V", StringOfBytes},

@@ -213,7 +213,9 @@ const ExceptionHandler* Activation::FindHandler(size_t index) {
     const bool is_missing =
         callee->is_native && IsOfJdk(callee->holder.name) &&
         thread_.heap().ClassOf(exception).name == "java/lang/UnsatisfiedLinkError";
-    if (is_missing) MarkAsRefusal(thread_, exception);
+    if (!is_missing || IsRefusal(thread_, exception)) return;
+    Object* message = thread_.heap().LoadReference(exception, thread_.host().core.message_offset);
+    RaiseRefusal(thread_, "UnsatisfiedLinkError", message ? thread_.host().Text(message) : "");
   } else if (callee->is_initializer && callee->holder.element_size != 0) {
     Object* const blank = objects_[i.base];  // String's constructor has made another in its place.
     std::ranges::replace(objects_, blank, arguments[0].l);

@@ -26,6 +26,7 @@ void RefuseMethod(HostThread& thread, const HostMethod& method, std::string_view
 
 bool IsRefusal(const HostThread& thread, Object* exception);
 void MarkAsRefusal(const HostThread& thread, Object* linkage_error);
+bool AJvmMayHave(const HostThread& thread, std::string_view missing_class);
 // For one that a JVM may or may not have raised. It can be caught, and to clear it is a warning.
 void MarkAsDoubtful(const HostThread& thread, Object* linkage_error);
 

@@ -4,6 +4,7 @@
 #include "checked/reports.h"
 #include "core/core_call.h"
 #include "interpreter.h"
+#include "resolution.h"
 
 namespace gangway::host {
 namespace {
@@ -24,6 +25,20 @@ bool IsLikeThrowablesConstructor(const HostRuntime& host, const HostMethod& meth
          Declared(HostClass::From(*host.core.throwable).methods, *method.selector);
 }
 
+// A user knows the JDK's insides only by the call that led there.
+std::string WayIntoJdk(HostThread& thread) {
+  const Method* callee = nullptr;
+  std::string way;
+  thread.Walk([&](const StackFrame& frame) {
+    if (!frame.method) return true;
+    const HostMethod& method = HostMethod::From(*frame.method);
+    if (IsOfJdk(method.holder.name)) return callee = &method.declaration, true;
+    if (callee) way = " (" + ToString(method.declaration) + " called " + ToString(*callee) + ")";
+    return false;
+  });
+  return way;
+}
+
 }  // namespace
 
 bool IsRefusal(const HostThread& thread, Object* exception) {
@@ -33,6 +48,11 @@ bool IsRefusal(const HostThread& thread, Object* exception) {
 
 void MarkAsRefusal(const HostThread& thread, Object* linkage_error) {
   if (std::byte* mark = RefusalMark(thread, linkage_error)) *mark = kRefusal;
+}
+
+bool AJvmMayHave(const HostThread& thread, std::string_view missing_class) {
+  const bool has_jmod = HostClass::From(*thread.host().core.string->super_class).knows_parents;
+  return missing_class.starts_with("java/") && !has_jmod;
 }
 
 void MarkAsDoubtful(const HostThread& thread, Object* linkage_error) {
@@ -56,7 +76,7 @@ void RaiseRefusal(HostThread& thread, std::string_view class_name, const std::st
   const std::string& remedy = thread.host().options.bytecode_remedy;
   thread.Raise(
       Qualified(class_name),
-      message + "; " +
+      message + WayIntoJdk(thread) + "; " +
           (remedy.empty() ? "give it a body with DefineMethod, or set Options::bytecode" : remedy));
   MarkAsRefusal(thread, thread.exception());
 }

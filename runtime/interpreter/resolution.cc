@@ -62,9 +62,10 @@ Result<Field*> ResolveField(ClassTable& classes, const Instruction& instruction,
     const bool is_static = op == Op::kGetStatic || op == Op::kPutStatic;
     Field* field = classes.FindField(owner, symbol.name, symbol.descriptor, is_static);
     const std::string name = "the field " + owner.name + "." + symbol.name;
+    const bool is_inside_core = field ? op == Op::kGetField && field->is_outside_core
+                                      : HostClass::From(owner).core && IsOfJdk(user.name);
+    if (is_inside_core) return Error{name + " is not kept by this runtime's own class"};
     if (!field) return Error{name + " is not known"};
-    if (op == Op::kGetField && field->is_outside_core)
-      return Error{name + " is not kept by this runtime's own " + field->owner->name};
     if (op == Op::kGetStatic && IsSetAsJvmStarts(*field))
       return Error{name + " is set as a JVM starts"};
     // A buffer's address is among these.

@@ -1,62 +1,16 @@
 #include "write_search.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <optional>
 #include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
+#include "effects.h"
 #include "resolution.h"
 
 namespace gangway::host {
 namespace {
-
-// The operand that it changes, if it is a store or a call whose name says that it stores.
-std::optional<uint32_t> ChangedSlot(const Instruction& i) {
-  if (i.op == Op::kPutElement || i.op == Op::kPutField) return i.base;
-  if (i.op < Op::kCallVirtual || !i.takes.starts_with('L')) return {};
-  if (i.symbol->name == "arraycopy") return i.base + 2;
-  for (const char* verb : {"put", "add", "set", "fill", "register"}) {
-    if (i.symbol->name.starts_with(verb)) return i.base;
-  }
-  return {};
-}
-
-// For each slot, the read of the static field that its value came from, or null.
-using Sources = std::map<uint32_t, const Instruction*>;
-
-void Track(const Instruction& i, Sources& sources) {
-  switch (i.op) {
-    case Op::kGetStatic: sources[i.base] = &i; break;
-    case Op::kLoad: sources[i.base] = sources[i.local]; break;
-    case Op::kStore: sources[i.local] = std::exchange(sources[i.base], nullptr); break;
-    case Op::kShuffle: {
-      std::array<const Instruction*, 4> taken = {};
-      for (size_t n = 0; n < i.takes.size(); ++n) taken[n] = sources[i.base + n];
-      for (size_t n = 0; n < i.gives.size(); ++n) sources[i.base + n] = taken[i.gives[n] - '0'];
-      break;
-    }
-    case Op::kCast:
-    case Op::kGetElement:
-    case Op::kGetField: break;  // A part of an object stands for the whole.
-    default: sources[i.base] = nullptr;
-  }
-}
-
-// For each instruction, the read of the static field whose object it changes, or null.
-std::vector<const Instruction*> ChangedStatics(const Program& program) {
-  std::vector<const Instruction*> changed;
-  Sources sources;
-  for (const Instruction& i : program.instructions) {
-    const std::optional<uint32_t> slot = ChangedSlot(i);
-    changed.push_back(slot ? sources[*slot] : nullptr);
-    Track(i, sources);
-  }
-  return changed;
-}
 
 size_t FirstInALoop(const Program& program) {
   size_t first = program.instructions.size();
@@ -76,15 +30,14 @@ size_t FirstInALoop(const Program& program) {
 class WriteSearch {
  public:
   WriteSearch(ClassTable& classes, HostMethod& initializer)
-      : classes_(classes), owner_(initializer.holder) {
-    const Program* program = Read(initializer);
-    if (!program) return;
-    const std::vector<const Instruction*> changed = ChangedStatics(*program);
-    const size_t first_repeated = FirstInALoop(*program);
-    for (size_t n = changed.size(); n-- > 0;) {
+      : classes_(classes), owner_(initializer.holder), finder_(classes, owner_) {
+    const Effects* effects = Read(initializer);
+    if (!effects) return;
+    const size_t first_repeated = FirstInALoop(*effects->program);
+    for (size_t n = effects->program->instructions.size(); n-- > 0;) {
       const bool is_repeated = n >= first_repeated;
       step_ = is_repeated ? kAnyStep : n;
-      Follow(program->instructions[n], changed[n], initializer, is_repeated ? 2 : 1);
+      Follow(initializer, *effects, n, is_repeated ? 2 : 1);
       ScanWaiting();
     }
   }
@@ -92,15 +45,7 @@ class WriteSearch {
   InitializerWrites found;
 
  private:
-  // Past either, any field may be written.
-  static constexpr size_t kMaxMethods = 4096;
-  static constexpr size_t kMaxBytes = 64 << 20;
   static constexpr size_t kAnyStep = SIZE_MAX;
-
-  // The JDK's code reaches that of others only through their objects.
-  bool IsFollowed(std::string_view class_name) const {
-    return !IsOfJdk(class_name) || class_name.starts_with(owner_.name);
-  }
 
   void Reach(HostMethod& method, size_t step) {
     const auto [known, is_new] = last_steps_.emplace(&method, step);
@@ -109,35 +54,31 @@ class WriteSearch {
     waiting_.push_back(&method);
   }
 
-  const Program* Read(HostMethod& method) {
-    const Result<const Program*> program =
-        method.code && method.code->file ? ProgramOf(method) : Error{};
-    if (program) bytes_ += (*program)->bytes;
-    found.is_whole &= program && bytes_ <= kMaxBytes && last_steps_.size() <= kMaxMethods;
-    return found.is_whole ? *program : nullptr;
+  // If it gives null, any field may be written.
+  const Effects* Read(HostMethod& method) {
+    const Effects* effects = finder_.Of(method);
+    found.is_whole &= effects != nullptr;
+    return effects;
   }
 
   void ScanWaiting() {
-    while (!waiting_.empty() && found.is_whole) {
+    while (!waiting_.empty()) {
       HostMethod& method = *waiting_.back();
       waiting_.pop_back();
-      const Program* program = Read(method);
-      if (!program) return;
       step_ = last_steps_[&method];
-      const std::vector<const Instruction*> changed = ChangedStatics(*program);
-      for (size_t n = 0; n < changed.size(); ++n) {
-        Follow(program->instructions[n], changed[n], method, 2);
+      const Effects* effects = Read(method);
+      for (size_t n = 0; effects && n < effects->program->instructions.size(); ++n) {
+        Follow(method, *effects, n, 2);
       }
     }
   }
 
-  void Follow(const Instruction& i, const Instruction* changed, const HostMethod& user, int times) {
-    if (changed && IsFollowed(changed->symbol->owner)) {
-      if (const Result<Field*> field = ResolveField(classes_, *changed, user.holder))
-        AddIfForeign(**field);
-    }
+  void Follow(const HostMethod& user, const Effects& effects, size_t index, int times) {
+    const auto [first, last] = effects.changed_statics.equal_range(index);
+    for (auto change = first; change != last; ++change) AddIfForeign(*change->second);
+    const Instruction& i = effects.program->instructions[index];
     if (i.op == Op::kUnsupported) ReachLambdasOf(user);
-    if (!i.symbol || i.symbol->owner.empty() || !IsFollowed(i.symbol->owner)) return;
+    if (!i.symbol || i.symbol->owner.empty() || !finder_.IsFollowed(i.symbol->owner)) return;
     if (i.op == Op::kPutStatic) {
       const Result<Field*> field = ResolveField(classes_, i, user.holder);
       if (!field) return;
@@ -162,7 +103,8 @@ class WriteSearch {
   // itself, though, and of those methods only the ones that override another count.
   void ReachOverridesOf(const Class& made) {
     if (!made_.insert(&made).second) return;
-    for (const Class* type = &made; type && IsFollowed(type->name); type = type->super_class) {
+    for (const Class* type = &made; type && finder_.IsFollowed(type->name);
+         type = type->super_class) {
       for (HostMethod* method : classes_.MethodsOf(*type)) {
         if (method->is_virtual() && (type != &owner_ || Overrides(*method)))
           Reach(*method, kAnyStep);
@@ -192,11 +134,11 @@ class WriteSearch {
 
   ClassTable& classes_;
   const Class& owner_;
+  EffectFinder finder_;
   std::vector<HostMethod*> waiting_;
   std::map<const HostMethod*, size_t> last_steps_;
   size_t step_ = 0;  // The last at which the instruction in hand may run.
   std::set<const Class*> made_;
-  size_t bytes_ = 0;
 };
 
 }  // namespace

@@ -28,9 +28,7 @@ const Class* LoadClass(HostThread& thread, std::string name) {
   if (type) return *type;
   if (type.error().code == ErrorCode::kOutOfMemory) throw std::bad_alloc();
   thread.Raise("java/lang/NoClassDefFoundError", type.error().message);
-  const Class& object = *thread.host().core.string->super_class;
-  const bool has_jdk = HostClass::From(object).knows_parents;
-  if (name.starts_with("java/") && !has_jdk) MarkAsDoubtful(thread, thread.exception());
+  if (AJvmMayHave(thread, name)) MarkAsDoubtful(thread, thread.exception());
   return nullptr;
 }
 

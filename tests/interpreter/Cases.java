@@ -106,11 +106,26 @@ public class Cases {
   static int meetsALimit(int which) {
     try {
       if (which == 0) return java.nio.ByteBuffer.allocate(4).slice().capacity();
+      if (which == 5) return Class.forName("java.util.HashMap").getName().length();
+      if (which == 6) return String.class.getMethod("trim").getParameterCount();
       if (which == 4) return "text".getBytes("Shift_JIS").length;
       return String.format(which == 1 ? "%5d" : which == 2 ? "%d %d" : "%", 1).length();
     } catch (Exception e) {
       return -1;
     }
+  }
+
+  static String usesTheJdksNatives() {
+    String[] words = java.util.Arrays.copyOf(new String[] {"a"}, 2);
+    return Integer.toHexString(255) + Math.round(2.5) + Double.compare(0d, -0d) + words.length;
+  }
+
+  static int trims() {
+    return " a".trim().length();
+  }
+
+  static int takesARoot() {
+    return (int) Math.sqrt(4);
   }
 
   enum Status {

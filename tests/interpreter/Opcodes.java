@@ -531,6 +531,69 @@ public class Opcodes {
         + Settings.COPIED[0] + Settings.SHARED.depth;
   }
 
+  static class Hub {
+    static final Hub BY_GETTER = new Hub();
+    static final Hub BY_METHOD = new Hub();
+    static final int[] BY_PARAMETER = new int[1];
+    static final StringBuilder LOG = new StringBuilder();
+    static int byName;
+    final List<String> names = new ArrayList<>();
+    int count;
+
+    static Hub instance() {
+      return BY_GETTER;
+    }
+
+    Hub self() {
+      return this;
+    }
+
+    void enrol(String name) {
+      names.add(name);
+      ++count;
+    }
+
+    static void store(long value, int[] to) {
+      to[0] = (int) value;
+    }
+  }
+
+  // One for each field, as any read that runs an initialiser shows all its writes.
+  static class ByGetter {
+    static { Hub.instance().self().enrol("a"); }
+  }
+
+  static class ByMethod {
+    static { Hub.BY_METHOD.enrol("b"); }
+  }
+
+  static class ByParameter {
+    static { Hub.store(7, Hub.BY_PARAMETER); }
+  }
+
+  static class ByAppending {
+    static { Hub.LOG.append("c"); }
+  }
+
+  static class ByName {
+    static { Hub.byName = 8; }
+  }
+
+  public static String initialisersThatChangeObjectsFromAfar() throws Exception {
+    Object[] inUse = {new ByGetter(), new ByMethod(), new ByParameter(), new ByAppending()};
+    Class.forName("Opcodes$ByName");
+    return "" + Hub.BY_GETTER.names + Hub.BY_METHOD.count + Hub.BY_PARAMETER[0] + Hub.LOG
+        + Hub.byName;
+  }
+
+  public static String localClassesAndBits() {
+    class Local {}
+    return new Object() {}.getClass().getSimpleName() + Local.class.getSimpleName()
+        + Float.floatToRawIntBits(-1f) + Float.intBitsToFloat(0xbfc00000)
+        + Double.doubleToRawLongBits(-1d) + Double.longBitsToDouble(1L << 62)
+        + nameOf(java.lang.reflect.Array.newInstance(int[].class, 2));
+  }
+
   static class Traced extends RuntimeException {
     String seen;
 

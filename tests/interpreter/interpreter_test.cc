@@ -165,7 +165,7 @@ TEST(Initializers, OneThatCannotRunIsAnErrorForOtherClassesFieldsThatItSets) {
 
 TEST(Interpreter, BytecodeCannotCatchALimitOfTheCoreClasses) {
   const Vm vm;
-  for (const int which : {0, 1, 2, 3, 4}) {
+  for (const int which : {0, 1, 2, 3, 4, 5, 6}) {
     EXPECT_THAT(vm.Call("meetsALimit", "(I)I", {{.i = which}}), HasSubstr("cannot run")) << which;
   }
 }

@@ -38,6 +38,12 @@ TEST(WithTheJdk, TheResultsAreStillHotSpots) {
 
 TEST(WithTheJdk, ItsMethodsRunUnlessTheyNeedWhatOnlyAJvmSets) {
   EXPECT_EQ(CallWithJdk("Cases", "usesCollections", "()I"), "42");
+  EXPECT_EQ(CallWithJdk("Cases", "usesTheJdksNatives", "()Ljava/lang/String;"), "ff312");
+  EXPECT_THAT(CallWithJdk("Cases", "trims", "()I"),
+              AllOf(testing::HasSubstr("is not kept by"),
+                    testing::HasSubstr("Cases.trims()I called java/lang/String.trim")));
+  EXPECT_THAT(CallWithJdk("Cases", "takesARoot", "()I"),
+              testing::HasSubstr("Cases.takesARoot()I called static java/lang/Math.sqrt"));
   EXPECT_THAT(CallWithJdk("Cases", "reverses", "()I"), testing::HasSubstr("is not kept by"));
   EXPECT_THAT(CallWithJdk("Cases", "lacksMethod", "()I"), testing::HasSubstr("cannot run"));
   EXPECT_THAT(CallWithJdk("Cases", "readsProperties", "()I"),
