@@ -126,7 +126,8 @@ void* ffi_closure_alloc(size_t size, void** code) {
 
 void ffi_closure_free(void* closure) {
   if (!closure) return;
-  Record* const record = RecordBefore(closure);
+  const Slot* const slot = SlotOf(closure);  // libffi takes the code's address too.
+  Record* const record = slot ? static_cast<Record*>(slot->record) : RecordBefore(closure);
   record->seal = 0;
   Lock();
   if (record->slot) ReturnSlot(record->slot);  // Clearing a closure loses it.

@@ -101,8 +101,11 @@ struct Contents {
       const size_t at = is_union ? 0 : AlignUp(end, is_struct ? std::min(own, most) : own);
       end = at + (*member)->size;
       const bool is_outside = offset + at >= AlignUp(offset + type.size, 8);
+      // It may be an array's next element, and gcc tests only the first one's alignment.
+      const bool is_repeat =
+          member != type.elements && *member == member[-1] && (*member)->type == FFI_TYPE_STRUCT;
       if (!Add(**member, is_outside ? kLargestInRegisters : offset + at,
-               is_placed && (is_struct || is_union), depth)) {
+               is_placed && (is_struct || is_union) && !is_repeat, depth)) {
         return false;
       }
     }

@@ -243,6 +243,26 @@ TEST(Structures, WithASetSizeGoAsInC) {
   EXPECT_EQ((PassWithSetSize<std::array<char, 8>>("{v}")), FFI_OK);
 }
 
+#ifndef __clang__  // It passes this in memory, so the description does not settle it.
+TEST(Structures, AnArrayOfPackedOnesGoesAsInLibffi) {
+  struct [[gnu::packed]] Element {
+    int32_t a;
+    int16_t b;
+  };
+  struct Two {
+    Element elements[2];
+  };
+  Call call(Adapter(), "i{{ih}{ih}}i");
+  ffi_type** const elements = call.arguments[0]->elements;
+  elements[1] = elements[0];
+  elements[0]->size = sizeof(Element);
+  elements[0]->alignment = alignof(Element);
+  ASSERT_EQ(call.Prepare(), FFI_OK);
+  const auto native = +[](Two two, int more) { return two.elements[1].a + more; };
+  EXPECT_EQ(call.Run<ffi_sarg>(native, Two{{{1, 2}, {30, 4}}}, 1000), 1030);
+}
+#endif
+
 TEST(Refusals, HaveLibffisStatus) {
   for (const Library* library : {&Libffi(), &Adapter()}) {
     EXPECT_EQ(Call(*library, "v").Prepare(-1, FFI_LAST_ABI), FFI_BAD_ABI);
@@ -340,6 +360,15 @@ TEST(Closures, MayBeClearedBeforeTheyArePreparedAndFreed) {
   }
   *closure = {};
   FFI(Adapter(), closure_free)(closure);
+}
+
+TEST(Closures, MayBeFreedByTheirCode) {
+  void* first = nullptr;
+  void* second = nullptr;
+  ASSERT_NE(FFI(Adapter(), closure_alloc)(sizeof(ffi_closure), &first), nullptr);
+  FFI(Adapter(), closure_free)(first);
+  FFI(Adapter(), closure_free)(FFI(Adapter(), closure_alloc)(sizeof(ffi_closure), &second));
+  EXPECT_EQ(second, first);
 }
 
 TEST(Closures, ASecondInOneAllocationIsRefused) {
