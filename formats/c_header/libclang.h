@@ -27,7 +27,7 @@
   X(PrintingPolicy_setProperty) X(getEnumConstantDeclValue) X(getEnumConstantDeclUnsignedValue) \
   X(getRange) X(getRangeStart) X(getRangeEnd) X(getLocationForOffset) X(getFileContents) \
   X(getIncludedFile) X(getDiagnosticOption) X(tokenize) X(disposeTokens) X(getTokenKind) \
-  X(getTokenSpelling) X(getTokenLocation) X(Cursor_Evaluate) \
+  X(getTokenSpelling) X(getTokenLocation) X(Cursor_isMacroFunctionLike) X(Cursor_Evaluate) \
   X(EvalResult_getKind) X(EvalResult_isUnsignedInt) X(EvalResult_getAsUnsigned) \
   X(EvalResult_getAsLongLong) X(EvalResult_getAsDouble) X(EvalResult_getAsStr) \
   X(EvalResult_dispose) X(getSkippedRanges) X(disposeSourceRangeList)

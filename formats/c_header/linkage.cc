@@ -100,9 +100,10 @@ Status Linkage::CheckWrappable(CXCursor declaration) const {
     return Error{"no symbol, and a warning against any call"};
   }
   for (int i = -1; i < clang_.getNumArgTypes(type); ++i) {
+    std::vector<CXCursor> typedefs;
     const CXType each =
-        clang_.Bare(i < 0 ? clang_.getResultType(type) : clang_.getArgType(type, i));
-    if (each.kind == CXType_Record &&
+        clang_.Bare(i < 0 ? clang_.getResultType(type) : clang_.getArgType(type, i), &typedefs);
+    if (each.kind == CXType_Record && typedefs.empty() &&
         clang_.Cursor_isAnonymous(clang_.getTypeDeclaration(each)) != 0) {
       return Error{"no symbol, and a result or a parameter whose type has no name"};
     }

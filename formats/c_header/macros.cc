@@ -73,9 +73,10 @@ Macros::Macros(const ParsedHeader& header) : header_(header) {
     Macro& macro = macros_[name] = {cursor};
     auto body = std::span(tokens).subspan(1);
     // libclang's own test fails for a macro that is undefined later.
-    if (!body.empty() && body[0].text == "(" &&
-        header.PositionOf(body[0].location).offset ==
-            header.PositionOf(tokens[0].location).offset + name.size()) {
+    const bool touches_bracket = !body.empty() && body[0].text == "(" &&
+                                 header.PositionOf(body[0].location).offset ==
+                                     header.PositionOf(tokens[0].location).offset + name.size();
+    if (touches_bracket || clang.Cursor_isMacroFunctionLike(cursor) != 0) {
       const auto close = std::ranges::find(body, ")", &ParsedHeader::Token::text);
       macro.parameter_count = (close - body.begin()) / 2;
     }

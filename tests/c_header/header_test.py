@@ -39,6 +39,8 @@ DECLARE(by_macro);
 #define undefined(x) ({ x; })
 #undef undefined
 static inline int undefined() { return 3; }
+typedef const struct { int a; } constant;
+static inline void unwrapped(constant c) {}
 """
 ROWS = """\
 c aggregates(packed {u8, u32}, packed {i16, f64}) -> {f32[2][3], union {i64, f64}, {bool}}
@@ -59,6 +61,7 @@ c scalars(i8, u16, i32, u32, long, ulong, i64, f32)
 upcall second_name(ptr, packed {u8, u32}) -> usize
 c second_name__call(ptr, packed {u8, u32}) -> usize
 c undefined() -> i32
+c unwrapped({i32})
 """
 
 # Each is the type `t`, and has its spelling on x86-64.
