@@ -56,15 +56,19 @@ std::vector<const Class*> ClassesToSearch(CoreCall& c) {
   return types;
 }
 
-// Without its class file, a class of the JDK's has only some of its members.
+// Without its class file, a class of the JDK's has only some of its members. But a search up
+// through the super classes must be able to end at Object.
 [[noreturn]] void ThrowMissing(CoreCall& c, std::string_view error_class, std::string_view member) {
-  if (AJvmMayHave(c.thread, c.ClassIn(c.self()).name)) c.ThrowAtLimit(error_class, member);
+  const std::string& name = c.ClassIn(c.self()).name;
+  if (name != "java/lang/Object" && AJvmMayHave(c.thread, name))
+    c.ThrowAtLimit(error_class, member);
   c.Throw(error_class, member);
 }
 
 Value NewArrayOf(CoreCall& c) {
-  const Class& type = c.ClassOfDescriptor("[" + DescriptorOf(c.ClassIn(c.arguments[0].l)));
-  return {.l = c.thread.NewArray(type, c.arguments[1].i)};
+  const std::string element = DescriptorOf(c.ClassIn(c.arguments[0].l));
+  if (element == "V") c.Throw("IllegalArgumentException", "there are no arrays of void");
+  return {.l = c.thread.NewArray(c.ClassOfDescriptor("[" + element), c.arguments[1].i)};
 }
 
 // The JDK's collections make their arrays with it.

@@ -64,9 +64,9 @@ bool ConstantPool::ReadConcatenation(uint32_t index, PoolSymbol& symbol) {
   ByteReader handle = Body(bootstrap.Big(2), ConstantTag::kMethodHandle);
   handle.Take(1);
   ReadMember(handle.Big(2), /*is_field=*/false, symbol);
-  if (symbol.owner != "java/lang/invoke/StringConcatFactory") return false;
   const bool has_recipe = symbol.name == "makeConcatWithConstants";
   ReadNameAndType(site.Big(2), symbol);
+  if (symbol.owner != "java/lang/invoke/StringConcatFactory") return false;
   if (!has_recipe) return true;
   bootstrap.Take(2);
   symbol.texts.emplace_back();

@@ -305,12 +305,12 @@ class Decoder {
     PoolSymbol& site = NewSymbol(i);
     const bool joins_strings = pool_.ReadConcatenation(in_.Big(2), site);
     in_.Take(2);
+    const size_t values = ApplyDescriptor(i, site.descriptor, false);
     if (!joins_strings) {
       i.op = Op::kUnsupported;
       site.name = "invokedynamic, with " + site.owner;
       return;
     }
-    const size_t values = ApplyDescriptor(i, site.descriptor, false);
     if (site.texts.empty()) site.texts.resize(values + 1);
     if (site.texts.size() != values + 1 || i.type != Type::kReference) {
       state_.Fail("a concatenation does not fit its recipe");

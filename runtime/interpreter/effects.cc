@@ -9,12 +9,10 @@
 namespace gangway::host {
 namespace {
 
-constexpr size_t kMaxMethods = 4096;
-constexpr size_t kMaxBytes = 64 << 20;
 constexpr int kMaxCallDepth = 32;
 
 // The operand that a call changes, to judge by its name. That is all there is to go by for the
-// JDK's methods, and for overrides.
+// JDK's methods, and for those with no code.
 std::optional<uint32_t> ChangedByName(const Instruction& call) {
   if (!call.takes.starts_with('L')) return {};
   if (call.symbol->name == "arraycopy") return call.base + 2;
@@ -41,8 +39,8 @@ bool EffectFinder::IsFollowed(std::string_view class_name) const {
 // A method that calls itself sees what has been found so far.
 const Effects* EffectFinder::Of(HostMethod& method) {
   if (const auto found = known_.find(&method); found != known_.end()) return &found->second;
-  if (!method.code || !method.code->file || depth_ == kMaxCallDepth) return nullptr;
-  if (bytes_ > kMaxBytes || known_.size() == kMaxMethods) return nullptr;
+  if (!method.code || !method.code->file || depth_ == kMaxCallDepth || is_past_limit())
+    return nullptr;
   const Result<const Program*> program = ProgramOf(method);
   if (!program) return nullptr;
   bytes_ += (*program)->bytes;
@@ -89,7 +87,9 @@ void EffectFinder::Trace(const HostMethod& method, Effects& effects) {
 }
 
 Source EffectFinder::StaticOf(const Instruction& i, const Class& user) {
-  if (i.type != Type::kReference || !IsFollowed(i.symbol->owner)) return {};
+  const bool can_change =
+      i.type == Type::kReference && i.symbol->descriptor != "Ljava/lang/String;";
+  if (!can_change || !IsFollowed(i.symbol->owner)) return {};
   const Result<Field*> field = ResolveField(classes_, i, user);
   return field ? Source{*field} : Source{};
 }
@@ -97,13 +97,14 @@ Source EffectFinder::StaticOf(const Instruction& i, const Class& user) {
 // It gives the source of the call's result.
 Source EffectFinder::TraceCall(size_t index, const Class& user, Slots& slots, Effects& effects) {
   const Instruction& call = effects.program->instructions[index];
-  if (const std::optional<uint32_t> slot = ChangedByName(call))
-    NoteChange(effects, index, slots[*slot]);
   const Result<HostMethod*> method =
       IsFollowed(call.symbol->owner) ? ResolveMethod(classes_, call, user) : Error{};
   const Effects* callee = method && IsFollowed((*method)->holder.name) ? Of(**method) : nullptr;
-  const bool is_getter = call.op == Op::kCallVirtual && call.symbol->name.starts_with("get");
-  if (!callee) return is_getter ? slots[call.base] : Source{};
+  if (!callee) {
+    if (const auto slot = ChangedByName(call)) NoteChange(effects, index, slots[*slot]);
+    const bool is_getter = call.op == Op::kCallVirtual && call.symbol->name.starts_with("get");
+    return is_getter ? slots[call.base] : Source{};
+  }
   for (const uint32_t parameter : callee->changed_parameters) {
     NoteChange(effects, index, slots[call.base + parameter]);
   }

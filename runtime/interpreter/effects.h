@@ -25,14 +25,16 @@ class EffectFinder {
  public:
   EffectFinder(ClassTable& classes, const Class& owner) : classes_(classes), owner_(owner) {}
 
-  // Null if its code cannot be read, or past the limits.
+  // Null if its code cannot be read, or past the limit.
   const Effects* Of(HostMethod& method);
+  bool is_past_limit() const { return bytes_ > kMaxBytes; }
 
   // The JDK's code reaches that of others only through their objects.
   bool IsFollowed(std::string_view class_name) const;
 
  private:
   using Slots = std::map<uint32_t, Source>;
+  static constexpr size_t kMaxBytes = 64 << 20;  // Of decoded code: some 400,000 instructions.
 
   void Trace(const HostMethod& method, Effects& effects);
   Source StaticOf(const Instruction& i, const Class& user);

@@ -54,7 +54,12 @@ class Initialization {
 
   void JoinWriters() {
     if (state_.is_in_use || state_.has_started) return;
-    for (const auto& [field, last_step] : FindWrites(classes_, *method_).foreign) {
+    const InitializerWrites writes = FindWrites(classes_, *method_);
+    if (writes.is_past_limit && !method_->body) {
+      return RefuseMethod(thread_, *method_, "AbstractMethodError",
+                          "it reaches too much code for its writes to be found");
+    }
+    for (const auto& [field, last_step] : writes.foreign) {
       FieldWriter& writer =
           state_.writes.emplace_front(FieldWriter{&type_, last_step, field->writers});
       while (!field->writers.compare_exchange_weak(writer.earlier, &writer)) continue;

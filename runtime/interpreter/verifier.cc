@@ -15,8 +15,7 @@ constexpr uint64_t kMaxVerifierWork = 1 << 26;  // In slots and handlers that ar
 constexpr char kNoKind = '?';
 
 bool FallsThrough(Op op) {
-  return op != Op::kGoto && op != Op::kSwitch && op != Op::kReturn && op != Op::kThrow &&
-         op != Op::kUnsupported;
+  return op != Op::kGoto && op != Op::kSwitch && op != Op::kReturn && op != Op::kThrow;
 }
 
 class Verifier {
@@ -51,7 +50,8 @@ class Verifier {
       if (index < handler.begin || index >= handler.end) continue;
       Reach(handler.target, kinds.substr(0, program_.locals) + "L");
     }
-    if (instruction.op == Op::kUnsupported) return;
+    // What follows a lambda never runs, but an initialiser's writes are searched for there too.
+    if (instruction.op == Op::kUnsupported && instruction.symbol->descriptor.empty()) return;
     if (const char* fault = Apply(instruction, kinds)) fault_ = fault;
     for (const Jump& jump : instruction.jumps) Reach(jump.target, kinds);
     if (FallsThrough(instruction.op)) Reach(index + 1, kinds);

@@ -58,6 +58,7 @@ class WriteSearch {
   const Effects* Read(HostMethod& method) {
     const Effects* effects = finder_.Of(method);
     found.is_whole &= effects != nullptr;
+    found.is_past_limit = finder_.is_past_limit();
     return effects;
   }
 

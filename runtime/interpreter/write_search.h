@@ -18,6 +18,7 @@ struct InitializerWrites {
   // Those of other classes that it sets or fills, each with the last of its instructions that may.
   std::map<Field*, size_t> foreign;
   bool is_whole = true;
+  bool is_past_limit = false;
 };
 
 InitializerWrites FindWrites(ClassTable& classes, HostMethod& initializer);

@@ -176,6 +176,20 @@ class Sequences(call_test.CallTest):
         self.assertIn("java/util/zip/Deflater.init", self.attempt_call(*jdk, "Deflater.init",
                                                                        "1", "0", "false").stderr)
 
+    def test_an_initialisers_writes_are_found_among_much_code_or_it_is_refused(self):
+        def read_after(classes):
+            calls = "".join(f"C{n}.all();" for n in range(classes))
+            self.write("A.java", "class Set { static int n; static void it() { n = 7; } }"
+                       f"class A {{ static {{ {calls} Set.it(); }} "
+                       'A() { throw new Error("saw " + Set.n); } }' + "".join(
+                           f"class C{n} {{ static void all() {{ int i = 0; {'++i;' * 20000} }} }}"
+                           for n in range(classes)))
+            self.quietly(f"{JDK}/bin/javac", "-d", ".", "A.java")
+            return self.attempt_call("--classpath", ".", echo("LA;"), "A()").stderr
+
+        self.assertIn("saw 7", read_after(10))
+        self.assertIn("A.<clinit>()V cannot run: it reaches too much", read_after(30))
+
     def test_bytecode(self):
         self.assertEqual(self.call(*BOX, "callsJava"), "6\n")
         result = self.attempt_call(*BOX, "--skip-bytecode", "callsJava")

@@ -61,6 +61,9 @@ public class Cases {
     static final int[] TABLE = new int[1];
     static final int[] COPIED = new int[1];
     static final Loader SHARED = new Loader();
+    static final int[] AFTER_LAMBDA = new int[1];
+    static final Loader INSPECTED = new Loader();
+    static final String NAME = new String("name");
     static int loads;
     static int unpacked;
     static int repeated;
@@ -76,7 +79,18 @@ public class Cases {
       int[] alias = TABLE;
       alias[0] = unpacked = own[0];
       System.arraycopy(DIGITS, 0, COPIED, 0, 1);
-      SHARED.depth = 1;
+      SHARED.depth = INSPECTED.add(computeDepth(INSPECTED));
+      NAME.getBytes()[0] = 0;
+      Runnable task = () -> {};
+      AFTER_LAMBDA[0] = 1;
+    }
+
+    int add(int more) {
+      return depth + more;
+    }
+
+    static int computeDepth(Loader loader) {
+      return loader.depth;
     }
   }
 

@@ -594,6 +594,18 @@ public class Opcodes {
         + nameOf(java.lang.reflect.Array.newInstance(int[].class, 2));
   }
 
+  public static String aSearchForAFieldEndsAtObject() {
+    String searched = "";
+    for (Class<?> type = Hub.class; type != null; type = type.getSuperclass()) {
+      try {
+        type.getDeclaredField("missing");
+      } catch (NoSuchFieldException e) {
+        searched += type.getName();
+      }
+    }
+    return searched;
+  }
+
   static class Traced extends RuntimeException {
     String seen;
 

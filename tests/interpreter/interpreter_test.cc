@@ -149,11 +149,14 @@ TEST(Initializers, OneThatCannotRunIsAnErrorForOtherClassesFieldsThatItSets) {
   const Vm vm({.collect_at_every_safepoint = true});
   EXPECT_EQ(vm.Read("Cases$Options", "level"), "0");
   EXPECT_EQ(vm.Call("usesLibrary", "()I"), "1");            // It had finished with that one.
-  EXPECT_EQ(vm.Read("Cases$Loader", "DIGITS", "[I"), "1");  // It only reads this.
+  EXPECT_EQ(vm.Read("Cases$Loader", "DIGITS", "[I"), "1");  // It only reads these.
+  EXPECT_EQ(vm.Read("Cases$Loader", "INSPECTED", "LCases$Loader;"), "1");
+  EXPECT_EQ(vm.Read("Cases$Loader", "NAME", "Ljava/lang/String;"), "1");
   for (const auto& [field, type] : {std::pair{"unpacked", "I"},
                                     {"repeated", "I"},
                                     {"TABLE", "[I"},
                                     {"COPIED", "[I"},
+                                    {"AFTER_LAMBDA", "[I"},
                                     {"SHARED", "LCases$Loader;"}}) {
     EXPECT_THAT(vm.Read("Cases$Loader", field, type), HasSubstr("no class 'java/util/HashMap'"))
         << field;
