@@ -26,14 +26,15 @@ bool IsLikeThrowablesConstructor(const HostRuntime& host, const HostMethod& meth
 }
 
 // A user knows the JDK's insides only by the call that led there.
-std::string WayIntoJdk(HostThread& thread) {
+std::string WayIntoJdk(HostThread& thread, std::string_view message) {
   const Method* callee = nullptr;
   std::string way;
   thread.Walk([&](const StackFrame& frame) {
     if (!frame.method) return true;
     const HostMethod& method = HostMethod::From(*frame.method);
     if (IsOfJdk(method.holder.name)) return callee = &method.declaration, true;
-    if (callee) way = " (" + ToString(method.declaration) + " called " + ToString(*callee) + ")";
+    if (callee && !message.starts_with(ToString(*callee)))
+      way = " (" + ToString(method.declaration) + " called " + ToString(*callee) + ")";
     return false;
   });
   return way;
@@ -76,7 +77,7 @@ void RaiseRefusal(HostThread& thread, std::string_view class_name, const std::st
   const std::string& remedy = thread.host().options.bytecode_remedy;
   thread.Raise(
       Qualified(class_name),
-      message + WayIntoJdk(thread) + "; " +
+      message + WayIntoJdk(thread, message) + "; " +
           (remedy.empty() ? "give it a body with DefineMethod, or set Options::bytecode" : remedy));
   MarkAsRefusal(thread, thread.exception());
 }
