@@ -198,7 +198,7 @@ class DeclarationReader {
       LeaveOut(function, {"no prototype"}, Listing::kUnchecked);
     } else if (const Status typed = AddSignature(of.type, function.method); !typed) {
       LeaveOut(function, typed.error(), Listing::kUnchecked);
-    } else if (has_prototype && clang_.isFunctionTypeVariadic(of.type) != 0) {
+    } else if (clang_.HasEllipsis(of.type)) {
       LeaveOut(function, {"variadic, with no call listed"}, Listing::kChecked);
     }
     return function;

@@ -79,9 +79,7 @@ Result<CSignature> TypeTranslator::SignatureOf(CXType function) {
     }
     signature.arguments.push_back(*std::move(parameter));
   }
-  if (canonical.kind == CXType_FunctionProto && clang_.isFunctionTypeVariadic(canonical) != 0) {
-    signature.fixed_count = signature.arguments.size();
-  }
+  if (clang_.HasEllipsis(function)) signature.fixed_count = signature.arguments.size();
   return signature;
 }
 

@@ -79,6 +79,11 @@ std::string Libclang::FieldName(CXCursor field) const {
   return name;
 }
 
+bool Libclang::HasEllipsis(CXType function) const {
+  const CXType canonical = getCanonicalType(function);
+  return canonical.kind == CXType_FunctionProto && isFunctionTypeVariadic(canonical) != 0;
+}
+
 bool Libclang::IsDefinedWithNoParameters(CXCursor declaration) const {
   const CXCursor definition = getCursorDefinition(declaration);
   return definition.kind == CXCursor_FunctionDecl &&

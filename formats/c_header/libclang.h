@@ -49,6 +49,7 @@ struct Libclang {
   // With the unnamed ones, which are not among a record's children.
   std::vector<CXCursor> FieldsOf(CXType record) const;
   std::string FieldName(CXCursor field) const;  // Empty if it has none.
+  bool HasEllipsis(CXType function) const;  // libclang calls one with no prototype variadic too.
   // As `int f() {...}` is: it has no prototype, and yet is known to take nothing.
   bool IsDefinedWithNoParameters(CXCursor declaration) const;
   // A declaration as clang writes it: with its attributes, and without macros or a body.

@@ -92,9 +92,7 @@ Status Linkage::Find(std::span<const CXCursor> declarations, HeaderFunction& fun
 
 Status Linkage::CheckWrappable(CXCursor declaration) const {
   const CXType type = clang_.getCursorType(declaration);
-  if (clang_.isFunctionTypeVariadic(type) != 0 && !clang_.IsDefinedWithNoParameters(declaration)) {
-    return Error{"variadic, and with no symbol"};
-  }
+  if (clang_.HasEllipsis(type)) return Error{"variadic, and with no symbol"};
   // Such a function exists only to check a macro's arguments, and often only for gcc.
   if (HasAttribute(AttributesIn(clang_.Printed(declaration)), "warning")) {
     return Error{"no symbol, and a warning against any call"};

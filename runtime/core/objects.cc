@@ -64,12 +64,12 @@ Value DescribeMirror(CoreCall& c) {
 
 Value ClassForName(CoreCall& c) {
   const std::string dotted = c.Text(c.arguments[0].l);
+  if (dotted.find('/') != dotted.npos) c.Throw("ClassNotFoundException", dotted);
   std::string name = dotted;
   std::ranges::replace(name, '.', '/');
   const Result<const Class*> type = c.host.classes.Find(name);
-  const bool is_name = dotted.find('/') == dotted.npos;
-  if (is_name && type) return NoteUse(c.thread, **type) ? c.Mirror(*type) : Value{};
-  if (is_name && AJvmMayHave(c.thread, name)) c.ThrowAtLimit("ClassNotFoundException", dotted);
+  if (type) return NoteUse(c.thread, **type) ? c.Mirror(*type) : Value{};
+  if (AJvmMayHave(c.thread, name)) c.ThrowAtLimit("ClassNotFoundException", dotted);
   c.Throw("ClassNotFoundException", dotted);
 }
 

@@ -42,13 +42,16 @@ Value Become(CoreCall& c, const std::u16string& chars) {
   return {};
 }
 
-Value StringOfBytes(CoreCall& c) {
-  const bool has_coder = c.member->descriptor == "([BB)V";  // The JDK formats numbers so.
-  const Charset charset = !has_coder         ? CharsetArgument(c)
-                          : c.arguments[2].b ? Charset::kUtf16Le
-                                             : Charset::kLatin1;
+Value BecomeDecoded(CoreCall& c, Charset charset) {
   const std::span<const std::byte> bytes = c.ChosenElements(Type::kByte, kOutsideString);
   return Become(c, Decode(charset, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+}
+
+Value StringOfBytes(CoreCall& c) { return BecomeDecoded(c, CharsetArgument(c)); }
+
+// The JDK formats numbers with this one.
+Value StringOfCodedBytes(CoreCall& c) {
+  return BecomeDecoded(c, c.arguments[2].b ? Charset::kUtf16Le : Charset::kLatin1);
 }
 
 Value StringOfChars(CoreCall& c) {
@@ -153,7 +156,7 @@ constexpr CoreMember kStringMembers[] = {
     {"<init>([C)V", StringOfChars},
     {"<init>([CII)V", StringOfChars},
     {"<init>([B)V", StringOfBytes},
-    {"<init>([BB)V", StringOfBytes},
+    {"<init>([BB)V", StringOfCodedBytes},
     {"<init>([BII)V", StringOfBytes},
     {"<init>([B@)V", StringOfBytes},
     {"<init>([BII@)V", StringOfBytes},

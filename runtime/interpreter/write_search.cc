@@ -40,6 +40,7 @@ class WriteSearch {
       Follow(initializer, *effects, n, is_repeated ? 2 : 1);
       ScanWaiting();
     }
+    found.is_past_limit = finder_.is_past_limit();
   }
 
   InitializerWrites found;
@@ -58,7 +59,6 @@ class WriteSearch {
   const Effects* Read(HostMethod& method) {
     const Effects* effects = finder_.Of(method);
     found.is_whole &= effects != nullptr;
-    found.is_past_limit = finder_.is_past_limit();
     return effects;
   }
 
